@@ -1,0 +1,126 @@
+package io.fencelog.schemas;
+
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.apache.avro.Schema;
+import org.apache.avro.io.DatumReader;
+import org.apache.avro.io.Encoder;
+import org.apache.avro.io.EncoderFactory;
+import org.apache.avro.io.FastReaderBuilder;
+import org.apache.avro.specific.SpecificData;
+import org.apache.avro.specific.SpecificRecordBase;
+
+/**
+ * Turns one of Fencelog's generated records into bytes and back. Immutable and thread-safe.
+ *
+ * @param <T> the generated class
+ */
+public final class Codec<T extends SpecificRecordBase> {
+  /**
+   * A generated class's {@code customEncode}, which is several times faster than a datum writer.
+   *
+   * @param <T> the generated class
+   */
+  public interface Encoding<T> {
+    void encode(T record, Encoder out) throws IOException;
+  }
+
+  private final Schema schema;
+  private final Encoding<T> encoding;
+  private final DatumReader<T> reader;
+
+  public Codec(Schema schema, Encoding<T> encoding) {
+    this(schema, encoding, schema);
+  }
+
+  private Codec(Schema schema, Encoding<T> encoding, Schema writer) {
+    this.schema = schema;
+    this.encoding = encoding;
+    try {
+      this.reader = new FastReaderBuilder(new OwnClasses()).createDatumReader(writer, schema);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A codec that decodes what was written with another schema. Costly to make: keep it. */
+  public Codec<T> writtenWith(Schema writer) {
+    return new Codec<>(schema, encoding, writer);
+  }
+
+  /** The bare Avro body. */
+  public byte[] encode(T record) {
+    return encode(new byte[0], record);
+  }
+
+  private byte[] encode(byte[] prefix, T record) {
+    // Unlike a ByteArrayOutputStream, this takes no lock for each byte.
+    var bytes = new ByteArrayBuilder(256);
+    try {
+      bytes.write(prefix);
+      Encoder encoder = EncoderFactory.get().directBinaryEncoder(bytes, null);
+      encoding.encode(record, encoder);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  /** A record value in {@linkplain Framing Confluent's framing}. */
+  public byte[] frame(int schemaId, T record) {
+    return encode(Framing.prefix(schemaId), record);
+  }
+
+  /**
+   * Reads a bare Avro body.
+   *
+   * @throws MalformedException if it is not exactly one record
+   */
+  public T decode(byte[] body) {
+    return decode(body, 0);
+  }
+
+  private T decode(byte[] bytes, int start) {
+    var decoder = new StrictDecoder(bytes, start);
+    try {
+      T record = reader.read(null, decoder);
+      decoder.requireEnd();
+      return record;
+    } catch (MalformedException e) {
+      throw e;
+    } catch (IOException | RuntimeException e) {
+      // Avro's own wording may change between versions, and this text is replayed.
+      var malformed = new MalformedException("the body does not match its schema");
+      malformed.initCause(e);
+      throw malformed;
+    }
+  }
+
+  /**
+   * Reads a framed value, whose {@linkplain Framing#schemaId schema} the caller has looked at.
+   *
+   * @throws MalformedException if it is not exactly one record
+   */
+  public T unframe(byte[] value) {
+    return decode(value, Framing.PREFIX_BYTES);
+  }
+
+  /**
+   * Finds the generated classes without Avro's global list of trusted ones, which would need a JVM
+   * flag from our users. Only the reader's schema, which is compiled in, ever names a class.
+   */
+  private static final class OwnClasses extends SpecificData {
+    @Override
+    public Class<?> getClass(Schema schema) {
+      if (schema.getType() != Schema.Type.RECORD && schema.getType() != Schema.Type.ENUM) {
+        return super.getClass(schema);
+      }
+      try {
+        return Class.forName(schema.getFullName(), false, Codec.class.getClassLoader());
+      } catch (ClassNotFoundException e) {
+        throw new IllegalStateException("no generated class for " + schema.getFullName(), e);
+      }
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package io.fencelog.schemas;
+
+/** The record headers and constants on which clients and coordinators agree. */
+public final class Protocol {
+  /** On a request: the partition of the replies topic to answer in, in decimal. Default: 0. */
+  public static final String REPLY_PARTITION_HEADER = "fencelog.reply.partition";
+
+  /**
+   * On a request: the key for its reply and for later notices. Default: the request id. A client
+   * whose request ids are not its own invention sets it, to tell its reply from the one to another
+   * client that used the same id.
+   */
+  public static final String REPLY_KEY_HEADER = "fencelog.reply.key";
+
+  /**
+   * On a record with no value: asks for the namespace's schemas. The reply has no outcomes and one
+   * {@link #SCHEMA_HEADER_PREFIX} header for each schema, so a client needs no registry.
+   */
+  public static final String HELLO_HEADER = "fencelog.hello";
+
+  /** Followed by a schema id in decimal: binds that id to the schema text in the header's value. */
+  public static final String SCHEMA_HEADER_PREFIX = "fencelog.schema.";
+
+  /** The most bytes of UTF-8 in a resource, key, ticket, holder, principal, reason or id. */
+  public static final int MAX_NAME_BYTES = 512;
+
+  /** The highest token. JSON readers keep every integer up to here exact. */
+  public static final long MAX_TOKEN = (1L << 53) - 2;
+
+  /** How long a waiter stays queued after its last sign of life. */
+  public static final long WAITER_LIFE_MS = 10_000;
+
+  /** For how much log time a request id, or a ticket released unseen, is remembered. */
+  public static final long RETRY_WINDOW_MS = 15 * 60_000;
+
+  private Protocol() {}
+}
