@@ -1,0 +1,94 @@
+package io.fencelog.coordinator.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Request;
+import io.fencelog.avro.Settings;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.MalformedException;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.WireSchema;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
+import org.jspecify.annotations.Nullable;
+
+/** Writes and finds the record with which a log begins. */
+final class GenesisRecord {
+  private static final Duration SILENCE = Duration.ofSeconds(30);
+
+  private GenesisRecord() {}
+
+  static void append(Cluster cluster, Genesis genesis) {
+    Settings settings = genesis.getSettings();
+    var command = new Command();
+    command.setKind(CommandKind.GENESIS);
+    command.setGenesis(genesis);
+    var request = new Request(new ArrayList<>(List.of(command)), "", false);
+    byte[] value = WireSchema.REQUEST.codec().frame(settings.getRequestSchemaId(), request);
+    var record = new ProducerRecord<byte[], byte[]>(cluster.namespace().commands(), 0, null, value);
+    for (WireSchema<?> schema : WireSchema.ALL) {
+      record
+          .headers()
+          .add(Protocol.SCHEMA_HEADER_PREFIX + schema.id(settings), schema.text().getBytes(UTF_8));
+    }
+    try (var producer = cluster.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 30_000))) {
+      producer.send(record).get();
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    } catch (ExecutionException e) {
+      Throwable cause = e.getCause() == null ? e : e.getCause();
+      throw new OperatorException(
+          "cannot write to %s (%s): fix that and run init again"
+              .formatted(record.topic(), cause.getMessage()),
+          cause);
+    }
+  }
+
+  /** The first genesis of a log. Eager clients may have got their records in before it. */
+  static Optional<Genesis> find(Consumer<byte[], byte[]> consumer, TopicPartition log) {
+    consumer.assign(List.of(log));
+    consumer.seekToBeginning(List.of(log));
+    long end = consumer.endOffsets(List.of(log)).getOrDefault(log, 0L);
+    for (long at = consumer.position(log); at < end; at = consumer.position(log)) {
+      for (var record : consumer.poll(SILENCE)) {
+        Optional<Genesis> genesis = in(record.value());
+        if (genesis.isPresent()) {
+          return genesis;
+        }
+      }
+      if (consumer.position(log) == at) {
+        throw new OperatorException(log.topic() + " cannot be read: check the cluster's health");
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<Genesis> in(byte @Nullable [] value) {
+    if (value == null) {
+      return Optional.empty();
+    }
+    try {
+      Framing.schemaId(value);
+      return WireSchema.REQUEST.codec().unframe(value).getCommands().stream()
+          .filter(command -> command.getKind() == CommandKind.GENESIS)
+          .flatMap(command -> Optional.ofNullable(command.getGenesis()).stream())
+          .findFirst();
+    } catch (MalformedException e) {
+      return Optional.empty();
+    }
+  }
+}

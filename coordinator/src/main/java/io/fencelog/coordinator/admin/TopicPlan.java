@@ -1,0 +1,64 @@
+package io.fencelog.coordinator.admin;
+
+import io.fencelog.schemas.Namespace;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.NewTopic;
+
+/**
+ * How one of a namespace's topics should be set up.
+ *
+ * @param required the settings without which a promise breaks in ordinary running
+ * @param preferred the settings that a managed service may keep to itself
+ */
+record TopicPlan(
+    String name, int partitions, Map<String, String> required, Map<String, String> preferred) {
+  private static final int REPLY_PARTITIONS = 16;
+
+  /** Kafka's own default, by which the rules size their records. A cluster may have a lower one. */
+  private static final String MAX_MESSAGE_BYTES = "1048588";
+
+  /** The commands topic is last, so that no coordinator starts on half a namespace. */
+  static List<TopicPlan> of(Namespace namespace, int replicas) {
+    var kept = Map.of("cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1");
+    var durable =
+        Map.of(
+            "min.insync.replicas",
+            String.valueOf(replicas / 2 + replicas % 2),
+            "unclean.leader.election.enable",
+            "false",
+            "max.message.bytes",
+            MAX_MESSAGE_BYTES);
+    var fleeting =
+        Map.of(
+            "retention.ms", String.valueOf(Duration.ofHours(1).toMillis()),
+            // Retention removes only closed segments.
+            "segment.ms", String.valueOf(Duration.ofMinutes(10).toMillis()),
+            // A retry repairs a lost reply, so none is worth a sync.
+            "flush.messages", String.valueOf(Long.MAX_VALUE),
+            "max.message.bytes", MAX_MESSAGE_BYTES);
+    return List.of(
+        new TopicPlan(
+            namespace.replies(), REPLY_PARTITIONS, Map.of("cleanup.policy", "delete"), fleeting),
+        new TopicPlan(namespace.writes(), 1, kept, durable),
+        new TopicPlan(namespace.events(), 1, kept, durable),
+        new TopicPlan(
+            namespace.commands(),
+            1,
+            both(kept, Map.of("message.timestamp.type", "LogAppendTime")),
+            both(durable, Map.of("flush.messages", "1"))));
+  }
+
+  /** This topic with its required settings and {@code extra}. */
+  NewTopic newTopic(int replicas, Map<String, String> extra) {
+    return new NewTopic(name, partitions, (short) replicas).configs(both(required, extra));
+  }
+
+  private static Map<String, String> both(Map<String, String> first, Map<String, String> second) {
+    var all = new HashMap<>(first);
+    all.putAll(second);
+    return all;
+  }
+}
