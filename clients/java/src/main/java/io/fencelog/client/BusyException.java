@@ -1,0 +1,29 @@
+package io.fencelog.client;
+
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Someone else holds the resource, and the wait for it, if any, is over or its queue is full. */
+public final class BusyException extends FencelogException {
+  private static final long serialVersionUID = 1;
+
+  private final @Nullable String holder;
+  private final @Nullable Duration remaining;
+
+  public BusyException(String message, @Nullable String holder, @Nullable Duration remaining) {
+    super(message);
+    this.holder = holder;
+    this.remaining = remaining;
+  }
+
+  /** Who was in the way, if known. */
+  public Optional<String> holder() {
+    return Optional.ofNullable(holder);
+  }
+
+  /** How long that holder's lease had left without another renewal, if known. */
+  public Optional<Duration> remaining() {
+    return Optional.ofNullable(remaining);
+  }
+}

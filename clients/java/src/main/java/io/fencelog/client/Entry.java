@@ -1,0 +1,34 @@
+package io.fencelog.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** A value with its version, as stored under a resource and a key. Immutable. */
+public final class Entry {
+  private final byte[] value;
+  private final long version;
+
+  Entry(byte[] value, long version) {
+    this.value = value;
+    this.version = version;
+  }
+
+  /** A copy of the value. */
+  public byte[] value() {
+    return value.clone();
+  }
+
+  /** The value, read as UTF-8. */
+  public String text() {
+    return new String(value, UTF_8);
+  }
+
+  /** Counts the entry's writes and deletes, from 1. Give it to {@link Change#ifVersion}. */
+  public long version() {
+    return version;
+  }
+
+  @Override
+  public String toString() {
+    return "Entry[version " + version + ", " + value.length + " bytes]";
+  }
+}

@@ -1,0 +1,276 @@
+package io.fencelog.client;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.ResourceState;
+import io.fencelog.avro.Write;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.kafka.KafkaTransport;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection to one Fencelog namespace. It is thread-safe, and one is enough for a process.
+ *
+ * <pre>{@code
+ * try (var fencelog = Fencelog.connect("localhost:9092")) {
+ *   fencelog.lease("config/board").ttl(ofSeconds(30)).waitUpTo(ofMinutes(1))
+ *       .run(lease -> lease.write("layout", bytes));
+ * }
+ * }</pre>
+ *
+ * <h2>Why a lease has a token</h2>
+ *
+ * <p>Worker A holds a lease with token 17, checks that it still does, and is then frozen for a
+ * minute by a garbage collection or a suspended VM. Its lease expires. Worker B is granted the
+ * resource with token 42, and writes. A wakes up, one instruction after its check, and writes too.
+ * No check that A makes can prevent this, so the store must refuse the write: {@link Lease#write}
+ * carries token 17, the coordinator knows of 42, and A gets a {@link LeaseLostException}. Another
+ * store is protected only if you pass it {@link Lease#token} and it refuses lower ones. An effect
+ * that nothing fences, such as an e-mail, can still happen twice.
+ *
+ * <h2>Threads</h2>
+ *
+ * <p>Futures complete, and listeners run, on threads that neither do I/O nor renew. An asynchronous
+ * call blocks only while too many earlier commands are queued. A blocking call that does not
+ * declare {@link InterruptedException} answers an interrupt with {@link UnavailableException}, and
+ * leaves the thread's flag set.
+ */
+public final class Fencelog implements AutoCloseable {
+  private final Session session;
+  private final Set<Subscription<?>> subscriptions = ConcurrentHashMap.newKeySet();
+
+  private Fencelog(Session session) {
+    this.session = session;
+  }
+
+  /** Connects to the default namespace at brokers such as {@code localhost:9092}. */
+  public static Fencelog connect(String bootstrapServers) {
+    return connect(Map.of("bootstrap.servers", bootstrapServers));
+  }
+
+  /** As {@link #connect(Map)}. */
+  public static Fencelog connect(Properties properties) {
+    return connect(ClientOptions.flatten(properties));
+  }
+
+  /**
+   * Connects, and waits until a coordinator has answered.
+   *
+   * @param properties {@code bootstrap.servers} and any other Kafka client properties, with
+   *     optionally {@code fencelog.namespace} (default {@code fencelog}), {@code
+   *     fencelog.principal} (who may use this client's leases; default empty), {@code
+   *     fencelog.timeout.ms} (how long a call tries for an answer; default 30000) and {@code
+   *     fencelog.connect.timeout.ms} (default 10000)
+   * @throws UnavailableException if Kafka or the coordinator does not answer
+   * @throws FencelogException if the namespace is missing, or Kafka denies access
+   */
+  public static Fencelog connect(Map<String, ?> properties) {
+    ClientOptions options = ClientOptions.from(properties);
+    KafkaTransport transport = KafkaTransport.start(properties, options.namespace());
+    try {
+      transport.awaitReady(options.connectTimeout());
+      return new Fencelog(new Session(transport, options.call()));
+    } catch (InterruptedException e) {
+      transport.close();
+      Thread.currentThread().interrupt();
+      throw new UnavailableException("interrupted while connecting", e);
+    } catch (RuntimeException e) {
+      transport.close();
+      throw e;
+    }
+  }
+
+  /** Starts to describe a lease on a resource. Nothing is sent until it is acquired or run. */
+  public LeaseRequest lease(String resource) {
+    return new LeaseRequest(session, resource);
+  }
+
+  /** Reads an entry. It sees every write that was acknowledged before the call, to any client. */
+  public Optional<Entry> read(String resource, String key) {
+    Command command = readCommand(resource, key);
+    return session.await(session.send(command, null), answer -> entry(command, answer));
+  }
+
+  /** As {@link #read}, without waiting for the answer. */
+  public CompletableFuture<Optional<Entry>> readAsync(String resource, String key) {
+    Command command = readCommand(resource, key);
+    return session.async(session.send(command, null), answer -> entry(command, answer));
+  }
+
+  /**
+   * Makes a change under a token that came from elsewhere, such as the process that holds the
+   * lease, and returns the entry's new version. Only the coordinator judges the token.
+   *
+   * @throws LeaseLostException unless it is the live lease's token
+   * @throws VersionConflictException if the change expects another version
+   */
+  public long apply(String resource, long token, Change change) {
+    return ask(change.command(resource, token), change.idempotencyKey, Outcome::getVersion);
+  }
+
+  /** As {@link #apply}, without waiting for the answer. */
+  public CompletableFuture<Long> applyAsync(String resource, long token, Change change) {
+    return askAsync(change.command(resource, token), change.idempotencyKey, Outcome::getVersion);
+  }
+
+  /** Says who holds a resource and how many wait for it. */
+  public ResourceStatus inspect(String resource) {
+    return ask(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
+  }
+
+  /** As {@link #inspect}, without waiting for the answer. */
+  public CompletableFuture<ResourceStatus> inspectAsync(String resource) {
+    return askAsync(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
+  }
+
+  /**
+   * Ends a resource's live lease at once, with no grace, and returns its token. Its holder is told.
+   *
+   * @throws RefusedException with NOT_FOUND if there is no live lease
+   */
+  public long revoke(String resource, String reason) {
+    return ask(revokeCommand(resource, null, reason), null, Outcome::getToken);
+  }
+
+  /**
+   * Revokes only the lease with this token, and so never a successor.
+   *
+   * @throws LeaseLostException if that lease is over already
+   */
+  public long revoke(String resource, long ifToken, String reason) {
+    return ask(revokeCommand(resource, ifToken, reason), null, Outcome::getToken);
+  }
+
+  /** As {@link #revoke(String, String)}, without waiting for the answer. */
+  public CompletableFuture<Long> revokeAsync(String resource, String reason) {
+    return askAsync(revokeCommand(resource, null, reason), null, Outcome::getToken);
+  }
+
+  /** As {@link #revoke(String, long, String)}, without waiting for the answer. */
+  public CompletableFuture<Long> revokeAsync(String resource, long ifToken, String reason) {
+    return askAsync(revokeCommand(resource, ifToken, reason), null, Outcome::getToken);
+  }
+
+  /**
+   * Ends the live lease, if any, and grants the resource to another holder, ahead of the queue.
+   * Returns the new token, which that holder must {@linkplain LeaseRequest#adopt adopt}.
+   */
+  public long transfer(String resource, Transfer transfer) {
+    return ask(transfer.command(resource), null, Outcome::getToken);
+  }
+
+  /** As {@link #transfer}, without waiting for the answer. */
+  public CompletableFuture<Long> transferAsync(String resource, Transfer transfer) {
+    return askAsync(transfer.command(resource), null, Outcome::getToken);
+  }
+
+  /** The present end of the log: after all that was acknowledged so far, and before all to come. */
+  public Position position() {
+    // With a key of its own the command travels alone, so no later write shares its position.
+    Command command = Commands.of(CommandKind.INSPECT, "fencelog/position");
+    return session.await(
+        session.send(command, UUID.randomUUID().toString()),
+        answer -> new Position(Session.accepted(command, answer).position(), Integer.MAX_VALUE));
+  }
+
+  /**
+   * Subscribes to accepted writes and deletes.
+   *
+   * @param after {@link Position#START}, {@link #position()}, or one that was saved
+   */
+  public Subscription<Write> writes(Position after) {
+    session.requireOpen();
+    return new Subscription<>(session.transport.writes(requireNonNull(after)), subscriptions);
+  }
+
+  /**
+   * Subscribes to changes of leases, and to refusals.
+   *
+   * @param after {@link Position#START}, {@link #position()}, or one that was saved
+   */
+  public Subscription<Event> events(Position after) {
+    session.requireOpen();
+    return new Subscription<>(session.transport.events(requireNonNull(after)), subscriptions);
+  }
+
+  /** Adds a listener for the round-trip time of each confirmed renewal, to feed to your metrics. */
+  public void onRenewal(Consumer<Duration> listener) {
+    session.renewalListeners.add(requireNonNull(listener, "listener"));
+  }
+
+  /**
+   * Withdraws every waiter and ends every lease, so that successors need not wait for a TTL.
+   *
+   * <p>A lease that is still held is first lost, with the reason CLIENT_CLOSED. It is released once
+   * its {@linkplain LeaseRequest#run work} has returned or, if it was acquired by hand, once its
+   * loss listener has. A lease whose work takes over 30 s to stop is left to expire.
+   */
+  @Override
+  public void close() {
+    session.close();
+    subscriptions.forEach(Subscription::close);
+  }
+
+  static Command readCommand(String resource, String key) {
+    Command command = Commands.of(CommandKind.READ, resource);
+    command.setKey(requireNonNull(key, "key"));
+    return command;
+  }
+
+  static Optional<Entry> entry(Command read, Answer answer) {
+    if (answer.refused(Code.NOT_FOUND)) {
+      return Optional.empty();
+    }
+    Outcome found = Session.accepted(read, answer).outcome();
+    ByteBuffer buffer = found.getValue();
+    byte[] value = new byte[buffer.remaining()];
+    buffer.get(buffer.position(), value);
+    return Optional.of(new Entry(value, found.getVersion()));
+  }
+
+  private static Command revokeCommand(String resource, @Nullable Long ifToken, String reason) {
+    Command command = Commands.of(CommandKind.REVOKE, resource);
+    command.setIfToken(ifToken);
+    command.setReason(requireNonNull(reason, "reason"));
+    return command;
+  }
+
+  private static ResourceStatus status(Outcome inspected) {
+    boolean free = inspected.getState() == ResourceState.FREE;
+    return new ResourceStatus(
+        inspected.getState(),
+        requireNonNullElse(inspected.getToken(), 0L),
+        free ? Optional.empty() : Optional.ofNullable(inspected.getHolder()),
+        Duration.ofMillis(Math.max(0, requireNonNullElse(inspected.getRemainingMs(), 0L))),
+        requireNonNullElse(inspected.getWaiters(), 0));
+  }
+
+  private <T> T ask(Command command, @Nullable String key, Function<Outcome, T> result) {
+    return session.await(
+        session.send(command, key), a -> result.apply(Session.accepted(command, a).outcome()));
+  }
+
+  private <T> CompletableFuture<T> askAsync(
+      Command command, @Nullable String key, Function<Outcome, T> result) {
+    return session.async(
+        session.send(command, key), a -> result.apply(Session.accepted(command, a).outcome()));
+  }
+}

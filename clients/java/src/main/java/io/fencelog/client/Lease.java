@@ -1,0 +1,209 @@
+package io.fencelog.client;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Command;
+import io.fencelog.client.LeaseLostException.Reason;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.lease.KeptLease;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A granted lease, which the client renews until it is released or lost. It belongs to no thread,
+ * and is thread-safe. Close it once the work that it guards has stopped, even if it was lost.
+ *
+ * <p>Writes throw {@link LeaseLostException} if the lease is over, {@link UnavailableException} if
+ * their outcome is unknown, and {@link RefusedException} for bad input.
+ */
+public final class Lease implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Lease.class);
+
+  private final Session session;
+  private final String resource;
+  private final Guard guard;
+  private final KeptLease kept;
+
+  /** Begins the attempt. Users see the handle only once it has been granted. */
+  Lease(Session session, Command opening, Guard guard) {
+    this.session = session;
+    this.resource = opening.getResource();
+    this.guard = guard;
+    this.kept = session.keepers.keep(opening, session.call, guard);
+  }
+
+  public String resource() {
+    return resource;
+  }
+
+  /** The fencing token: higher than that of every earlier grant of this resource. */
+  public long token() {
+    return kept.decision().join().outcome().getToken();
+  }
+
+  /** The holder's label. Empty for a lease adopted without naming its holder. */
+  public String holder() {
+    return requireNonNullElse(kept.decision().join().outcome().getHolder(), "");
+  }
+
+  /** Where the lease stands now, by this client's own clock. */
+  public LeaseState state() {
+    return requireNonNull(kept.state());
+  }
+
+  /** Whether it is held or at risk. This can be out of date as soon as it returns. */
+  public boolean isHeld() {
+    LeaseState state = state();
+    return state == LeaseState.HELD || state == LeaseState.AT_RISK;
+  }
+
+  /**
+   * A cheap local check to put between steps of the work.
+   *
+   * @throws LeaseLostException unless the lease {@linkplain #isHeld is held}
+   */
+  public void ensureHeld() {
+    if (!isHeld()) {
+      LeaseLostException loss = kept.loss();
+      throw loss == null
+          ? Refusals.lost(resource, token(), Reason.RELEASED, "was released")
+          : Session.copy(loss);
+    }
+  }
+
+  /** How long until the client counts the lease as lost, unless a renewal is confirmed. */
+  public Duration remaining() {
+    return kept.remaining();
+  }
+
+  /** Sets an entry of this resource, and returns its new version. */
+  public long write(String key, byte[] value) {
+    return apply(Change.write(key, value));
+  }
+
+  /** As {@link #write}, without waiting for the answer. */
+  public CompletableFuture<Long> writeAsync(String key, byte[] value) {
+    return applyAsync(Change.write(key, value));
+  }
+
+  /** Removes an entry of this resource, and returns the version that the delete counts as. */
+  public long delete(String key) {
+    return apply(Change.delete(key));
+  }
+
+  /**
+   * Makes a change under this lease's token, and returns the entry's new version.
+   *
+   * @throws VersionConflictException if the change expects another version
+   */
+  public long apply(Change change) {
+    ensureHeld();
+    Command command = change.command(resource, token());
+    return session.await(session.send(command, change.idempotencyKey), a -> version(command, a));
+  }
+
+  /** As {@link #apply}, without waiting for the answer. */
+  public CompletableFuture<Long> applyAsync(Change change) {
+    try {
+      ensureHeld();
+    } catch (LeaseLostException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+    Command command = change.command(resource, token());
+    return session.async(session.send(command, change.idempotencyKey), a -> version(command, a));
+  }
+
+  /** Reads an entry of this resource, as {@link Fencelog#read} does. Reading needs no lease. */
+  public Optional<Entry> read(String key) {
+    Command command = Fencelog.readCommand(resource, key);
+    return session.await(session.send(command, null), a -> Fencelog.entry(command, a));
+  }
+
+  /**
+   * Gives the lease up, and waits for the coordinator to confirm it. The handle stops being held at
+   * once. Calling it again gives the same result.
+   *
+   * @throws LeaseLostException if the lease had been lost before
+   * @throws UnavailableException if there was no answer, in which case the lease expires by itself
+   */
+  public void release() {
+    try {
+      startRelease().join();
+    } catch (CompletionException e) {
+      throw Session.rethrown(e);
+    }
+  }
+
+  /** As {@link #release}, without waiting for the answer. */
+  public CompletableFuture<Void> releaseAsync() {
+    return startRelease().whenCompleteAsync((done, error) -> {}, session.completions);
+  }
+
+  /** As {@link #release}, but throws nothing. */
+  @Override
+  public void close() {
+    try {
+      finish();
+    } catch (LeaseLostException e) {
+      log.debug("Closed a lost lease", e);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "Lease[" + resource + ", token " + token() + ", " + state() + "]";
+  }
+
+  CompletableFuture<Answer> decision() {
+    return kept.decision();
+  }
+
+  /** Releases, and throws only if the lease was lost: an unconfirmed release harms no work. */
+  void finish() {
+    try {
+      release();
+    } catch (LeaseLostException e) {
+      throw e;
+    } catch (FencelogException e) {
+      log.warn("The lease on {} is left to expire: {}", resource, e.getMessage());
+    }
+  }
+
+  /** Releases the lease or the ticket. For a lost lease it fails at once, and waits for nothing. */
+  CompletableFuture<Void> startRelease() {
+    CompletableFuture<Void> confirmed = kept.release();
+    session.leases.remove(this);
+    guard.released();
+    LeaseLostException loss = kept.loss();
+    return loss == null ? confirmed : CompletableFuture.failedFuture(loss);
+  }
+
+  /**
+   * The client is closing. The future completes once the work has stopped and the release is sent.
+   */
+  CompletableFuture<?> evict() {
+    if (kept.state() == null) {
+      var unused = startRelease();
+      return CompletableFuture.completedFuture(null);
+    }
+    // The decision may be a moment behind the state.
+    var loss = Refusals.lost(resource, token(), Reason.CLIENT_CLOSED, "ended as its client closed");
+    kept.lose(loss);
+    return guard.evict(() -> startRelease().isDone());
+  }
+
+  private long version(Command command, Answer answer) {
+    try {
+      return Session.accepted(command, answer).outcome().getVersion();
+    } catch (LeaseLostException e) {
+      kept.lose(Session.copy(e));
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,317 @@
+package io.fencelog.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Commands;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The terms on which to lease a resource, and the ways to ask for it. Immutable, so it can be kept
+ * and shared: each use is a new attempt. Leases are not re-entrant.
+ *
+ * <p>An attempt throws {@link BusyException} if someone else holds the resource, and {@link
+ * UnavailableException} if no answer comes. One that fails, is interrupted or is cancelled leaves
+ * nothing held and nobody queued.
+ */
+public final class LeaseRequest {
+  /**
+   * Work to do under a lease.
+   *
+   * @param <E> what it may throw
+   */
+  @FunctionalInterface
+  public interface Work<E extends Exception> {
+    void run(Lease lease) throws E, InterruptedException;
+  }
+
+  /**
+   * Work to do under a lease, with a result.
+   *
+   * @param <T> the result
+   * @param <E> what it may throw
+   */
+  @FunctionalInterface
+  public interface Task<T extends @Nullable Object, E extends Exception> {
+    T call(Lease lease) throws E, InterruptedException;
+  }
+
+  private final Session session;
+  private final Command terms;
+  private final Consumer<Lease> onAtRisk;
+  private final Consumer<LeaseLostException> onLost;
+
+  LeaseRequest(Session session, String resource) {
+    this(session, Commands.of(CommandKind.ACQUIRE, resource), lease -> {}, loss -> {});
+  }
+
+  private LeaseRequest(
+      Session session,
+      Command terms,
+      Consumer<Lease> onAtRisk,
+      Consumer<LeaseLostException> onLost) {
+    this.session = session;
+    this.terms = terms;
+    this.onAtRisk = onAtRisk;
+    this.onLost = onLost;
+  }
+
+  /**
+   * How long the lease outlives its last renewal; by default the namespace's, normally 30 s. The
+   * client renews at a third of it.
+   */
+  public LeaseRequest ttl(Duration ttl) {
+    return with(c -> c.setTtlMs(Commands.millis("ttl", ttl)));
+  }
+
+  /**
+   * How long after the TTL the resource is still kept from others, which gives lost work time to
+   * stop; by default the namespace's, normally 3 s.
+   */
+  public LeaseRequest grace(Duration grace) {
+    return with(c -> c.setGraceMs(Commands.millis("grace", grace)));
+  }
+
+  /** How long to queue for a held resource, first come, first served. By default, not at all. */
+  public LeaseRequest waitUpTo(Duration wait) {
+    return with(c -> c.setWaitMs(wait.isZero() ? null : Commands.millis("the wait", wait)));
+  }
+
+  /** Ends the lease this long after its grant, renewed or not, in case the work hangs. */
+  public LeaseRequest maxHold(Duration maxHold) {
+    return with(c -> c.setMaxHoldMs(Commands.millis("maxHold", maxHold)));
+  }
+
+  /** The label by which others see who holds the lease. By default, {@code pid@host}. */
+  public LeaseRequest holder(String holder) {
+    return with(c -> c.setHolder(requireNonNull(holder, "holder")));
+  }
+
+  /**
+   * Adds a listener for each time that the lease comes {@linkplain LeaseState#AT_RISK at risk}. A
+   * lease's listeners run one at a time on a thread of their own, and may block.
+   */
+  public LeaseRequest onAtRisk(Consumer<Lease> listener) {
+    return new LeaseRequest(session, terms, both(onAtRisk, listener), onLost);
+  }
+
+  /** Adds a listener for the loss of the lease. It should return only once the work has stopped. */
+  public LeaseRequest onLost(Consumer<LeaseLostException> listener) {
+    return new LeaseRequest(session, terms, onAtRisk, both(onLost, listener));
+  }
+
+  /** Acquires the lease, which the caller must close. */
+  public Lease acquire() throws InterruptedException {
+    return await(acquireCommand(), guard(null));
+  }
+
+  /** As {@link #acquire}, but empty where that would throw {@link BusyException}. */
+  public Optional<Lease> tryAcquire() throws InterruptedException {
+    try {
+      return Optional.of(acquire());
+    } catch (BusyException e) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * As {@link #acquire}, with no thread waiting. Cancel the future, or time it out, to withdraw.
+   */
+  public CompletableFuture<Lease> acquireAsync() {
+    return async(acquireCommand());
+  }
+
+  /**
+   * Takes up a lease that was {@linkplain Fencelog#transfer transferred} to this principal, and
+   * keeps it renewed. If a {@link #holder} is set, it must be the lease's.
+   *
+   * @throws LeaseLostException if that lease is over
+   * @throws IllegalStateException if a TTL, grace, wait or maximum hold is set: the transfer set
+   *     the terms
+   */
+  public Lease adopt(long token) throws InterruptedException {
+    return await(adoptCommand(token), guard(null));
+  }
+
+  /** As {@link #adopt}, without waiting for the answer. */
+  public CompletableFuture<Lease> adoptAsync(long token) {
+    return async(adoptCommand(token));
+  }
+
+  /**
+   * Acquires the lease, runs the work on this thread, and releases once the work has stopped. If
+   * the lease is lost meanwhile, the thread is interrupted.
+   *
+   * @throws LeaseLostException if the lease was lost, even though the work finished. What the work
+   *     threw is attached as suppressed
+   */
+  public <E extends Exception> void run(Work<E> work) throws E, InterruptedException {
+    requireNonNull(work, "work");
+    this.<Boolean, E>call(
+        lease -> {
+          work.run(lease);
+          return true;
+        });
+  }
+
+  /** As {@link #run}, for work that has a result. */
+  public <T extends @Nullable Object, E extends Exception> T call(Task<T, E> task)
+      throws E, InterruptedException {
+    requireNonNull(task, "task");
+    Guard guard = guard(Thread.currentThread());
+    Lease lease = await(acquireCommand(), guard);
+    T result;
+    try {
+      guard.workStarts();
+      lease.ensureHeld();
+      result = task.call(lease);
+    } catch (Throwable failure) {
+      guard.workEnded();
+      try {
+        lease.finish();
+      } catch (LeaseLostException loss) {
+        if (!(failure instanceof Error)) {
+          loss.addSuppressed(failure);
+          throw loss;
+        }
+      }
+      throw failure;
+    }
+    guard.workEnded();
+    lease.finish();
+    return result;
+  }
+
+  private Lease await(Command opening, Guard guard) throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+    Lease lease = start(opening, guard);
+    boolean granted = false;
+    try {
+      Session.accepted(opening, lease.decision().get());
+      granted = true;
+      return lease;
+    } catch (ExecutionException e) {
+      throw Session.rethrown(e);
+    } finally {
+      if (!granted) {
+        var unused = lease.startRelease();
+      }
+    }
+  }
+
+  private CompletableFuture<Lease> async(Command opening) {
+    Lease lease;
+    try {
+      lease = start(opening, guard(null));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return CompletableFuture.failedFuture(e);
+    } catch (UnavailableException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+    var result = new CompletableFuture<Lease>();
+    var unusedDelivery =
+        session
+            .async(lease.decision(), answer -> Session.accepted(opening, answer))
+            .whenComplete(
+                (answer, error) -> {
+                  if (error == null) {
+                    result.complete(lease);
+                  } else {
+                    result.completeExceptionally(
+                        error instanceof CompletionException ? error.getCause() : error);
+                  }
+                });
+    // However the future ends, a lease that it does not deliver has no owner.
+    var unusedCleanUp =
+        result.whenComplete(
+            (delivered, error) -> {
+              if (!lease.equals(delivered)) {
+                var unused = lease.startRelease();
+              }
+            });
+    return result;
+  }
+
+  private Lease start(Command opening, Guard guard) throws InterruptedException {
+    session.awaitRoom();
+    var lease = new Lease(session, opening, guard);
+    session.leases.add(lease);
+    guard.watch(lease);
+    if (session.isClosed()) {
+      // The close may have missed it.
+      var unused = lease.startRelease();
+      session.requireOpen();
+    }
+    return lease;
+  }
+
+  private Guard guard(@Nullable Thread worker) {
+    return new Guard(session, onAtRisk, onLost, worker);
+  }
+
+  private Command acquireCommand() {
+    Command command = Commands.copy(terms);
+    command.setTicket(UUID.randomUUID().toString());
+    if (command.getHolder() == null) {
+      command.setHolder(ThisProcess.LABEL);
+    }
+    return command;
+  }
+
+  private Command adoptCommand(long token) {
+    if (terms.getTtlMs() != null
+        || terms.getGraceMs() != null
+        || terms.getWaitMs() != null
+        || terms.getMaxHoldMs() != null) {
+      throw new IllegalStateException(
+          "an adopted lease keeps its terms; set ttl, grace and maxHold on the transfer instead");
+    }
+    Command command = Commands.byToken(CommandKind.RENEW, terms.getResource(), token);
+    command.setHolder(terms.getHolder());
+    return command;
+  }
+
+  private LeaseRequest with(Consumer<Command> change) {
+    Command copy = Commands.copy(terms);
+    change.accept(copy);
+    return new LeaseRequest(session, copy, onAtRisk, onLost);
+  }
+
+  /** The second runs even if the first throws. */
+  private static <T> Consumer<T> both(Consumer<T> first, Consumer<T> second) {
+    requireNonNull(second, "listener");
+    return news -> {
+      try {
+        first.accept(news);
+      } finally {
+        second.accept(news);
+      }
+    };
+  }
+
+  /** Loaded on first use, because finding the host's name can take a DNS look-up. */
+  private static final class ThisProcess {
+    static final String LABEL = ProcessHandle.current().pid() + "@" + host();
+
+    private static String host() {
+      try {
+        return InetAddress.getLocalHost().getHostName();
+      } catch (UnknownHostException e) {
+        return System.getenv().getOrDefault("HOSTNAME", "localhost");
+      }
+    }
+  }
+}

@@ -1,0 +1,195 @@
+package io.fencelog.client;
+
+import io.fencelog.avro.Command;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.Threads;
+import io.fencelog.client.internal.kafka.KafkaTransport;
+import io.fencelog.client.internal.lease.Keepers;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What a client's handles share, and the border between its threads and the user's code.
+ *
+ * <p>The transport's futures complete on its receiving thread. A blocking call waits on them
+ * directly. An asynchronous one gets a second future, completed in a pool, so that nothing a user
+ * chains to it can hold up a reply or a renewal. Listeners get threads of their own on demand, so
+ * that nothing can hold up the news of a loss. Both pools shrink to nothing when idle, and so are
+ * never shut down under a late completion.
+ */
+final class Session {
+  private static final Logger log = LoggerFactory.getLogger(Fencelog.class);
+  private static final Duration WORK_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(5);
+
+  final KafkaTransport transport;
+  final Keepers keepers;
+  final Call call;
+  final Set<Lease> leases = ConcurrentHashMap.newKeySet();
+  final List<Consumer<Duration>> renewalListeners = new CopyOnWriteArrayList<>();
+  final Executor listeners =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          10,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          Threads.named("fencelog-listener"));
+  final Executor completions =
+      new ForkJoinPool(
+          Math.max(2, Runtime.getRuntime().availableProcessors()),
+          ForkJoinPool.defaultForkJoinWorkerThreadFactory,
+          null,
+          true);
+  private final SerialListeners renewals = new SerialListeners(listeners);
+  private volatile boolean closed;
+
+  Session(KafkaTransport transport, Call call) {
+    this.transport = transport;
+    this.keepers = new Keepers(transport);
+    this.call = call;
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  void requireOpen() {
+    if (closed) {
+      throw new IllegalStateException("the client is closed");
+    }
+  }
+
+  /** Blocks while too many commands are queued. */
+  void awaitRoom() throws InterruptedException {
+    requireOpen();
+    if (!transport.awaitRoom(call.timeout())) {
+      throw new UnavailableException(
+          "earlier commands are not being answered, so this one was not sent");
+    }
+  }
+
+  /** The future completes on the receiving thread: pass it to {@link #await} or {@link #async}. */
+  CompletableFuture<Answer> send(Command command, @Nullable String idempotencyKey) {
+    try {
+      awaitRoom();
+    } catch (InterruptedException e) {
+      return CompletableFuture.failedFuture(interrupted(e));
+    } catch (UnavailableException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+    return transport.send(command, idempotencyKey == null ? call : call.withKey(idempotencyKey));
+  }
+
+  <T> T await(CompletableFuture<Answer> answer, Function<Answer, T> result) {
+    try {
+      return result.apply(answer.get());
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    } catch (ExecutionException e) {
+      throw rethrown(e);
+    }
+  }
+
+  <T> CompletableFuture<T> async(CompletableFuture<Answer> answer, Function<Answer, T> result) {
+    // Unlike thenApplyAsync, this takes a failure off the receiving thread too.
+    return answer.handleAsync(
+        (value, error) -> {
+          if (error != null) {
+            throw new CompletionException(
+                error instanceof CompletionException ? error.getCause() : error);
+          }
+          return result.apply(value);
+        },
+        completions);
+  }
+
+  void renewed(Duration roundTrip) {
+    // A listener that hangs must not make a backlog grow for ever.
+    if (!renewalListeners.isEmpty() && renewals.backlog() < 100_000) {
+      renewalListeners.forEach(listener -> renewals.add(() -> listener.accept(roundTrip)));
+    }
+  }
+
+  /** Stops the guarded work, releases the leases, and only then lets go of Kafka. */
+  void close() {
+    synchronized (this) {
+      if (closed) {
+        return;
+      }
+      closed = true;
+    }
+    boolean interrupted = Thread.interrupted();
+    try {
+      var stopped = new ArrayList<CompletableFuture<?>>();
+      for (Lease lease : List.copyOf(leases)) {
+        stopped.add(lease.evict());
+      }
+      try {
+        CompletableFuture.allOf(stopped.toArray(CompletableFuture<?>[]::new))
+            .get(WORK_PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
+      } catch (TimeoutException | ExecutionException e) {
+        log.warn("Some guarded work has not stopped, so its leases are left to expire");
+      }
+      transport.awaitAnswers(ANSWER_PATIENCE);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    } finally {
+      keepers.close();
+      transport.close();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** The answer itself, unless it is a refusal, which is thrown. */
+  static Answer accepted(Command command, Answer answer) {
+    if (answer.refused()) {
+      throw Refusals.exception(command, answer.outcome());
+    }
+    return answer;
+  }
+
+  /** An error from one of the client's threads, with the stack of the thread that asked. */
+  static FencelogException rethrown(Exception wrapper) {
+    Throwable error = wrapper.getCause() == null ? wrapper : wrapper.getCause();
+    String message = String.valueOf(error.getMessage());
+    if (error instanceof LeaseLostException loss) {
+      return copy(loss);
+    }
+    return error instanceof UnavailableException
+        ? new UnavailableException(message, error.getCause())
+        : new FencelogException(message, error.getCause());
+  }
+
+  static LeaseLostException copy(LeaseLostException loss) {
+    return new LeaseLostException(
+        String.valueOf(loss.getMessage()), loss.resource(), loss.token(), loss.reason());
+  }
+
+  private static UnavailableException interrupted(InterruptedException e) {
+    Thread.currentThread().interrupt();
+    return new UnavailableException("interrupted before the answer, so the outcome is unknown", e);
+  }
+}

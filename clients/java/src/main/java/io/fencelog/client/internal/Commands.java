@@ -1,0 +1,50 @@
+package io.fencelog.client.internal;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import java.time.Duration;
+import java.util.Objects;
+
+/** Short ways to make commands. */
+public final class Commands {
+  /** As good as for ever, and still safe to add to a time in nanoseconds. */
+  public static final Duration LONGEST = Duration.ofDays(36_500);
+
+  private Commands() {}
+
+  public static Command of(CommandKind kind, String resource) {
+    var command = new Command();
+    command.setKind(kind);
+    command.setResource(Objects.requireNonNull(resource, "resource"));
+    return command;
+  }
+
+  public static Command byToken(CommandKind kind, String resource, long token) {
+    Command command = of(kind, resource);
+    command.setToken(token);
+    return command;
+  }
+
+  public static Command byTicket(CommandKind kind, String resource, String ticket) {
+    Command command = of(kind, resource);
+    command.setTicket(ticket);
+    return command;
+  }
+
+  /** A copy that shares the original's value. */
+  public static Command copy(Command original) {
+    var copy = new Command();
+    for (int field = 0; field < Command.getClassSchema().getFields().size(); field++) {
+      copy.put(field, original.get(field));
+    }
+    return copy;
+  }
+
+  /** A user's duration in milliseconds, rounded up so that a short one does not become none. */
+  public static long millis(String name, Duration duration) {
+    if (duration.isNegative()) {
+      throw new IllegalArgumentException(name + " must not be negative, but is " + duration);
+    }
+    return (duration.compareTo(LONGEST) > 0 ? LONGEST : duration.plusNanos(999_999)).toMillis();
+  }
+}

@@ -1,0 +1,167 @@
+package io.fencelog.client.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.BusyException;
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseLostException.Reason;
+import io.fencelog.client.RefusedException;
+import io.fencelog.client.VersionConflictException;
+import java.time.Duration;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts refusals into words and exceptions. The log carries only codes and facts, so that wording
+ * can improve without changing a replay; the Java client, HTTP and the CLI all take it from here.
+ */
+public final class Refusals {
+  private Refusals() {}
+
+  /** One line that says why a command was refused and, where it helps, what to do next. */
+  public static String explain(Command command, Outcome refusal) {
+    if (refusal.getMessage() != null) {
+      return refusal.getMessage();
+    }
+    String resource = quote(command.getResource());
+    long token = token(command);
+    String lease = "the lease on " + resource + (token == 0 ? "" : " with token " + token);
+    return switch (code(refusal)) {
+      case HELD -> resource + " is held" + blocker(refusal);
+      case QUEUE_FULL -> "the queue for " + resource + " is full; try again later";
+      case STALE_TOKEN ->
+          (token == 0 ? "the token" : "token " + token)
+              + " is stale: "
+              + resource
+              + " has been granted again since";
+      case UNKNOWN_TOKEN ->
+          "token " + token + " was never granted for " + resource + " in this namespace";
+      case UNKNOWN_TICKET -> "the ticket neither holds nor awaits " + resource + "; acquire again";
+      case LEASE_ENDED -> lease + " " + ending(refusal.getCause());
+      case FORBIDDEN -> lease + " belongs to another principal or holder";
+      case VERSION_CONFLICT ->
+          entry(command)
+              + (version(refusal) == 0 ? " is absent" : " is at version " + version(refusal))
+              + ", but version "
+              + command.getExpectedVersion()
+              + " was expected; read it again";
+      case NOT_FOUND ->
+          command.getKind() == CommandKind.READ || command.getKind() == CommandKind.DELETE
+              ? entry(command) + " does not exist"
+              : resource + " has no live lease";
+      case REQUEST_ID_REUSED ->
+          "the idempotency key was used for another command in the last 15 minutes; use a new one";
+      case TRY_AGAIN -> "the command could not be decided in this step; send it as a new request";
+      case UNKNOWN -> "refused for a reason that this client does not know; upgrade the client";
+      case INVALID, TOO_LARGE, MALFORMED, UNKNOWN_SCHEMA, SCHEMA_REFUSED ->
+          "refused as " + refusal.getCode();
+    };
+  }
+
+  /** The exception that a user of the Java client gets for a refusal. */
+  public static FencelogException exception(Command command, Outcome refusal) {
+    String message = explain(command, refusal);
+    String resource = command.getResource();
+    Code code = code(refusal);
+    Long remainingMs = refusal.getRemainingMs();
+    return switch (code) {
+      case HELD, QUEUE_FULL ->
+          new BusyException(
+              message,
+              refusal.getHolder(),
+              remainingMs == null ? null : Duration.ofMillis(remainingMs));
+      case VERSION_CONFLICT -> new VersionConflictException(message, version(refusal));
+      case STALE_TOKEN ->
+          new LeaseLostException(message, resource, token(command), Reason.STALE_TOKEN);
+      case UNKNOWN_TOKEN ->
+          new LeaseLostException(message, resource, token(command), Reason.UNKNOWN_TOKEN);
+      case LEASE_ENDED ->
+          new LeaseLostException(message, resource, token(command), reason(refusal.getCause()));
+      default -> new RefusedException(message, code);
+    };
+  }
+
+  /** The loss that an ENDED notice reports. */
+  public static LeaseLostException ended(Outcome notice) {
+    String why = notice.getReason() == null ? "" : ": " + notice.getReason();
+    return lost(
+        notice.getResource(),
+        notice.getToken(),
+        reason(notice.getCause()),
+        ending(notice.getCause()) + why);
+  }
+
+  /** A loss, where {@code what} goes on from "the lease on R with token T". */
+  public static LeaseLostException lost(String resource, long token, Reason reason, String what) {
+    String message = "the lease on " + quote(resource) + " with token " + token + " " + what;
+    return new LeaseLostException(message, resource, token, reason);
+  }
+
+  /** Goes on from "the lease", to say how it ended. */
+  public static String ending(@Nullable Cause cause) {
+    return switch (requireNonNullElse(cause, Cause.UNKNOWN)) {
+      case RELEASED -> "was released";
+      case EXPIRED -> "expired";
+      case MAX_HOLD -> "reached its maximum hold";
+      case UNCONFIRMED -> "was granted from the queue but not taken up in time";
+      case REVOKED -> "was revoked";
+      case TRANSFERRED -> "was transferred";
+      case RESTORED -> "ended when the namespace was restored";
+      case UNKNOWN -> "has ended";
+    };
+  }
+
+  /** A name in quotes, safe to print even if it was refused for its control characters. */
+  public static String quote(@Nullable String name) {
+    return "'" + requireNonNullElse(name, "").replaceAll("\\p{Cc}", "?") + "'";
+  }
+
+  private static Reason reason(@Nullable Cause cause) {
+    return switch (requireNonNullElse(cause, Cause.UNKNOWN)) {
+      case RELEASED -> Reason.RELEASED;
+      case EXPIRED, UNCONFIRMED -> Reason.EXPIRED;
+      case MAX_HOLD -> Reason.MAX_HOLD;
+      case REVOKED -> Reason.REVOKED;
+      case TRANSFERRED -> Reason.TRANSFERRED;
+      case RESTORED -> Reason.RESTORED;
+      case UNKNOWN -> Reason.OTHER;
+    };
+  }
+
+  private static String blocker(Outcome refusal) {
+    String by = refusal.getHolder() == null ? "" : " by " + quote(refusal.getHolder());
+    Long ms = refusal.getRemainingMs();
+    if (ms == null) {
+      return by;
+    }
+    return ms <= 0
+        ? by + ", whose lease is in grace"
+        : by + String.format(Locale.ROOT, " for another %.1f s, unless renewed", ms / 1000.0);
+  }
+
+  private static String entry(Command command) {
+    String key = requireNonNullElse(command.getKey(), "");
+    return "the entry "
+        + (key.isEmpty() ? "" : quote(key) + " ")
+        + "of "
+        + quote(command.getResource());
+  }
+
+  private static Code code(Outcome refusal) {
+    return requireNonNullElse(refusal.getCode(), Code.UNKNOWN);
+  }
+
+  private static long token(Command command) {
+    return requireNonNullElse(command.getToken(), requireNonNullElse(command.getIfToken(), 0L));
+  }
+
+  private static long version(Outcome refusal) {
+    return requireNonNullElse(refusal.getVersion(), 0L);
+  }
+}

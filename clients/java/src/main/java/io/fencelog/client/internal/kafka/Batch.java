@@ -1,0 +1,38 @@
+package io.fencelog.client.internal.kafka;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Request;
+import io.fencelog.client.internal.Call;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The commands of one request. Once sent it never changes, so that a resend is a retry. */
+final class Batch {
+  /** Unique within the transport, and the end of the reply's key. */
+  final long number;
+
+  final List<Pending> commands = new ArrayList<>();
+  long bytes;
+  int sends;
+
+  /** When to send it again, or {@code Long.MAX_VALUE} while it is on its way to the broker. */
+  long resendAt = Long.MAX_VALUE;
+
+  Batch(long number) {
+    this.number = number;
+  }
+
+  void add(Pending pending) {
+    commands.add(pending);
+    bytes += pending.bytes;
+  }
+
+  Request request() {
+    var list = new ArrayList<Command>(commands.size());
+    for (Pending pending : commands) {
+      list.add(pending.command);
+    }
+    Call call = commands.get(0).call;
+    return new Request(list, call.principal(), call.authenticated());
+  }
+}

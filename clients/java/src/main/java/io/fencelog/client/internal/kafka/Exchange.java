@@ -1,0 +1,208 @@
+package io.fencelog.client.internal.kafka;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Reply;
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where callers, the sending thread and the receiving thread meet: an {@link Outbox} behind a lock.
+ * Encoding, I/O and the completion of futures all happen outside that lock.
+ */
+final class Exchange {
+  private final long origin = System.nanoTime();
+  private final Outbox outbox = new Outbox();
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition work = lock.newCondition();
+  private final Condition drained = lock.newCondition();
+  private volatile boolean roomy = true;
+  private volatile boolean closed;
+  private boolean open;
+
+  CompletableFuture<Answer> submit(Command command, Call call) {
+    var pending = new Pending(command, call, now());
+    if (pending.refusal != null) {
+      return CompletableFuture.completedFuture(pending.refusal);
+    }
+    if (!locked(() -> !closed && outbox.offer(pending))) {
+      pending.answer.completeExceptionally(
+          new UnavailableException(
+              closed
+                  ? "the client is closed, so the command was not sent"
+                  : "too many commands are waiting for an answer, so this one was not sent"));
+    }
+    return pending.answer;
+  }
+
+  /** Lets commands leave, once replies can be received and the schemas are known. */
+  void open() {
+    locked(() -> open = true);
+  }
+
+  boolean awaitRoom(Duration timeout) throws InterruptedException {
+    return roomy || await(outbox::hasRoom, timeout);
+  }
+
+  boolean awaitEmpty(Duration timeout) throws InterruptedException {
+    return await(outbox::isEmpty, timeout);
+  }
+
+  /** Blocks until there is something to send. Null once closed. */
+  @Nullable List<Batch> take() {
+    lock.lock();
+    try {
+      while (!closed && !(open && outbox.hasWork())) {
+        work.awaitUninterruptibly();
+      }
+      return closed ? null : outbox.take();
+    } finally {
+      signalAndUnlock();
+    }
+  }
+
+  /** The producer is done with a request, and failed if there is an error. */
+  void produced(Batch batch, @Nullable Exception error) {
+    boolean hopeless = error != null && !(error instanceof RetriableException);
+    locked(
+        () -> {
+          outbox.acknowledged(batch, now());
+          return hopeless && outbox.remove(batch.number) != null;
+        });
+    if (error instanceof RecordTooLargeException) {
+      String message = "the command is too large for a Kafka record";
+      settle(batch, List.of(Answer.refusal(Code.TOO_LARGE, message).outcome()), -1, false);
+    } else if (error != null && hopeless) {
+      String message = "cannot send to Kafka: " + KafkaSettings.rootMessage(error);
+      // An earlier send of this request may have got through.
+      var failure =
+          closed || batch.sends > 1
+              ? new UnavailableException(message, error)
+              : new FencelogException(message, error);
+      batch.commands.forEach(pending -> pending.answer.completeExceptionally(failure));
+    }
+  }
+
+  void replied(long number, Reply reply) {
+    Batch batch;
+    lock.lock();
+    try {
+      batch = outbox.remove(number);
+    } finally {
+      signalAndUnlock();
+    }
+    if (batch != null) {
+      settle(batch, reply.getOutcomes(), reply.getPosition(), reply.getRepeat());
+    }
+  }
+
+  /** Fails the commands whose time is up, saying what seems to be wrong. */
+  void sweep(Supplier<String> trouble) {
+    fail(locked(() -> outbox.sweep(now())), trouble);
+  }
+
+  void close() {
+    List<Pending> abandoned =
+        locked(
+            () -> {
+              closed = true;
+              work.signalAll();
+              return outbox.sweep(Long.MAX_VALUE);
+            });
+    fail(abandoned, () -> "the client was closed");
+  }
+
+  private void settle(Batch batch, List<Outcome> outcomes, long position, boolean repeat) {
+    int size = batch.commands.size();
+    if (size > 1 && outcomes.stream().allMatch(outcome -> outcome.getCode() == Code.TOO_LARGE)) {
+      locked(
+          () -> {
+            outbox.tooMany(size, now());
+            outbox.retry(batch.commands);
+            return true;
+          });
+      return;
+    }
+    var again = new ArrayList<Pending>();
+    for (int i = 0; i < size; i++) {
+      Pending pending = batch.commands.get(i);
+      Outcome outcome = outcomes.get(outcomes.size() == size ? i : 0);
+      if (outcome.getCode() == Code.TRY_AGAIN) {
+        pending.attempt++;
+        again.add(pending);
+      } else {
+        pending.answer.complete(new Answer(outcome, position, repeat));
+      }
+    }
+    if (!again.isEmpty()) {
+      locked(
+          () -> {
+            outbox.retry(again);
+            return true;
+          });
+    }
+  }
+
+  private static void fail(List<Pending> commands, Supplier<String> trouble) {
+    if (!commands.isEmpty()) {
+      var error =
+          new UnavailableException("no answer, so the outcome is unknown: " + trouble.get());
+      commands.forEach(pending -> pending.answer.completeExceptionally(error));
+    }
+  }
+
+  private boolean await(BooleanSupplier condition, Duration timeout) throws InterruptedException {
+    lock.lock();
+    try {
+      long left = timeout.toNanos();
+      while (!closed && !condition.getAsBoolean()) {
+        if (left <= 0) {
+          return false;
+        }
+        left = drained.awaitNanos(left);
+      }
+      return true;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private <T> T locked(Supplier<T> change) {
+    lock.lock();
+    try {
+      return change.get();
+    } finally {
+      signalAndUnlock();
+    }
+  }
+
+  private void signalAndUnlock() {
+    if (open && outbox.hasWork()) {
+      work.signal();
+    }
+    boolean room = outbox.hasRoom();
+    if (room != roomy || closed || outbox.isEmpty()) {
+      roomy = room;
+      drained.signalAll();
+    }
+    lock.unlock();
+  }
+
+  private long now() {
+    return System.nanoTime() - origin;
+  }
+}

@@ -1,0 +1,115 @@
+package io.fencelog.client.internal.kafka;
+
+import io.fencelog.client.FencelogException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** A user's Kafka properties, with defaults that suit Fencelog and what its safety needs forced. */
+public final class KafkaSettings {
+  private final Map<String, Object> properties;
+
+  public KafkaSettings(Map<String, ?> properties) {
+    this.properties = new HashMap<>(properties);
+    if (properties.get("bootstrap.servers") == null) {
+      throw new IllegalArgumentException("bootstrap.servers is required, such as localhost:9092");
+    }
+  }
+
+  String bootstrapServers() {
+    return String.valueOf(properties.get("bootstrap.servers"));
+  }
+
+  Map<String, Object> forProducer() {
+    var config = base(ProducerConfig.configNames(), ConsumerConfig.configNames(), "commands");
+    config.put("acks", "all");
+    config.put("enable.idempotence", true);
+    // An open transaction would stall the log for everyone.
+    config.remove("transactional.id");
+    // Idempotence rules out some values of these two.
+    config.remove("retries");
+    config.remove("max.in.flight.requests.per.connection");
+    // The outbox batches, and resends what the producer could not take.
+    config.put("linger.ms", 0);
+    config.put("max.block.ms", 1000);
+    config.putIfAbsent("batch.size", 64 * 1024);
+    return config;
+  }
+
+  Map<String, Object> forReplies() {
+    var config = forConsumer("replies");
+    config.put("isolation.level", "read_uncommitted");
+    // A resend repairs any reply that a reset skips.
+    config.put("auto.offset.reset", "latest");
+    config.put("fetch.min.bytes", 1);
+    return config;
+  }
+
+  Map<String, Object> forTail() {
+    var config = forConsumer("tail");
+    config.put("isolation.level", "read_committed");
+    // A reset would be a silent gap.
+    config.put("auto.offset.reset", "none");
+    // A seek must wait for the fetch in flight.
+    config.putIfAbsent("fetch.max.wait.ms", 200);
+    return config;
+  }
+
+  Producer<byte[], byte[]> producer() {
+    var bytes = new ByteArraySerializer();
+    return create(() -> new KafkaProducer<>(forProducer(), bytes, bytes));
+  }
+
+  Consumer<byte[], byte[]> consumer(Map<String, Object> config) {
+    var bytes = new ByteArrayDeserializer();
+    return create(() -> new KafkaConsumer<>(config, bytes, bytes));
+  }
+
+  private Map<String, Object> forConsumer(String role) {
+    var config = base(ConsumerConfig.configNames(), ProducerConfig.configNames(), role);
+    config.keySet().removeIf(name -> name.startsWith("group."));
+    config.put("enable.auto.commit", false);
+    config.put("allow.auto.create.topics", false);
+    return config;
+  }
+
+  /** Keeps names that neither client knows: they may be for a login handler or a provider. */
+  private Map<String, Object> base(Set<String> own, Set<String> others, String role) {
+    var config = new HashMap<>(properties);
+    config
+        .keySet()
+        .removeIf(n -> n.startsWith("fencelog.") || (others.contains(n) && !own.contains(n)));
+    // Kafka's JMX names clash unless ids differ. One that the user chose may carry a quota.
+    config.putIfAbsent(
+        "client.id", "fencelog-" + role + "-" + UUID.randomUUID().toString().substring(0, 8));
+    return config;
+  }
+
+  private <T> T create(Supplier<T> client) {
+    try {
+      return client.get();
+    } catch (KafkaException e) {
+      throw new FencelogException(
+          "cannot connect to Kafka at " + bootstrapServers() + ": " + rootMessage(e), e);
+    }
+  }
+
+  static String rootMessage(Throwable error) {
+    Throwable root = error;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return root.getMessage() == null ? root.toString() : root.getMessage();
+  }
+}

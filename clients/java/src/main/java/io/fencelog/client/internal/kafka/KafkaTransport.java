@@ -1,0 +1,169 @@
+package io.fencelog.client.internal.kafka;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Write;
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.Position;
+import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Threads;
+import io.fencelog.client.internal.Transport;
+import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.WireSchema;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends commands to a namespace's log and matches the replies. One transport serves any number of
+ * threads and principals, which is how the HTTP server uses it.
+ *
+ * <p>A command passes from its caller to the sending thread, which batches (see {@link Outbox}),
+ * and its future completes on the receiving thread. Timeouts are found by a sweep ten times a
+ * second, so no command has a timer.
+ */
+public final class KafkaTransport implements Transport, AutoCloseable {
+  private final KafkaSettings settings;
+  private final Namespace namespace;
+  private final Producer<byte[], byte[]> producer;
+  private final Exchange exchange = new Exchange();
+  private final BoundSchemas schemas = new BoundSchemas();
+  private final ReplyReceiver receiver;
+
+  KafkaTransport(
+      KafkaSettings settings,
+      Namespace namespace,
+      Producer<byte[], byte[]> producer,
+      Consumer<byte[], byte[]> consumer) {
+    this.settings = settings;
+    this.namespace = namespace;
+    this.producer = producer;
+    byte[] random = new byte[12];
+    new SecureRandom().nextBytes(random);
+    String prefix = Base64.getUrlEncoder().encodeToString(random) + ".";
+    var sender = new RequestSender(producer, namespace, prefix, exchange, schemas);
+    receiver =
+        new ReplyReceiver(
+            consumer, namespace, settings.bootstrapServers(), prefix, sender, exchange, schemas);
+    Threads.named("fencelog-sender").newThread(sender).start();
+    Threads.named("fencelog-receiver").newThread(receiver).start();
+  }
+
+  /**
+   * Starts without waiting for Kafka or a coordinator. Commands queue until both answer.
+   *
+   * @throws FencelogException if Kafka rejects the properties
+   */
+  public static KafkaTransport start(Map<String, ?> kafkaProperties, Namespace namespace) {
+    var settings = new KafkaSettings(kafkaProperties);
+    Producer<byte[], byte[]> producer = settings.producer();
+    try {
+      return new KafkaTransport(
+          settings, namespace, producer, settings.consumer(settings.forReplies()));
+    } catch (RuntimeException e) {
+      producer.close(Duration.ZERO);
+      throw e;
+    }
+  }
+
+  /** Whether a coordinator has ever answered. */
+  public boolean isReady() {
+    return receiver.greeted.isDone();
+  }
+
+  /**
+   * Waits until a coordinator has answered.
+   *
+   * @throws UnavailableException if Kafka or the coordinator stays silent
+   * @throws FencelogException at once, if the namespace is missing or Kafka denies access
+   */
+  public void awaitReady(Duration timeout) throws InterruptedException {
+    long start = System.nanoTime();
+    while (true) {
+      try {
+        receiver.greeted.get(50, TimeUnit.MILLISECONDS);
+        return;
+      } catch (TimeoutException | ExecutionException notYet) {
+        FencelogException fault = receiver.fault;
+        if (fault != null) {
+          throw new FencelogException(String.valueOf(fault.getMessage()), fault.getCause());
+        } else if (System.nanoTime() - start >= timeout.toNanos()) {
+          throw new UnavailableException(receiver.trouble());
+        }
+      }
+    }
+  }
+
+  /**
+   * Pushes back on a caller that can block, and says whether there is room now. For the others,
+   * {@link #send} fails at once when the queue is several times fuller than this allows.
+   */
+  public boolean awaitRoom(Duration timeout) throws InterruptedException {
+    return exchange.awaitRoom(timeout);
+  }
+
+  /** Waits until every command has its answer, and says whether they have. */
+  public boolean awaitAnswers(Duration timeout) throws InterruptedException {
+    return exchange.awaitEmpty(timeout);
+  }
+
+  @Override
+  public CompletableFuture<Answer> send(Command command, Call call) {
+    return exchange.submit(command, call);
+  }
+
+  @Override
+  public void onNotice(java.util.function.Consumer<Outcome> listener) {
+    receiver.listeners.add(listener);
+  }
+
+  /** Reads the accepted writes after a position, with a Kafka consumer of its own. */
+  public Tail<Write> writes(Position after) {
+    return tail(namespace.writes(), WireSchema.WRITE, Position::of, after);
+  }
+
+  /** Reads the events after a position, with a Kafka consumer of its own. */
+  public Tail<Event> events(Position after) {
+    return tail(namespace.events(), WireSchema.EVENT, Position::of, after);
+  }
+
+  /** Fails whatever is unanswered, and does not wait for it. */
+  @Override
+  public void close() {
+    exchange.close();
+    receiver.stop();
+    producer.close(Duration.ZERO);
+  }
+
+  private <T extends SpecificRecordBase> Tail<T> tail(
+      String topic, WireSchema<T> wire, Function<T, Position> position, Position after) {
+    return new Tail<>(
+        settings.consumer(settings.forTail()),
+        new TopicPartition(topic, 0),
+        value -> decode(wire, value),
+        position,
+        after);
+  }
+
+  private <T extends SpecificRecordBase> @Nullable T decode(WireSchema<T> wire, byte[] value) {
+    T record = schemas.decode(wire, value);
+    if (record == null) {
+      receiver.helloAgain();
+    }
+    return record;
+  }
+}

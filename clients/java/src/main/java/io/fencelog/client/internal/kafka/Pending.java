@@ -1,0 +1,97 @@
+package io.fencelog.client.internal.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.schemas.Protocol;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A command that awaits its answer. */
+final class Pending {
+  /** What a command costs beyond its text and value, so that a bound in bytes bounds counts too. */
+  private static final int OVERHEAD_BYTES = 512;
+
+  final CompletableFuture<Answer> answer = new CompletableFuture<>();
+  final Command command;
+  final Call call;
+  final long deadline;
+
+  /** Set if the command cannot be encoded faithfully, or would get its whole request refused. */
+  @Nullable Answer refusal;
+
+  long bytes = OVERHEAD_BYTES;
+
+  /** How many TRY_AGAINs it has had. */
+  int attempt;
+
+  Pending(Command command, Call call, long now) {
+    this.command = command;
+    this.call = call;
+    boolean tooLong = call.timeout().compareTo(Call.MAX_TIMEOUT) > 0;
+    deadline = now + (tooLong ? Call.MAX_TIMEOUT : call.timeout()).toNanos();
+    bytes += command.getValue() == null ? 0 : command.getValue().remaining();
+    check("resource", command.getResource());
+    check("key", command.getKey());
+    check("ticket", command.getTicket());
+    check("holder", command.getHolder());
+    check("principal", command.getPrincipal());
+    check("reason", command.getReason());
+    check("principal", call.principal());
+    check("idempotency key", call.idempotencyKey());
+    if (command.getKind() == null) {
+      refusal = Answer.refusal(Code.INVALID, "the command has no kind");
+    } else if ("".equals(call.idempotencyKey())) {
+      refusal = Answer.refusal(Code.INVALID, "the idempotency key is empty");
+    }
+  }
+
+  boolean isRenewal() {
+    return command.getKind() == CommandKind.RENEW;
+  }
+
+  /**
+   * The request id that the caller's key gives, if there is one. It depends only on the key and the
+   * attempt, so a caller that comes again follows the same TRY_AGAINs to the same outcome.
+   */
+  @Nullable String requestId() {
+    String key = call.idempotencyKey();
+    if (key == null || attempt == 0) {
+      return key;
+    }
+    try {
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(key.getBytes(UTF_8));
+      return HexFormat.of().formatHex(digest) + "-" + attempt;
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("every JVM has SHA-256", e);
+    }
+  }
+
+  private void check(String field, @Nullable String text) {
+    if (text == null) {
+      return;
+    }
+    long length = 0;
+    for (int i = 0; i < text.length(); ) {
+      int c = text.codePointAt(i);
+      i += Character.charCount(c);
+      length += c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
+      if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
+        // UTF-8 would turn it into '?', and so into someone else's name.
+        refusal = Answer.refusal(Code.INVALID, "the " + field + " has an unpaired surrogate");
+      }
+    }
+    if (length > Protocol.MAX_NAME_BYTES) {
+      String limit = " is longer than " + Protocol.MAX_NAME_BYTES + " bytes of UTF-8";
+      refusal = Answer.refusal(Code.TOO_LARGE, "the " + field + limit);
+    }
+    bytes += length;
+  }
+}

@@ -1,0 +1,98 @@
+package io.fencelog.client.internal.lease;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Threads;
+import io.fencelog.client.internal.Transport;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Runs any number of {@link LeaseKeeper}s over one transport, on the real clock and one timer
+ * thread. Nothing here blocks, and no waiter has a thread. Thread-safe.
+ *
+ * <p>The Java client and the CLI {@link #keep} leases. The HTTP server uses {@link #handOver}.
+ */
+public final class Keepers implements AutoCloseable {
+  private final Transport transport;
+  private final long origin = System.nanoTime();
+  private final Map<String, Set<KeptLease>> byResource = new ConcurrentHashMap<>();
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(
+          1, Threads.named("fencelog-renewer"), new ThreadPoolExecutor.DiscardPolicy());
+
+  public Keepers(Transport transport) {
+    this.transport = transport;
+    timer.setRemoveOnCancelPolicy(true);
+    transport.onNotice(this::notice);
+  }
+
+  /**
+   * Acquires a lease and renews it until it is lost or released.
+   *
+   * @param opening an ACQUIRE with its ticket, or a RENEW by token to adopt an existing lease
+   * @param call its idempotency key goes on the opening command only; its timeout is on top of any
+   *     wait
+   */
+  public KeptLease keep(Command opening, Call call, KeptLease.Observer observer) {
+    return start(opening, call, true, observer);
+  }
+
+  /**
+   * Acquires for someone else: waits, keeps the waiter alive and confirms the grant, but never
+   * renews it. If the caller hangs up, before or after the grant, call {@link KeptLease#release}.
+   */
+  public KeptLease handOver(Command acquire, Call call) {
+    return start(acquire, call, false, new KeptLease.Observer() {});
+  }
+
+  /** Stops the timer. Leases that were not released run out; the transport stays open. */
+  @Override
+  public void close() {
+    timer.shutdownNow();
+  }
+
+  private KeptLease start(
+      Command opening, Call call, boolean renewing, KeptLease.Observer observer) {
+    var keeper = new LeaseKeeper(opening, call.timeout(), renewing, now());
+    var lease = new KeptLease(this, transport, keeper, opening.getResource(), call, observer);
+    byResource.compute(
+        opening.getResource(),
+        (resource, leases) -> {
+          Set<KeptLease> all = leases == null ? ConcurrentHashMap.newKeySet(1) : leases;
+          all.add(lease);
+          return all;
+        });
+    lease.advance();
+    return lease;
+  }
+
+  private void notice(Outcome notice) {
+    if (notice.getResource() != null) {
+      byResource.getOrDefault(notice.getResource(), Set.of()).forEach(l -> l.notice(notice));
+    }
+  }
+
+  void forget(String resource, KeptLease lease) {
+    byResource.computeIfPresent(
+        resource,
+        (name, leases) -> {
+          leases.remove(lease);
+          return leases.isEmpty() ? null : leases;
+        });
+  }
+
+  long now() {
+    return System.nanoTime() - origin;
+  }
+
+  Future<?> schedule(long at, Runnable task) {
+    return timer.schedule(task, at - now(), TimeUnit.NANOSECONDS);
+  }
+}

@@ -1,0 +1,201 @@
+package io.fencelog.client.internal.lease;
+
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseState;
+import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Transport;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One running {@link LeaseKeeper}. Thread-safe.
+ *
+ * <p>Whichever thread brings news (the caller's, the transport's or the timer's) steps the keeper
+ * under this object's lock. Its actions are then carried out in order, outside the lock, by one
+ * thread at a time. So neither the observer nor what depends on these futures may block.
+ */
+public final class KeptLease {
+  private static final Logger log = LoggerFactory.getLogger(KeptLease.class);
+
+  /** Hears what happens after the grant. It must not block. */
+  public interface Observer {
+    default void renewed(Duration roundTrip) {}
+
+    default void atRisk() {}
+
+    default void lost(LeaseLostException loss) {}
+  }
+
+  private final Keepers keepers;
+  private final Transport transport;
+  private final LeaseKeeper keeper;
+  private final String resource;
+  private final Call call;
+  private final Observer observer;
+  private final CompletableFuture<Answer> decision = new CompletableFuture<>();
+  private final CompletableFuture<Void> finished = new CompletableFuture<>();
+  private final Queue<Action> actions = new ArrayDeque<>();
+  private boolean acting;
+  private @Nullable Future<?> alarm;
+  private long alarmAt = LeaseKeeper.NEVER;
+
+  KeptLease(
+      Keepers keepers,
+      Transport transport,
+      LeaseKeeper keeper,
+      String resource,
+      Call call,
+      Observer observer) {
+    this.keepers = keepers;
+    this.transport = transport;
+    this.keeper = keeper;
+    this.resource = resource;
+    this.call = call;
+    this.observer = observer;
+  }
+
+  /**
+   * GRANTED (token, holder, remainingMs, ttlMs, graceMs) or REFUSED; a wait that ran out is HELD.
+   * Fails with a {@link FencelogException} if there was no answer. To cancel, use {@link #release}.
+   */
+  public CompletableFuture<Answer> decision() {
+    return decision;
+  }
+
+  /** The state by the clock, even if the timer is late. Null until a grant is handed over. */
+  public @Nullable LeaseState state() {
+    advance();
+    synchronized (this) {
+      return keeper.state();
+    }
+  }
+
+  /** Why the lease was lost, if its {@link #state} says that it was. */
+  public synchronized @Nullable LeaseLostException loss() {
+    return keeper.loss();
+  }
+
+  /** The time until the client's own deadline. */
+  public synchronized Duration remaining() {
+    return Duration.ofNanos(keeper.remainingNanos(keepers.now()));
+  }
+
+  /** Reports a loss that became known some other way, such as a refused write. */
+  public void lose(LeaseLostException loss) {
+    step(now -> keeper.lose(loss, now));
+  }
+
+  /**
+   * Releases the lease, or the ticket if there is no grant yet. The future fails if the release
+   * went unanswered, or showed that the lease had been taken away.
+   */
+  public CompletableFuture<Void> release() {
+    step(keeper::release);
+    return finished;
+  }
+
+  void advance() {
+    step(keeper::advance);
+  }
+
+  void notice(Outcome notice) {
+    step(now -> keeper.notice(notice, now));
+  }
+
+  private void step(LongFunction<List<Action>> news) {
+    synchronized (this) {
+      actions.addAll(news.apply(keepers.now()));
+      setAlarm();
+      if (acting || actions.isEmpty()) {
+        return;
+      }
+      acting = true;
+    }
+    for (Action action = nextAction(); action != null; action = nextAction()) {
+      try {
+        perform(action);
+      } catch (RuntimeException e) {
+        log.error("Could not act on the lease on {}", resource, e);
+      }
+    }
+  }
+
+  private synchronized @Nullable Action nextAction() {
+    acting = !actions.isEmpty();
+    return actions.poll();
+  }
+
+  private void setAlarm() {
+    long at = keeper.wakeAt();
+    if (at == alarmAt) {
+      return;
+    }
+    if (alarm != null) {
+      alarm.cancel(false);
+    }
+    alarmAt = at;
+    if (at == LeaseKeeper.NEVER) {
+      keepers.forget(resource, this);
+    } else {
+      alarm = keepers.schedule(at, this::advance);
+    }
+  }
+
+  private void perform(Action action) {
+    if (action instanceof Action.Send send) {
+      send(send);
+    } else if (action instanceof Action.Decided decided) {
+      decision.complete(decided.answer());
+    } else if (action instanceof Action.Failed failed) {
+      decision.completeExceptionally(failed.error());
+    } else if (action instanceof Action.Renewed renewed) {
+      observer.renewed(Duration.ofNanos(renewed.roundTripNanos()));
+    } else if (action instanceof Action.AtRisk) {
+      observer.atRisk();
+    } else if (action instanceof Action.Lost lost) {
+      observer.lost(lost.loss());
+    } else if (action instanceof Action.Finished end) {
+      if (end.error() == null) {
+        finished.complete(null);
+      } else {
+        finished.completeExceptionally(end.error());
+      }
+    }
+  }
+
+  private void send(Action.Send send) {
+    String key = send.opening() ? call.idempotencyKey() : null;
+    var unused =
+        transport
+            .send(
+                send.command(),
+                new Call(call.principal(), call.authenticated(), key, send.timeout()))
+            .whenComplete(
+                (answer, error) ->
+                    step(
+                        now ->
+                            error == null
+                                ? keeper.answered(send, answer, now)
+                                : keeper.unanswered(send, unwrap(error), now)));
+  }
+
+  private static FencelogException unwrap(Throwable error) {
+    Throwable cause = error instanceof CompletionException ? error.getCause() : error;
+    return cause instanceof FencelogException known
+        ? known
+        : new UnavailableException("the command went unanswered: " + cause, cause);
+  }
+}

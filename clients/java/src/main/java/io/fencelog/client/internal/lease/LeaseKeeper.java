@@ -1,0 +1,167 @@
+package io.fencelog.client.internal.lease;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseState;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.lease.Action.Send;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of one lease as its client sees it: acquire, wait, confirm, renew, at risk, lost,
+ * release. It has no I/O, thread, clock or randomness, and is not thread-safe.
+ *
+ * <p>A driver reports each thing that happens with the time, carries out the {@link Action}s that
+ * come back, and calls {@link #advance} at {@link #wakeAt}. Times are nanoseconds on a monotonic
+ * clock that starts near zero. {@link Keepers} is the real driver; a simulator can be another.
+ */
+public final class LeaseKeeper {
+  /** The {@link #wakeAt} of a keeper that has nothing left to do by itself. */
+  public static final long NEVER = Long.MAX_VALUE;
+
+  private final List<Action> out = new ArrayList<>();
+  private final String resource;
+  private final Duration timeout;
+  private final boolean renewing;
+  private final Acquisition acquisition;
+  private @Nullable Tenure tenure;
+  private @Nullable Send release;
+  private boolean releasing;
+
+  /**
+   * Begins an attempt. The first call to {@link #advance} returns its opening command.
+   *
+   * @param opening an ACQUIRE with its ticket, or a RENEW by token to adopt an existing lease
+   * @param timeout how long to try for an answer, on top of any wait
+   * @param renewing false to hand the grant over to someone else, who renews it
+   */
+  public LeaseKeeper(Command opening, Duration timeout, boolean renewing, long now) {
+    this.resource = opening.getResource();
+    this.timeout = timeout;
+    this.renewing = renewing;
+    this.acquisition = new Acquisition(opening, timeout, out, now);
+  }
+
+  /** When {@link #advance} is next due. */
+  public long wakeAt() {
+    return tenure == null ? acquisition.wakeAt() : tenure.wakeAt();
+  }
+
+  /** The state as of the last call, or null if no grant has been handed over. */
+  public @Nullable LeaseState state() {
+    return tenure == null ? null : tenure.state();
+  }
+
+  /** Why the lease was lost, if it was. */
+  public @Nullable LeaseLostException loss() {
+    return tenure == null ? null : tenure.loss();
+  }
+
+  /** The time until the client's own deadline, or 0 unless the lease is being held. */
+  public long remainingNanos(long now) {
+    return tenure == null || !tenure.isLive() ? 0 : Math.max(0, tenure.deadline() - now);
+  }
+
+  /** Time has passed. It is harmless to call this early. */
+  public List<Action> advance(long now) {
+    settle(now);
+    if (out.isEmpty()) {
+      return List.of();
+    }
+    List<Action> actions = List.copyOf(out);
+    out.clear();
+    return actions;
+  }
+
+  /** A command was answered. */
+  public List<Action> answered(Send send, Answer answer, long now) {
+    if (send.equals(release)) {
+      release = null;
+      out.add(new Action.Finished(tenure == null ? null : tenure.lossShownBy(send, answer, now)));
+    } else if (tenure != null) {
+      // A deadline that has passed stays passed, whatever this answer says.
+      tenure.advance(now);
+      tenure.answered(send, answer, now);
+    } else {
+      Outcome grant = acquisition.answered(send, answer, now);
+      if (grant != null) {
+        tenure = new Tenure(resource, grant, send.sentAtNanos(), renewing, timeout, out);
+      }
+    }
+    return advance(now);
+  }
+
+  /** The transport gave up on a command. */
+  public List<Action> unanswered(Send send, FencelogException error, long now) {
+    if (send.equals(release)) {
+      release = null;
+      out.add(new Action.Finished(error));
+    } else if (tenure != null) {
+      tenure.unanswered(now);
+    } else {
+      acquisition.unanswered(send, error, now);
+    }
+    return advance(now);
+  }
+
+  /** A notice came. One that is about another lease or ticket, or is a duplicate, does no harm. */
+  public List<Action> notice(Outcome notice, long now) {
+    if (resource.equals(notice.getResource())) {
+      if (tenure != null) {
+        tenure.notice(notice);
+      } else {
+        acquisition.notice(notice, now);
+      }
+    }
+    return advance(now);
+  }
+
+  /** The loss became known some other way, such as a refused write. */
+  public List<Action> lose(LeaseLostException loss, long now) {
+    if (tenure != null) {
+      tenure.lose(loss);
+    }
+    return advance(now);
+  }
+
+  /**
+   * The work has stopped, or the caller no longer wants the lease: releases the lease or the
+   * ticket. Exactly one {@link Action.Finished} follows, however often this is called.
+   */
+  public List<Action> release(long now) {
+    if (!releasing) {
+      releasing = true;
+      if (tenure != null) {
+        tenure.advance(now);
+        release = tenure.release(now);
+      } else if (!acquisition.isOver()) {
+        release = acquisition.withdraw(now);
+        out.add(new Action.Failed(new FencelogException("the attempt to acquire was cancelled")));
+      }
+      if (release == null) {
+        out.add(new Action.Finished(null));
+      }
+    }
+    return advance(now);
+  }
+
+  private void settle(long now) {
+    if (tenure != null) {
+      tenure.advance(now);
+    } else {
+      acquisition.advance(now);
+    }
+  }
+
+  static long nanos(long millis) {
+    return TimeUnit.MILLISECONDS.toNanos(
+        Math.max(0, Math.min(millis, Commands.LONGEST.toMillis())));
+  }
+}
