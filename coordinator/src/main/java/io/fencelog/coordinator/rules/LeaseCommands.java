@@ -1,0 +1,214 @@
+package io.fencelog.coordinator.rules;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Limits;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.avro.ResourceState;
+import io.fencelog.state.EndedLease;
+import io.fencelog.state.Lease;
+import io.fencelog.state.Terms;
+import io.fencelog.state.Waiter;
+import org.jspecify.annotations.Nullable;
+
+/** The commands that start, extend, show and end leases. Each gets a resource that is settled. */
+final class LeaseCommands {
+  private final Retries retries;
+
+  LeaseCommands(Retries retries) {
+    this.retries = retries;
+  }
+
+  Outcome acquire(Command command, Resource resource, Step step, Limits limits) {
+    Outcome again = renewTicket(command, resource, step, OutcomeKind.GRANTED);
+    if (again != null) {
+      return again;
+    }
+    if (retries.isCancelled(resource.name, command.getTicket(), step)) {
+      return Resource.leaseEnded(Cause.RELEASED);
+    }
+    // A settled resource that is free has waiters only if it was granted in this step.
+    if (resource.lease() == null && !resource.grantedInThisStep()) {
+      Lease lease = resource.grant(terms(command, step, limits), step.address, null);
+      return resource.nameHolder(describe(OutcomeKind.GRANTED, lease, step));
+    }
+    long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
+    if (waitMs == 0) {
+      return resource.nameHolder(
+          Outcomes.refused(resource.lease() == null ? Code.TRY_AGAIN : Code.HELD));
+    }
+    if (resource.waiters() >= limits.getMaxWaiters()) {
+      return resource.nameHolder(Outcomes.refused(Code.QUEUE_FULL));
+    }
+    return queued(resource.join(terms(command, step, limits), waitMs), step);
+  }
+
+  Outcome renew(Command command, Resource resource, Step step) {
+    if (command.getToken() == null) {
+      Outcome outcome = renewTicket(command, resource, step, OutcomeKind.RENEWED);
+      return outcome != null ? outcome : Outcomes.refused(Code.UNKNOWN_TICKET);
+    }
+    Outcome refusal = resource.refuse(command.getToken(), command.getHolder());
+    if (refusal != null) {
+      return refusal;
+    }
+    Lease lease = requireNonNull(resource.lease());
+    resource.renew(lease);
+    return describe(OutcomeKind.RENEWED, lease, step);
+  }
+
+  /** Keeps alive whatever a ticket has led to. Null if nothing is known of the ticket. */
+  private static @Nullable Outcome renewTicket(
+      Command command, Resource resource, Step step, OutcomeKind kind) {
+    Lease lease = leaseOfTicket(command, resource, step);
+    if (lease != null) {
+      Outcome refusal = resource.refuse(lease.getToken(), command.getHolder());
+      if (refusal != null) {
+        return refusal;
+      }
+      resource.renew(lease);
+      return resource.nameHolder(describe(kind, lease, step));
+    }
+    Waiter waiter = waiterOfTicket(command, resource, step);
+    if (waiter != null) {
+      resource.keepAlive(waiter);
+      return queued(waiter, step);
+    }
+    return endOfTicket(command, resource, step);
+  }
+
+  Outcome release(Command command, Resource resource, Step step) {
+    Long token = command.getToken();
+    if (token == null) {
+      Lease lease = leaseOfTicket(command, resource, step);
+      if (lease == null) {
+        return withdraw(command, resource, step);
+      }
+      token = lease.getToken();
+    }
+    Outcome refusal = resource.refuse(token, command.getHolder());
+    if (refusal != null) {
+      return refusal;
+    }
+    resource.end(requireNonNull(resource.lease()), Cause.RELEASED, null);
+    resource.settle();
+    return Outcomes.of(OutcomeKind.RELEASED, token);
+  }
+
+  private Outcome withdraw(Command command, Resource resource, Step step) {
+    Waiter waiter = waiterOfTicket(command, resource, step);
+    if (waiter != null) {
+      resource.leave(waiter);
+    }
+    // The acquire may still be on its way, and nobody would be there to take its grant.
+    retries.cancel(resource.name, command.getTicket(), step);
+    Outcome ended = endOfTicket(command, resource, step);
+    return ended != null ? ended : Outcomes.of(OutcomeKind.WITHDRAWN);
+  }
+
+  Outcome inspect(Command command, Resource resource, Step step) {
+    Outcome refusal =
+        command.getToken() == null
+            ? null
+            : resource.refuse(command.getToken(), command.getHolder());
+    if (refusal != null) {
+      return refusal;
+    }
+    Lease lease = resource.lease();
+    Outcome outcome;
+    if (lease != null) {
+      outcome = resource.nameHolder(describe(OutcomeKind.INSPECTED, lease, step));
+      outcome.setState(Leases.state(lease, step.now));
+    } else {
+      outcome = Outcomes.of(OutcomeKind.INSPECTED);
+      outcome.setState(ResourceState.FREE);
+      EndedLease ended = resource.ended();
+      if (ended != null) {
+        outcome.setToken(ended.getToken());
+        outcome.setCause(Cause.valueOf(ended.getCause()));
+      }
+    }
+    outcome.setWaiters(resource.waiters());
+    return outcome;
+  }
+
+  Outcome revoke(Command command, Resource resource) {
+    Outcome refusal = command.getIfToken() == null ? null : resource.refuse(command.getIfToken());
+    Lease lease = resource.lease();
+    if (refusal != null || lease == null) {
+      return refusal != null ? refusal : Outcomes.refused(Code.NOT_FOUND);
+    }
+    resource.end(lease, Cause.REVOKED, command.getReason());
+    resource.settle();
+    return Outcomes.of(OutcomeKind.REVOKED, lease.getToken());
+  }
+
+  Outcome transfer(Command command, Resource resource, Step step, Limits limits) {
+    Outcome refusal = command.getIfToken() == null ? null : resource.refuse(command.getIfToken());
+    if (refusal != null) {
+      return refusal;
+    }
+    if (resource.grantedInThisStep()) {
+      return Outcomes.refused(Code.TRY_AGAIN);
+    }
+    Lease old = resource.lease();
+    if (old != null) {
+      resource.end(old, Cause.TRANSFERRED, command.getReason());
+    }
+    Lease lease = resource.grant(terms(command, step, limits), null, null);
+    return resource.nameHolder(describe(OutcomeKind.TRANSFERRED, lease, step));
+  }
+
+  private static @Nullable Lease leaseOfTicket(Command command, Resource resource, Step step) {
+    Lease lease = resource.lease();
+    return lease != null
+            && command.getTicket().equals(lease.getTerms().getTicket())
+            && step.principal.equals(lease.getTerms().getPrincipal())
+        ? lease
+        : null;
+  }
+
+  private static @Nullable Waiter waiterOfTicket(Command command, Resource resource, Step step) {
+    Queue queue = resource.queue();
+    return queue == null ? null : queue.find(step.principal, command.getTicket());
+  }
+
+  private static @Nullable Outcome endOfTicket(Command command, Resource resource, Step step) {
+    EndedLease ended = resource.ended();
+    return ended != null
+            && command.getTicket().equals(ended.getTicket())
+            && step.principal.equals(ended.getPrincipal())
+        ? Resource.leaseEnded(Cause.valueOf(ended.getCause()))
+        : null;
+  }
+
+  private static Terms terms(Command command, Step step, Limits limits) {
+    return new Terms(
+        command.getHolder(),
+        requireNonNullElse(command.getPrincipal(), step.principal),
+        step.authenticated,
+        command.getTicket(),
+        requireNonNullElse(command.getTtlMs(), limits.getDefaultTtlMs()),
+        requireNonNullElse(command.getGraceMs(), limits.getDefaultGraceMs()),
+        command.getMaxHoldMs());
+  }
+
+  private static Outcome describe(OutcomeKind kind, Lease lease, Step step) {
+    Outcome outcome = Outcomes.of(kind, lease.getToken());
+    outcome.setRemainingMs(Leases.remainingMs(lease, step.now));
+    outcome.setTtlMs(lease.getTerms().getTtlMs());
+    outcome.setGraceMs(Leases.graceMs(lease));
+    return outcome;
+  }
+
+  private static Outcome queued(Waiter waiter, Step step) {
+    Outcome outcome = Outcomes.of(OutcomeKind.QUEUED);
+    outcome.setRemainingMs(waiter.getWaitUntil() - step.now);
+    return outcome;
+  }
+}

@@ -1,0 +1,35 @@
+package io.fencelog.coordinator.rules;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+
+/** Makes outcomes. A refusal is a value like any other. */
+final class Outcomes {
+  private Outcomes() {}
+
+  static Outcome of(OutcomeKind kind) {
+    var outcome = new Outcome();
+    outcome.setKind(kind);
+    return outcome;
+  }
+
+  static Outcome of(OutcomeKind kind, long token) {
+    Outcome outcome = of(kind);
+    outcome.setToken(token);
+    return outcome;
+  }
+
+  static Outcome refused(Code code) {
+    Outcome outcome = of(OutcomeKind.REFUSED);
+    outcome.setCode(code);
+    return outcome;
+  }
+
+  /** The message goes into an event, so its wording is part of the rule version. */
+  static Outcome refused(Code code, String message) {
+    Outcome outcome = refused(code);
+    outcome.setMessage(message);
+    return outcome;
+  }
+}

@@ -1,0 +1,250 @@
+package io.fencelog.coordinator.rules;
+
+import static io.fencelog.schemas.Protocol.WAITER_LIFE_MS;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.state.Address;
+import io.fencelog.state.EndedLease;
+import io.fencelog.state.Lease;
+import io.fencelog.state.Terms;
+import io.fencelog.state.Waiter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One resource during one step: its lease, its queue, and every way in which they change.
+ *
+ * <p>Three promises are kept here. <b>Tokens rise</b>, because {@link #grant} uses the step's
+ * position, and at most once in a step. There is <b>one holder</b>, because there is one lease row
+ * and a grant needs it empty. There is <b>no stale write</b>, because {@link #refuse} lets only
+ * that row's token through.
+ */
+final class Resource {
+  static final long NEVER = Long.MAX_VALUE;
+
+  final String name;
+  final long dueWhenOpened;
+
+  private final State state;
+  private final Step step;
+  private @Nullable Lease lease;
+
+  /** Null rather than empty. */
+  private @Nullable Queue queue;
+
+  Resource(String name, State state, @Nullable Queue queue, Step step) {
+    this.name = name;
+    this.state = state;
+    this.queue = queue;
+    this.step = step;
+    this.lease = state.leases().get(name);
+    this.dueWhenOpened = due(lease, queue);
+  }
+
+  /** When time alone next changes a resource. */
+  static long due(@Nullable Lease lease, @Nullable Queue queue) {
+    if (lease == null) {
+      return queue == null ? NEVER : 0;
+    }
+    return Math.min(
+        Math.min(Leases.expiresAt(lease), lease.getAtRisk() ? NEVER : Leases.atRiskAt(lease)),
+        queue == null ? NEVER : Queue.lapsesAt(queue.nextToLapse()));
+  }
+
+  @Nullable Lease lease() {
+    return lease;
+  }
+
+  @Nullable Queue queue() {
+    return queue;
+  }
+
+  int waiters() {
+    return queue == null ? 0 : queue.size();
+  }
+
+  @Nullable EndedLease ended() {
+    return state.ended().get(name);
+  }
+
+  /** Does what time has made due: expiry, lapsed waiters, then a grant to the first live one. */
+  void settle() {
+    if (lease != null && step.now >= Leases.expiresAt(lease)) {
+      end(lease, Leases.causeOfExpiry(lease), null);
+    } else if (lease != null && !lease.getAtRisk() && step.now >= Leases.atRiskAt(lease)) {
+      lease.setAtRisk(true);
+      state.leases().put(name, lease);
+      announce(EventKind.AT_RISK, lease);
+    }
+    while (queue != null && step.now >= Queue.lapsesAt(queue.nextToLapse())) {
+      Waiter waiter = queue.nextToLapse();
+      leave(waiter);
+      Outcome notice = nameHolder(Outcomes.of(OutcomeKind.LAPSED));
+      notice.setTicket(waiter.getTerms().getTicket());
+      step.notice(waiter.getAddress(), name, notice);
+    }
+    if (lease == null && queue != null && !grantedInThisStep()) {
+      Waiter waiter = queue.first();
+      leave(waiter);
+      Lease offered = grant(waiter.getTerms(), waiter.getAddress(), waiter);
+      Outcome notice = Outcomes.of(OutcomeKind.OFFERED, offered.getToken());
+      notice.setTicket(waiter.getTerms().getTicket());
+      step.notice(waiter.getAddress(), name, notice);
+    }
+  }
+
+  boolean grantedInThisStep() {
+    return step.granted.contains(name);
+  }
+
+  /**
+   * Starts a lease. One for a waiter lasts only as long as that waiter would have stayed queued, so
+   * that any number of dead waiters cost the live ones one waiter's life in all.
+   */
+  Lease grant(Terms terms, @Nullable Address address, @Nullable Waiter waiter) {
+    if (lease != null || !step.granted.add(name)) {
+      throw new AssertionError("a second grant of " + name + " at " + step.position);
+    }
+    var granted =
+        new Lease(step.position, terms, step.now, step.now, 0L, waiter == null, false, address);
+    granted.setDeadline(
+        waiter == null ? Leases.deadlineFrom(granted, step.now) : waiter.getAliveUntil());
+    state.leases().put(name, granted);
+    announce(EventKind.GRANTED, granted);
+    lease = granted;
+    return granted;
+  }
+
+  void renew(Lease live) {
+    boolean recovered = live.getAtRisk();
+    live.setConfirmed(true);
+    live.setAtRisk(false);
+    live.setRenewedAt(step.now);
+    live.setDeadline(Leases.deadlineFrom(live, step.now));
+    live.setAddress(step.address);
+    state.leases().put(name, live);
+    if (recovered) {
+      announce(EventKind.RECOVERED, live);
+    }
+  }
+
+  void end(Lease live, Cause cause, @Nullable String reason) {
+    Terms terms = live.getTerms();
+    lease = null;
+    state.leases().delete(name);
+    state
+        .ended()
+        .put(
+            name,
+            new EndedLease(live.getToken(), cause.name(), terms.getPrincipal(), terms.getTicket()));
+
+    EventKind kind =
+        switch (cause) {
+          case RELEASED -> EventKind.RELEASED;
+          case REVOKED -> EventKind.REVOKED;
+          case TRANSFERRED -> EventKind.TRANSFERRED;
+          default -> EventKind.EXPIRED;
+        };
+    Event event = event(kind, live);
+    event.setCause(cause);
+    if (kind == EventKind.REVOKED || kind == EventKind.TRANSFERRED) {
+      event.setActor(step.principal);
+      event.setAuthenticated(step.authenticated);
+      event.setReason(reason);
+    }
+    if (cause != Cause.RELEASED) {
+      Outcome notice = Outcomes.of(OutcomeKind.ENDED, live.getToken());
+      notice.setCause(cause);
+      notice.setReason(reason);
+      step.notice(live.getAddress(), name, notice);
+    }
+  }
+
+  /** The fence: the refusal for any token but the live lease's. */
+  @Nullable Outcome refuse(long token) {
+    if (lease != null && lease.getToken() == token) {
+      return null;
+    }
+    EndedLease ended = lease == null ? ended() : null;
+    if (ended != null && ended.getToken() == token) {
+      return leaseEnded(Cause.valueOf(ended.getCause()));
+    }
+    long highest = lease != null ? lease.getToken() : ended != null ? ended.getToken() : 0;
+    return Outcomes.refused(token < highest ? Code.STALE_TOKEN : Code.UNKNOWN_TOKEN);
+  }
+
+  /** As {@link #refuse(long)}, and the asker must also be who the lease was granted to. */
+  @Nullable Outcome refuse(long token, @Nullable String holder) {
+    Outcome refusal = refuse(token);
+    if (refusal != null || lease == null) {
+      return refusal;
+    }
+    Terms terms = lease.getTerms();
+    boolean own =
+        terms.getPrincipal().equals(step.principal)
+            && (holder == null || holder.equals(terms.getHolder()));
+    return own ? null : Outcomes.refused(Code.FORBIDDEN);
+  }
+
+  static Outcome leaseEnded(Cause cause) {
+    Outcome refusal = Outcomes.refused(Code.LEASE_ENDED);
+    refusal.setCause(cause);
+    return refusal;
+  }
+
+  /** Says who holds the resource and for how long, but not under which token. */
+  Outcome nameHolder(Outcome outcome) {
+    if (lease != null) {
+      outcome.setHolder(lease.getTerms().getHolder());
+      outcome.setRemainingMs(Leases.remainingMs(lease, step.now));
+    }
+    return outcome;
+  }
+
+  Waiter join(Terms terms, long waitMs) {
+    long arrival = queue == null ? 0 : queue.nextArrival();
+    long waitUntil = step.now + Math.min(waitMs, RuleVersion.DURATION_CEILING_MS);
+    var waiter = new Waiter(arrival, terms, waitUntil, 0L, null);
+    keepAlive(waiter);
+    return waiter;
+  }
+
+  void keepAlive(Waiter waiter) {
+    if (queue == null) {
+      queue = new Queue();
+    }
+    queue.remove(waiter);
+    waiter.setAliveUntil(step.now + WAITER_LIFE_MS);
+    waiter.setAddress(step.address);
+    queue.add(waiter);
+    state.waiters().put(State.key(name, Queue.key(waiter)), waiter);
+  }
+
+  void leave(Waiter waiter) {
+    state.waiters().delete(State.key(name, Queue.key(waiter)));
+    if (queue != null) {
+      queue.remove(waiter);
+      queue = queue.size() == 0 ? null : queue;
+    }
+  }
+
+  private void announce(EventKind kind, Lease live) {
+    Event event = event(kind, live);
+    event.setRemainingMs(Leases.remainingMs(live, step.now));
+    event.setGraceMs(Leases.graceMs(live));
+  }
+
+  private Event event(EventKind kind, Lease live) {
+    Event event = step.event(kind);
+    event.setResource(name);
+    event.setToken(live.getToken());
+    event.setHolder(live.getTerms().getHolder());
+    event.setPrincipal(live.getTerms().getPrincipal());
+    event.setAuthenticated(live.getTerms().getAuthenticated());
+    return event;
+  }
+}

@@ -1,0 +1,72 @@
+package io.fencelog.coordinator.rules;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeSet;
+
+/** Hands out resources, settled, and keeps track of when each live one next needs attention. */
+final class Resources {
+  private record Due(long at, String resource) {}
+
+  private final State state;
+  private final Map<String, Queue> queues = new HashMap<>();
+  private final TreeSet<Due> schedule =
+      new TreeSet<>(Comparator.comparingLong(Due::at).thenComparing(Due::resource));
+
+  Resources(State state) {
+    this.state = state;
+    state
+        .waiters()
+        .forEach(
+            (key, waiter) ->
+                queues
+                    .computeIfAbsent(
+                        key.substring(0, key.indexOf(State.SEPARATOR)), k -> new Queue())
+                    .add(waiter));
+    state
+        .leases()
+        .forEach(
+            (name, lease) -> schedule.add(new Due(Resource.due(lease, queues.get(name)), name)));
+    queues.forEach(
+        (name, queue) ->
+            schedule.add(new Due(Resource.due(state.leases().get(name), queue), name)));
+  }
+
+  /** The resource as of this step. It must be {@linkplain #close closed} before another opens. */
+  Resource open(String name, Step step) {
+    var resource = new Resource(name, state, queues.get(name), step);
+    resource.settle();
+    return resource;
+  }
+
+  void close(Resource resource) {
+    Queue queue = resource.queue();
+    if (queue == null) {
+      queues.remove(resource.name);
+    } else {
+      queues.put(resource.name, queue);
+    }
+    long due = Resource.due(resource.lease(), queue);
+    if (due != resource.dueWhenOpened) {
+      schedule.remove(new Due(resource.dueWhenOpened, resource.name));
+      if (due != Resource.NEVER) {
+        schedule.add(new Due(due, resource.name));
+      }
+    }
+  }
+
+  /** Settles a bounded number, so that many leases expiring together hold up no renewal. */
+  void sweep(Step step, int most) {
+    if (nextDue().orElse(Resource.NEVER) <= step.now) {
+      List<Due> due = schedule.stream().takeWhile(d -> d.at() <= step.now).limit(most).toList();
+      due.forEach(each -> close(open(each.resource(), step)));
+    }
+  }
+
+  OptionalLong nextDue() {
+    return schedule.isEmpty() ? OptionalLong.empty() : OptionalLong.of(schedule.first().at());
+  }
+}

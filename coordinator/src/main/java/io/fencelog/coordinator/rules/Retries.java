@@ -1,0 +1,156 @@
+package io.fencelog.coordinator.rules;
+
+import static io.fencelog.schemas.Protocol.RETRY_WINDOW_MS;
+
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.avro.Reply;
+import io.fencelog.avro.Request;
+import io.fencelog.schemas.WireSchema;
+import io.fencelog.state.Memory;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What makes a late or repeated message harmless: the outcomes of each request, and each ticket
+ * that was released before it was seen, for the length of the retry window.
+ *
+ * <p>A row is filed under the window-long period in which it was made. So a look-up tries two
+ * periods, and older ones can be deleted in key order, without an index. A row's own time says
+ * whether it counts; when it is deleted affects no decision.
+ */
+final class Retries {
+  private static final int DIGEST_BYTES = 16;
+  private static final int FORGET_AT_ONCE = 128;
+
+  private final Table<Memory> table;
+  private final MessageDigest sha256;
+
+  private long oldestPeriod;
+
+  /** The last key deleted. Going on from here saves walking over the store's tombstones. */
+  private String resumeAt = "";
+
+  private int forgettingOwed;
+
+  Retries(Table<Memory> table) {
+    this.table = table;
+    table.scan(
+        "",
+        "",
+        (first, row) -> {
+          oldestPeriod = row.getAt() / RETRY_WINDOW_MS;
+          return false;
+        });
+    try {
+      sha256 = MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** One arrival of a request. */
+  final class Attempt {
+    private final @Nullable String key;
+    private final long now;
+    private final byte[] digest;
+    private final byte @Nullable [] earlier;
+
+    private Attempt(Request request, Step step) {
+      key = step.requestId == null ? null : "R" + State.key(step.principal, step.requestId);
+      now = step.now;
+      // Encoded anew, so that the schema and the library that sent it make no difference.
+      digest =
+          Arrays.copyOf(sha256.digest(WireSchema.REQUEST.codec().encode(request)), DIGEST_BYTES);
+      earlier = key == null ? null : recall(key, now);
+    }
+
+    /** Whether the id was used before, for other commands. */
+    boolean reused() {
+      return earlier != null && !Arrays.equals(earlier, 0, DIGEST_BYTES, digest, 0, DIGEST_BYTES);
+    }
+
+    /** The reply that the same request got before, without the values that it read. */
+    @Nullable Reply first() {
+      return earlier == null || reused()
+          ? null
+          : WireSchema.REPLY
+              .codec()
+              .decode(Arrays.copyOfRange(earlier, DIGEST_BYTES, earlier.length));
+    }
+
+    void remember(Reply reply) {
+      if (key == null || earlier != null) {
+        return;
+      }
+      List<Outcome> outcomes = new ArrayList<>(reply.getOutcomes());
+      outcomes.replaceAll(read -> read.getValue() == null ? read : Outcomes.of(OutcomeKind.FOUND));
+      byte[] kept =
+          WireSchema.REPLY
+              .codec()
+              .encode(new Reply(null, reply.getPosition(), reply.getAppendTime(), true, outcomes));
+      put(key, now, ByteBuffer.allocate(DIGEST_BYTES + kept.length).put(digest).put(kept).flip());
+    }
+  }
+
+  Attempt attempt(Request request, Step step) {
+    return new Attempt(request, step);
+  }
+
+  void cancel(String resource, String ticket, Step step) {
+    put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
+  }
+
+  boolean isCancelled(String resource, String ticket, Step step) {
+    return recall(ticketKey(resource, ticket, step), step.now) != null;
+  }
+
+  private static String ticketKey(String resource, String ticket, Step step) {
+    return "T" + State.key(resource, State.key(step.principal, ticket));
+  }
+
+  private void put(String key, long now, ByteBuffer content) {
+    table.put(prefix(now / RETRY_WINDOW_MS) + key, new Memory(now, content));
+    forgettingOwed += 2;
+  }
+
+  private byte @Nullable [] recall(String key, long now) {
+    Memory memory = table.get(prefix(now / RETRY_WINDOW_MS) + key);
+    if (memory == null && now >= RETRY_WINDOW_MS) {
+      memory = table.get(prefix(now / RETRY_WINDOW_MS - 1) + key);
+    }
+    return memory == null || now - memory.getAt() > RETRY_WINDOW_MS
+        ? null
+        : memory.getContent().array();
+  }
+
+  /** Deletes old rows at over twice the rate at which new ones come, a few at a time. */
+  void forgetSome(long now) {
+    if (++forgettingOwed < FORGET_AT_ONCE) {
+      return;
+    }
+    int limit = forgettingOwed;
+    forgettingOwed = 0;
+    if (oldestPeriod < now / RETRY_WINDOW_MS - 1) {
+      List<String> keys = new ArrayList<>();
+      table.scan(
+          prefix(oldestPeriod), resumeAt, (key, row) -> keys.add(key) && keys.size() < limit);
+      keys.forEach(table::delete);
+      if (keys.size() < limit) {
+        oldestPeriod++;
+      } else {
+        resumeAt = keys.get(limit - 1);
+      }
+    }
+  }
+
+  private static String prefix(long period) {
+    return HexFormat.of().toHexDigits((int) period);
+  }
+}

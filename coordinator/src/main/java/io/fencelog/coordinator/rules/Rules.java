@@ -1,0 +1,216 @@
+package io.fencelog.coordinator.rules;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.avro.Reply;
+import io.fencelog.avro.Request;
+import io.fencelog.avro.Settings;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.state.Progress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state machine. {@link #apply} takes the log's next record, and what it decides depends on
+ * nothing but that record and those before it. That is why an answer may leave before the state is
+ * committed: whoever applies the record again decides the same.
+ *
+ * <p>A step advances the log's clock, reads the request ({@link Envelope}, {@link Schemas}),
+ * answers a retry from memory ({@link Retries}), runs each command ({@link LeaseCommands}, {@link
+ * EntryCommands}), and then settles some resources whose time has come ({@link Resources}). Tokens
+ * are issued and checked in {@link Resource}.
+ *
+ * <p>One thread owns an instance and its store. What is held in memory is only an index of the
+ * store, rebuilt by the constructor.
+ */
+public final class Rules {
+  /** The most that one record moves the clock, and so the most that an outage costs a lease. */
+  static final long MAX_CLOCK_STEP_MS = 3_000;
+
+  /** How many resources a record settles, plus one for each of its commands. */
+  static final int SWEEP = 256;
+
+  private final State state;
+  private final Schemas schemas;
+  private final Retries retries;
+  private final Resources resources;
+  private final LeaseCommands leases;
+  private final EntryCommands entries;
+  private @Nullable Genesis genesis;
+  private @Nullable Progress progress;
+
+  /**
+   * Goes on from whatever the store holds.
+   *
+   * @throws CannotDecideException if a newer rule version made that state
+   */
+  public Rules(Store store) {
+    state = State.in(store);
+    genesis = state.genesis().get(State.ONLY);
+    if (genesis != null) {
+      RuleVersion.requireKnown(genesis.getSettings());
+    }
+    progress = state.progress().get(State.ONLY);
+    schemas = new Schemas(state.bindings());
+    retries = new Retries(state.memories());
+    resources = new Resources(state);
+    leases = new LeaseCommands(retries);
+    entries = new EntryCommands(state.entries());
+  }
+
+  /** The log's identity and current settings, once it has them. */
+  public Optional<Genesis> genesis() {
+    return Optional.ofNullable(genesis);
+  }
+
+  /** The last record applied. */
+  public Optional<Progress> progress() {
+    return Optional.ofNullable(progress);
+  }
+
+  /** The log time until something falls due, or nothing if no lease or waiter is live. */
+  public OptionalLong nextDueInMs() {
+    OptionalLong due = resources.nextDue();
+    return due.isEmpty() || progress == null
+        ? OptionalLong.empty()
+        : OptionalLong.of(Math.max(0, due.getAsLong() - progress.getLogTime()));
+  }
+
+  /**
+   * Applies a record, unless it has been applied already. No content makes this throw, other than
+   * an order to use rules that this code does not have.
+   *
+   * @throws CannotDecideException in that case, or if the tokens have run out
+   */
+  public Decision apply(LogRecord record) {
+    if (progress != null && record.offset() <= progress.getOffset()) {
+      return Decision.NOTHING;
+    }
+    long now = 0;
+    Decision decision = Decision.NOTHING;
+    if (genesis == null || progress == null) {
+      adoptGenesis(record);
+    } else {
+      long elapsed = record.appendTime() - progress.getAppendTime();
+      now = progress.getLogTime() + Math.max(0, Math.min(elapsed, MAX_CLOCK_STEP_MS));
+      decision = decide(record, genesis, now);
+    }
+    progress = new Progress(record.offset(), record.appendTime(), record.checksum(), now);
+    state.progress().put(State.ONLY, progress);
+    return decision;
+  }
+
+  /** Nothing counts until a valid genesis, so anything else leaves no trace. */
+  private void adoptGenesis(LogRecord record) {
+    try {
+      List<Command> commands = schemas.decode(record).getCommands();
+      Command first = commands.size() == 1 ? commands.get(0) : null;
+      if (first != null
+          && first.getKind() == CommandKind.GENESIS
+          && Validation.problem(first, RuleVersion.defaultLimits()) == null) {
+        schemas.bind(record, first.getGenesis().getSettings());
+        save(first.getGenesis());
+      }
+    } catch (Unreadable ignored) {
+      // Without a genesis there are no schemas in which to say so.
+    }
+  }
+
+  private Decision decide(LogRecord record, Genesis genesis, long now) {
+    long position = genesis.getBase() + record.offset();
+    if (position > Protocol.MAX_TOKEN) {
+      throw new CannotDecideException("this namespace has used up its tokens: start a new one");
+    }
+    var step = new Step(position, record.appendTime(), now, Envelope.address(record));
+    int commands = 0;
+    try {
+      step.requestId = Envelope.requestId(record);
+      Envelope.requireValidAddress(record);
+      if (record.headers().containsKey(Protocol.HELLO_HEADER) && record.value() == null) {
+        step.answerHello(schemas.shipped(genesis.getSettings()));
+      } else {
+        Request request = schemas.decode(record);
+        Validation.requireValid(request, step.requestId, genesis.getSettings().getLimits());
+        schemas.bind(record, null);
+        commands = request.getCommands().size();
+        answer(request, step, genesis);
+      }
+    } catch (Unreadable e) {
+      step.refuseUnread(e);
+    }
+    resources.sweep(step, SWEEP + commands);
+    retries.forgetSome(now);
+    return step.decision();
+  }
+
+  private void answer(Request request, Step step, Genesis genesis) {
+    step.begin(request);
+    List<Command> commands = request.getCommands();
+    List<Outcome> outcomes = new ArrayList<>(commands.size());
+    Retries.Attempt attempt = retries.attempt(request, step);
+    Reply first = attempt.first();
+    for (Command command : commands) {
+      if (attempt.reused()) {
+        outcomes.add(step.report(command, Outcomes.refused(Code.REQUEST_ID_REUSED)));
+      } else if (first == null || Validation.isRead(command)) {
+        outcomes.add(step.report(command, run(command, step, genesis)));
+      } else {
+        outcomes.add(first.getOutcomes().get(outcomes.size()));
+      }
+    }
+    attempt.remember(step.answer(outcomes, first));
+  }
+
+  private Outcome run(Command command, Step step, Genesis genesis) {
+    Outcome problem = Validation.problem(command, genesis.getSettings().getLimits());
+    if (problem != null) {
+      return problem;
+    }
+    return switch (command.getKind()) {
+      case TICK -> Outcomes.of(OutcomeKind.APPLIED);
+      case GENESIS -> Outcomes.refused(Code.INVALID, "the log already has its genesis");
+      case CONFIGURE -> configure(command.getSettings(), genesis);
+      default -> {
+        Resource resource = resources.open(command.getResource(), step);
+        Outcome outcome = run(command, resource, step, genesis.getSettings());
+        resources.close(resource);
+        yield outcome;
+      }
+    };
+  }
+
+  private Outcome run(Command command, Resource resource, Step step, Settings settings) {
+    return switch (command.getKind()) {
+      case ACQUIRE -> leases.acquire(command, resource, step, settings.getLimits());
+      case RENEW -> leases.renew(command, resource, step);
+      case RELEASE -> leases.release(command, resource, step);
+      case INSPECT -> leases.inspect(command, resource, step);
+      case REVOKE -> leases.revoke(command, resource);
+      case TRANSFER -> leases.transfer(command, resource, step, settings.getLimits());
+      case WRITE, DELETE -> entries.change(command, resource, step);
+      case READ -> entries.read(command, step);
+      case TICK, GENESIS, CONFIGURE -> throw new AssertionError(command.getKind());
+    };
+  }
+
+  /** New limits bind later commands. Live leases keep the terms that they were granted on. */
+  private Outcome configure(Settings settings, Genesis genesis) {
+    if (!schemas.areShipped(settings)) {
+      return Outcomes.refused(Code.INVALID, "a schema id is not bound to the shipped schema");
+    }
+    save(new Genesis(genesis.getTopicId(), genesis.getBase(), settings));
+    return Outcomes.of(OutcomeKind.APPLIED);
+  }
+
+  private void save(Genesis current) {
+    genesis = current;
+    state.genesis().put(State.ONLY, current);
+  }
+}

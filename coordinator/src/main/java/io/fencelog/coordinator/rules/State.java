@@ -1,0 +1,70 @@
+package io.fencelog.coordinator.rules;
+
+import io.fencelog.avro.Genesis;
+import io.fencelog.schemas.Codec;
+import io.fencelog.state.Binding;
+import io.fencelog.state.EndedLease;
+import io.fencelog.state.Entry;
+import io.fencelog.state.Lease;
+import io.fencelog.state.Memory;
+import io.fencelog.state.Progress;
+import io.fencelog.state.Waiter;
+import java.util.Arrays;
+import java.util.Optional;
+
+/**
+ * All that the rules know, as tables. Anyone may read them; only the rules write. Each waiter,
+ * entry and remembered reply is a row of its own, so that no row outgrows a Kafka record.
+ *
+ * @param genesis the log's identity and its current settings, under {@link #ONLY}
+ * @param progress the last record applied, under {@link #ONLY}
+ * @param bindings by schema id
+ * @param leases by resource
+ * @param ended by resource
+ * @param waiters by resource, principal and ticket
+ * @param entries by resource and key
+ * @param memories by period, and then by what is remembered
+ */
+public record State(
+    Table<Genesis> genesis,
+    Table<Progress> progress,
+    Table<Binding> bindings,
+    Table<Lease> leases,
+    Table<EndedLease> ended,
+    Table<Waiter> waiters,
+    Table<Entry> entries,
+    Table<Memory> memories) {
+  /** The key in a table that has one row. */
+  public static final String ONLY = "";
+
+  /** Joins the names in a key. No name contains it, and it sorts before all that a name can. */
+  public static final char SEPARATOR = '\t';
+
+  private static final Codec<Progress> PROGRESS =
+      new Codec<>(Progress.getClassSchema(), Progress::customEncode);
+
+  /** Keys that start with anything but a capital letter are free for the store's owner. */
+  public static State in(Store store) {
+    return new State(
+        new Table<>(store, 'G', new Codec<>(Genesis.getClassSchema(), Genesis::customEncode)),
+        new Table<>(store, 'P', PROGRESS),
+        new Table<>(store, 'B', new Codec<>(Binding.getClassSchema(), Binding::customEncode)),
+        new Table<>(store, 'L', new Codec<>(Lease.getClassSchema(), Lease::customEncode)),
+        new Table<>(store, 'X', new Codec<>(EndedLease.getClassSchema(), EndedLease::customEncode)),
+        new Table<>(store, 'W', new Codec<>(Waiter.getClassSchema(), Waiter::customEncode)),
+        new Table<>(store, 'E', new Codec<>(Entry.getClassSchema(), Entry::customEncode)),
+        new Table<>(store, 'M', new Codec<>(Memory.getClassSchema(), Memory::customEncode)));
+  }
+
+  /** The progress in a raw row, if it is that row. It is the last that each step writes. */
+  public static Optional<Progress> progressIn(byte[] key, byte[] value) {
+    return Arrays.equals(key, new byte[] {'P'})
+        ? Optional.of(PROGRESS.decode(value))
+        : Optional.empty();
+  }
+
+  /** The key made of two names. */
+  public static String key(String first, String second) {
+    return first + SEPARATOR + second;
+  }
+}

@@ -1,0 +1,167 @@
+package io.fencelog.coordinator.rules;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.avro.Reply;
+import io.fencelog.avro.Request;
+import io.fencelog.avro.Write;
+import io.fencelog.coordinator.rules.Decision.Delivery;
+import io.fencelog.state.Address;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One record's turn: where and when it is, who asks, and the outputs so far. */
+final class Step {
+  /** A little under Kafka's default limit on a record. */
+  private static final int MAX_REPLY_BYTES = 1_000_000;
+
+  /** The most that an outcome takes, values aside: one name and a few numbers. */
+  private static final int MAX_OUTCOME_BYTES = 620;
+
+  /** The base plus the record's offset, and so the token of every grant made in this step. */
+  final long position;
+
+  /** The time on the log's clock. */
+  final long now;
+
+  /** Where the asker reads, if anywhere. */
+  final @Nullable Address address;
+
+  /** The resources granted in this step. A second grant would repeat the token. */
+  final Set<String> granted = new HashSet<>();
+
+  @Nullable String requestId;
+  String principal = "";
+  boolean authenticated;
+
+  private final long appendTime;
+  private final List<Delivery> deliveries = new ArrayList<>();
+  private final List<Event> events = new ArrayList<>();
+  private final List<Write> writes = new ArrayList<>();
+  private OptionalInt unknownSchemaId = OptionalInt.empty();
+  private int roomForValues;
+
+  Step(long position, long appendTime, long now, @Nullable Address address) {
+    this.position = position;
+    this.appendTime = appendTime;
+    this.now = now;
+    this.address = address;
+  }
+
+  void begin(Request request) {
+    principal = request.getPrincipal();
+    authenticated = request.getAuthenticated();
+    roomForValues = MAX_REPLY_BYTES - MAX_OUTCOME_BYTES * request.getCommands().size();
+  }
+
+  /** Takes room in the reply for a value that was read, if there is enough. */
+  boolean reserve(int bytes) {
+    if (bytes > roomForValues) {
+      return false;
+    }
+    roomForValues -= bytes;
+    return true;
+  }
+
+  /** Adds an event, for the caller to fill in. */
+  Event event(EventKind kind) {
+    var event = new Event();
+    event.setKind(kind);
+    event.setPosition(position);
+    event.setIndex(events.size() + writes.size());
+    event.setAppendTime(appendTime);
+    event.setLogTime(now);
+    events.add(event);
+    return event;
+  }
+
+  /** Adds a write, for the caller to fill in. */
+  Write write() {
+    var write = new Write();
+    write.setPosition(position);
+    write.setIndex(events.size() + writes.size());
+    write.setAppendTime(appendTime);
+    writes.add(write);
+    return write;
+  }
+
+  /** Makes an event of an outcome, if it refuses a change. */
+  Outcome report(Command command, Outcome outcome) {
+    if (outcome.getKind() == OutcomeKind.REFUSED
+        && outcome.getCode() != Code.TRY_AGAIN
+        && !Validation.isRead(command)) {
+      Event event = event(EventKind.REFUSED);
+      event.setCommand(command.getKind().name());
+      event.setResource(ifName(command.getResource()));
+      event.setKey(ifName(command.getKey()));
+      event.setHolder(ifName(command.getHolder()));
+      event.setToken(command.getToken() != null ? command.getToken() : command.getIfToken());
+      event.setPrincipal(principal);
+      event.setAuthenticated(authenticated);
+      event.setCode(outcome.getCode());
+      event.setCause(outcome.getCause());
+      event.setMessage(outcome.getMessage());
+    }
+    return outcome;
+  }
+
+  /** What was refused for its size must not be copied into a record. */
+  private static @Nullable String ifName(@Nullable String text) {
+    return text != null && Validation.isName(text) ? text : null;
+  }
+
+  /** Replies to the request. A repeat has the position at which it was first decided. */
+  Reply answer(List<Outcome> outcomes, @Nullable Reply first) {
+    Reply reply = reply(outcomes);
+    if (first != null) {
+      reply.setPosition(first.getPosition());
+      reply.setAppendTime(first.getAppendTime());
+      reply.setRepeat(true);
+    }
+    if (address != null) {
+      deliveries.add(0, new Delivery(address, reply, Map.of()));
+    }
+    return reply;
+  }
+
+  void answerHello(Map<Integer, String> schemas) {
+    if (address != null) {
+      deliveries.add(new Delivery(address, reply(List.of()), schemas));
+    }
+  }
+
+  void refuseUnread(Unreadable problem) {
+    String message = String.valueOf(problem.getMessage());
+    Event event = event(EventKind.MALFORMED);
+    event.setCode(problem.code);
+    event.setMessage(message);
+    unknownSchemaId = problem.unknownSchemaId;
+    answer(List.of(Outcomes.refused(problem.code, message)), null);
+  }
+
+  /** Without an id, a reply would pass for a notice. */
+  private Reply reply(List<Outcome> outcomes) {
+    return new Reply(requestId == null ? "" : requestId, position, appendTime, false, outcomes);
+  }
+
+  void notice(@Nullable Address to, String resource, Outcome outcome) {
+    if (to != null) {
+      outcome.setResource(resource);
+      var notice = new Reply(null, position, appendTime, false, List.of(outcome));
+      deliveries.add(new Delivery(to, notice, Map.of()));
+    }
+  }
+
+  Decision decision() {
+    return new Decision(deliveries, events, writes, unknownSchemaId);
+  }
+}
