@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -16,6 +17,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -98,6 +100,14 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
                 new OperatorException(
                     "namespace %s has no topic %s: create a new namespace with `fencelog init`, or a lost one with `fencelog restore`"
                         .formatted(namespace, topic)));
+  }
+
+  /** The offset after the last record of a topic's first partition, committed or not. */
+  public long endOffset(Admin admin, String topic) {
+    var partition = new TopicPartition(topic, 0);
+    return await(
+            admin.listOffsets(Map.of(partition, OffsetSpec.latest())).partitionResult(partition))
+        .offset();
   }
 
   /** Waits for an admin call. Its failure becomes an {@link OperatorException}'s cause. */

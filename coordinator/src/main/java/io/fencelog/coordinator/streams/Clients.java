@@ -1,0 +1,152 @@
+package io.fencelog.coordinator.streams;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fencelog.coordinator.log.Cluster;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListTransactionsOptions;
+import org.apache.kafka.clients.admin.TransactionListing;
+import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.LogTruncationException;
+import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.streams.KafkaClientSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The clients that Kafka Streams runs on. They are the stock ones, but for three things about the
+ * consumer of the log: the state says where it starts, never the group's offsets, which expire and
+ * can be reset; it does not skip over a truncation; and when it takes over it ends its
+ * predecessor's open transaction.
+ */
+final class Clients implements KafkaClientSupplier {
+  private static final Logger LOG = LoggerFactory.getLogger(Clients.class);
+
+  private final Cluster cluster;
+  private final Admin admin;
+  private final LogGuard guard;
+  private final TopicPartition log;
+  private final Set<Object> ownTransactionalIds = ConcurrentHashMap.newKeySet();
+  private volatile @Nullable LogConsumer consumer;
+
+  Clients(Cluster cluster, Admin admin, LogGuard guard) {
+    this.cluster = cluster;
+    this.admin = admin;
+    this.guard = guard;
+    this.log = new TopicPartition(cluster.namespace().commands(), 0);
+  }
+
+  /** Only for the processing thread, while its task starts. */
+  void readLogFrom(long offset) {
+    requireNonNull(consumer).seek(log, offset);
+  }
+
+  private final class LogConsumer extends KafkaConsumer<byte[], byte[]> {
+    private boolean assigned;
+
+    LogConsumer(Map<String, Object> config) {
+      super(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    @Override
+    public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+      ConsumerRecords<byte[], byte[]> records = ConsumerRecords.empty();
+      try {
+        records = super.poll(timeout);
+      } catch (NoOffsetForPartitionException e) {
+        // The partition stays paused until the task starts and says where to read.
+        e.partitions().forEach(partition -> seek(partition, 0));
+      } catch (OffsetOutOfRangeException e) {
+        long offset = e.offsetOutOfRangePartitions().getOrDefault(log, 0L);
+        guard.checkTopics();
+        if (e instanceof LogTruncationException
+            || offset >= beginningOffsets(List.of(log)).getOrDefault(log, 0L)) {
+          throw guard.condemn("has lost records that were already decided, up to offset " + offset);
+        }
+        throw guard.untrusted("no longer has offset " + offset + ", where the state leaves off");
+      }
+      boolean before = assigned;
+      assigned = assignment().contains(log);
+      if (assigned && !before) {
+        abortPredecessor();
+      }
+      return records;
+    }
+  }
+
+  /**
+   * The state cannot be restored past a dead coordinator's open transaction, and the broker would
+   * take up to 20 s to abort it. If this fails, that is all that is lost.
+   */
+  private void abortPredecessor() {
+    var ongoing = new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING));
+    var unused =
+        admin
+            .listTransactions(ongoing)
+            .all()
+            .toCompletionStage()
+            .thenApply(
+                open ->
+                    open.stream()
+                        .map(TransactionListing::transactionalId)
+                        .filter(id -> id.startsWith(cluster.applicationId() + "-"))
+                        .filter(id -> !ownTransactionalIds.contains(id))
+                        .toList())
+            .thenCompose(ids -> admin.fenceProducers(ids).all().toCompletionStage())
+            .whenComplete(
+                (done, failure) -> {
+                  if (failure != null) {
+                    LOG.info(
+                        "Waiting for any open transaction to time out: {}", failure.toString());
+                  }
+                });
+  }
+
+  @Override
+  public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
+    var strict = new HashMap<>(config);
+    strict.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+    var made = new LogConsumer(strict);
+    consumer = made;
+    return made;
+  }
+
+  @Override
+  public Producer<byte[], byte[]> getProducer(Map<String, Object> config) {
+    ownTransactionalIds.add(config.getOrDefault(ProducerConfig.TRANSACTIONAL_ID_CONFIG, ""));
+    return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  @Override
+  public Consumer<byte[], byte[]> getRestoreConsumer(Map<String, Object> config) {
+    return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  @Override
+  public Consumer<byte[], byte[]> getGlobalConsumer(Map<String, Object> config) {
+    return getRestoreConsumer(config);
+  }
+
+  @Override
+  public Admin getAdmin(Map<String, Object> config) {
+    return Admin.create(config);
+  }
+}

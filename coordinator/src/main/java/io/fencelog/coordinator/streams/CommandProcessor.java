@@ -1,0 +1,172 @@
+package io.fencelog.coordinator.streams;
+
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Settings;
+import io.fencelog.avro.Write;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.Records;
+import io.fencelog.coordinator.rules.Decision;
+import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.coordinator.rules.Rules;
+import io.fencelog.coordinator.rules.Store;
+import io.fencelog.schemas.WireSchema;
+import io.fencelog.state.Progress;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.utils.Bytes;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.processor.StreamPartitioner;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.Stores;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies each record of the log to the rules. The state, the events and the writes commit together
+ * in Kafka Streams' transaction. Replies do not wait for it: the command is already durable, and
+ * whoever applies it again after a crash decides the same. The price is that a reply can come
+ * before its record in the writes topic, or come twice.
+ */
+@SuppressWarnings("NullAway.Init") // Kafka Streams calls init before anything else.
+final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]> {
+  private static final String WRITES = "writes";
+  private static final String EVENTS = "events";
+
+  /** Consumers rely on one order, even if someone adds partitions to an output topic. */
+  @SuppressWarnings("removal") // The interface's only abstract method.
+  private static final StreamPartitioner<byte[], byte[]> FIRST_PARTITION =
+      (topic, key, value, partitions) -> Optional.of(Set.of(0));
+
+  /**
+   * What a processor works with. These outlive it: a new one starts at each takeover.
+   *
+   * @param active whether a processor is running on this instance
+   */
+  record Parts(
+      Cluster cluster,
+      LogGuard guard,
+      Clients clients,
+      Replies replies,
+      Ticker ticker,
+      SchemaBinder binder,
+      AtomicBoolean active) {}
+
+  private final Parts parts;
+  private ProcessorContext<byte[], byte[]> context;
+  private Store store;
+  private Rules rules;
+  private long publishedThrough;
+
+  /** The last record that the state applied, until the log has shown it again. */
+  private @Nullable Progress unverified;
+
+  private boolean genesisChecked;
+
+  private CommandProcessor(Parts parts) {
+    this.parts = parts;
+  }
+
+  static Topology topology(Parts parts) {
+    var namespace = parts.cluster().namespace();
+    var in = new ByteArrayDeserializer();
+    var out = new ByteArraySerializer();
+    return new Topology()
+        .addSource("commands", in, in, namespace.commands())
+        .addProcessor("rules", () -> new CommandProcessor(parts), "commands")
+        .addStateStore(
+            Stores.keyValueStoreBuilder(
+                    Stores.persistentKeyValueStore(StreamsStore.NAME),
+                    Serdes.Bytes(),
+                    Serdes.ByteArray())
+                .withCachingEnabled(),
+            "rules")
+        .addSink(WRITES, namespace.writes(), out, out, FIRST_PARTITION, "rules")
+        .addSink(EVENTS, namespace.events(), out, out, FIRST_PARTITION, "rules");
+  }
+
+  @Override
+  public void init(ProcessorContext<byte[], byte[]> context) {
+    if (context.taskId().partition() != 0) {
+      throw parts.guard().secondPartition();
+    }
+    this.context = context;
+    KeyValueStore<Bytes, byte[]> state = context.getStateStore(StreamsStore.NAME);
+    store = new StreamsStore(() -> state);
+    rules = new Rules(store);
+    unverified = rules.progress().orElse(null);
+    parts.guard().checkState(store, unverified == null);
+    genesisChecked = false;
+    rules.genesis().ifPresent(parts.guard()::checkGenesis);
+    publishedThrough =
+        unverified == null ? Published.find(parts.cluster(), parts.guard()) : Published.load(store);
+    parts.clients().readLogFrom(unverified == null ? 0 : unverified.getOffset());
+    parts.active().set(true);
+  }
+
+  @Override
+  public void process(Record<byte[], byte[]> next) {
+    long offset = context.recordMetadata().orElseThrow().offset();
+    var record =
+        new LogRecord(
+            offset, next.timestamp(), next.key(), Records.headers(next.headers()), next.value());
+    if (unverified != null) {
+      if (offset != unverified.getOffset() || record.checksum() != unverified.getChecksum()) {
+        throw parts
+            .guard()
+            .condemn(
+                "no longer has the record that was decided at offset " + unverified.getOffset());
+      }
+      unverified = null;
+    } else if (rules.progress().isEmpty()) {
+      parts.guard().beginState(store);
+      Published.save(store, publishedThrough);
+    }
+
+    Decision decision = rules.apply(record);
+    Genesis genesis = rules.genesis().orElse(null);
+    if (genesis == null) {
+      return;
+    }
+    if (!genesisChecked) {
+      parts.guard().checkGenesis(genesis);
+      genesisChecked = true;
+    }
+    Settings settings = genesis.getSettings();
+    if (genesis.getBase() + offset > publishedThrough) {
+      publish(decision, settings);
+    }
+    parts
+        .ticker()
+        .schedule(rules.nextDueInMs(), record.key() == null, settings.getRequestSchemaId());
+  }
+
+  private void publish(Decision decision, Settings settings) {
+    for (Decision.Delivery delivery : decision.deliveries()) {
+      parts.replies().send(delivery, settings.getReplySchemaId());
+    }
+    for (Write write : decision.writes()) {
+      byte[] value = WireSchema.WRITE.codec().frame(settings.getWriteSchemaId(), write);
+      context.forward(new Record<>(Records.key(write), value, write.getAppendTime()), WRITES);
+    }
+    for (Event event : decision.events()) {
+      byte[] value = WireSchema.EVENT.codec().frame(settings.getEventSchemaId(), event);
+      context.forward(new Record<>(Records.key(event), value, event.getAppendTime()), EVENTS);
+    }
+    decision
+        .unknownSchemaId()
+        .ifPresent(id -> parts.binder().bind(id, settings.getRequestSchemaId()));
+  }
+
+  @Override
+  public void close() {
+    parts.active().set(false);
+    parts.ticker().pause();
+  }
+}

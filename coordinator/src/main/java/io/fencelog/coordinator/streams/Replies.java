@@ -1,0 +1,86 @@
+package io.fencelog.coordinator.streams;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.rules.Decision.Delivery;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.WireSchema;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends replies at once, outside the transaction. Sending never blocks the processor: what does not
+ * fit the producer's buffer is dropped, and the client's retry gets the same answer.
+ */
+final class Replies implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Replies.class);
+  private static final long WARNING_INTERVAL_NANOS = Duration.ofSeconds(30).toNanos();
+
+  private final Producer<byte[], byte[]> producer;
+  private final String topic;
+  private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
+
+  Replies(Cluster cluster) {
+    topic = cluster.namespace().replies();
+    producer =
+        cluster.producer(
+            Map.of(
+                ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                0,
+                ProducerConfig.ACKS_CONFIG,
+                "1",
+                ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG,
+                false,
+                // Forgetting the topic while idle would cost the next reply.
+                ProducerConfig.METADATA_MAX_IDLE_CONFIG,
+                Duration.ofDays(3_650).toMillis()));
+    try {
+      producer.partitionsFor(topic);
+    } catch (TimeoutException expected) {
+      // That has asked for the metadata, which arrives long before the first command.
+    }
+  }
+
+  void send(Delivery delivery, int schemaId) {
+    try {
+      var record =
+          new ProducerRecord<>(
+              topic,
+              delivery.address().getPartition() % producer.partitionsFor(topic).size(),
+              delivery.address().getKey().array(),
+              WireSchema.REPLY.codec().frame(schemaId, delivery.reply()));
+      delivery
+          .schemas()
+          .forEach(
+              (id, text) ->
+                  record.headers().add(Protocol.SCHEMA_HEADER_PREFIX + id, text.getBytes(UTF_8)));
+      var unused = producer.send(record, (sent, failure) -> warn(failure));
+    } catch (KafkaException e) {
+      warn(e);
+    }
+  }
+
+  private void warn(@Nullable Exception failure) {
+    long next = nextWarning.get();
+    if (failure != null
+        && System.nanoTime() - next >= 0
+        && nextWarning.compareAndSet(next, System.nanoTime() + WARNING_INTERVAL_NANOS)) {
+      LOG.warn("Dropping replies, so clients will retry: {}", failure.getMessage());
+    }
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ofSeconds(1));
+  }
+}

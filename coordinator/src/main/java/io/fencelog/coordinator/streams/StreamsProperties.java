@@ -1,0 +1,43 @@
+package io.fencelog.coordinator.streams;
+
+import io.fencelog.coordinator.log.Cluster;
+import java.nio.file.Path;
+import java.util.Properties;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.streams.StreamsConfig;
+
+/** How Kafka Streams is set up: defaults, then the operator's properties, then what is fixed. */
+final class StreamsProperties {
+  private StreamsProperties() {}
+
+  static Properties of(Cluster cluster, Path stateDir) {
+    var properties = new Properties();
+    properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
+    // How long downstream consumers wait for a write. Replies do not wait for a commit.
+    properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 250);
+    properties.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 32 << 20);
+    properties.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, RocksDbOptions.class);
+    // The shortest session that a stock broker allows, and so most of the time a failover takes.
+    properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
+    // A standby learns from its next heartbeat that it is needed.
+    properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 200);
+    properties.put(ProducerConfig.BATCH_SIZE_CONFIG, 128 << 10);
+    properties.put(StreamsConfig.ENABLE_METRICS_PUSH_CONFIG, false);
+    properties.put(StreamsConfig.LOG_SUMMARY_INTERVAL_MS_CONFIG, Long.MAX_VALUE);
+
+    properties.putAll(cluster.properties());
+
+    properties.put(StreamsConfig.APPLICATION_ID_CONFIG, cluster.applicationId());
+    properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDir.toString());
+    properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
+    properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, 1);
+    // The streams protocol's shortest session is 45 s, and it makes its own consumer.
+    properties.put(StreamsConfig.GROUP_PROTOCOL_CONFIG, "classic");
+    // Skipping a record or an output would leave the state ahead of, or behind, the log.
+    properties.remove(StreamsConfig.PROCESSING_EXCEPTION_HANDLER_CLASS_CONFIG);
+    properties.remove(StreamsConfig.PRODUCTION_EXCEPTION_HANDLER_CLASS_CONFIG);
+    properties.remove(StreamsConfig.DEFAULT_TIMESTAMP_EXTRACTOR_CLASS_CONFIG);
+    return properties;
+  }
+}

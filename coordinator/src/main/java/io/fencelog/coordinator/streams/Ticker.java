@@ -1,0 +1,88 @@
+package io.fencelog.coordinator.streams;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.Map;
+import java.util.OptionalLong;
+
+/**
+ * Keeps the log's clock running: appends a tick when a deadline is due, and after each silent
+ * second while anything is live. It decides nothing, so its timing cannot make a decision wrong.
+ *
+ * <p>It has its own thread because a punctuator runs only between polls, up to 100 ms late.
+ */
+final class Ticker implements AutoCloseable {
+  private static final long SILENCE_MS = 1_000;
+  private static final long NEVER = Long.MAX_VALUE;
+
+  private final Ticks ticks;
+  private final Thread thread = new Thread(this::run, "fencelog-ticker");
+  private final long origin = System.nanoTime();
+
+  // Guarded by this. Times are nanoseconds since the origin.
+  private long dueAt = NEVER;
+  private long sleepingUntil = NEVER;
+  private int requestSchemaId;
+
+  /** While a tick is on its way, the time at which to give it up for lost. */
+  private long quietUntil;
+
+  Ticker(Ticks ticks) {
+    this.ticks = ticks;
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  /** Called after each record, with the log time until the rules next need one. */
+  synchronized void schedule(OptionalLong dueInMs, boolean wasTick, int requestSchemaId) {
+    this.requestSchemaId = requestSchemaId;
+    dueAt =
+        dueInMs.isEmpty()
+            ? NEVER
+            : now() + MILLISECONDS.toNanos(Math.min(dueInMs.getAsLong(), SILENCE_MS));
+    if (wasTick) {
+      quietUntil = 0;
+    }
+    if (Math.max(dueAt, quietUntil) < sleepingUntil) {
+      notifyAll();
+    }
+  }
+
+  /** Stops ticking until the next {@link #schedule}. */
+  synchronized void pause() {
+    dueAt = NEVER;
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        ticks.append(awaitDue(), Map.of());
+      }
+    } catch (InterruptedException closed) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private synchronized int awaitDue() throws InterruptedException {
+    while ((sleepingUntil = Math.max(dueAt, quietUntil)) > now()) {
+      NANOSECONDS.timedWait(this, sleepingUntil - now());
+    }
+    quietUntil = now() + MILLISECONDS.toNanos(SILENCE_MS);
+    return requestSchemaId;
+  }
+
+  private long now() {
+    return System.nanoTime() - origin;
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}
