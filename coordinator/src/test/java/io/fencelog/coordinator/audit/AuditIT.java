@@ -1,0 +1,79 @@
+package io.fencelog.coordinator.audit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.avro.Write;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.Records;
+import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.coordinator.testing.TestKafka;
+import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.schemas.WireSchema;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class AuditIT {
+  private final Cluster cluster = TestKafka.newNamespace();
+  private final WireClient client = new WireClient(cluster);
+  private final String writes = cluster.namespace().writes();
+  private long token;
+
+  @BeforeEach
+  void acceptOneWrite() {
+    try (var unused = Coordinator.start(cluster, TestKafka.newFolder(), SchemaSource.NONE)) {
+      token = client.ask("acquire job holder=A ttlMs=600000").getToken();
+      client.ask("write job value=honest token=" + token);
+    }
+  }
+
+  @AfterEach
+  void close() {
+    client.close();
+  }
+
+  @Test
+  void commandsThatAwaitACoordinatorAreNoDifferenceButAForgedWriteIs() {
+    assertThat(Audit.run(cluster).lines().get(0)).contains("1 writes and 1 events match");
+
+    client.send(WireClient.framed("write job value=pending token=" + token));
+    Report pending = Audit.run(cluster);
+    assertThat(pending.passed()).isTrue();
+    assertThat(pending.lines()).anyMatch(line -> line.contains("yet to commit the last 1"));
+
+    forge();
+    Report forged = Audit.run(cluster);
+    assertThat(forged.passed()).isFalse();
+    assertThat(String.join("\n", forged.lines()))
+        .contains(writes + " differs at offset", "pending", "forged");
+  }
+
+  @Test
+  void anExtraOrAMissingWriteFails() {
+    forge();
+    Report extra = Audit.run(cluster);
+    assertThat(extra.passed()).isFalse();
+    assertThat(String.join("\n", extra.lines())).contains("an extra record", "forged");
+
+    try (Admin admin = cluster.admin()) {
+      var all = RecordsToDelete.beforeOffset(cluster.endOffset(admin, writes));
+      cluster.await(admin.deleteRecords(Map.of(new TopicPartition(writes, 0), all)).all());
+    }
+    Report missing = Audit.run(cluster);
+    assertThat(missing.passed()).isFalse();
+    assertThat(String.join("\n", missing.lines())).contains("lacks a record", "honest");
+  }
+
+  private void forge() {
+    Write write = client.committed(writes, WireSchema.WRITE).get(0);
+    write.setValue(ByteBuffer.wrap("forged".getBytes(UTF_8)));
+    client.produce(writes, Records.key(write), WireSchema.WRITE.codec().frame(4, write));
+  }
+}
