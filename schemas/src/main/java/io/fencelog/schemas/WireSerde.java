@@ -1,0 +1,59 @@
+package io.fencelog.schemas;
+
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Reply;
+import io.fencelog.avro.Request;
+import io.fencelog.avro.Write;
+import java.util.Map;
+import org.apache.avro.Schema;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.serialization.Serdes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link WireSerializer} and a {@link WireDeserializer}, for Kafka Streams.
+ *
+ * <pre>{@code
+ * Serde<Write> writes = new WireSerde<>(Map.of("schema.registry.url", url));
+ * builder.stream("fencelog.writes", Consumed.with(Serdes.String(), writes));
+ * }</pre>
+ *
+ * @param <T> a topic's generated class
+ */
+public final class WireSerde<T extends SpecificRecordBase> extends Serdes.WrapperSerde<T> {
+  private static final Map<String, WireSchema<?>> BY_NAME =
+      Map.of(
+          Request.class.getName(), WireSchema.REQUEST,
+          Reply.class.getName(), WireSchema.REPLY,
+          Event.class.getName(), WireSchema.EVENT,
+          Write.class.getName(), WireSchema.WRITE);
+
+  /** For {@code default.value.serde}, which Kafka Streams configures itself. */
+  public WireSerde() {
+    super(new WireSerializer<>(), new WireDeserializer<>());
+  }
+
+  /** A serde for values, with the properties of a {@link RegistryClient}. */
+  public WireSerde(Map<String, ?> properties) {
+    this();
+    configure(properties, false);
+  }
+
+  /** Kafka makes serializers by class name, so the type comes from the data, not from a caller. */
+  @SuppressWarnings("unchecked")
+  static <T extends SpecificRecordBase> WireSchema<T> shipped(Schema schema) {
+    WireSchema<?> shipped = BY_NAME.get(schema.getFullName());
+    if (shipped == null) {
+      throw new SerializationException(schema.getFullName() + " is not a Fencelog topic's record");
+    }
+    return (WireSchema<T>) shipped;
+  }
+
+  static RegistryClient configured(@Nullable RegistryClient registry) {
+    if (registry == null) {
+      throw new IllegalStateException("call configure with " + RegistryClient.URL + " first");
+    }
+    return registry;
+  }
+}

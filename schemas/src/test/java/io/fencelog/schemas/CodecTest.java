@@ -1,0 +1,136 @@
+package io.fencelog.schemas;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Request;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.EncoderFactory;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.avro.util.RandomData;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class CodecTest {
+  private static final Codec<Request> CODEC = WireSchema.REQUEST.codec();
+
+  static List<WireSchema<?>> schemas() {
+    return WireSchema.ALL;
+  }
+
+  private static Request write(int commands) {
+    var command = new Command();
+    command.setKind(CommandKind.WRITE);
+    command.setResource("r\uFFFD/🔒");
+    command.setToken(Protocol.MAX_TOKEN);
+    command.setExpectedVersion(Long.MIN_VALUE);
+    command.setValue(ByteBuffer.wrap(new byte[] {0, -1}));
+    return new Request(Collections.nCopies(commands, command), "p", true);
+  }
+
+  @ParameterizedTest
+  @MethodSource("schemas")
+  <T extends SpecificRecordBase> void agreesByteForByteWithAvrosGenericWriter(WireSchema<T> wire)
+      throws IOException {
+    Schema schema = new Schema.Parser().parse(wire.text());
+    for (Object datum : new RandomData(schema, 200, 1L)) {
+      var bytes = new ByteArrayOutputStream();
+      new GenericDatumWriter<>(schema)
+          .write(datum, EncoderFactory.get().directBinaryEncoder(bytes, null));
+      T record = wire.codec().decode(bytes.toByteArray());
+      assertThat(wire.codec().encode(record)).isEqualTo(bytes.toByteArray());
+    }
+  }
+
+  @Test
+  void keepsExtremeValuesThroughTheFraming() {
+    byte[] value = CODEC.frame(Integer.MAX_VALUE, write(2));
+    assertThat(Framing.schemaId(value)).isEqualTo(Integer.MAX_VALUE);
+    assertThat(CODEC.unframe(value)).isEqualTo(write(2));
+  }
+
+  @Test
+  void readsABlockThatDeclaresItsSize() {
+    byte[] plain = CODEC.encode(write(1));
+    byte[] sized = new byte[plain.length + 1];
+    System.arraycopy(plain, 1, sized, 2, plain.length - 1);
+    sized[0] = 1; // A count of -1.
+    sized[1] = (byte) (2 * (plain.length - 5));
+    assertThat(CODEC.decode(sized)).isEqualTo(write(1));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0000, shorter than it declares",
+    "00feffffffffffffff7f, shorter than it declares",
+    "000100, shorter than it declares",
+    "00000000, goes on after",
+    "feffffff0f, more than 10000 items",
+    "ffffffffffffffffff0100, more than 10000 items",
+    "ffffffffffffffffffff01, longer than 64 bits",
+    "0002ff00, not valid UTF-8",
+    "0004c08000, not valid UTF-8",
+    "0006eda08000, not valid UTF-8",
+    "027e, does not match its schema",
+    "020004, does not match its schema",
+  })
+  void refusesBadBodiesInFixedWords(String hex, String message) {
+    assertThatThrownBy(() -> CODEC.decode(HexFormat.of().parseHex(hex)))
+        .isInstanceOf(MalformedException.class)
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void theLimitOnItemsIsExact() {
+    assertThat(CODEC.decode(CODEC.encode(write(10_000))).getCommands()).hasSize(10_000);
+    assertThatThrownBy(() -> CODEC.decode(CODEC.encode(write(10_001))))
+        .isInstanceOf(MalformedException.class);
+  }
+
+  @Test
+  void refusesEveryTruncation() {
+    byte[] value = CODEC.frame(1, write(2));
+    for (int length = 0; length < value.length; length++) {
+      byte[] cut = Arrays.copyOf(value, length);
+      assertThatThrownBy(() -> CODEC.unframe(cut)).isInstanceOf(MalformedException.class);
+    }
+  }
+
+  @Test
+  void damagedBytesFailInNoOtherWay() {
+    var random = new Random(1);
+    int refused = 0;
+    for (int run = 0; run < 5_000; run++) {
+      byte[] body = CODEC.encode(write(2));
+      body[random.nextInt(body.length)] = (byte) random.nextInt();
+      Throwable failure = catchThrowable(() -> CODEC.decode(body));
+      if (failure != null) {
+        assertThat(failure).isInstanceOf(MalformedException.class);
+        refused++;
+      }
+    }
+    assertThat(refused).isGreaterThan(2_500);
+  }
+
+  @Test
+  void aNamespaceHasNoDots() {
+    assertThat(WireSchema.WRITE.subject(new Namespace("a-1_b"))).isEqualTo("a-1_b.writes-value");
+    for (String name : List.of("", "a.b", "-a", "é", "a\n", "a".repeat(101))) {
+      assertThatThrownBy(() -> new Namespace(name)).isInstanceOf(IllegalArgumentException.class);
+    }
+  }
+}
