@@ -33,14 +33,13 @@ final class LeaseCommands {
       return Resource.leaseEnded(Cause.RELEASED);
     }
     // A settled resource that is free has waiters only if it was granted in this step.
-    if (resource.lease() == null && !resource.grantedInThisStep()) {
+    if (!resource.isTaken() && !resource.grantedInThisStep()) {
       Lease lease = resource.grant(terms(command, step, limits), step.address, null);
       return resource.nameHolder(describe(OutcomeKind.GRANTED, lease, step));
     }
     long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
     if (waitMs == 0) {
-      return resource.nameHolder(
-          Outcomes.refused(resource.lease() == null ? Code.TRY_AGAIN : Code.HELD));
+      return resource.nameHolder(Outcomes.refused(resource.isTaken() ? Code.HELD : Code.TRY_AGAIN));
     }
     if (resource.waiters() >= limits.getMaxWaiters()) {
       return resource.nameHolder(Outcomes.refused(Code.QUEUE_FULL));
@@ -159,6 +158,8 @@ final class LeaseCommands {
     Lease old = resource.lease();
     if (old != null) {
       resource.end(old, Cause.TRANSFERRED, command.getReason());
+    } else if (resource.isTaken()) {
+      return resource.nameHolder(Outcomes.refused(Code.HELD));
     }
     Lease lease = resource.grant(terms(command, step, limits), null, null);
     return resource.nameHolder(describe(OutcomeKind.TRANSFERRED, lease, step));

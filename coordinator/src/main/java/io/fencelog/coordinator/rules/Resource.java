@@ -31,28 +31,30 @@ final class Resource {
 
   private final State state;
   private final Step step;
+  private final long quarantinedUntil;
   private @Nullable Lease lease;
 
   /** Null rather than empty. */
   private @Nullable Queue queue;
 
-  Resource(String name, State state, @Nullable Queue queue, Step step) {
+  Resource(String name, State state, @Nullable Queue queue, long quarantinedUntil, Step step) {
+    this.quarantinedUntil = quarantinedUntil;
     this.name = name;
     this.state = state;
     this.queue = queue;
     this.step = step;
     this.lease = state.leases().get(name);
-    this.dueWhenOpened = due(lease, queue);
+    this.dueWhenOpened = due(lease, queue, quarantinedUntil);
   }
 
   /** When time alone next changes a resource. */
-  static long due(@Nullable Lease lease, @Nullable Queue queue) {
+  static long due(@Nullable Lease lease, @Nullable Queue queue, long quarantinedUntil) {
+    long lapse = queue == null ? NEVER : Queue.lapsesAt(queue.nextToLapse());
     if (lease == null) {
-      return queue == null ? NEVER : 0;
+      return queue == null ? NEVER : Math.min(lapse, quarantinedUntil);
     }
-    return Math.min(
-        Math.min(Leases.expiresAt(lease), lease.getAtRisk() ? NEVER : Leases.atRiskAt(lease)),
-        queue == null ? NEVER : Queue.lapsesAt(queue.nextToLapse()));
+    long warning = lease.getAtRisk() ? NEVER : Leases.atRiskAt(lease);
+    return Math.min(lapse, Math.min(warning, Leases.expiresAt(lease)));
   }
 
   @Nullable Lease lease() {
@@ -87,7 +89,7 @@ final class Resource {
       notice.setTicket(waiter.getTerms().getTicket());
       step.notice(waiter.getAddress(), name, notice);
     }
-    if (lease == null && queue != null && !grantedInThisStep()) {
+    if (queue != null && !isTaken() && !grantedInThisStep()) {
       Waiter waiter = queue.first();
       leave(waiter);
       Lease offered = grant(waiter.getTerms(), waiter.getAddress(), waiter);
@@ -95,6 +97,11 @@ final class Resource {
       notice.setTicket(waiter.getTerms().getTicket());
       step.notice(waiter.getAddress(), name, notice);
     }
+  }
+
+  /** Whether it has a holder: a known one, or perhaps one from before a restore. */
+  boolean isTaken() {
+    return lease != null || step.now < quarantinedUntil;
   }
 
   boolean grantedInThisStep() {
@@ -106,7 +113,7 @@ final class Resource {
    * that any number of dead waiters cost the live ones one waiter's life in all.
    */
   Lease grant(Terms terms, @Nullable Address address, @Nullable Waiter waiter) {
-    if (lease != null || !step.granted.add(name)) {
+    if (isTaken() || !step.granted.add(name)) {
       throw new AssertionError("a second grant of " + name + " at " + step.position);
     }
     var granted =
@@ -201,6 +208,9 @@ final class Resource {
     if (lease != null) {
       outcome.setHolder(lease.getTerms().getHolder());
       outcome.setRemainingMs(Leases.remainingMs(lease, step.now));
+    } else if (isTaken()) {
+      outcome.setHolder("(quarantine after a restore)");
+      outcome.setRemainingMs(quarantinedUntil - step.now);
     }
     return outcome;
   }

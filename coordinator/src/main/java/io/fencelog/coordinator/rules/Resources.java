@@ -1,22 +1,25 @@
 package io.fencelog.coordinator.rules;
 
+import io.fencelog.state.Lease;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Hands out resources, settled, and keeps track of when each live one next needs attention. */
 final class Resources {
   private record Due(long at, String resource) {}
 
   private final State state;
+  private final Restoring restoring;
   private final Map<String, Queue> queues = new HashMap<>();
   private final TreeSet<Due> schedule =
       new TreeSet<>(Comparator.comparingLong(Due::at).thenComparing(Due::resource));
 
-  Resources(State state) {
+  Resources(State state, Restoring restoring) {
+    this.restoring = restoring;
     this.state = state;
     state
         .waiters()
@@ -28,16 +31,14 @@ final class Resources {
                     .add(waiter));
     state
         .leases()
-        .forEach(
-            (name, lease) -> schedule.add(new Due(Resource.due(lease, queues.get(name)), name)));
+        .forEach((name, lease) -> schedule.add(new Due(due(lease, queues.get(name)), name)));
     queues.forEach(
-        (name, queue) ->
-            schedule.add(new Due(Resource.due(state.leases().get(name), queue), name)));
+        (name, queue) -> schedule.add(new Due(due(state.leases().get(name), queue), name)));
   }
 
   /** The resource as of this step. It must be {@linkplain #close closed} before another opens. */
   Resource open(String name, Step step) {
-    var resource = new Resource(name, state, queues.get(name), step);
+    var resource = new Resource(name, state, queues.get(name), restoring.quarantinedUntil(), step);
     resource.settle();
     return resource;
   }
@@ -49,7 +50,7 @@ final class Resources {
     } else {
       queues.put(resource.name, queue);
     }
-    long due = Resource.due(resource.lease(), queue);
+    long due = due(resource.lease(), queue);
     if (due != resource.dueWhenOpened) {
       schedule.remove(new Due(resource.dueWhenOpened, resource.name));
       if (due != Resource.NEVER) {
@@ -60,13 +61,17 @@ final class Resources {
 
   /** Settles a bounded number, so that many leases expiring together hold up no renewal. */
   void sweep(Step step, int most) {
-    if (nextDue().orElse(Resource.NEVER) <= step.now) {
+    if (nextDue() <= step.now) {
       List<Due> due = schedule.stream().takeWhile(d -> d.at() <= step.now).limit(most).toList();
       due.forEach(each -> close(open(each.resource(), step)));
     }
   }
 
-  OptionalLong nextDue() {
-    return schedule.isEmpty() ? OptionalLong.empty() : OptionalLong.of(schedule.first().at());
+  long nextDue() {
+    return schedule.isEmpty() ? Resource.NEVER : schedule.first().at();
+  }
+
+  private long due(@Nullable Lease lease, @Nullable Queue queue) {
+    return Resource.due(lease, queue, restoring.quarantinedUntil());
   }
 }

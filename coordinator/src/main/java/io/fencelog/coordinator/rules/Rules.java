@@ -40,6 +40,7 @@ public final class Rules {
   private final State state;
   private final Schemas schemas;
   private final Retries retries;
+  private final Restoring restoring;
   private final Resources resources;
   private final LeaseCommands leases;
   private final EntryCommands entries;
@@ -60,7 +61,8 @@ public final class Rules {
     progress = state.progress().get(State.ONLY);
     schemas = new Schemas(state.bindings());
     retries = new Retries(state.memories());
-    resources = new Resources(state);
+    restoring = new Restoring(state);
+    resources = new Resources(state, restoring);
     leases = new LeaseCommands(retries);
     entries = new EntryCommands(state.entries());
   }
@@ -75,12 +77,14 @@ public final class Rules {
     return Optional.ofNullable(progress);
   }
 
-  /** The log time until something falls due, or nothing if no lease or waiter is live. */
+  /** The log time until something falls due, or nothing if time can change nothing. */
   public OptionalLong nextDueInMs() {
-    OptionalLong due = resources.nextDue();
-    return due.isEmpty() || progress == null
-        ? OptionalLong.empty()
-        : OptionalLong.of(Math.max(0, due.getAsLong() - progress.getLogTime()));
+    long now = progress == null ? 0 : progress.getLogTime();
+    long due = resources.nextDue();
+    if (restoring.quarantinedUntil() > now) {
+      due = Math.min(due, restoring.quarantinedUntil());
+    }
+    return due == Resource.NEVER ? OptionalLong.empty() : OptionalLong.of(Math.max(0, due - now));
   }
 
   /**
@@ -117,6 +121,7 @@ public final class Rules {
           && Validation.problem(first, RuleVersion.defaultLimits()) == null) {
         schemas.bind(record, first.getGenesis().getSettings());
         save(first.getGenesis());
+        restoring.begin(first.getGenesis());
       }
     } catch (Unreadable ignored) {
       // Without a genesis there are no schemas in which to say so.
@@ -177,7 +182,11 @@ public final class Rules {
       case TICK -> Outcomes.of(OutcomeKind.APPLIED);
       case GENESIS -> Outcomes.refused(Code.INVALID, "the log already has its genesis");
       case CONFIGURE -> configure(command.getSettings(), genesis);
+      case RESTORE_TOKEN, RESTORE_ENTRY, OPEN -> restoring.run(command, step, genesis);
       default -> {
+        if (!restoring.isOpen()) {
+          yield Outcomes.refused(Code.INVALID, "the restore of this namespace has not finished");
+        }
         Resource resource = resources.open(command.getResource(), step);
         Outcome outcome = run(command, resource, step, genesis.getSettings());
         resources.close(resource);
@@ -196,7 +205,7 @@ public final class Rules {
       case TRANSFER -> leases.transfer(command, resource, step, settings.getLimits());
       case WRITE, DELETE -> entries.change(command, resource, step);
       case READ -> entries.read(command, step);
-      case TICK, GENESIS, CONFIGURE -> throw new AssertionError(command.getKind());
+      default -> throw new AssertionError(command.getKind());
     };
   }
 

@@ -8,6 +8,7 @@ import io.fencelog.state.Entry;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Memory;
 import io.fencelog.state.Progress;
+import io.fencelog.state.Restore;
 import io.fencelog.state.Waiter;
 import java.util.Arrays;
 import java.util.Optional;
@@ -18,6 +19,7 @@ import java.util.Optional;
  *
  * @param genesis the log's identity and its current settings, under {@link #ONLY}
  * @param progress the last record applied, under {@link #ONLY}
+ * @param restore under {@link #ONLY}, if the namespace was restored
  * @param bindings by schema id
  * @param leases by resource
  * @param ended by resource
@@ -28,6 +30,7 @@ import java.util.Optional;
 public record State(
     Table<Genesis> genesis,
     Table<Progress> progress,
+    Table<Restore> restore,
     Table<Binding> bindings,
     Table<Lease> leases,
     Table<EndedLease> ended,
@@ -48,6 +51,7 @@ public record State(
     return new State(
         new Table<>(store, 'G', new Codec<>(Genesis.getClassSchema(), Genesis::customEncode)),
         new Table<>(store, 'P', PROGRESS),
+        new Table<>(store, 'R', new Codec<>(Restore.getClassSchema(), Restore::customEncode)),
         new Table<>(store, 'B', new Codec<>(Binding.getClassSchema(), Binding::customEncode)),
         new Table<>(store, 'L', new Codec<>(Lease.getClassSchema(), Lease::customEncode)),
         new Table<>(store, 'X', new Codec<>(EndedLease.getClassSchema(), EndedLease::customEncode)),

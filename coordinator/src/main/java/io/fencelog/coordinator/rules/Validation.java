@@ -44,6 +44,9 @@ final class Validation {
     shape(CommandKind.TICK, "", "");
     shape(CommandKind.GENESIS, "genesis", "");
     shape(CommandKind.CONFIGURE, "settings", "");
+    shape(CommandKind.RESTORE_TOKEN, "resource token", "holder principal");
+    shape(CommandKind.RESTORE_ENTRY, "resource token version", "key value");
+    shape(CommandKind.OPEN, "", "waitMs");
   }
 
   /** The fields that a kind must have and may have, as bits by position in the schema. */
@@ -111,9 +114,11 @@ final class Validation {
         && (command.getToken() == null) == (command.getTicket() == null)) {
       return invalid(kind + " needs either a token or a ticket");
     }
-    if (kind == CommandKind.WRITE && command.getValue().remaining() > limits.getMaxValueBytes()) {
-      return Outcomes.refused(
-          Code.TOO_LARGE, "value must be at most " + limits.getMaxValueBytes() + " bytes");
+    // A restored value may date from before the limit was lowered.
+    int most =
+        kind == CommandKind.WRITE ? limits.getMaxValueBytes() : RuleVersion.VALUE_CEILING_BYTES;
+    if (command.getValue() != null && command.getValue().remaining() > most) {
+      return Outcomes.refused(Code.TOO_LARGE, "value must be at most " + most + " bytes");
     }
     return null;
   }
@@ -127,7 +132,7 @@ final class Validation {
     }
     if (value instanceof Long number) {
       return switch (name) {
-        case "token", "ifToken" -> RuleVersion.outside(name, number, 1, MAX_TOKEN);
+        case "token", "ifToken", "version" -> RuleVersion.outside(name, number, 1, MAX_TOKEN);
         case "ttlMs" ->
             RuleVersion.outside(name, number, limits.getMinTtlMs(), limits.getMaxTtlMs());
         case "graceMs" -> RuleVersion.outside(name, number, 0, limits.getMaxTtlMs());

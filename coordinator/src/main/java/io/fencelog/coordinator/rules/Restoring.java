@@ -1,0 +1,89 @@
+package io.fencelog.coordinator.rules;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.state.EndedLease;
+import io.fencelog.state.Entry;
+import io.fencelog.state.Restore;
+
+/**
+ * The start of a restored log. What a backup held comes in as commands, so that the new log alone
+ * explains every later decision. Until OPEN nothing else is served, so a restore that was cut off
+ * cannot pass for a whole one.
+ */
+final class Restoring {
+  private final State state;
+  private Restore restore;
+
+  Restoring(State state) {
+    this.state = state;
+    this.restore = requireNonNullElse(state.restore().get(State.ONLY), new Restore(true, 0L));
+  }
+
+  void begin(Genesis genesis) {
+    if (genesis.getBase() != 0) {
+      save(new Restore(false, 0L));
+    }
+  }
+
+  boolean isOpen() {
+    return restore.getOpen();
+  }
+
+  long quarantinedUntil() {
+    return restore.getQuarantinedUntil();
+  }
+
+  Outcome run(Command command, Step step, Genesis genesis) {
+    if (isOpen()) {
+      return Outcomes.refused(Code.INVALID, "the namespace is not being restored");
+    }
+    if (command.getKind() == CommandKind.OPEN) {
+      long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
+      save(new Restore(true, step.now + Math.min(waitMs, RuleVersion.DURATION_CEILING_MS)));
+    } else if (command.getToken() >= genesis.getBase()) {
+      return Outcomes.refused(Code.INVALID, "a restored token must be below the base");
+    } else if (command.getKind() == CommandKind.RESTORE_TOKEN) {
+      restoreToken(command, step);
+    } else {
+      state
+          .entries()
+          .put(
+              State.key(command.getResource(), requireNonNullElse(command.getKey(), "")),
+              new Entry(
+                  command.getVersion(), command.getValue(), command.getToken(), step.position, 0));
+    }
+    return Outcomes.of(OutcomeKind.APPLIED);
+  }
+
+  /** A holder is named if the lease was live when the backup was made. */
+  private void restoreToken(Command command, Step step) {
+    state
+        .ended()
+        .put(
+            command.getResource(),
+            new EndedLease(command.getToken(), Cause.RESTORED.name(), "", null));
+    if (command.getHolder() != null) {
+      Event event = step.event(EventKind.EXPIRED);
+      event.setResource(command.getResource());
+      event.setToken(command.getToken());
+      event.setHolder(command.getHolder());
+      event.setPrincipal(command.getPrincipal());
+      event.setCause(Cause.RESTORED);
+    }
+  }
+
+  private void save(Restore next) {
+    restore = next;
+    state.restore().put(State.ONLY, next);
+  }
+}

@@ -1,0 +1,46 @@
+package io.fencelog.coordinator.testing;
+
+import io.fencelog.coordinator.rules.Store;
+import java.util.Arrays;
+import java.util.TreeMap;
+import java.util.function.BiPredicate;
+
+/** A store on the heap. */
+public final class MemoryStore implements Store {
+  private final TreeMap<byte[], byte[]> rows = new TreeMap<>(Arrays::compareUnsigned);
+
+  /** A store with the same rows, which then goes its own way. */
+  public MemoryStore copy() {
+    var copy = new MemoryStore();
+    copy.rows.putAll(rows);
+    return copy;
+  }
+
+  public int size() {
+    return rows.size();
+  }
+
+  @Override
+  public byte[] get(byte[] key) {
+    return rows.get(key);
+  }
+
+  @Override
+  public void put(byte[] key, byte[] value) {
+    rows.put(key, value);
+  }
+
+  @Override
+  public void delete(byte[] key) {
+    rows.remove(key);
+  }
+
+  @Override
+  public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
+    for (var row : rows.subMap(from, to).entrySet()) {
+      if (!visitor.test(row.getKey(), row.getValue())) {
+        return;
+      }
+    }
+  }
+}
