@@ -9,6 +9,12 @@
 
   <logger name="io.fencelog" level="${FENCELOG_LOG:-INFO}"/>
 
+  <!-- These call an ordinary recovery from a crash an error, though nothing is to be done. -->
+  <logger name="org.apache.kafka.streams.processor.internals.TaskManager"
+          level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
+  <logger name="org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime"
+          level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
+
   <!-- Kafka warns of much that it mends by itself, such as each attempt to reconnect. -->
   <root level="${FENCELOG_LIBRARY_LOG:-ERROR}">
     <appender-ref ref="stderr"/>

@@ -1,0 +1,51 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.registry.RegistryRoutes;
+import io.fencelog.coordinator.service.DevServer;
+import io.fencelog.coordinator.service.Service;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    description = {
+      "Run Fencelog with a Kafka broker of its own, on loopback.",
+      "It prints a line with \"ready\" when it serves. Its data outlives a restart or a crash."
+    },
+    sortOptions = false,
+    showDefaultValues = true)
+final class DevCommand implements Runnable {
+  @Option(names = "--data", paramLabel = "DIR", description = "The folder for the log and state.")
+  Path data = Path.of("fencelog-data");
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      converter = PortConverter.class,
+      description = "The HTTP port, or 0 for a free one.")
+  int port = ServeCommand.DEFAULT_PORT;
+
+  @Option(
+      names = "--kafka-port",
+      paramLabel = "PORT",
+      converter = PortConverter.class,
+      description = "The broker's port, or 0 for a free one.")
+  int kafkaPort = 9092;
+
+  @Override
+  public void run() {
+    try (var shutdown = new Shutdown();
+        var dev = DevServer.start(data, port, kafkaPort)) {
+      Service service = dev.service();
+      if (shutdown.await(service.ready())) {
+        System.out.printf(
+            "Fencelog is ready: url=%s kafka=%s registry=%s data=%s%n",
+            service.url(),
+            dev.bootstrapServers(),
+            service.url() + RegistryRoutes.PATH,
+            data.toAbsolutePath().normalize());
+        shutdown.await(service.stopped());
+      }
+    }
+  }
+}

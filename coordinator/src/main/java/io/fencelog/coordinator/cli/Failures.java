@@ -1,0 +1,63 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.log.OperatorException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TimeoutException;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Turns what a user can fix into one line and an exit code. Only a bug keeps its stack trace. */
+final class Failures
+    implements CommandLine.IParameterExceptionHandler, CommandLine.IExecutionExceptionHandler {
+  @Override
+  public int handleParseException(ParameterException failure, String[] arguments) {
+    CommandLine command = failure.getCommandLine();
+    if (arguments.length == 0) {
+      command.usage(command.getErr());
+      return Exit.USAGE;
+    }
+    print(command, String.valueOf(failure.getMessage()));
+    UnmatchedArgumentException.printSuggestions(failure, command.getErr());
+    command.getErr().printf("Try `%s --help`.%n", command.getCommandSpec().qualifiedName());
+    return Exit.USAGE;
+  }
+
+  @Override
+  public int handleExecutionException(Exception failure, CommandLine command, ParseResult parsed)
+      throws Exception {
+    List<Throwable> chain = new ArrayList<>();
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      chain.add(cause);
+    }
+    if (failure instanceof OperatorException) {
+      print(command, String.valueOf(failure.getMessage()));
+    } else if (failure instanceof KafkaException) {
+      print(command, explain(chain));
+    } else {
+      throw failure;
+    }
+    return chain.stream().anyMatch(TimeoutException.class::isInstance)
+        ? Exit.UNAVAILABLE
+        : Exit.FAILED;
+  }
+
+  /** Kafka's outermost message is often only that it failed to construct a client. */
+  private static String explain(List<Throwable> chain) {
+    var said = new StringBuilder();
+    for (Throwable cause : chain) {
+      String message = cause.getMessage();
+      if (message != null && said.indexOf(message) < 0) {
+        said.append(said.isEmpty() ? "" : ": ").append(message);
+      }
+    }
+    return said.toString();
+  }
+
+  private static void print(CommandLine command, String message) {
+    command.getErr().println("fencelog: " + message.replaceAll("\\p{Cntrl}+", " "));
+  }
+}

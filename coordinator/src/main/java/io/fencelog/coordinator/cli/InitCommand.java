@@ -1,0 +1,69 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.schemas.RegistryClient;
+import io.fencelog.schemas.WireSchema;
+import java.util.OptionalInt;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+@Command(
+    description = {
+      "Create a namespace's topics on your Kafka cluster.",
+      "It is safe to run again, and finishes what an interrupted run began."
+    },
+    sortOptions = false,
+    footer = "%nExample:%n  fencelog init --bootstrap-server kafka:9092 --namespace agents")
+final class InitCommand implements Runnable {
+  @Mixin ClusterOptions options = new ClusterOptions();
+
+  @Option(
+      names = "--replication-factor",
+      paramLabel = "N",
+      converter = ReplicasConverter.class,
+      description = "Default: 3, or the number of brokers if there are fewer.")
+  @Nullable Integer replicas;
+
+  @Override
+  public void run() {
+    Cluster cluster = options.cluster();
+    ToIntFunction<WireSchema<?>> ids =
+        ClusterOptions.registry(cluster)
+            .map(registry -> registering(registry, cluster))
+            .orElse(Init.BUILT_IN_IDS);
+    Init.Result result =
+        Init.run(cluster, replicas == null ? OptionalInt.empty() : OptionalInt.of(replicas), ids);
+    result.warnings().forEach(warning -> System.err.println("warning: " + warning));
+    if (!result.created()) {
+      System.out.printf("Namespace %s already exists.%n", cluster);
+      return;
+    }
+    if (result.replicas() < 3) {
+      System.err.println("warning: in production, each topic should have 3 replicas");
+    }
+    System.out.printf(
+        "Created namespace %s, with replication factor %s. Next, run `fencelog serve`.%n",
+        cluster, result.replicas());
+  }
+
+  private static ToIntFunction<WireSchema<?>> registering(
+      RegistryClient registry, Cluster cluster) {
+    return schema -> registry.register(schema.subject(cluster.namespace()), schema.text());
+  }
+
+  static final class ReplicasConverter implements ITypeConverter<Integer> {
+    @Override
+    public Integer convert(String text) {
+      if (!text.matches("[1-9][0-9]?")) {
+        throw new TypeConversionException("it must be a number from 1 to 99");
+      }
+      return Integer.valueOf(text);
+    }
+  }
+}

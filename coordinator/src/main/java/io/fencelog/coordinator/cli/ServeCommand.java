@@ -1,0 +1,77 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.embedded.DataFolder;
+import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.service.Service;
+import io.fencelog.coordinator.streams.SchemaSource;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    description = {
+      "Run a coordinator on your Kafka cluster.",
+      "Run two, and one stands by. It prints a line with \"ready\" once the namespace answers."
+    },
+    sortOptions = false,
+    footer =
+        "%nExample:%n  fencelog serve --bootstrap-server kafka:9092 --command-config kafka.properties")
+final class ServeCommand implements Runnable {
+  static final int DEFAULT_PORT = 7411;
+
+  @Mixin ClusterOptions options = new ClusterOptions();
+
+  @Option(
+      names = "--state-dir",
+      paramLabel = "DIR",
+      description =
+          "This instance's copy of the state, which it can rebuild from Kafka. Default:"
+              + " fencelog-data/serve-NAMESPACE.")
+  @Nullable Path stateDir;
+
+  @Option(
+      names = "--host",
+      paramLabel = "ADDRESS",
+      description = "The address for HTTP. Default: ${DEFAULT-VALUE}.")
+  String host = Ports.LOOPBACK;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      converter = PortConverter.class,
+      description = "The HTTP port, or 0 for a free one. Default: ${DEFAULT-VALUE}.")
+  int port = DEFAULT_PORT;
+
+  @Override
+  public void run() {
+    Cluster cluster = options.cluster();
+    SchemaSource registry =
+        ClusterOptions.registry(cluster)
+            .<SchemaSource>map(client -> client::schema)
+            .orElse(SchemaSource.NONE);
+    // Before joining the group, which would disturb the active coordinator for nothing.
+    Ports.probe(host, port, "HTTP");
+    try (var shutdown = new Shutdown();
+        var state = DataFolder.lock(stateDir(cluster));
+        var service = Service.start(cluster, state.path(), registry, host, port)) {
+      if (shutdown.await(service.ready())) {
+        System.out.printf(
+            "Fencelog is ready: url=%s namespace=%s%n", service.url(), cluster.namespace());
+        shutdown.await(service.stopped());
+      }
+    }
+  }
+
+  private Path stateDir(Cluster cluster) {
+    if (stateDir != null) {
+      return stateDir;
+    }
+    Object property = cluster.properties().get("state.dir");
+    return property == null
+        ? Path.of("fencelog-data", "serve-" + cluster.namespace())
+        : Path.of(property.toString());
+  }
+}

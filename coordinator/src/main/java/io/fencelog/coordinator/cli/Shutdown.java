@@ -1,0 +1,53 @@
+package io.fencelog.coordinator.cli;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/**
+ * Lets a verb finish tidily on TERM or INT: the JVM stays until this is closed. Open it before the
+ * things that need closing, so that it is closed after them.
+ */
+final class Shutdown implements AutoCloseable {
+  private static final int PATIENCE_SECONDS = 30;
+
+  private final CompletableFuture<Void> requested = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+
+  Shutdown() {
+    Runtime.getRuntime().addShutdownHook(new Thread(this::hook, "fencelog-shutdown"));
+  }
+
+  private void hook() {
+    requested.complete(null);
+    if (!closed.completeOnTimeout(false, PATIENCE_SECONDS, SECONDS).join()) {
+      System.err.println("fencelog: gave up waiting for a clean shutdown");
+    }
+  }
+
+  /** Has a signal interrupt the calling thread, for a verb that is busy rather than waiting. */
+  void interruptOnSignal() {
+    Thread thread = Thread.currentThread();
+    var unused = requested.thenRun(thread::interrupt);
+  }
+
+  boolean requested() {
+    return requested.isDone();
+  }
+
+  /** Waits for an event, and throws its failure. Returns false if a signal came first. */
+  boolean await(CompletableFuture<?> event) {
+    try {
+      CompletableFuture.anyOf(event, requested).join();
+      return !requested();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
+  }
+
+  @Override
+  public void close() {
+    closed.complete(true);
+  }
+}

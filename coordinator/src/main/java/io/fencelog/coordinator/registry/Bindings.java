@@ -1,0 +1,52 @@
+package io.fencelog.coordinator.registry;
+
+import io.fencelog.avro.Settings;
+import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.WireSchema;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows the coordinator's state. That cannot be read during a rebalance, but a binding never
+ * changes, so the last answer is still a true one.
+ */
+public final class Bindings {
+  private record Seen(Settings settings, Map<Integer, String> schemas, Catalog catalog) {}
+
+  private final Namespace namespace;
+  private final Supplier<Optional<Settings>> settings;
+  private final Supplier<Map<Integer, String>> schemas;
+  private @Nullable Seen seen;
+
+  /** Each supplier gives nothing while the state cannot be read. */
+  public Bindings(
+      Namespace namespace,
+      Supplier<Optional<Settings>> settings,
+      Supplier<Map<Integer, String>> schemas) {
+    this.namespace = namespace;
+    this.settings = settings;
+    this.schemas = schemas;
+  }
+
+  /** Looks at the state, and returns whether the registry has anything to answer with. */
+  public synchronized boolean refresh() {
+    Settings now = settings.get().orElse(null);
+    Map<Integer, String> bound = schemas.get();
+    if (now != null
+        && WireSchema.ALL.stream().allMatch(schema -> bound.containsKey(schema.id(now)))
+        && (seen == null || !seen.settings().equals(now) || !seen.schemas().equals(bound))) {
+      seen = new Seen(now, Map.copyOf(bound), new Catalog(namespace, now, bound));
+    }
+    return seen != null;
+  }
+
+  synchronized Catalog catalog() {
+    refresh();
+    if (seen == null) {
+      throw new Refusal(Refusal.NOT_READY, "The coordinator has not loaded its state yet.");
+    }
+    return seen.catalog();
+  }
+}

@@ -1,0 +1,81 @@
+package io.fencelog.coordinator.service;
+
+import static io.fencelog.coordinator.embedded.Ports.LOOPBACK;
+
+import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.embedded.DataFolder;
+import io.fencelog.coordinator.embedded.EmbeddedBroker;
+import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.schemas.Namespace;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+
+/** All of Fencelog in one process, on loopback: a broker, the default namespace and its service. */
+public final class DevServer implements AutoCloseable {
+  private final Deque<Runnable> closers;
+  private final String bootstrapServers;
+  private final Service service;
+
+  /** Starts on a folder's data, if there is any. Port 0 means a free one. */
+  public static DevServer start(Path data, int httpPort, int kafkaPort) {
+    Deque<Runnable> closers = new ArrayDeque<>();
+    try {
+      return new DevServer(data, httpPort, kafkaPort, closers);
+    } catch (RuntimeException e) {
+      closers.forEach(Runnable::run);
+      throw e;
+    }
+  }
+
+  private DevServer(Path data, int httpPort, int kafkaPort, Deque<Runnable> closers) {
+    this.closers = closers;
+    if (httpPort != 0 && httpPort == kafkaPort) {
+      throw new OperatorException("HTTP and Kafka cannot share port " + httpPort);
+    }
+    DataFolder folder = DataFolder.lock(data);
+    closers.push(folder::close);
+    Ports.probe(LOOPBACK, httpPort, "HTTP");
+    EmbeddedBroker broker = EmbeddedBroker.start(folder.path().resolve("kafka"), kafkaPort);
+    closers.push(broker::close);
+    bootstrapServers = broker.bootstrapServers();
+    Init.run(cluster());
+
+    var properties = new HashMap<>(cluster().properties());
+    // As a static member, a restarted coordinator need not wait for its dead self to time out.
+    properties.put("group.instance.id", "dev");
+    properties.put("num.standby.replicas", 0);
+    service =
+        Service.start(
+            new Cluster(properties, Namespace.DEFAULT),
+            folder.path().resolve("state"),
+            SchemaSource.NONE,
+            LOOPBACK,
+            httpPort);
+    closers.push(service::close);
+  }
+
+  public String bootstrapServers() {
+    return bootstrapServers;
+  }
+
+  public Cluster cluster() {
+    return new Cluster(Map.of("bootstrap.servers", bootstrapServers), Namespace.DEFAULT);
+  }
+
+  public Service service() {
+    return service;
+  }
+
+  @Override
+  public void close() {
+    while (!closers.isEmpty()) {
+      closers.pop().run();
+    }
+  }
+}

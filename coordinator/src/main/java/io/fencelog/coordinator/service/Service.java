@@ -1,0 +1,121 @@
+package io.fencelog.coordinator.service;
+
+import io.fencelog.client.Fencelog;
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.UnavailableException;
+import io.fencelog.coordinator.http.HealthRoutes;
+import io.fencelog.coordinator.http.HttpServer;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.registry.Bindings;
+import io.fencelog.coordinator.registry.RegistryRoutes;
+import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.coordinator.streams.SchemaSource;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One instance of Fencelog: a coordinator, active or standby, and the HTTP server beside it. */
+public final class Service implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
+  private final Cluster cluster;
+  private final Coordinator coordinator;
+  private final Bindings bindings;
+  private final HttpServer http;
+  private final CompletableFuture<Void> ready = new CompletableFuture<>();
+  private final Thread probe = new Thread(this::probe, "fencelog-ready");
+
+  private Service(Cluster cluster, Coordinator coordinator, String host, int port) {
+    this.cluster = cluster;
+    this.coordinator = coordinator;
+    bindings =
+        new Bindings(
+            cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
+    http =
+        HttpServer.start(
+            host,
+            port,
+            List.of(new HealthRoutes(coordinator.stopped()), new RegistryRoutes(bindings)));
+  }
+
+  /** Starts both, and returns before they are {@link #ready}. Port 0 means a free one. */
+  public static Service start(
+      Cluster cluster, Path stateDir, SchemaSource registry, String host, int port) {
+    Coordinator coordinator = Coordinator.start(cluster, stateDir, registry);
+    try {
+      var service = new Service(cluster, coordinator, host, port);
+      service.probe.setDaemon(true);
+      service.probe.start();
+      return service;
+    } catch (RuntimeException e) {
+      coordinator.close();
+      throw e;
+    }
+  }
+
+  /** What {@link Fencelog#connect(Map)} needs to reach a cluster's namespace. */
+  public static Map<String, Object> clientProperties(Cluster cluster) {
+    var properties = new HashMap<>(cluster.properties());
+    properties.remove("group.instance.id");
+    properties.put("fencelog.namespace", cluster.namespace().name());
+    return properties;
+  }
+
+  private void probe() {
+    while (!coordinator.stopped().isDone()) {
+      try (var fencelog = Fencelog.connect(clientProperties(cluster))) {
+        fencelog.inspect("fencelog/ready");
+        bindings.refresh();
+        ready.complete(null);
+        return;
+      } catch (UnavailableException e) {
+        if (Thread.currentThread().isInterrupted()) {
+          return;
+        }
+        LOG.info("Not ready yet: {}", e.getMessage());
+      } catch (RuntimeException e) {
+        ready.completeExceptionally(
+            e instanceof FencelogException
+                ? new OperatorException(String.valueOf(e.getMessage()), e)
+                : e);
+        return;
+      }
+    }
+  }
+
+  /**
+   * Completes once a command has gone through the log and been answered, by this coordinator or the
+   * one for which it stands by. It fails if the coordinator fails first.
+   */
+  public CompletableFuture<Void> ready() {
+    return ready.applyToEither(stopped(), unused -> null);
+  }
+
+  /** As {@link Coordinator#stopped}. */
+  public CompletableFuture<Void> stopped() {
+    return coordinator.stopped();
+  }
+
+  public Coordinator coordinator() {
+    return coordinator;
+  }
+
+  public String url() {
+    return http.url();
+  }
+
+  @Override
+  public void close() {
+    probe.interrupt();
+    try {
+      http.close();
+    } finally {
+      coordinator.close();
+    }
+  }
+}

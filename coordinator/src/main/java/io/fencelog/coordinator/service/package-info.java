@@ -1,0 +1,5 @@
+/** A coordinator and its HTTP server, wired together for dev and for serve. */
+@NullMarked
+package io.fencelog.coordinator.service;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,80 @@
+package io.fencelog.coordinator.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fencelog.coordinator.testing.Cli;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
+
+class MainTest {
+  @TempDir Path folder;
+
+  private static Map<String, Object> properties(String... arguments) {
+    return CommandLine.populateCommand(new ClusterOptions(), arguments).cluster().properties();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', Usage: fencelog",
+    "sreve, Did you mean",
+    "dev --port 65536, up to 65535",
+    "dev --kafka-port 9O92, --kafka-port",
+    "init --namespace a.b, a namespace is",
+    "init --replication-factor 0, from 1 to 99",
+    "serve --property acks, KEY=VALUE",
+  })
+  void aUsageErrorNamesItsCause(String line, String message) {
+    String[] arguments = line.isEmpty() ? new String[0] : line.split(" ");
+    var err = new StringWriter();
+    assertThat(Main.commandLine(arguments).setErr(new PrintWriter(err)).execute(arguments))
+        .isEqualTo(2);
+    assertThat(err.toString()).contains(message).doesNotContain("Exception");
+  }
+
+  @Test
+  void aFlagBeatsAPropertyWhichBeatsAFileFromWindows() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("kafka.properties"),
+            "\uFEFFclient.id = é \r\nbootstrap.servers=file:1\r\nacks=1\r\n");
+    assertThat(properties("--command-config=" + file, "--property", "acks=a=b,c"))
+        .isEqualTo(Map.of("client.id", "é", "bootstrap.servers", "file:1", "acks", "a=b,c"));
+    assertThat(properties("--bootstrap-server=flag:1", "--property", "bootstrap.servers=other:1"))
+        .containsEntry("bootstrap.servers", "flag:1");
+  }
+
+  @Test
+  void anUnreadableFileIsNamed() throws IOException {
+    Path file = folder.resolve("kafka.properties");
+    assertThatThrownBy(() -> PropertiesFile.read(file)).hasMessageContaining("no such file");
+    Files.writeString(file, "acks=all", UTF_16LE);
+    assertThatThrownBy(() -> PropertiesFile.read(file)).hasMessageContaining("save it as UTF-8");
+    Files.writeString(file, "ssl.keystore.location=C:\\users");
+    assertThatThrownBy(() -> PropertiesFile.read(file)).hasMessageContaining("backslash");
+  }
+
+  @Test
+  void startingLoadsNoServerLibrary() {
+    List<String> command = Cli.command("--help");
+    command.add(1, "-verbose:class");
+    try (Cli cli = Cli.start(new ProcessBuilder(command))) {
+      Cli.Result result = cli.awaitExit();
+      assertThat(result.exit()).isZero();
+      assertThat(result.out().lines())
+          .anyMatch(line -> line.contains("picocli.CommandLine"))
+          .noneMatch(line -> line.matches(".*] (org.apache|org.eclipse|ch.qos|kafka)\\..*"));
+    }
+  }
+}
