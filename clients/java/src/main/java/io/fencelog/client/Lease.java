@@ -175,8 +175,13 @@ public final class Lease implements AutoCloseable {
     }
   }
 
+  /** Releases the lease or the ticket, with nobody to hear how that went. */
+  void letGo() {
+    var unused = startRelease();
+  }
+
   /** Releases the lease or the ticket. For a lost lease it fails at once, and waits for nothing. */
-  CompletableFuture<Void> startRelease() {
+  private CompletableFuture<Void> startRelease() {
     CompletableFuture<Void> confirmed = kept.release();
     session.leases.remove(this);
     guard.released();
@@ -188,14 +193,12 @@ public final class Lease implements AutoCloseable {
    * The client is closing. The future completes once the work has stopped and the release is sent.
    */
   CompletableFuture<?> evict() {
-    if (kept.state() == null) {
-      var unused = startRelease();
+    if (kept.cancelUnlessGranted()) {
       return CompletableFuture.completedFuture(null);
     }
-    // The decision may be a moment behind the state.
     var loss = Refusals.lost(resource, token(), Reason.CLIENT_CLOSED, "ended as its client closed");
     kept.lose(loss);
-    return guard.evict(() -> startRelease().isDone());
+    return guard.evict(this::letGo);
   }
 
   private long version(Command command, Answer answer) {

@@ -206,7 +206,7 @@ public final class LeaseRequest {
       throw Session.rethrown(e);
     } finally {
       if (!granted) {
-        var unused = lease.startRelease();
+        lease.letGo();
       }
     }
   }
@@ -239,7 +239,7 @@ public final class LeaseRequest {
         result.whenComplete(
             (delivered, error) -> {
               if (!lease.equals(delivered)) {
-                var unused = lease.startRelease();
+                lease.letGo();
               }
             });
     return result;
@@ -252,7 +252,7 @@ public final class LeaseRequest {
     guard.watch(lease);
     if (session.isClosed()) {
       // The close may have missed it.
-      var unused = lease.startRelease();
+      lease.letGo();
       session.requireOpen();
     }
     return lease;

@@ -51,7 +51,7 @@ final class Exchange {
 
   /** Lets commands leave, once replies can be received and the schemas are known. */
   void open() {
-    locked(() -> open = true);
+    change(() -> open = true);
   }
 
   boolean awaitRoom(Duration timeout) throws InterruptedException {
@@ -98,13 +98,7 @@ final class Exchange {
   }
 
   void replied(long number, Reply reply) {
-    Batch batch;
-    lock.lock();
-    try {
-      batch = outbox.remove(number);
-    } finally {
-      signalAndUnlock();
-    }
+    Batch batch = locked(() -> outbox.remove(number));
     if (batch != null) {
       settle(batch, reply.getOutcomes(), reply.getPosition(), reply.getRepeat());
     }
@@ -129,12 +123,8 @@ final class Exchange {
   private void settle(Batch batch, List<Outcome> outcomes, long position, boolean repeat) {
     int size = batch.commands.size();
     if (size > 1 && outcomes.stream().allMatch(outcome -> outcome.getCode() == Code.TOO_LARGE)) {
-      locked(
-          () -> {
-            outbox.tooMany(size, now());
-            outbox.retry(batch.commands);
-            return true;
-          });
+      change(() -> outbox.tooMany(size, now()));
+      retry(batch.commands);
       return;
     }
     var again = new ArrayList<Pending>();
@@ -149,11 +139,15 @@ final class Exchange {
       }
     }
     if (!again.isEmpty()) {
-      locked(
-          () -> {
-            outbox.retry(again);
-            return true;
-          });
+      retry(again);
+    }
+  }
+
+  private void retry(List<Pending> commands) {
+    change(() -> outbox.retry(commands));
+    if (closed) {
+      // The close missed these, and nothing will sweep again.
+      close();
     }
   }
 
@@ -181,7 +175,16 @@ final class Exchange {
     }
   }
 
-  private <T> T locked(Supplier<T> change) {
+  private void change(Runnable change) {
+    lock.lock();
+    try {
+      change.run();
+    } finally {
+      signalAndUnlock();
+    }
+  }
+
+  private <T extends @Nullable Object> T locked(Supplier<T> change) {
     lock.lock();
     try {
       return change.get();

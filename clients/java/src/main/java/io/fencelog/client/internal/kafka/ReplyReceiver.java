@@ -186,6 +186,7 @@ final class ReplyReceiver implements Runnable {
       if (rest.equals(RequestSender.HELLO)) {
         schemas.learn(record.headers());
         helloWanted = false;
+        helloPause = LOOK_UP.toNanos();
         fault = null;
         exchange.open();
         greeted.complete(null);

@@ -30,6 +30,9 @@ final class Acquisition {
   /** How long after the wait is over to ask, in case the LAPSED notice was lost. */
   private static final long NOTICE_ALLOWANCE = nanos(250);
 
+  /** How long to try a release that nobody waits for: past when a producer drops its ACQUIRE. */
+  private static final Duration LINGER = Duration.ofMinutes(3);
+
   private final Command opening;
   private final Duration timeout;
   private final List<Action> out;
@@ -96,7 +99,11 @@ final class Acquisition {
       }
       case QUEUED -> {
         aliveAt = Math.max(aliveAt, send.sentAtNanos());
-        if (!queued) {
+        if (send.sentAtNanos() >= waitEndsAt + NOTICE_ALLOWANCE) {
+          // An outage delayed the ACQUIRE or stopped the log's clock. The caller's wait is over.
+          withdraw(now, LINGER);
+          out.add(new Action.Decided(Answer.refusal(Code.HELD, null)));
+        } else if (!queued) {
           queued = true;
           // A repeat may be old news, and the notices may be going to whoever asked first.
           nextSendAt = answer.repeat() ? now : keepAliveAfter(send.sentAtNanos());
@@ -137,13 +144,13 @@ final class Acquisition {
   }
 
   /** Stops, and returns the RELEASE that it sent, if there is a ticket to release. */
-  @Nullable Send withdraw(long now) {
+  @Nullable Send withdraw(long now, Duration patience) {
     over = true;
     if (ticket == null) {
       return null;
     }
     Command command = Commands.byTicket(CommandKind.RELEASE, opening.getResource(), ticket);
-    var release = new Send(command, now, timeout, false);
+    var release = new Send(command, now, patience, false);
     out.add(release);
     return release;
   }
@@ -156,7 +163,7 @@ final class Acquisition {
     if (remaining == 0) {
       Answer ended = Answer.refusal(Code.LEASE_ENDED, null);
       ended.outcome().setCause(Cause.MAX_HOLD);
-      withdraw(now);
+      withdraw(now, LINGER);
       out.add(new Action.Decided(ended));
       return null;
     }
@@ -205,20 +212,20 @@ final class Acquisition {
     over = true;
     if (lastError != null) {
       // An ACQUIRE that went unanswered may yet arrive.
-      withdraw(now);
+      withdraw(now, LINGER);
     }
     out.add(new Action.Decided(answer));
   }
 
   private void fail(FencelogException error, long now) {
-    withdraw(now);
+    withdraw(now, LINGER);
     out.add(new Action.Failed(error));
   }
 
   /** Queues again after a pause cost the waiter its place. A new ticket disowns old answers. */
   private void rejoin(long now) {
     if (lastError != null) {
-      withdraw(now);
+      withdraw(now, LINGER);
       over = false;
     }
     ticket = opening.getTicket() + "+" + ++rejoins;

@@ -107,6 +107,12 @@ public final class KeptLease {
     return finished;
   }
 
+  /** Releases the ticket unless a grant has been handed over, and says whether it did. */
+  public boolean cancelUnlessGranted() {
+    step(now -> keeper.state() == null ? keeper.release(now) : List.of());
+    return state() == null;
+  }
+
   void advance() {
     step(keeper::advance);
   }

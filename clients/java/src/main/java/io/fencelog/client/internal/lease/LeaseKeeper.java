@@ -142,7 +142,7 @@ public final class LeaseKeeper {
         tenure.advance(now);
         release = tenure.release(now);
       } else if (!acquisition.isOver()) {
-        release = acquisition.withdraw(now);
+        release = acquisition.withdraw(now, timeout);
         out.add(new Action.Failed(new FencelogException("the attempt to acquire was cancelled")));
       }
       if (release == null) {

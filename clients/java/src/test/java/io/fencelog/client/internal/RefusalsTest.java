@@ -1,0 +1,44 @@
+package io.fencelog.client.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.BusyException;
+import io.fencelog.client.LeaseLostException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class RefusalsTest {
+  @ParameterizedTest
+  @EnumSource(Code.class)
+  void everyCodeIsOneLineEvenWithNoDetails(Code code) {
+    Command command = Commands.byToken(CommandKind.WRITE, "two\nlines", 7);
+    command.setExpectedVersion(1L);
+    assertThat(Refusals.explain(command, Outcomes.refused(code)))
+        .hasLineCount(1)
+        .doesNotContain("null");
+  }
+
+  @Test
+  void busyNamesTheHolderAndTheTimeLeft() {
+    Outcome held = Outcomes.refused(Code.HELD);
+    held.setHolder("worker-1");
+    held.setRemainingMs(12_345L);
+    assertThat(Refusals.exception(Commands.of(CommandKind.ACQUIRE, "jobs"), held))
+        .isInstanceOf(BusyException.class)
+        .hasMessage("'jobs' is held by 'worker-1' for another 12.3 s, unless renewed");
+  }
+
+  @Test
+  void anEndedLeaseSaysHowItEnded() {
+    Command write = Commands.byToken(CommandKind.WRITE, "jobs", 7);
+    assertThat(Refusals.exception(write, Outcomes.leaseEnded(Cause.MAX_HOLD)))
+        .isInstanceOf(LeaseLostException.class)
+        .hasMessage("the lease on 'jobs' with token 7 reached its maximum hold");
+  }
+}

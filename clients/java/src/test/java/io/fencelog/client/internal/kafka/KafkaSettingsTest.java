@@ -1,0 +1,47 @@
+package io.fencelog.client.internal.kafka;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class KafkaSettingsTest {
+  private final KafkaSettings settings =
+      new KafkaSettings(
+          Map.of(
+              "bootstrap.servers", "unused",
+              "acks", "0",
+              "enable.idempotence", "false",
+              "transactional.id", "mine",
+              "group.id", "mine",
+              "enable.auto.commit", "true",
+              "allow.auto.create.topics", "true",
+              "isolation.level", "read_uncommitted",
+              "security.protocol", "SASL_SSL",
+              "my.login.option", "x"));
+
+  @Test
+  void whatSafetyNeedsCannotBeOverridden() {
+    assertThat(settings.forProducer())
+        .containsEntry("acks", "all")
+        .containsEntry("enable.idempotence", true)
+        .doesNotContainKey("transactional.id");
+    assertThat(settings.forTail()).containsEntry("isolation.level", "read_committed");
+    for (var consumer : List.of(settings.forReplies(), settings.forTail())) {
+      assertThat(consumer)
+          .containsEntry("enable.auto.commit", false)
+          .containsEntry("allow.auto.create.topics", false)
+          .doesNotContainKey("group.id");
+    }
+  }
+
+  @Test
+  void everythingElsePassesThrough() {
+    for (var config : List.of(settings.forProducer(), settings.forReplies(), settings.forTail())) {
+      assertThat(config)
+          .containsEntry("security.protocol", "SASL_SSL")
+          .containsEntry("my.login.option", "x");
+    }
+  }
+}

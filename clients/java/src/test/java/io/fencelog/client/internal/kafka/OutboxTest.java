@@ -1,0 +1,144 @@
+package io.fencelog.client.internal.kafka;
+
+import static io.fencelog.avro.CommandKind.RELEASE;
+import static io.fencelog.avro.CommandKind.RENEW;
+import static io.fencelog.avro.CommandKind.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Commands;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+class OutboxTest {
+  private static final long SECOND = 1_000_000_000;
+  private static final Call CALL = new Call("", false, null, Duration.ofSeconds(30));
+
+  private final Outbox outbox = new Outbox();
+
+  private boolean offer(CommandKind kind, String resource, Call call) {
+    return outbox.offer(new Pending(Commands.byToken(kind, resource, 1), call, 0));
+  }
+
+  private void writes(String... resources) {
+    for (String resource : resources) {
+      offer(WRITE, resource, CALL);
+    }
+  }
+
+  /** Each request, as the names of its commands' resources run together. */
+  private List<String> take() {
+    assertThat(outbox.hasWork()).isTrue();
+    return outbox.take().stream()
+        .map(
+            b ->
+                b.commands.stream().map(p -> p.command.getResource()).collect(Collectors.joining()))
+        .toList();
+  }
+
+  @Test
+  void sendsAtOnceWhenIdleAndGathersWhileTheBrokerIsBusy() {
+    writes("a");
+    Batch first = outbox.take().get(0);
+    writes("b");
+    assertThat(take()).containsExactly("b");
+    writes("c", "d", "e");
+    assertThat(outbox.hasWork()).isFalse();
+    outbox.acknowledged(first, 0);
+    assertThat(take()).containsExactly("cde");
+  }
+
+  @Test
+  void aKeyedCommandTravelsAloneAndKeepsItsPlace() {
+    writes("a", "b");
+    offer(WRITE, "K", CALL.withKey("key"));
+    writes("c");
+    assertThat(take()).containsExactly("ab", "K", "c");
+  }
+
+  @Test
+  void principalsNeverShareARequest() {
+    writes("a");
+    offer(WRITE, "B", new Call("bob", false, null, CALL.timeout()));
+    offer(WRITE, "C", new Call("bob", true, null, CALL.timeout()));
+    writes("d");
+    assertThat(take()).containsExactly("ad", "B", "C");
+  }
+
+  @Test
+  void aLargeValueHasARequestOfItsOwn() {
+    Command large = Commands.byToken(WRITE, "L", 1);
+    large.setValue(ByteBuffer.allocate(900_000));
+    writes("a");
+    outbox.offer(new Pending(large, CALL, 0));
+    writes("b");
+    assertThat(take()).containsExactly("a", "L", "b");
+  }
+
+  @Test
+  void aRenewalOvertakesWritesButAReleaseDoesNot() {
+    writes("a");
+    offer(RELEASE, "X", CALL);
+    offer(RENEW, "R", CALL);
+    assertThat(take()).containsExactly("RaX");
+  }
+
+  @Test
+  void aFloodIsBoundedAndLeavesRoomForRenewals() {
+    int accepted = 0;
+    while (offer(WRITE, "w", CALL)) {
+      assertThat(++accepted).isLessThan(200_000);
+    }
+    assertThat(outbox.hasRoom()).isFalse();
+    List<Batch> window = outbox.take();
+    assertThat(window).allMatch(batch -> batch.commands.size() <= Outbox.MAX_COMMANDS);
+    assertThat(window.stream().mapToInt(batch -> batch.commands.size()).sum())
+        .isBetween(1000, 8000);
+    window.forEach(batch -> outbox.acknowledged(batch, 0));
+    assertThat(outbox.hasWork()).isFalse();
+
+    assertThat(offer(RENEW, "R", CALL)).isTrue();
+    assertThat(take()).containsExactly("R");
+  }
+
+  @Test
+  void resendsBackOffAndStopWithTheTimeout() {
+    writes("a");
+    var sentAt = new ArrayList<Long>();
+    var expiredAt = new ArrayList<Long>();
+    for (long second = 0; second < 100; second++) {
+      if (!outbox.sweep(second * SECOND).isEmpty()) {
+        expiredAt.add(second);
+      }
+      for (Batch batch : outbox.take()) {
+        assertThat(batch.number).isZero();
+        sentAt.add(second);
+        outbox.acknowledged(batch, second * SECOND);
+      }
+    }
+    assertThat(sentAt).containsExactly(0L, 1L, 3L, 7L, 15L, 23L);
+    assertThat(expiredAt).containsExactly(30L);
+    assertThat(outbox.isEmpty()).isTrue();
+  }
+
+  @Test
+  void nothingIsResentWhileTheProducerStillHasIt() {
+    writes("a");
+    outbox.take();
+    outbox.sweep(29 * SECOND);
+    assertThat(outbox.hasWork()).isFalse();
+  }
+
+  @Test
+  void aCommandThatTimesOutInTheQueueIsNeverSent() {
+    writes("a");
+    assertThat(outbox.sweep(30 * SECOND)).hasSize(1);
+    assertThat(outbox.take()).isEmpty();
+  }
+}

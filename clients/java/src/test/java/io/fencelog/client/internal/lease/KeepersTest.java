@@ -1,0 +1,82 @@
+package io.fencelog.client.internal.lease;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Outcomes;
+import io.fencelog.client.internal.Transport;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+
+class KeepersTest {
+  /**
+   * Keeps a lease over a transport that answers before its send returns, and lists what it sent.
+   */
+  public static final class Prompt implements Transport, Supplier<List<String>> {
+    private final List<String> sent = new ArrayList<>();
+
+    @Override
+    public List<String> get() {
+      try (var keepers = new Keepers(this)) {
+        var call = new Call("alice", true, "key", Duration.ofMinutes(1));
+        KeptLease lease = keepers.keep(Story.acquire(0), call, new KeptLease.Observer() {});
+        sent.add("granted " + lease.decision().join().outcome().getToken());
+        lease.release().join();
+        return sent;
+      }
+    }
+
+    @Override
+    public CompletableFuture<Answer> send(Command command, Call call) {
+      sent.add(command.getKind() + " " + call.principal() + " " + call.idempotencyKey());
+      Outcome outcome =
+          switch (command.getKind()) {
+            case ACQUIRE -> Outcomes.lease(OutcomeKind.GRANTED, 9, 600_000, 600_000);
+            case RENEW -> Outcomes.lease(OutcomeKind.RENEWED, 9, 600_000, 600_000);
+            default -> Outcomes.leaseEnded(Cause.RELEASED);
+          };
+      return CompletableFuture.completedFuture(new Answer(outcome, 1, true));
+    }
+
+    @Override
+    public void onNotice(Consumer<Outcome> listener) {}
+  }
+
+  @Test
+  void onlyTheOpeningCommandCarriesTheCallersKey() {
+    assertThat(new Prompt().get())
+        .containsExactly(
+            "ACQUIRE alice key", "RENEW alice null", "granted 9", "RELEASE alice null");
+  }
+
+  @Test
+  void keepsALeaseWithNoKafkaOnTheClassPath() throws Exception {
+    var urls = new ArrayList<URL>();
+    String[] entries = System.getProperty("java.class.path").split(File.pathSeparator, -1);
+    for (String entry : entries) {
+      if (!entry.contains("kafka-clients")) {
+        urls.add(Path.of(entry).toUri().toURL());
+      }
+    }
+    assertThat(urls).hasSize(entries.length - 1);
+    try (var loader =
+        new URLClassLoader(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      var story = loader.loadClass(Prompt.class.getName()).getConstructor().newInstance();
+      assertThat(((Supplier<?>) story).get()).isEqualTo(new Prompt().get());
+    }
+  }
+}
