@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.cli;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -18,6 +18,34 @@ import picocli.CommandLine.ScopeType;
     versionProvider = Main.Version.class,
     footer = "%nNew here? `fencelog demo` shows what it does, and `fencelog dev` runs it for you.")
 public final class Main {
+  private static final List<String> SERVER_VERBS = List.of("demo", "dev", "init", "serve");
+  private static final List<String> CLIENT_VERBS =
+      List.of(
+          "acquire",
+          "renew",
+          "release",
+          "write",
+          "read",
+          "delete",
+          "status",
+          "list",
+          "revoke",
+          "transfer",
+          "watch",
+          "run");
+  private static final List<String> OPERATOR_VERBS =
+      List.of(
+          "key",
+          "configure",
+          "doctor",
+          "audit",
+          "history",
+          "backup",
+          "restore",
+          "trim",
+          "sql",
+          "completion");
+
   @Option(
       names = {"-h", "--help"},
       usageHelp = true,
@@ -33,15 +61,15 @@ public final class Main {
 
   private Main() {}
 
-  /** In the order of the help. */
-  private static Map<String, Class<?>> verbs() {
-    var verbs = new LinkedHashMap<String, Class<?>>();
-    verbs.put("demo", DemoCommand.class);
-    verbs.put("dev", DevCommand.class);
-    verbs.put("init", InitCommand.class);
-    verbs.put("serve", ServeCommand.class);
-    verbs.put("audit", AuditCommand.class);
-    return verbs;
+  /** Verb {@code x} is the class {@code XCommand}, found by name so that no other is loaded. */
+  private static Class<?> verb(String name) {
+    String type = Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command";
+    String folder = Main.class.getPackageName() + (CLIENT_VERBS.contains(name) ? ".client." : ".");
+    try {
+      return Class.forName(folder + type);
+    } catch (ClassNotFoundException e) {
+      return Void.class;
+    }
   }
 
   public static void main(String[] arguments) {
@@ -49,12 +77,16 @@ public final class Main {
   }
 
   static CommandLine commandLine(String... arguments) {
-    Map<String, Class<?>> verbs = verbs();
-    boolean named = arguments.length > 0 && verbs.containsKey(arguments[0]);
+    List<String> verbs = new ArrayList<>(SERVER_VERBS);
+    verbs.addAll(CLIENT_VERBS);
+    verbs.addAll(OPERATOR_VERBS);
+    if (arguments.length > 0 && verbs.contains(arguments[0])) {
+      verbs = List.of(arguments[0]);
+    }
     var commandLine = new CommandLine(new Main());
-    for (var verb : verbs.entrySet()) {
-      if (!named || verb.getKey().equals(arguments[0])) {
-        commandLine.addSubcommand(verb.getKey(), verb.getValue());
+    for (String name : verbs) {
+      if (verb(name) != Void.class) {
+        commandLine.addSubcommand(name, verb(name));
       }
     }
     var failures = new Failures();
