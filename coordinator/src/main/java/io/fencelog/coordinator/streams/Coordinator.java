@@ -120,8 +120,8 @@ public final class Coordinator implements AutoCloseable {
       }
     } catch (OperatorException e) {
       if (!(e.getCause() instanceof RetriableException)) {
+        streams.pause(); // Nothing more is decided while the owner gets round to closing.
         stopped.completeExceptionally(e);
-        streams.close(Duration.ZERO);
       }
     }
   }

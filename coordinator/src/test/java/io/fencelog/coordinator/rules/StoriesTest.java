@@ -1,0 +1,51 @@
+package io.fencelog.coordinator.rules;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/**
+ * Runs the stories in {@code src/test/resources/stories}, whose notation {@link Narrator} explains.
+ * Each runs twice: on one coordinator, and with a new coordinator for every line.
+ */
+class StoriesTest {
+  @TestFactory
+  List<DynamicTest> stories() throws Exception {
+    List<DynamicTest> tests = new ArrayList<>();
+    try (var files = Files.list(Path.of(getClass().getResource("/stories").toURI()))) {
+      for (Path file : files.sorted().toList()) {
+        for (String story : Files.readString(file).split("(?m)^== ", -1)) {
+          List<String> lines = story.lines().filter(line -> !line.isBlank()).toList();
+          if (!lines.isEmpty()) {
+            tests.add(dynamicTest(lines.get(0), () -> check(lines)));
+          }
+        }
+      }
+    }
+    assertThat(tests).isNotEmpty();
+    return tests;
+  }
+
+  private static void check(List<String> story) {
+    for (boolean failOver : List.of(false, true)) {
+      var narrator = new Narrator();
+      List<String> told = new ArrayList<>(story.subList(0, 1));
+      for (String line : story) {
+        if (line.startsWith("> ")) {
+          if (failOver) {
+            narrator.tell("fail over");
+          }
+          told.add(line);
+          told.addAll(narrator.tell(line.substring(2)));
+        }
+      }
+      assertThat(String.join("\n", told)).isEqualTo(String.join("\n", story));
+    }
+  }
+}

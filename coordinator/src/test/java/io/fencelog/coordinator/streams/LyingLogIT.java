@@ -1,0 +1,122 @@
+package io.fencelog.coordinator.streams;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.TopicReader;
+import io.fencelog.coordinator.testing.TestKafka;
+import io.fencelog.coordinator.testing.WireClient;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Each way in which a log can stop being the one that issued the tokens. */
+class LyingLogIT {
+  private final Cluster cluster = TestKafka.newNamespace();
+  private final String commands = cluster.namespace().commands();
+  private final Path stateDir = TestKafka.newFolder();
+  private final Admin admin = cluster.admin();
+
+  @AfterEach
+  void close() {
+    admin.close();
+  }
+
+  private Coordinator startAndGrant() {
+    var coordinator = Coordinator.start(cluster, stateDir, SchemaSource.NONE);
+    try (var client = new WireClient(cluster)) {
+      client.ask(WireClient.framed("acquire job holder=A", "release job ticket=A"));
+    }
+    return coordinator;
+  }
+
+  @Test
+  void deletedAndMadeAgainUnderARunningCoordinator() {
+    try (var coordinator = startAndGrant()) {
+      recreate(commands);
+      assertStops(coordinator, "fencelog restore");
+    }
+    assertStaysStopped(cluster, stateDir, "fencelog restore");
+
+    // As after auto-creation by a client that went on sending.
+    try (var client = new WireClient(cluster)) {
+      for (int i = 0; i < 5; i++) {
+        client.send(WireClient.framed("acquire job holder=B"));
+      }
+    }
+    assertStaysStopped(cluster, stateDir, "fencelog restore");
+    cluster.await(admin.deleteTopics(List.of(cluster.changelog())).all());
+    await().atMost(1, MINUTES).until(() -> cluster.describe(admin, cluster.changelog()).isEmpty());
+    assertStaysStopped(cluster, stateDir, "has no genesis");
+  }
+
+  @Test
+  void copiedRecordByRecord() {
+    startAndGrant().close();
+    Cluster copy = TestKafka.unusedNamespace();
+    var topics = copy.namespace().topics().stream().map(name -> new NewTopic(name, 1, (short) 1));
+    cluster.await(admin.createTopics(topics.toList()).all());
+    try (var log = new TopicReader(cluster, commands);
+        var producer = copy.producer(Map.of())) {
+      log.range(0, log.end());
+      for (var record = log.next(); record != null; record = log.next()) {
+        var unused =
+            producer.send(
+                new ProducerRecord<>(
+                    copy.namespace().commands(),
+                    0,
+                    record.key(),
+                    record.value(),
+                    record.headers()));
+      }
+    }
+
+    assertStaysStopped(copy, stateDir, "copied from another cluster");
+    assertStaysStopped(copy, stateDir, "copied from another cluster");
+  }
+
+  @Test
+  void givenASecondPartition() {
+    try (var coordinator = startAndGrant()) {
+      cluster.await(admin.createPartitions(Map.of(commands, NewPartitions.increaseTo(2))).all());
+      assertStops(coordinator, "more than one partition");
+    }
+    assertStaysStopped(cluster, stateDir, "more than one partition");
+  }
+
+  @Test
+  void itsChangelogDeletedUnderARunningCoordinator() {
+    try (var coordinator = startAndGrant()) {
+      recreate(cluster.changelog());
+      assertStops(coordinator, "rebuild the state from the log");
+    }
+  }
+
+  private void recreate(String topic) {
+    cluster.await(admin.deleteTopics(List.of(topic)).all());
+    cluster.await(admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1))).all());
+    await().atMost(1, MINUTES).until(() -> cluster.describe(admin, topic).isPresent());
+  }
+
+  static void assertStops(Coordinator coordinator, String message) {
+    assertThatThrownBy(() -> coordinator.stopped().get(2, MINUTES)).hasMessageContaining(message);
+  }
+
+  static void assertStaysStopped(Cluster cluster, Path stateDir, String message) {
+    assertThatThrownBy(
+            () -> {
+              try (var coordinator = Coordinator.start(cluster, stateDir, SchemaSource.NONE)) {
+                coordinator.stopped().get(2, MINUTES);
+              }
+            })
+        .hasMessageContaining(message);
+  }
+}
