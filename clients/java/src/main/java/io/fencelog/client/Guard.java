@@ -64,7 +64,7 @@ final class Guard implements KeptLease.Observer {
         () -> {
           try {
             if (loss.reason() != LeaseLostException.Reason.CLIENT_CLOSED) {
-              log.warn("Lost a lease: {}", loss.getMessage());
+              log.warn("{}", loss.getMessage());
             }
             onLost.accept(loss);
           } finally {
