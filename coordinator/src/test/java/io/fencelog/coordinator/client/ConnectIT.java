@@ -143,10 +143,19 @@ class ConnectIT {
   }
 
   @Test
-  void aSilentBrokerIsNamed() throws Exception {
+  void aSilentBrokerIsNamedWithoutWaitingOutKafkasOwnTimeouts() throws Exception {
     try (var silent = new ServerSocket(0, 10, InetAddress.getLoopbackAddress())) {
       String address = silent.getInetAddress().getHostAddress() + ":" + silent.getLocalPort();
-      var properties = Map.of("bootstrap.servers", address, "fencelog.connect.timeout.ms", 500);
+      var properties =
+          Map.of(
+              "bootstrap.servers",
+              address,
+              "fencelog.connect.timeout.ms",
+              500,
+              "request.timeout.ms",
+              3_600_000,
+              "delivery.timeout.ms",
+              3_600_000);
       assertThatThrownBy(() -> Fencelog.connect(properties))
           .isInstanceOf(UnavailableException.class)
           .hasMessageStartingWith("cannot reach Kafka at " + address);

@@ -75,7 +75,7 @@ public final class KafkaTransport implements Transport, AutoCloseable {
       return new KafkaTransport(
           settings, namespace, producer, settings.consumer(settings.forReplies()));
     } catch (RuntimeException e) {
-      producer.close(Duration.ZERO);
+      discard(producer);
       throw e;
     }
   }
@@ -146,7 +146,18 @@ public final class KafkaTransport implements Transport, AutoCloseable {
   public void close() {
     exchange.close();
     receiver.stop();
-    producer.close(Duration.ZERO);
+    discard(producer);
+  }
+
+  /** Even a forced close waits out a handshake with a silent broker, for the request timeout. */
+  private static void discard(Producer<?, ?> producer) {
+    Thread closer = Threads.named("fencelog-closer").newThread(() -> producer.close(Duration.ZERO));
+    closer.start();
+    try {
+      closer.join(500);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   private <T extends SpecificRecordBase> Tail<T> tail(
