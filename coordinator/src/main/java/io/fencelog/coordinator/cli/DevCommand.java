@@ -5,6 +5,7 @@ import io.fencelog.coordinator.service.DevServer;
 import io.fencelog.coordinator.service.Service;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -18,12 +19,7 @@ final class DevCommand implements Runnable {
   @Option(names = "--data", paramLabel = "DIR", description = "The folder for the log and state.")
   Path data = Path.of("fencelog-data");
 
-  @Option(
-      names = "--port",
-      paramLabel = "PORT",
-      converter = PortConverter.class,
-      description = "The HTTP port, or 0 for a free one.")
-  int port = ServeCommand.DEFAULT_PORT;
+  @Mixin HttpOptions http = new HttpOptions();
 
   @Option(
       names = "--kafka-port",
@@ -35,7 +31,7 @@ final class DevCommand implements Runnable {
   @Override
   public void run() {
     try (var shutdown = new Shutdown();
-        var dev = DevServer.start(data, port, kafkaPort)) {
+        var dev = DevServer.start(data, http.listener(), kafkaPort)) {
       Service service = dev.service();
       if (shutdown.await(service.ready())) {
         System.out.printf(

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli;
 
 import io.fencelog.coordinator.embedded.DataFolder;
 import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.SchemaSource;
@@ -20,8 +21,6 @@ import picocli.CommandLine.Option;
     footer =
         "%nExample:%n  fencelog serve --bootstrap-server kafka:9092 --command-config kafka.properties")
 final class ServeCommand implements Runnable {
-  static final int DEFAULT_PORT = 7411;
-
   @Mixin ClusterOptions options = new ClusterOptions();
 
   @Option(
@@ -32,31 +31,21 @@ final class ServeCommand implements Runnable {
               + " fencelog-data/serve-NAMESPACE.")
   @Nullable Path stateDir;
 
-  @Option(
-      names = "--host",
-      paramLabel = "ADDRESS",
-      description = "The address for HTTP. Default: ${DEFAULT-VALUE}.")
-  String host = Ports.LOOPBACK;
-
-  @Option(
-      names = "--port",
-      paramLabel = "PORT",
-      converter = PortConverter.class,
-      description = "The HTTP port, or 0 for a free one. Default: ${DEFAULT-VALUE}.")
-  int port = DEFAULT_PORT;
+  @Mixin HttpOptions http = new HttpOptions();
 
   @Override
   public void run() {
+    Listener listener = http.listener();
     Cluster cluster = options.cluster();
     SchemaSource registry =
         ClusterOptions.registry(cluster)
             .<SchemaSource>map(client -> client::schema)
             .orElse(SchemaSource.NONE);
     // Before joining the group, which would disturb the active coordinator for nothing.
-    Ports.probe(host, port, "HTTP");
+    Ports.probe(listener.host(), listener.port(), "HTTP");
     try (var shutdown = new Shutdown();
         var state = DataFolder.lock(stateDir(cluster));
-        var service = Service.start(cluster, state.path(), registry, host, port)) {
+        var service = Service.start(cluster, state.path(), registry, listener)) {
       if (shutdown.await(service.ready())) {
         System.out.printf(
             "Fencelog is ready: url=%s namespace=%s%n", service.url(), cluster.namespace());

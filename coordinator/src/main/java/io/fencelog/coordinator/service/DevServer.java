@@ -6,6 +6,7 @@ import io.fencelog.coordinator.admin.Init;
 import io.fencelog.coordinator.embedded.DataFolder;
 import io.fencelog.coordinator.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.streams.SchemaSource;
@@ -24,23 +25,28 @@ public final class DevServer implements AutoCloseable {
 
   /** Starts on a folder's data, if there is any. Port 0 means a free one. */
   public static DevServer start(Path data, int httpPort, int kafkaPort) {
+    return start(data, Listener.open(LOOPBACK, httpPort), kafkaPort);
+  }
+
+  /** The same, with HTTP as a listener says. The broker stays on loopback. */
+  public static DevServer start(Path data, Listener http, int kafkaPort) {
     Deque<Runnable> closers = new ArrayDeque<>();
     try {
-      return new DevServer(data, httpPort, kafkaPort, closers);
+      return new DevServer(data, http, kafkaPort, closers);
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw e;
     }
   }
 
-  private DevServer(Path data, int httpPort, int kafkaPort, Deque<Runnable> closers) {
+  private DevServer(Path data, Listener http, int kafkaPort, Deque<Runnable> closers) {
     this.closers = closers;
-    if (httpPort != 0 && httpPort == kafkaPort) {
-      throw new OperatorException("HTTP and Kafka cannot share port " + httpPort);
+    if (kafkaPort != 0 && http.port() == kafkaPort) {
+      throw new OperatorException("HTTP and Kafka cannot share port " + kafkaPort);
     }
     DataFolder folder = DataFolder.lock(data);
     closers.push(folder::close);
-    Ports.probe(LOOPBACK, httpPort, "HTTP");
+    Ports.probe(http.host(), http.port(), "HTTP");
     EmbeddedBroker broker = EmbeddedBroker.start(folder.path().resolve("kafka"), kafkaPort);
     closers.push(broker::close);
     bootstrapServers = broker.bootstrapServers();
@@ -55,8 +61,7 @@ public final class DevServer implements AutoCloseable {
             new Cluster(properties, Namespace.DEFAULT),
             folder.path().resolve("state"),
             SchemaSource.NONE,
-            LOOPBACK,
-            httpPort);
+            http);
     closers.push(service::close);
   }
 

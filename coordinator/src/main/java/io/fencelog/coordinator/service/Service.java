@@ -3,8 +3,10 @@ package io.fencelog.coordinator.service;
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
-import io.fencelog.coordinator.http.HealthRoutes;
+import io.fencelog.client.internal.kafka.KafkaTransport;
+import io.fencelog.coordinator.http.Api;
 import io.fencelog.coordinator.http.HttpServer;
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.registry.Bindings;
@@ -12,6 +14,8 @@ import io.fencelog.coordinator.registry.RegistryRoutes;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class Service implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Service.class);
 
+  private final Deque<Runnable> closers;
   private final Cluster cluster;
   private final Coordinator coordinator;
   private final Bindings bindings;
@@ -30,32 +35,48 @@ public final class Service implements AutoCloseable {
   private final CompletableFuture<Void> ready = new CompletableFuture<>();
   private final Thread probe = new Thread(this::probe, "fencelog-ready");
 
-  private Service(Cluster cluster, Coordinator coordinator, String host, int port) {
+  private Service(
+      Cluster cluster,
+      Path stateDir,
+      SchemaSource registry,
+      Listener listener,
+      Deque<Runnable> closers) {
+    this.closers = closers;
     this.cluster = cluster;
-    this.coordinator = coordinator;
+    coordinator = Coordinator.start(cluster, stateDir, registry);
+    closers.push(coordinator::close);
+    var transport = KafkaTransport.start(clientProperties(cluster), cluster.namespace());
+    closers.push(transport::close);
     bindings =
         new Bindings(
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
-    http =
-        HttpServer.start(
-            host,
-            port,
-            List.of(new HealthRoutes(coordinator.stopped()), new RegistryRoutes(bindings)));
+    var api = new Api(cluster, transport, coordinator);
+    closers.push(api::close);
+    http = HttpServer.start(listener, List.of(api, new RegistryRoutes(bindings)));
+    closers.push(http::close);
+    // Once more, and first: the API would take the server's closing for callers hanging up.
+    closers.push(api::close);
   }
 
-  /** Starts both, and returns before they are {@link #ready}. Port 0 means a free one. */
+  /** Starts both, and returns before they are {@link #ready}. */
   public static Service start(
-      Cluster cluster, Path stateDir, SchemaSource registry, String host, int port) {
-    Coordinator coordinator = Coordinator.start(cluster, stateDir, registry);
+      Cluster cluster, Path stateDir, SchemaSource registry, Listener listener) {
+    Deque<Runnable> closers = new ArrayDeque<>();
     try {
-      var service = new Service(cluster, coordinator, host, port);
+      var service = new Service(cluster, stateDir, registry, listener, closers);
       service.probe.setDaemon(true);
       service.probe.start();
       return service;
     } catch (RuntimeException e) {
-      coordinator.close();
+      closers.forEach(Runnable::run);
       throw e;
     }
+  }
+
+  /** The same, without keys or TLS. Port 0 means a free one. */
+  public static Service start(
+      Cluster cluster, Path stateDir, SchemaSource registry, String host, int port) {
+    return start(cluster, stateDir, registry, Listener.open(host, port));
   }
 
   /** What {@link Fencelog#connect(Map)} needs to reach a cluster's namespace. */
@@ -110,12 +131,10 @@ public final class Service implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     probe.interrupt();
-    try {
-      http.close();
-    } finally {
-      coordinator.close();
+    while (!closers.isEmpty()) {
+      closers.pop().run();
     }
   }
 }

@@ -1,0 +1,142 @@
+package io.fencelog.coordinator.http;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.client.internal.lease.KeptLease;
+import io.fencelog.coordinator.access.Caller;
+import io.fencelog.coordinator.access.Verb;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Acquires for a caller: queues, keeps its place alive and confirms its grant, with no thread
+ * waiting. A caller that hangs up loses its place, and any grant that it did not hear of.
+ */
+final class AcquireRoute implements Routes {
+  private static final int MAX_OPEN = 20_000;
+
+  private record Ticket(String principal, String resource, String ticket) {}
+
+  private record Waiting(Line line, CompletableFuture<Answer> answer) {}
+
+  /** The requests under one ticket. A retry may arrive before its forerunner is seen to be dead. */
+  private static final class Attempts {
+    final List<KeptLease> abandoned = new ArrayList<>();
+    int open;
+    boolean granted;
+  }
+
+  private final Keepers keepers;
+  private final Set<Waiting> waiting = ConcurrentHashMap.newKeySet();
+  private final Map<Ticket, Attempts> attempts = new HashMap<>();
+
+  AcquireRoute(Keepers keepers) {
+    this.keepers = keepers;
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    routes.post("/v1/acquire", this::acquire);
+  }
+
+  /** Ends the waits of callers who have gone, or whose keys have. */
+  void sweep() {
+    for (Waiting one : waiting) {
+      if (one.line().isDead()) {
+        one.answer().completeExceptionally(hungUp());
+      } else if (!one.line().keyIsValid()) {
+        one.answer().completeExceptionally(Problem.unauthenticated("the API key was withdrawn"));
+      }
+    }
+  }
+
+  private void acquire(Context context) {
+    Command command = CommandInput.fromBody(CommandKind.ACQUIRE, context);
+    String key = CommandInput.idempotencyKey(context);
+    Caller caller = Gate.require(context, Verb.LEASE, command.getResource());
+    boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
+    if (waits && waiting.size() >= MAX_OPEN) {
+      throw Problem.unavailable("this server has " + MAX_OPEN + " waiting callers; try another");
+    }
+    // A caller that knows its ticket can come back for a grant whose answer was lost.
+    boolean watched = waits || (command.getTicket() == null && key == null);
+    if (command.getTicket() == null) {
+      command.setTicket(key != null ? key : UUID.randomUUID().toString());
+    }
+    if (command.getHolder() == null) {
+      command.setHolder(caller.authenticated() ? caller.principal() : "anonymous");
+    }
+
+    var ticket = new Ticket(caller.principal(), command.getResource(), command.getTicket());
+    begin(ticket);
+    KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
+    var one = new Waiting(new Line(context), lease.decision().copy());
+    if (watched) {
+      waiting.add(one);
+    }
+    Executor executor = Decisions.executor(context);
+    context.future(
+        () ->
+            one.answer()
+                .whenCompleteAsync(
+                    (answer, failure) -> {
+                      waiting.remove(one);
+                      boolean dead = watched && one.line().isDead();
+                      one.line().giveBack(context);
+                      boolean abandoned = dead || failure instanceof Problem;
+                      end(ticket, abandoned ? lease : null, answer != null && !answer.refused());
+                      if (dead) {
+                        throw hungUp();
+                      }
+                    },
+                    executor)
+                .thenAccept(
+                    answer -> {
+                      Decisions.check(context, command, answer);
+                      CommandRoutes.describe(command, answer.outcome())
+                          .put("ticket", command.getTicket())
+                          .send(context);
+                    }));
+  }
+
+  private synchronized void begin(Ticket ticket) {
+    attempts.computeIfAbsent(ticket, unused -> new Attempts()).open++;
+  }
+
+  private synchronized void end(Ticket ticket, @Nullable KeptLease abandoned, boolean granted) {
+    Attempts all = attempts.getOrDefault(ticket, new Attempts());
+    if (abandoned != null) {
+      all.abandoned.add(abandoned);
+    } else {
+      all.granted |= granted;
+    }
+    if (--all.open <= 0) {
+      attempts.remove(ticket);
+      if (!all.granted) {
+        for (KeptLease lease : all.abandoned) {
+          // If this goes unanswered, the waiter lapses or the lease runs out.
+          var unused = lease.release();
+        }
+      }
+    }
+  }
+
+  /** Only a caller that closed half of its connection gets to read this. */
+  private static Problem hungUp() {
+    return Problem.invalid(null, "the connection was closed, so the acquire was withdrawn");
+  }
+}

@@ -1,0 +1,66 @@
+package io.fencelog.coordinator.http;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.fencelog.client.internal.Threads;
+import io.fencelog.client.internal.kafka.KafkaTransport;
+import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.streams.Coordinator;
+import io.javalin.config.RoutesConfig;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The routes that the OpenAPI document describes. Commands go through the Java client like anyone
+ * else's, so a standby answers them as well as the active coordinator does.
+ */
+public final class Api implements Routes, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Api.class);
+  private static final long SWEEP_MS = 500;
+
+  private final Keepers keepers;
+  private final AcquireRoute acquires;
+  private final List<Routes> parts;
+  private final ScheduledExecutorService sweeper =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-http-sweeper"));
+
+  /** The transport stays its owner's to close. */
+  public Api(Cluster cluster, KafkaTransport transport, Coordinator coordinator) {
+    keepers = new Keepers(transport);
+    acquires = new AcquireRoute(keepers);
+    var decisions = new Decisions(transport);
+    parts =
+        List.of(
+            acquires,
+            new CommandRoutes(decisions),
+            new LeaseListRoute(coordinator.view()),
+            new HealthRoutes(cluster, coordinator.stopped(), decisions));
+    var unused = sweeper.scheduleWithFixedDelay(this::sweep, SWEEP_MS, SWEEP_MS, MILLISECONDS);
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    parts.forEach(part -> part.addTo(routes));
+  }
+
+  private void sweep() {
+    try {
+      acquires.sweep();
+    } catch (RuntimeException e) {
+      LOG.error("Failed to look for callers that have gone", e);
+    }
+  }
+
+  /**
+   * Waiters are left in their queues, so a caller that goes to another instance keeps its place.
+   */
+  @Override
+  public void close() {
+    sweeper.shutdownNow();
+    keepers.close();
+  }
+}

@@ -1,0 +1,122 @@
+package io.fencelog.coordinator.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.PushbackReader;
+import java.nio.charset.CharacterCodingException;
+import java.util.List;
+
+/**
+ * Reads a request's body: one flat JSON object in UTF-8, whatever its content type says, since
+ * {@code curl -d} calls it a form. It stops at the first fault, and never descends into a value.
+ */
+final class Body {
+  /** Room for the largest value that a namespace can allow, with every byte escaped. */
+  private static final int MAX_BYTES = 5 << 20;
+
+  /** Room for that value in Base64 with line breaks. */
+  private static final int MAX_STRING_CHARS = 1_100_000;
+
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+          .disable(StreamReadFeature.AUTO_CLOSE_SOURCE)
+          .streamReadConstraints(
+              StreamReadConstraints.builder()
+                  .maxDocumentLength(MAX_BYTES)
+                  .maxStringLength(MAX_STRING_CHARS)
+                  .maxNameLength(256)
+                  .build())
+          .build();
+
+  /** The values that no field takes. */
+  enum Other {
+    NULL,
+    BOOLEAN
+  }
+
+  private Body() {}
+
+  static Input read(Context context, List<String> known) {
+    Input.query(context);
+    if (context.req().getContentLengthLong() > MAX_BYTES) {
+      throw Problem.tooLarge(null, "the body must be at most " + MAX_BYTES + " bytes");
+    }
+    return read(context.bodyInputStream(), known);
+  }
+
+  static Input read(InputStream body, List<String> known) {
+    var input = new Input(known, false);
+    String field = null;
+    try (JsonParser parser = open(body)) {
+      if (parser.nextToken() != JsonToken.START_OBJECT) {
+        throw Problem.invalid(null, "the body must be a JSON object, such as {\"resource\":\"a\"}");
+      }
+      while (parser.nextToken() == JsonToken.FIELD_NAME) {
+        field = parser.currentName();
+        input.expect(field);
+        input.put(field, value(parser, field));
+        field = null;
+      }
+      if (parser.nextToken() != null) {
+        throw Problem.invalid(null, "the body goes on after its JSON object");
+      }
+      return input;
+    } catch (StreamConstraintsException e) {
+      throw Problem.tooLarge(field, (field == null ? "the body" : field) + " is too long");
+    } catch (JsonProcessingException e) {
+      var at = e.getLocation();
+      throw Problem.invalid(
+          field,
+          "the body is not valid JSON%s: %s"
+              .formatted(
+                  at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr(),
+                  // The rest is advice on how to set up the parser.
+                  e.getOriginalMessage()
+                      .split(": enable `| \\(start marker| \\(for | \\(not rec", 2)[0]));
+    } catch (CharacterCodingException e) {
+      throw Problem.invalid(null, "the body must be UTF-8; send other bytes in valueBase64");
+    } catch (IOException e) {
+      throw Problem.invalid(null, "the body was cut short");
+    }
+  }
+
+  private static JsonParser open(InputStream body) throws IOException {
+    var text = new PushbackReader(new InputStreamReader(body, UTF_8.newDecoder()));
+    int first = text.read();
+    if (first != -1 && first != 0xFEFF) {
+      text.unread(first);
+    }
+    return JSON.createParser(text);
+  }
+
+  private static Object value(JsonParser parser, String field) throws IOException {
+    try {
+      return switch (parser.nextToken()) {
+        case VALUE_STRING -> parser.getText();
+        case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getDecimalValue();
+        case VALUE_NULL -> Other.NULL;
+        case VALUE_TRUE, VALUE_FALSE -> Other.BOOLEAN;
+        default ->
+            throw Problem.invalid(
+                field,
+                field
+                    + " must not be an object or array"
+                    + (field.equals("value") ? "; to store JSON, send it as a string" : ""));
+      };
+    } catch (NumberFormatException e) {
+      throw Problem.invalid(field, field + " is out of range");
+    }
+  }
+}

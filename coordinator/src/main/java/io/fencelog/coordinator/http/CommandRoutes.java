@@ -1,0 +1,71 @@
+package io.fencelog.coordinator.http;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.coordinator.access.Caller;
+import io.fencelog.coordinator.access.Verb;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import org.jspecify.annotations.Nullable;
+
+/** The routes that are one command and its outcome. */
+final class CommandRoutes implements Routes {
+  private final Decisions decisions;
+
+  CommandRoutes(Decisions decisions) {
+    this.decisions = decisions;
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    routes.post("/v1/renew", change(CommandKind.RENEW, Verb.LEASE));
+    routes.post("/v1/release", change(CommandKind.RELEASE, Verb.LEASE));
+    routes.post("/v1/write", change(CommandKind.WRITE, Verb.LEASE));
+    routes.post("/v1/delete", change(CommandKind.DELETE, Verb.LEASE));
+    routes.post("/v1/revoke", change(CommandKind.REVOKE, Verb.ADMIN));
+    routes.post("/v1/transfer", change(CommandKind.TRANSFER, Verb.ADMIN));
+    routes.get("/v1/read", look(CommandKind.READ));
+    routes.get("/v1/status", look(CommandKind.INSPECT));
+  }
+
+  private Handler change(CommandKind kind, Verb verb) {
+    return context ->
+        decide(
+            context,
+            verb,
+            CommandInput.fromBody(kind, context),
+            CommandInput.idempotencyKey(context));
+  }
+
+  private Handler look(CommandKind kind) {
+    return context -> decide(context, Verb.READ, CommandInput.fromQuery(kind, context), null);
+  }
+
+  private void decide(Context context, Verb verb, Command command, @Nullable String key) {
+    Caller caller = Gate.require(context, verb, command.getResource());
+    Decisions.then(
+        context,
+        decisions.send(command, Decisions.call(caller, key)),
+        answer -> {
+          Decisions.check(context, command, answer);
+          describe(command, answer.outcome()).send(context);
+        });
+  }
+
+  /** An outcome has only the fields that apply to it, and they go out under the same names. */
+  static Json describe(Command command, Outcome outcome) {
+    return switch (command.getKind()) {
+      case WRITE, DELETE, READ -> new Json().copy(outcome, "value", "version");
+      default -> {
+        Json json = new Json().put("resource", command.getResource());
+        yield outcome.getKind() == OutcomeKind.QUEUED
+            ? json.put("queued", true)
+            : json.copy(outcome, "state", "holder", "token", "remainingMs", "ttlMs", "graceMs")
+                .copy(outcome, "waiters", "cause");
+      }
+    };
+  }
+}

@@ -1,0 +1,85 @@
+package io.fencelog.coordinator.http;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Transport;
+import io.fencelog.coordinator.access.Caller;
+import io.javalin.http.Context;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.jspecify.annotations.Nullable;
+
+/** How routes have the log decide, with no thread waiting meanwhile. */
+final class Decisions {
+  /** Longer than a failover takes. */
+  static final Duration TIMEOUT = Duration.ofSeconds(15);
+
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(3);
+  private static final long PROBE_LIFE = SECONDS.toNanos(1);
+
+  private final Transport transport;
+  private @Nullable CompletableFuture<Long> probe;
+  private long probedAt;
+
+  Decisions(Transport transport) {
+    this.transport = transport;
+  }
+
+  static Call call(Caller caller, @Nullable String idempotencyKey) {
+    return new Call(caller.principal(), caller.authenticated(), idempotencyKey, TIMEOUT);
+  }
+
+  /** The server's own threads. Answers arrive on the transport's, which must never wait. */
+  static Executor executor(Context context) {
+    return ServletContextRequest.getServletContextRequest(context.req())
+        .getComponents()
+        .getExecutor();
+  }
+
+  /** Runs the rest of a route once its future is done, on one of the server's threads. */
+  static <T> void then(Context context, CompletableFuture<T> future, Consumer<T> rest) {
+    Executor executor = executor(context);
+    context.future(
+        () -> future.whenCompleteAsync((value, failure) -> {}, executor).thenAccept(rest));
+  }
+
+  /** Throws if an answer is a refusal, and tells the caller if it is a repeat. */
+  static void check(Context context, Command command, Answer answer) {
+    if (answer.repeat() && context.header("Idempotency-Key") != null) {
+      context.header("Idempotent-Replayed", "true");
+    }
+    if (answer.refused()) {
+      throw Problem.of(command, answer.outcome());
+    }
+  }
+
+  CompletableFuture<Answer> send(Command command, Call call) {
+    return transport.send(command, call);
+  }
+
+  /** A position at or after all that has been answered so far. It costs a record in the log. */
+  CompletableFuture<Long> now(Duration timeout) {
+    return transport
+        .send(
+            Commands.of(CommandKind.INSPECT, "fencelog/ready"), new Call("", false, null, timeout))
+        .thenApply(Answer::position);
+  }
+
+  /** As {@link #now}, but shared, so that the log gets one a second however many ask. */
+  synchronized CompletableFuture<Long> probe() {
+    long time = System.nanoTime();
+    if (probe == null || (probe.isDone() && time - probedAt > PROBE_LIFE)) {
+      probedAt = time;
+      probe = now(PROBE_TIMEOUT);
+    }
+    return probe.copy();
+  }
+}

@@ -1,0 +1,172 @@
+package io.fencelog.coordinator.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.fencelog.client.internal.Refusals;
+import io.fencelog.coordinator.access.Caller;
+import io.fencelog.coordinator.access.Keys;
+import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.access.Verb;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.security.RouteRole;
+import java.util.Base64;
+import java.util.Locale;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
+
+/**
+ * Stands before every route. Where the server has keys, a route needs one unless it is registered
+ * with {@link #OPEN}; the route then says what it needs of the caller, with {@link #require} or
+ * {@link #readable}.
+ */
+public final class Gate implements Routes {
+  /**
+   * Marks a route that tells nothing of any lease: {@code routes.get(path, handler, Gate.OPEN)}.
+   */
+  public static final RouteRole OPEN = new RouteRole() {};
+
+  private static final String PASS = Pass.class.getName();
+
+  /** Names that no outsider's DNS can point here. */
+  private static final Pattern OWN_NAME =
+      Pattern.compile("(.*\\.)?localhost\\.?|[0-9.]+|\\[[0-9a-f:.]+]");
+
+  private record Pass(Caller caller, BooleanSupplier valid) {}
+
+  private final Listener listener;
+
+  Gate(Listener listener) {
+    this.listener = listener;
+  }
+
+  /** Who made a request to a route that is not {@link #OPEN}. */
+  public static Caller caller(Context context) {
+    return pass(context).caller();
+  }
+
+  /** Refuses a caller who lacks a verb. */
+  public static Caller require(Context context, Verb verb) {
+    Caller caller = caller(context);
+    if (!caller.verbs().contains(verb)) {
+      throw Problem.forbidden("this key lacks the verb '" + verb + "'");
+    }
+    return caller;
+  }
+
+  /** Refuses a caller who may not do this to this resource. */
+  public static Caller require(Context context, Verb verb, String resource) {
+    Caller caller = require(context, verb);
+    if (!caller.scope().contains(resource)) {
+      throw outside(caller, resource);
+    }
+    return caller;
+  }
+
+  /** What the caller may read under a prefix. Refuses a caller for whom that is nothing. */
+  public static Scope readable(Context context, String prefix) {
+    Caller caller = require(context, Verb.READ);
+    Scope scope = caller.scope().within(prefix);
+    if (scope.prefixes().isEmpty()) {
+      throw outside(caller, prefix);
+    }
+    return scope;
+  }
+
+  /** For a request that lasts: says whether its key is still there, and allows what it did. */
+  static BooleanSupplier validity(Context context) {
+    return pass(context).valid();
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    routes.beforeMatched(
+        context -> {
+          context.header("Cache-Control", "no-store").header("X-Content-Type-Options", "nosniff");
+          if (!context.routeRoles().contains(OPEN)) {
+            refuseOtherOrigins(context);
+            context.attribute(PASS, admit(context));
+          }
+        });
+  }
+
+  private Pass admit(Context context) {
+    Keys keys = listener.keys();
+    if (keys == null) {
+      refuseOtherNames(context);
+      return new Pass(Caller.ANONYMOUS, () -> true);
+    }
+    String secret = secret(requireNonNullElse(context.header("Authorization"), ""));
+    if (secret.isEmpty()) {
+      throw Problem.unauthenticated("this server needs an API key: Authorization: Bearer KEY");
+    }
+    Caller caller =
+        keys.find(secret)
+            .orElseThrow(() -> Problem.unauthenticated("the API key is wrong, or was removed"));
+    return new Pass(caller, () -> keys.find(secret).filter(caller::equals).isPresent());
+  }
+
+  /** Registry clients know only basic authentication, so a key may be its password or its user. */
+  private static String secret(String authorization) {
+    String[] parts = authorization.strip().split(" +", 2);
+    if (parts.length == 2 && parts[0].equalsIgnoreCase("Bearer")) {
+      return parts[1];
+    }
+    if (parts.length == 2 && parts[0].equalsIgnoreCase("Basic")) {
+      try {
+        String[] pair = new String(Base64.getDecoder().decode(parts[1]), UTF_8).split(":", 2);
+        return pair.length == 2 && !pair[1].isEmpty() ? pair[1] : pair[0];
+      } catch (IllegalArgumentException e) {
+        throw Problem.unauthenticated("the basic credentials are not Base64");
+      }
+    }
+    return "";
+  }
+
+  /**
+   * A body needs no content type here, so any web page could send one without asking first. A
+   * browser says where a request comes from, in headers that a page cannot set.
+   */
+  private static void refuseOtherOrigins(Context context) {
+    String site = context.header("Sec-Fetch-Site");
+    String origin = context.header("Origin");
+    boolean own =
+        site != null
+            ? site.equals("same-origin") || site.equals("none")
+            : origin == null
+                || origin.replaceFirst("^https?://", "").equalsIgnoreCase(context.host());
+    if (!own) {
+      throw Problem.forbidden("a web page on another origin may not use this server");
+    }
+  }
+
+  /**
+   * A page whose own DNS name has been pointed at this server is of the same origin, and only the
+   * name gives it away. It has no key, so a server with keys need not mind.
+   */
+  private void refuseOtherNames(Context context) {
+    String name = requireNonNullElse(context.host(), "localhost").replaceFirst(":[0-9]*$", "");
+    if (!OWN_NAME.matcher(name.toLowerCase(Locale.ROOT)).matches()
+        && !name.equalsIgnoreCase(listener.host())
+        && listener.hostNames().stream().noneMatch(name::equalsIgnoreCase)) {
+      throw Problem.forbidden(
+          "this server has no keys, and does not answer to the name %s; start it with --keys, or with --allow-host for that name"
+              .formatted(Refusals.quote(name)));
+    }
+  }
+
+  private static Pass pass(Context context) {
+    return requireNonNull(context.<Pass>attribute(PASS), "an open route has no caller");
+  }
+
+  private static Problem outside(Caller caller, String name) {
+    return Problem.forbidden(
+        "%s is outside this key's prefixes: %s"
+            .formatted(
+                Refusals.quote(name),
+                caller.scope().prefixes().stream().map(Refusals::quote).collect(joining(", "))));
+  }
+}

@@ -1,0 +1,114 @@
+package io.fencelog.coordinator.http;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.internal.Refusals;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import org.jspecify.annotations.Nullable;
+
+/** A refusal. Thrown from any route, it is answered as {@code application/problem+json}. */
+public final class Problem extends RuntimeException {
+  static final String CONTENT_TYPE = "application/problem+json";
+
+  private static final long serialVersionUID = 1;
+
+  private final int status;
+  private final transient Json body;
+
+  Problem(int status, String code, String detail) {
+    super(detail, null, false, false);
+    this.status = status;
+    body =
+        new Json()
+            .put("status", status)
+            .put("title", HttpStatus.forStatus(status).getMessage())
+            .put("code", code)
+            .put("detail", detail);
+  }
+
+  /** Bad input. The field is null if the fault is in no single one. */
+  public static Problem invalid(@Nullable String field, String detail) {
+    return new Problem(400, Code.INVALID.name(), detail).at(field);
+  }
+
+  public static Problem forbidden(String detail) {
+    return new Problem(403, Code.FORBIDDEN.name(), detail);
+  }
+
+  public static Problem unavailable(String detail) {
+    return new Problem(503, "UNAVAILABLE", detail);
+  }
+
+  static Problem unauthenticated(String detail) {
+    return new Problem(401, "UNAUTHENTICATED", detail);
+  }
+
+  static Problem tooLarge(@Nullable String field, String detail) {
+    return new Problem(413, Code.TOO_LARGE.name(), detail).at(field);
+  }
+
+  /** What Jetty or Javalin refused before any route saw it. */
+  static Problem of(int status, String detail) {
+    String code =
+        switch (status) {
+          case 404 -> Code.NOT_FOUND.name();
+          case 413, 414, 431 -> Code.TOO_LARGE.name();
+          default -> status < 500 ? Code.INVALID.name() : "UNAVAILABLE";
+        };
+    return new Problem(status, code, detail);
+  }
+
+  /** What the log refused. */
+  static Problem of(Command command, Outcome refusal) {
+    Code code = requireNonNullElse(refusal.getCode(), Code.UNKNOWN);
+    String detail = Refusals.explain(command, refusal);
+    int status =
+        switch (code) {
+          case HELD,
+              QUEUE_FULL,
+              STALE_TOKEN,
+              UNKNOWN_TOKEN,
+              UNKNOWN_TICKET,
+              LEASE_ENDED,
+              VERSION_CONFLICT,
+              REQUEST_ID_REUSED ->
+              409;
+          case FORBIDDEN -> 403;
+          case NOT_FOUND -> 404;
+          case TOO_LARGE -> 413;
+          case INVALID -> 400;
+          // The server wrote the record, so none of these is the caller's doing.
+          case UNKNOWN, TRY_AGAIN, MALFORMED, UNKNOWN_SCHEMA, SCHEMA_REFUSED -> 503;
+        };
+    if (status == 503) {
+      return unavailable(detail);
+    }
+    var problem = new Problem(status, code.name(), detail);
+    problem.body.copy(refusal, "holder", "remainingMs", "cause", "version");
+    // The rules start what they say of a field with its name.
+    String first = detail.split(" ", 2)[0];
+    return problem.at(refusal.getMessage() != null && command.hasField(first) ? first : null);
+  }
+
+  private Problem at(@Nullable String field) {
+    body.put("field", field);
+    return this;
+  }
+
+  Json body() {
+    return body;
+  }
+
+  void send(Context context) {
+    if (status == 401) {
+      context.header("WWW-Authenticate", "Bearer realm=\"fencelog\"");
+    } else if (status == 503) {
+      context.header("Retry-After", "1");
+    }
+    context.status(status).contentType(CONTENT_TYPE).result(body.line());
+  }
+}

@@ -1,0 +1,60 @@
+package io.fencelog.coordinator.http;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.client.FencelogException;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
+import java.nio.ByteBuffer;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.server.handler.ErrorHandler;
+import org.eclipse.jetty.util.Callback;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes a {@link Problem} of every failure, including those of Javalin and Jetty. */
+final class Problems implements Routes, Request.Handler {
+  private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    routes.exception(Problem.class, Problem::send);
+    routes.exception(HttpResponseException.class, Problems::unrouted);
+    routes.exception(
+        FencelogException.class,
+        (failure, context) ->
+            Problem.unavailable(String.valueOf(failure.getMessage())).send(context));
+    routes.exception(
+        Exception.class,
+        (bug, context) -> {
+          LOG.error("Failed to answer {}", context.endpoint().path, bug);
+          Problem.of(500, "the server failed, so the outcome is unknown; see its log")
+              .send(context);
+        });
+  }
+
+  private static void unrouted(HttpResponseException failure, Context context) {
+    String detail = String.valueOf(failure.getMessage());
+    if (failure.getStatus() == 404) {
+      detail = "there is no such route; /openapi.json lists them";
+    } else if (failure.getStatus() == 405) {
+      String allowed = String.join(", ", failure.getDetails().values());
+      context.header("Allow", allowed);
+      detail = "this route takes " + allowed;
+    }
+    Problem.of(failure.getStatus(), detail).send(context);
+  }
+
+  /** Answers what Jetty could not read as HTTP. */
+  @Override
+  public boolean handle(Request request, Response response, Callback callback) {
+    Object why =
+        requireNonNullElse(request.getAttribute(ErrorHandler.ERROR_MESSAGE), "bad request");
+    response.getHeaders().put("Content-Type", Problem.CONTENT_TYPE);
+    byte[] body = Problem.of(response.getStatus(), why.toString()).body().line();
+    response.write(true, ByteBuffer.wrap(body), callback);
+    return true;
+  }
+}
