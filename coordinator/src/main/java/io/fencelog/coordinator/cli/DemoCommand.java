@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli;
 
 import io.fencelog.coordinator.demo.Demo;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 
@@ -12,17 +13,11 @@ import picocli.CommandLine.Command;
     })
 final class DemoCommand implements Callable<Integer> {
   @Override
-  public Integer call() throws IOException, InterruptedException {
-    var shutdown = new Shutdown();
-    try (shutdown) {
-      shutdown.interruptOnSignal();
-      Demo.run(System.out);
-      return Exit.DONE;
-    } catch (InterruptedException | IOException | RuntimeException e) {
-      if (shutdown.requested()) {
-        return Exit.FAILED;
-      }
-      throw e;
+  public Integer call() throws IOException {
+    PrintStream out = System.out;
+    try (var shutdown = new Shutdown();
+        var demo = Demo.start(out)) {
+      return shutdown.await(demo.told()) ? Exit.DONE : Exit.FAILED;
     }
   }
 }

@@ -26,21 +26,11 @@ final class Shutdown implements AutoCloseable {
     }
   }
 
-  /** Has a signal interrupt the calling thread, for a verb that is busy rather than waiting. */
-  void interruptOnSignal() {
-    Thread thread = Thread.currentThread();
-    var unused = requested.thenRun(thread::interrupt);
-  }
-
-  boolean requested() {
-    return requested.isDone();
-  }
-
   /** Waits for an event, and throws its failure. Returns false if a signal came first. */
   boolean await(CompletableFuture<?> event) {
     try {
       CompletableFuture.anyOf(event, requested).join();
-      return !requested();
+      return !requested.isDone();
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }

@@ -22,12 +22,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
 
 /** Tells the story as it happens, and fails if what happens is not the story. */
-public final class Demo {
+public final class Demo implements AutoCloseable {
   static final String RESOURCE = "plans/launch";
   static final String KEY = "draft";
   static final Duration TTL = Duration.ofSeconds(3);
@@ -39,23 +40,38 @@ public final class Demo {
   private final PrintStream out;
   private final long startNanos = System.nanoTime();
   private final List<Event> events = new ArrayList<>();
+  private final CompletableFuture<Void> told = new CompletableFuture<>();
+  private final Thread teller = new Thread(this::tell, "fencelog-demo");
+  private final Path data;
+  private final DevServer dev;
 
-  private Demo(PrintStream out) {
+  private Demo(PrintStream out, Path data) {
     this.out = out;
+    this.data = data;
+    dev = DevServer.start(data, 0, 0);
   }
 
-  public static void run(PrintStream out) throws IOException, InterruptedException {
+  /** Starts the servers, and then the story on a thread of its own, which closing interrupts. */
+  public static Demo start(PrintStream out) throws IOException {
+    out.println("Starting a Kafka broker and a coordinator...\n");
     Path data = Files.createTempDirectory("fencelog-demo");
     try {
-      new Demo(out).run(data);
-    } finally {
+      var demo = new Demo(out, data);
+      demo.teller.start();
+      return demo;
+    } catch (RuntimeException e) {
       DataFolder.delete(data);
+      throw e;
     }
   }
 
-  private void run(Path data) throws IOException, InterruptedException {
-    out.println("Starting a Kafka broker and a coordinator...\n");
-    try (var dev = DevServer.start(data, 0, 0)) {
+  /** Completes at the story's end. */
+  public CompletableFuture<Void> told() {
+    return told.copy();
+  }
+
+  private void tell() {
+    try {
       await(dev.service().ready());
       say("fencelog", "is serving, on Kafka at " + dev.bootstrapServers());
       try (var a = new WorkerProcess(dev.bootstrapServers());
@@ -67,7 +83,18 @@ public final class Demo {
       report.lines().forEach(line -> say("audit", line));
       expect(report.passed(), "the audit to agree");
       out.println("\nThe stale write never reached a reader. Next, try `fencelog dev`.");
+      told.complete(null);
+    } catch (IOException | InterruptedException | RuntimeException | Error e) {
+      told.completeExceptionally(e);
     }
+  }
+
+  @Override
+  public void close() {
+    teller.interrupt();
+    told.exceptionally(reportedElsewhere -> null).join();
+    dev.close();
+    DataFolder.delete(data);
   }
 
   private void pauseAndReplace(WorkerProcess a, Fencelog fencelog)

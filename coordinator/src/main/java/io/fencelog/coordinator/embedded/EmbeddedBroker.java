@@ -64,7 +64,8 @@ public final class EmbeddedBroker implements AutoCloseable {
       server = new KafkaRaftServer(config, Time.SYSTEM);
       server.startup();
       return new EmbeddedBroker(server, clientPort);
-    } catch (Exception e) {
+    } catch (Exception | ExceptionInInitializerError e) {
+      // The error comes when a signal beats Kafka to adding its shutdown hook.
       if (server != null) {
         server.shutdown();
       }

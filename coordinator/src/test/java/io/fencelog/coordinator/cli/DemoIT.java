@@ -39,5 +39,15 @@ class DemoIT {
               "audit");
     }
     assertThat(scratch).isEmptyDirectory();
+    Files.delete(link);
+  }
+
+  @Test
+  void stoppedHalfWayItLeavesNoFrozenWorker() {
+    try (Cli demo = Cli.start("demo")) {
+      long worker = Long.parseLong(demo.awaitOutput("SIGSTOP to process ([0-9]+)\\)").group(1));
+      assertThat(demo.terminate().err()).doesNotContain("ERROR", "\tat ");
+      assertThat(ProcessHandle.of(worker)).isEmpty();
+    }
   }
 }
