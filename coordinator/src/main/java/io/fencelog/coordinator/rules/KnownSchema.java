@@ -25,17 +25,22 @@ public final class KnownSchema {
       JsonFactory.builder()
           .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(48).build())
           .build();
-  private static final Map<WireSchema<?>, Schema> SHIPPED =
-      WireSchema.ALL.stream().collect(toUnmodifiableMap(wire -> wire, wire -> parse(wire.text())));
+  private static final Map<String, KnownSchema> SHIPPED =
+      WireSchema.ALL.stream()
+          .map(WireSchema::text)
+          .collect(toUnmodifiableMap(text -> text, text -> new KnownSchema(text, parse(text))));
 
   private final String text;
+  private final Schema schema;
   private final String canonical;
   private final @Nullable Codec<Request> requests;
 
-  private KnownSchema(String text, String canonical, @Nullable Codec<Request> requests) {
+  private KnownSchema(String text, Schema schema) {
     this.text = text;
-    this.canonical = canonical;
-    this.requests = requests;
+    this.schema = schema;
+    this.canonical = SchemaNormalization.toParsingForm(schema);
+    this.requests =
+        misfitAsRequest(schema) == null ? WireSchema.REQUEST.codec().writtenWith(schema) : null;
   }
 
   /**
@@ -44,16 +49,15 @@ public final class KnownSchema {
    * @throws MalformedException saying why it may not be bound
    */
   public static KnownSchema of(String text) {
-    Schema schema = parse(text);
-    String misfit = misfit(schema, Request.getClassSchema(), "Request");
-    if (misfit != null
-        && SHIPPED.values().stream().allMatch(own -> misfit(schema, own, "") != null)) {
-      throw new MalformedException(misfit);
+    KnownSchema shipped = SHIPPED.get(text);
+    if (shipped != null) {
+      return shipped;
     }
-    return new KnownSchema(
-        text,
-        SchemaNormalization.toParsingForm(schema),
-        misfit == null ? WireSchema.REQUEST.codec().writtenWith(schema) : null);
+    Schema schema = parse(text);
+    if (SHIPPED.values().stream().allMatch(own -> misfit(schema, own.schema, "") != null)) {
+      throw new MalformedException(String.valueOf(misfitAsRequest(schema)));
+    }
+    return new KnownSchema(text, schema);
   }
 
   public String text() {
@@ -71,7 +75,7 @@ public final class KnownSchema {
   }
 
   boolean is(WireSchema<?> wire) {
-    return canonical.equals(SchemaNormalization.toParsingForm(SHIPPED.get(wire)));
+    return sameAs(of(wire.text()));
   }
 
   private static Schema parse(String text) {
@@ -85,6 +89,10 @@ public final class KnownSchema {
     } catch (IOException | RuntimeException e) {
       throw new MalformedException("it is not an Avro schema");
     }
+  }
+
+  private static @Nullable String misfitAsRequest(Schema schema) {
+    return misfit(schema, Request.getClassSchema(), "Request");
   }
 
   /** Follows our schema, which is finite, so a recursive one comes to a misfit. */

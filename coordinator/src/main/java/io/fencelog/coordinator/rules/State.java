@@ -45,19 +45,35 @@ public record State(
 
   private static final Codec<Progress> PROGRESS =
       new Codec<>(Progress.getClassSchema(), Progress::customEncode);
+  private static final Codec<Genesis> GENESIS =
+      new Codec<>(Genesis.getClassSchema(), Genesis::customEncode);
+  private static final Codec<Restore> RESTORE =
+      new Codec<>(Restore.getClassSchema(), Restore::customEncode);
+  private static final Codec<Binding> BINDING =
+      new Codec<>(Binding.getClassSchema(), Binding::customEncode);
+  private static final Codec<Lease> LEASE =
+      new Codec<>(Lease.getClassSchema(), Lease::customEncode);
+  private static final Codec<EndedLease> ENDED_LEASE =
+      new Codec<>(EndedLease.getClassSchema(), EndedLease::customEncode);
+  private static final Codec<Waiter> WAITER =
+      new Codec<>(Waiter.getClassSchema(), Waiter::customEncode);
+  private static final Codec<Entry> ENTRY =
+      new Codec<>(Entry.getClassSchema(), Entry::customEncode);
+  private static final Codec<Memory> MEMORY =
+      new Codec<>(Memory.getClassSchema(), Memory::customEncode);
 
   /** Keys that start with anything but a capital letter are free for the store's owner. */
   public static State in(Store store) {
     return new State(
-        new Table<>(store, 'G', new Codec<>(Genesis.getClassSchema(), Genesis::customEncode)),
+        new Table<>(store, 'G', GENESIS),
         new Table<>(store, 'P', PROGRESS),
-        new Table<>(store, 'R', new Codec<>(Restore.getClassSchema(), Restore::customEncode)),
-        new Table<>(store, 'B', new Codec<>(Binding.getClassSchema(), Binding::customEncode)),
-        new Table<>(store, 'L', new Codec<>(Lease.getClassSchema(), Lease::customEncode)),
-        new Table<>(store, 'X', new Codec<>(EndedLease.getClassSchema(), EndedLease::customEncode)),
-        new Table<>(store, 'W', new Codec<>(Waiter.getClassSchema(), Waiter::customEncode)),
-        new Table<>(store, 'E', new Codec<>(Entry.getClassSchema(), Entry::customEncode)),
-        new Table<>(store, 'M', new Codec<>(Memory.getClassSchema(), Memory::customEncode)));
+        new Table<>(store, 'R', RESTORE),
+        new Table<>(store, 'B', BINDING),
+        new Table<>(store, 'L', LEASE),
+        new Table<>(store, 'X', ENDED_LEASE),
+        new Table<>(store, 'W', WAITER),
+        new Table<>(store, 'E', ENTRY),
+        new Table<>(store, 'M', MEMORY));
   }
 
   /** The progress in a raw row, if it is that row. It is the last that each step writes. */

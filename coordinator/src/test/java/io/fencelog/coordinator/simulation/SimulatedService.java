@@ -1,0 +1,175 @@
+package io.fencelog.coordinator.simulation;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Request;
+import io.fencelog.coordinator.rules.Decision;
+import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.coordinator.rules.Rules;
+import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.rules.Store;
+import io.fencelog.coordinator.testing.Commands;
+import io.fencelog.coordinator.testing.MemoryLog;
+import io.fencelog.coordinator.testing.MemoryStore;
+import io.fencelog.schemas.Codec;
+import io.fencelog.schemas.WireSchema;
+import io.fencelog.state.Progress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+
+/**
+ * Kafka and the coordinator, around the real rules. As in the product, replies leave at once, while
+ * state and outputs commit later, and a crash goes back to the last commit.
+ */
+final class SimulatedService {
+  private static final byte[] TICK = MemoryLog.framed("", List.of(Commands.parse("tick")));
+
+  final List<LogRecord> log = new ArrayList<>();
+
+  /** The decisions whose events and writes have been committed. */
+  final List<Decision> published = new ArrayList<>();
+
+  long clockSkewMs;
+  long brokerDownUntil;
+
+  private final World world;
+  private final Invariants invariants;
+  private final Consumer<Decision.Delivery> replies;
+  private final List<Decision> uncommitted = new ArrayList<>();
+  private MemoryStore committed = new MemoryStore();
+  private MemoryStore store;
+  private Rules rules;
+  private long frozenUntil;
+  private long tickAt = Long.MAX_VALUE;
+  private long commitAt;
+  private long offsetsForgotten;
+
+  SimulatedService(World world, Invariants invariants, Consumer<Decision.Delivery> replies) {
+    this.world = world;
+    this.invariants = invariants;
+    this.replies = replies;
+    restore();
+    long offset = world.oneOf(0L, Integer.MAX_VALUE - 20L, (1L << 53) - 1_000_000);
+    log.add(MemoryLog.genesisRecord(offset, 0, 0, MemoryLog.settings()));
+    work();
+    commit();
+  }
+
+  void append(byte[] key, Map<String, byte[]> headers, byte[] value) {
+    if (world.now >= brokerDownUntil) {
+      long gap = world.chance(0.05) ? 3 : 1;
+      long offset = log.get(log.size() - 1).offset() + gap;
+      log.add(new LogRecord(offset, world.now + clockSkewMs, key, headers, value));
+      world.after(world.between(0, 2), this::work);
+    }
+  }
+
+  void freeze(long forMs) {
+    frozenUntil = Math.max(frozenUntil, world.now + forMs);
+    world.at(frozenUntil, this::work);
+  }
+
+  void crash(long forMs) {
+    if (world.bug == Bug.REUSED_TOKEN) {
+      Progress progress = rules.progress().orElseThrow();
+      offsetsForgotten += progress.getOffset();
+      progress.setOffset(0);
+      var codec = new Codec<>(Progress.getClassSchema(), Progress::customEncode);
+      store.put(new byte[] {'P'}, codec.encode(progress));
+      commit();
+    }
+    uncommitted.clear();
+    restore();
+    freeze(forMs);
+  }
+
+  void commit() {
+    committed = store.copy();
+    published.addAll(uncommitted);
+    uncommitted.clear();
+  }
+
+  private void restore() {
+    store = committed.copy();
+    rules = new Rules(world.bug == Bug.FORGOTTEN_REQUEST_ID ? forgetful(store) : store);
+  }
+
+  private void work() {
+    if (world.now < frozenUntil) {
+      return;
+    }
+    while (published.size() + uncommitted.size() < log.size()) {
+      LogRecord record = log.get(published.size() + uncommitted.size());
+      Decision decision = rules.apply(world.bug == Bug.NONE ? record : tampered(record));
+      uncommitted.add(decision);
+      invariants.decided(record, decision);
+      decision.deliveries().forEach(replies);
+    }
+    if (world.now >= commitAt) {
+      commit();
+      commitAt = world.now + world.between(100, 5_000);
+    }
+    tickAt = Long.MAX_VALUE;
+    rules.nextDueInMs().ifPresent(due -> tickIn(Math.min(due, 1_000)));
+  }
+
+  private void tickIn(long delayMs) {
+    long at = world.now + delayMs;
+    tickAt = at;
+    world.at(
+        at,
+        () -> {
+          if (tickAt == at && world.now >= frozenUntil) {
+            tickIn(1_000);
+            world.transmit(() -> append(null, Map.of(), TICK));
+          }
+        });
+  }
+
+  private LogRecord tampered(LogRecord record) {
+    Request request = WireSchema.REQUEST.codec().unframe(record.value());
+    for (Command command : request.getCommands()) {
+      var lease =
+          world.bug == Bug.NO_TOKEN_CHECK && command.getKind() == CommandKind.WRITE
+              ? State.in(store).leases().get(command.getResource())
+              : null;
+      if (lease != null) {
+        command.setToken(lease.getToken());
+      }
+    }
+    byte[] value = MemoryLog.framed(request.getPrincipal(), request.getCommands());
+    return new LogRecord(
+        record.offset() - offsetsForgotten,
+        record.appendTime(),
+        record.key(),
+        record.headers(),
+        value);
+  }
+
+  private static Store forgetful(Store store) {
+    return new Store() {
+      @Override
+      public byte[] get(byte[] key) {
+        return key[0] == 'M' ? null : store.get(key);
+      }
+
+      @Override
+      public void put(byte[] key, byte[] value) {
+        store.put(key, value);
+      }
+
+      @Override
+      public void delete(byte[] key) {
+        store.delete(key);
+      }
+
+      @Override
+      public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
+        store.scan(from, to, visitor);
+      }
+    };
+  }
+}

@@ -1,0 +1,194 @@
+package io.fencelog.coordinator.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.coordinator.rules.Decision;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * One seed's run: a minute of work under faults, then calm until nothing more happens. The rules
+ * and the clients' lease-keeping are the product's own; Kafka, the network and time are simulated.
+ */
+public final class Simulation {
+  private static final long STORM_MS = 60_000;
+  private static final long CALM_MS = 120_000;
+
+  /** Longer than any lease's TTL and grace, so that no lease pays for two jumps. */
+  private static final long BETWEEN_CLOCK_JUMPS_MS = 25_000;
+
+  private final World world;
+  private final Invariants invariants = new Invariants();
+  private final SimulatedService service;
+  private final Map<String, SimulatedProcess> processes = new LinkedHashMap<>();
+  private final Map<SimulatedProcess, List<Worker>> workersOf = new LinkedHashMap<>();
+  private final List<Worker> workers = new ArrayList<>();
+  private final boolean clockJumps;
+  private final long resources;
+  private long nextClockJump;
+  private int tickets;
+
+  private Simulation(long seed, Bug bug) {
+    world = new World(seed, bug);
+    service = new SimulatedService(world, invariants, this::deliver);
+    clockJumps = world.chance(0.4);
+    resources = world.between(1, 3);
+    for (long i = world.between(2, 4); i > 0; i--) {
+      var process = new SimulatedProcess("p" + i, world, service, invariants);
+      processes.put(process.name, process);
+      workersOf.put(process, new ArrayList<>());
+      process.onNotice =
+          notice -> List.copyOf(workersOf.get(process)).forEach(w -> w.notice(notice));
+      boot(process);
+    }
+    world.after(world.between(0, 5_000), this::fault);
+    world.at(STORM_MS, () -> world.stormy = false);
+  }
+
+  /** Runs the seeds from the first argument on, as many as the second says. */
+  public static void main(String[] arguments) {
+    long first = Long.parseLong(arguments[0]);
+    long count = Long.parseLong(arguments[1]);
+    Map<String, Long> seen = run(first, count, Bug.NONE);
+    System.out.printf("%d seeds from %d on broke no invariant. They had:%n", count, first);
+    seen.forEach((what, times) -> System.out.printf("%12d %s%n", times, what));
+  }
+
+  /** Returns how often each kind of thing happened, or fails with the seed that broke a promise. */
+  static Map<String, Long> run(long firstSeed, long count, Bug bug) {
+    Map<String, Long> seen = new TreeMap<>();
+    for (long seed = firstSeed; seed < firstSeed + count; seed++) {
+      var simulation = new Simulation(seed, bug);
+      try {
+        simulation.play();
+      } catch (AssertionError | RuntimeException e) {
+        throw new AssertionError(
+            "seed %d (again: faults/simulate 1 %d) at %d ms: %s"
+                .formatted(seed, seed, simulation.world.now, e.getMessage()),
+            e);
+      }
+      simulation.invariants.seen.forEach((what, times) -> seen.merge(what, times, Long::sum));
+      seen.merge("records", (long) simulation.service.log.size(), Long::sum);
+    }
+    return seen;
+  }
+
+  private void play() {
+    while (world.step()) {
+      invariants.checkBeliefs(workers, clockJumps);
+      if (world.now > STORM_MS + CALM_MS) {
+        throw new AssertionError("all comes to rest: not within " + CALM_MS + " ms of calm");
+      }
+    }
+    service.commit();
+    invariants.checkEnd(service.log, service.published);
+  }
+
+  private void deliver(Decision.Delivery delivery) {
+    processes.get(new String(delivery.address().getKey().array(), UTF_8)).deliver(delivery.reply());
+  }
+
+  private void boot(SimulatedProcess process) {
+    for (long threads = world.between(1, 2); threads > 0; threads--) {
+      nextJob(process);
+    }
+  }
+
+  private void nextJob(SimulatedProcess process) {
+    if (world.now < STORM_MS) {
+      process.at(
+          world.now + world.oneOf(0L, 200L, 2_000L) + 1,
+          () -> {
+            Command acquire = withTerms(CommandKind.ACQUIRE, process);
+            acquire.setTicket("t" + tickets++);
+            acquire.setWaitMs(world.oneOf(null, 500L, 8_000L, 25_000L));
+            start(process, acquire, () -> nextJob(process));
+          });
+    }
+  }
+
+  private Command withTerms(CommandKind kind, SimulatedProcess holder) {
+    Command command = Commands.of(kind, anyResource());
+    command.setHolder(holder.name);
+    command.setTtlMs(world.oneOf(1_000L, 3_000L, 9_000L));
+    command.setGraceMs(world.oneOf(null, null, 0L));
+    command.setMaxHoldMs(world.oneOf(null, null, null, 4_000L));
+    return command;
+  }
+
+  private void start(SimulatedProcess process, Command opening, Runnable whenDone) {
+    Worker[] self = new Worker[1];
+    Runnable leave =
+        () -> {
+          workers.remove(self[0]);
+          workersOf.get(process).remove(self[0]);
+          whenDone.run();
+        };
+    self[0] = new Worker(opening, world, process, invariants, leave);
+    workers.add(self[0]);
+    workersOf.get(process).add(self[0]);
+  }
+
+  private void fault() {
+    if (!world.stormy) {
+      return;
+    }
+    SimulatedProcess process = anyProcess();
+    long forMs = world.oneOf(100L, 2_500L, 7_000L, 15_000L);
+    world
+        .<Runnable>oneOf(
+            () -> process.pause(forMs),
+            () -> process.pause(forMs),
+            () -> restart(process),
+            () -> service.crash(world.oneOf(0L, 100L, forMs)),
+            () -> service.freeze(forMs),
+            () -> service.brokerDownUntil = world.now + forMs,
+            this::jumpClock,
+            () -> process.send(Commands.of(CommandKind.REVOKE, anyResource()), 5_000, answer -> {}),
+            () -> transfer(process, anyProcess()))
+        .run();
+    world.after(world.between(0, 6_000), this::fault);
+  }
+
+  private void restart(SimulatedProcess process) {
+    process.kill();
+    workers.removeAll(workersOf.get(process));
+    workersOf.get(process).clear();
+    boot(process);
+  }
+
+  private void jumpClock() {
+    if (clockJumps && world.now >= nextClockJump) {
+      service.clockSkewMs += world.oneOf(-3_600_000L, -700L, 700L, 3_600_000L);
+      nextClockJump = world.now + BETWEEN_CLOCK_JUMPS_MS;
+    }
+  }
+
+  private void transfer(SimulatedProcess orchestrator, SimulatedProcess assignee) {
+    Command transfer = withTerms(CommandKind.TRANSFER, assignee);
+    orchestrator.send(
+        transfer,
+        5_000,
+        answer -> {
+          if (answer != null && !answer.refused()) {
+            long token = answer.outcome().getToken();
+            Command adopt = Commands.byToken(CommandKind.RENEW, transfer.getResource(), token);
+            assignee.at(world.now, () -> start(assignee, adopt, () -> {}));
+          }
+        });
+  }
+
+  private String anyResource() {
+    return "r" + world.between(1, resources) + "/";
+  }
+
+  private SimulatedProcess anyProcess() {
+    return processes.get("p" + world.between(1, processes.size()));
+  }
+}
