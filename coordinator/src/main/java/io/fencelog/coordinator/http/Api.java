@@ -24,6 +24,7 @@ public final class Api implements Routes, AutoCloseable {
 
   private final Keepers keepers;
   private final AcquireRoute acquires;
+  private final StreamRoutes streams;
   private final List<Routes> parts;
   private final ScheduledExecutorService sweeper =
       Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-http-sweeper"));
@@ -33,11 +34,14 @@ public final class Api implements Routes, AutoCloseable {
     keepers = new Keepers(transport);
     acquires = new AcquireRoute(keepers);
     var decisions = new Decisions(transport);
+    streams = new StreamRoutes(cluster, transport, decisions, coordinator.view());
     parts =
         List.of(
             acquires,
             new CommandRoutes(decisions),
             new LeaseListRoute(coordinator.view()),
+            streams,
+            new OpenApiRoute(),
             new HealthRoutes(cluster, coordinator.stopped(), decisions));
     var unused = sweeper.scheduleWithFixedDelay(this::sweep, SWEEP_MS, SWEEP_MS, MILLISECONDS);
   }
@@ -50,6 +54,7 @@ public final class Api implements Routes, AutoCloseable {
   private void sweep() {
     try {
       acquires.sweep();
+      streams.sweep();
     } catch (RuntimeException e) {
       LOG.error("Failed to look for callers that have gone", e);
     }
@@ -61,6 +66,7 @@ public final class Api implements Routes, AutoCloseable {
   @Override
   public void close() {
     sweeper.shutdownNow();
+    streams.close();
     keepers.close();
   }
 }

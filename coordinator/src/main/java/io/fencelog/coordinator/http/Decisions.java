@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.jspecify.annotations.Nullable;
 
@@ -46,9 +47,22 @@ final class Decisions {
 
   /** Runs the rest of a route once its future is done, on one of the server's threads. */
   static <T> void then(Context context, CompletableFuture<T> future, Consumer<T> rest) {
+    thenAsync(
+        context,
+        future,
+        value -> {
+          rest.accept(value);
+          return CompletableFuture.completedFuture(null);
+        });
+  }
+
+  /** The same, for a rest that takes long too. */
+  static <T> void thenAsync(
+      Context context, CompletableFuture<T> future, Function<T, CompletableFuture<Void>> rest) {
     Executor executor = executor(context);
+    // A failure must change threads too, which thenComposeAsync would not have it do.
     context.future(
-        () -> future.whenCompleteAsync((value, failure) -> {}, executor).thenAccept(rest));
+        () -> future.whenCompleteAsync((value, failure) -> {}, executor).thenCompose(rest));
   }
 
   /** Throws if an answer is a refusal, and tells the caller if it is a repeat. */

@@ -49,6 +49,8 @@ public final class HttpServer implements AutoCloseable {
               config.jetty.threadPool = threads;
               config.jetty.addConnector((server, http) -> connector(listener, server, http));
               config.jetty.modifyServer(server -> server.setErrorHandler(problems));
+              config.events.handlerAdded(
+                  route -> problems.routeAdded(route.getHttpMethod(), route.getPath()));
               problems.addTo(config.routes);
               new Gate(listener).addTo(config.routes);
               parts.forEach(part -> part.addTo(config.routes));

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.fencelog.client.FencelogException;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.handler.ErrorHandler;
@@ -18,10 +21,19 @@ import org.slf4j.LoggerFactory;
 final class Problems implements Routes, Request.Handler {
   private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
 
+  private final List<String> offered = new CopyOnWriteArrayList<>();
+
+  /** Notes a route, for telling a caller who asks for none. */
+  void routeAdded(HandlerType method, String path) {
+    if (method.isHttpMethod() && path.startsWith("/v1")) {
+      offered.add(method.name() + " " + path);
+    }
+  }
+
   @Override
   public void addTo(RoutesConfig routes) {
     routes.exception(Problem.class, Problem::send);
-    routes.exception(HttpResponseException.class, Problems::unrouted);
+    routes.exception(HttpResponseException.class, this::unrouted);
     routes.exception(
         FencelogException.class,
         (failure, context) ->
@@ -35,10 +47,10 @@ final class Problems implements Routes, Request.Handler {
         });
   }
 
-  private static void unrouted(HttpResponseException failure, Context context) {
+  private void unrouted(HttpResponseException failure, Context context) {
     String detail = String.valueOf(failure.getMessage());
     if (failure.getStatus() == 404) {
-      detail = "there is no such route; /openapi.json lists them";
+      detail = "there is no such route; /openapi.json describes " + String.join(", ", offered);
     } else if (failure.getStatus() == 405) {
       String allowed = String.join(", ", failure.getDetails().values());
       context.header("Allow", allowed);

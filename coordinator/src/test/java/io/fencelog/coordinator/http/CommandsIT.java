@@ -14,6 +14,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -201,6 +204,46 @@ class CommandsIT {
     assertThat(RawCall.get(SERVICE.url(), "/v1/leases", "[::1]:7411").response())
         .startsWith("HTTP/1.1 200");
     http.with("Origin", SERVICE.url()).acquire("driven");
+  }
+
+  @Test
+  void theDocumentHasEveryRouteUnderV1AndNoOther() {
+    var documented = new ArrayList<String>();
+    for (var path : http.get("/openapi.json").ok().get("paths").properties()) {
+      path.getValue()
+          .fieldNames()
+          .forEachRemaining(
+              method -> documented.add(method.toUpperCase(Locale.ROOT) + " " + path.getKey()));
+    }
+    documented.removeIf(route -> !route.contains(" /v1"));
+    // The server makes this list from what is registered, by whichever class.
+    String served =
+        http.get("/v1/nothing").json().get("detail").asText().replaceFirst(".* describes ", "");
+    assertThat(served.split(", ", -1)).hasSameElementsAs(documented);
+  }
+
+  @Test
+  void theServerIsNotReadyWhileATransactionStallsTheLog() {
+    var config = Map.of("transactional.id", "stall", "transaction.timeout.ms", 300_000);
+    try (var producer = SERVICE.cluster().producer(config)) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      var unused =
+          producer.send(
+              new ProducerRecord<>(SERVICE.cluster().namespace().commands(), new byte[1]));
+      producer.flush();
+      try {
+        Http.Reply stalled =
+            await()
+                .atMost(PATIENCE)
+                .until(() -> http.get("/readyz"), reply -> reply.status() == 503);
+        assertThat(stalled.body()).contains("transaction");
+        assertThat(http.get("/healthz").status()).isEqualTo(200);
+      } finally {
+        producer.abortTransaction();
+      }
+    }
+    await().atMost(PATIENCE).until(() -> http.get("/readyz").status() == 200);
   }
 
   @Test

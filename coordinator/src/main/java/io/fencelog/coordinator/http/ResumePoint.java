@@ -1,0 +1,54 @@
+package io.fencelog.coordinator.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.client.Position;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a stream stands, as its event ids give it. It means the same to every instance.
+ *
+ * @param after records are wanted from after here
+ * @param row if a snapshot comes first, the last row of it that was dealt with, or "" for none
+ */
+record ResumePoint(Position after, @Nullable String row) {
+  static final String HEADER = "Last-Event-ID";
+
+  /** After everything that the record at a position caused. */
+  static Position past(long position) {
+    return new Position(position, Integer.MAX_VALUE);
+  }
+
+  static ResumePoint parse(String id) {
+    String[] parts = id.split("\\.", 2);
+    try {
+      return new ResumePoint(
+          Position.parse(parts[0]),
+          parts.length == 1 ? null : new String(Base64.getUrlDecoder().decode(parts[1]), UTF_8));
+    } catch (IllegalArgumentException e) {
+      throw foreign();
+    }
+  }
+
+  static Problem foreign() {
+    return Problem.invalid(HEADER, HEADER + " must be an id that this stream has sent");
+  }
+
+  /** A server-sent event that ends at this point. */
+  byte[] event(Json data) {
+    return ("id: " + this + "\ndata: " + data + "\n\n").getBytes(UTF_8);
+  }
+
+  /** Moves a reader on to this point, without giving it an event. */
+  byte[] mark(String comment) {
+    return (": " + comment + "\nid: " + this + "\n\n").getBytes(UTF_8);
+  }
+
+  @Override
+  public String toString() {
+    return row == null
+        ? after.toString()
+        : after + "." + Base64.getUrlEncoder().withoutPadding().encodeToString(row.getBytes(UTF_8));
+  }
+}

@@ -1,0 +1,104 @@
+package io.fencelog.coordinator.http;
+
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Write;
+import io.fencelog.client.Position;
+import io.fencelog.client.internal.kafka.KafkaTransport;
+import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.streams.StateView;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.util.function.LongFunction;
+
+/** The events and the writes, as server-sent events. */
+final class StreamRoutes implements Routes, AutoCloseable {
+  private static final int MAX_STREAMS = 1_000;
+
+  private final Decisions decisions;
+  private final StateView view;
+  private final Feed<Event> events;
+  private final Feed<Write> writes;
+  private final Backlog backlog;
+
+  StreamRoutes(Cluster cluster, KafkaTransport transport, Decisions decisions, StateView view) {
+    this.decisions = decisions;
+    this.view = view;
+    events = new Feed<>(Source.events(cluster, transport));
+    writes = new Feed<>(Source.writes(cluster, transport));
+    backlog = new Backlog(view);
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    routes.get("/v1/events", call -> open(call, events, Input.query(call, "prefix", "from")));
+    routes.get(
+        "/v1/writes", call -> open(call, writes, Input.query(call, "prefix", "from", "snapshot")));
+  }
+
+  /** Sends the heartbeats that are due, and ends the streams of readers who have gone. */
+  void sweep() {
+    events.sweep();
+    writes.sweep();
+  }
+
+  private void open(Context context, Feed<?> feed, Input query) {
+    Scope scope = Gate.readable(context, query.nameOrEmpty("prefix"));
+    LongFunction<ResumePoint> start = start(context, feed, query);
+    if (events.size() + writes.size() >= MAX_STREAMS) {
+      throw Problem.unavailable("this server has " + MAX_STREAMS + " open streams; try another");
+    }
+    // The topics lag the answers, so only the log can say when "now" is.
+    Decisions.thenAsync(
+        context,
+        decisions.now(Decisions.TIMEOUT),
+        now -> new Subscriber(context, feed, backlog, scope, start.apply(now)).open(context));
+  }
+
+  /** Where a stream starts, given the log's position. */
+  private LongFunction<ResumePoint> start(Context context, Feed<?> feed, Input query) {
+    String from = query.text("from");
+    boolean snapshot = query.flag("snapshot");
+    if (from != null && !from.equals("start") && !from.equals("now")) {
+      throw Problem.invalid("from", "from must be start or now; to resume, send Last-Event-ID");
+    }
+    if (snapshot && "start".equals(from)) {
+      throw Problem.invalid("snapshot", "give either snapshot=true or from=start");
+    }
+    // A browser that reconnects repeats its first query, so the id overrules that.
+    String id = context.header(ResumePoint.HEADER);
+    if (id != null && !id.isEmpty()) {
+      ResumePoint point = ResumePoint.parse(id);
+      return now -> resume(point, feed, now);
+    }
+    if (snapshot) {
+      return now -> new ResumePoint(ResumePoint.past(copied()), "");
+    }
+    return now ->
+        new ResumePoint("start".equals(from) ? Position.START : ResumePoint.past(now), null);
+  }
+
+  private ResumePoint resume(ResumePoint point, Feed<?> feed, long now) {
+    long position = point.after().position();
+    // An id from the future is another namespace's, and would silently hide what comes until then.
+    if (position > now || (point.row() != null && !feed.equals(writes))) {
+      throw ResumePoint.foreign();
+    }
+    if (point.row() != null && copied() < position) {
+      throw Moment.noCopy();
+    }
+    return point;
+  }
+
+  /** The position that this instance's copy of the state has reached. */
+  private long copied() {
+    return view.<Moment>read(Moment::of).orElseThrow(Moment::noCopy).position();
+  }
+
+  @Override
+  public void close() {
+    events.close();
+    writes.close();
+    backlog.close();
+  }
+}

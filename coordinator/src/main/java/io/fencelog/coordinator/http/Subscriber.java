@@ -1,0 +1,179 @@
+package io.fencelog.coordinator.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.coordinator.access.Scope;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+
+/**
+ * One open stream. It has no thread and no queue: it fetches a chunk only when the socket has taken
+ * the last, so a slow reader just falls behind. One that takes nothing for ten seconds is dropped.
+ *
+ * <p>Steps run one at a time, on the server's threads or the {@link Backlog}'s.
+ */
+final class Subscriber {
+  private static final long STALL_MS = 10_000;
+  private static final long HEARTBEAT = SECONDS.toNanos(5);
+
+  private final Feed<?> feed;
+  private final Backlog backlog;
+  private final Scope scope;
+  private final Line line;
+  private final Response response;
+  private final Executor executor;
+  private final CompletableFuture<Void> finished = new CompletableFuture<>();
+
+  /** The calls to {@link #wake} that no step has dealt with. Steps run while it is above zero. */
+  private final AtomicInteger wakes = new AtomicInteger();
+
+  private volatile ResumePoint point;
+  private volatile long sentAt;
+  private volatile boolean ended;
+  private volatile CompletableFuture<Boolean> writing = completedFuture(true);
+
+  Subscriber(Context context, Feed<?> feed, Backlog backlog, Scope scope, ResumePoint start) {
+    this.feed = feed;
+    this.backlog = backlog;
+    this.scope = scope;
+    point = start;
+    line = new Line(context);
+    executor = Decisions.executor(context);
+    response =
+        ServletContextRequest.getServletContextRequest(context.req())
+            .getServletChannel()
+            .getResponse();
+  }
+
+  /** Sends the headers and starts. The future completes when the stream is over. */
+  CompletableFuture<Void> open(Context context) {
+    context.contentType("text/event-stream").header("Connection", "close");
+    // Asks nginx and its like not to hold events back.
+    context.header("X-Accel-Buffering", "no");
+    line.socket().setIdleTimeout(STALL_MS);
+    try {
+      // With an id from the outset, a reader that is cut off before its first event misses nothing.
+      context.res().getOutputStream().write(point.mark("start"));
+      context.res().flushBuffer();
+    } catch (IOException hungUp) {
+      return completedFuture(null);
+    }
+    sentAt = System.nanoTime();
+    feed.join(this);
+    wake();
+    return finished;
+  }
+
+  ResumePoint point() {
+    return point;
+  }
+
+  Scope scope() {
+    return scope;
+  }
+
+  boolean hasEnded() {
+    return ended;
+  }
+
+  void sweep() {
+    if (line.isDead() || !line.keyIsValid()) {
+      end();
+    } else {
+      wake();
+    }
+  }
+
+  /** There may be something to send. */
+  void wake() {
+    if (wakes.getAndIncrement() == 0) {
+      executor.execute(this::run);
+    }
+  }
+
+  private void run() {
+    int dealtWith = wakes.get();
+    var unused =
+        writing
+            .thenCompose(sent -> sent && !ended ? step() : completedFuture(false))
+            .thenCompose(more -> writing.thenApply(sent -> more))
+            .whenComplete(
+                (more, failure) -> {
+                  if (failure != null) {
+                    end();
+                  } else if (more || wakes.addAndGet(-dealtWith) > 0) {
+                    executor.execute(this::run);
+                  }
+                });
+  }
+
+  /** Starts the next write, if there is any, and says whether more may follow at once. */
+  private CompletableFuture<Boolean> step() {
+    if (System.nanoTime() - sentAt > HEARTBEAT) {
+      return write(ByteBuffer.wrap(point.mark("alive")));
+    }
+    if (point.row() != null) {
+      return backlog.serve(this, feed);
+    }
+    Window window = feed.window();
+    if (window == null) {
+      return completedFuture(false);
+    }
+    Chunk chunk = window.read(point.after(), scope);
+    if (chunk == null) {
+      return backlog.serve(this, feed);
+    }
+    return chunk.end().equals(point) ? completedFuture(false) : send(chunk);
+  }
+
+  /** Says in time whether the socket took a chunk. The last one must have been taken. */
+  CompletableFuture<Boolean> send(Chunk chunk) {
+    point = chunk.end();
+    return chunk.size() == 0 ? completedFuture(!ended) : write(chunk.bytes());
+  }
+
+  private synchronized CompletableFuture<Boolean> write(ByteBuffer bytes) {
+    if (ended) {
+      return completedFuture(false);
+    }
+    var taken = new CompletableFuture<Boolean>();
+    writing = taken;
+    sentAt = System.nanoTime();
+    response.write(
+        false,
+        bytes,
+        Callback.from(
+            () -> taken.complete(true),
+            failure -> {
+              taken.complete(false);
+              executor.execute(this::end);
+            }));
+    return taken;
+  }
+
+  /** Tells the reader why the stream cannot go on, and ends it. */
+  void fail(Problem problem) {
+    byte[] event = ("event: error\ndata: " + problem.body() + "\n\n").getBytes(UTF_8);
+    var unused = write(ByteBuffer.wrap(event)).thenRun(this::end);
+  }
+
+  /** Closes the connection. The reader can come back with the last id that it got. */
+  void end() {
+    synchronized (this) {
+      ended = true;
+    }
+    feed.leave(this);
+    line.socket().close();
+    // Jetty may reuse the response once it is finished, so no write must be left on it.
+    var unused = writing.thenRun(() -> finished.complete(null));
+  }
+}
