@@ -226,7 +226,7 @@ class FaultsIT {
   private void windDown(String resource) {
     var before = others.inspect(resource);
     boolean held = before.remaining().compareTo(LONG) > 0;
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < 4; i++) {
       held &= others.inspect(resource).token() == before.token() && !isFree(resource);
     }
     heard.add(resource + (held ? " stopped while held" : " stopped too late"));

@@ -9,6 +9,7 @@ import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
@@ -20,6 +21,11 @@ import org.jspecify.annotations.Nullable;
 /** The namespace's schema ids, as answers to a hello gave them. Thread-safe. */
 final class BoundSchemas {
   private record Binding(WireSchema<?> wire, int id) {}
+
+  private record Own(WireSchema<?> wire, String parsingForm) {}
+
+  /** By record name. Made early, so that loading Avro is not mistaken for a silent coordinator. */
+  private static final Map<String, Own> OWN = ownSchemas();
 
   private final Map<Binding, Codec<?>> codecs = new ConcurrentHashMap<>();
   private volatile int requestId;
@@ -37,15 +43,14 @@ final class BoundSchemas {
       }
       int id = Integer.parseInt(header.key().substring(Protocol.SCHEMA_HEADER_PREFIX.length()));
       Schema theirs = new Schema.Parser().parse(new String(header.value(), UTF_8));
-      for (WireSchema<?> wire : WireSchema.ALL) {
-        Schema ours = new Schema.Parser().parse(wire.text());
-        if (ours.getFullName().equals(theirs.getFullName())) {
-          boolean same = toParsingForm(ours).equals(toParsingForm(theirs));
-          codecs.put(new Binding(wire, id), same ? wire.codec() : wire.codec().writtenWith(theirs));
-          if (same && wire == WireSchema.REQUEST) {
-            requestId = id;
-            writable = true;
-          }
+      Own own = OWN.get(theirs.getFullName());
+      if (own != null) {
+        WireSchema<?> wire = own.wire();
+        boolean same = own.parsingForm().equals(toParsingForm(theirs));
+        codecs.put(new Binding(wire, id), same ? wire.codec() : wire.codec().writtenWith(theirs));
+        if (same && wire == WireSchema.REQUEST) {
+          requestId = id;
+          writable = true;
         }
       }
     }
@@ -54,6 +59,15 @@ final class BoundSchemas {
           "the namespace does not know this client's request schema;"
               + " use a client of the same version as the coordinator");
     }
+  }
+
+  private static Map<String, Own> ownSchemas() {
+    var byName = new HashMap<String, Own>();
+    for (WireSchema<?> wire : WireSchema.ALL) {
+      Schema schema = new Schema.Parser().parse(wire.text());
+      byName.put(schema.getFullName(), new Own(wire, toParsingForm(schema)));
+    }
+    return Map.copyOf(byName);
   }
 
   byte[] frame(Request request) {
