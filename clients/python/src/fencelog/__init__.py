@@ -1,0 +1,43 @@
+"""Leases with fencing tokens, from a Fencelog coordinator.
+
+    with Fencelog() as fencelog, fencelog.lease("config/board", ttl=30, wait=60) as lease:
+        lease.write("layout", "two columns")
+
+A worker can be frozen just after it has checked its lease, and wake up once a successor has
+started. No check of its own can prevent that, so the store must refuse its write. `Lease.write`,
+`fencelog.sql` and `fencelog.langgraph` each check the lease's token in the same step as the write.
+"""
+
+from fencelog._async import AsyncFencelog, AsyncLease, AsyncLeaseRequest
+from fencelog._errors import (
+    BusyError,
+    FencelogError,
+    LeaseLostError,
+    LossReason,
+    RefusedError,
+    UnavailableError,
+    VersionConflictError,
+)
+from fencelog._model import Entry, Kafka, LeaseOptions, LeaseState, ResourceStatus
+from fencelog._sync import Fencelog, Lease, LeaseRequest
+
+__all__ = [
+    "AsyncFencelog",
+    "AsyncLease",
+    "AsyncLeaseRequest",
+    "BusyError",
+    "Entry",
+    "Fencelog",
+    "FencelogError",
+    "Kafka",
+    "Lease",
+    "LeaseLostError",
+    "LeaseOptions",
+    "LeaseRequest",
+    "LeaseState",
+    "LossReason",
+    "RefusedError",
+    "ResourceStatus",
+    "UnavailableError",
+    "VersionConflictError",
+]

@@ -1,0 +1,237 @@
+"""The asyncio client. Each method does what its namesake in the blocking client does."""
+
+import asyncio
+import operator
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from types import TracebackType
+from typing import Any
+
+from typing_extensions import Self, Unpack
+
+from fencelog import _wire
+from fencelog._errors import BusyError, FencelogError
+from fencelog._handle import Handle, report_exit, take_entered
+from fencelog._keeper import Keeper, Terms
+from fencelog._model import Duration, Entry, Kafka, LeaseOptions, ResourceStatus
+from fencelog._session import Session, call_quietly
+from fencelog._wire import Command
+
+
+class AsyncLease(Handle):
+    """A granted lease, which is renewed even while the caller's event loop is blocked.
+
+    Inside `async with`, a loss cancels the block, which then raises LeaseLostError.
+    """
+
+    _task: asyncio.Task[Any] | None = None
+    _cancelled = False
+
+    async def write(
+        self,
+        key: str,
+        value: bytes | str,
+        *,
+        if_version: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> int:
+        write = _wire.write(self.resource, self.token, key, value, if_version)
+        return await self._change(write, idempotency_key)
+
+    async def delete(
+        self, key: str, *, if_version: int | None = None, idempotency_key: str | None = None
+    ) -> int:
+        delete = _wire.delete(self.resource, self.token, key, if_version)
+        return await self._change(delete, idempotency_key)
+
+    async def read(self, key: str = "") -> Entry | None:
+        read = _wire.command("READ", self.resource, key=key)
+        session = self._keeper.session
+        return _wire.entry(read, await session.from_other_loop(session.ask(read)))
+
+    async def release(self) -> None:
+        if self._keeper.stop_holding():
+            await self._keeper.session.from_other_loop(self._keeper.released())
+
+    async def __aenter__(self) -> Self:
+        loop = asyncio.get_running_loop()
+
+        def interrupt() -> None:
+            with suppress(RuntimeError):  # The caller's loop is closed.
+                loop.call_soon_threadsafe(self._cancel)
+
+        self._keeper.worker = self._task = asyncio.current_task()
+        self._keeper.interrupt = interrupt
+        if not self.is_held:
+            await self.__aexit__(None, None, None)
+            self.ensure_held()
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        task, self._task = self._task, None
+        if task and self._cancelled:
+            # Someone else's cancellation must go on as one. Before 3.11, they cannot be told apart.
+            others = task.uncancel() if sys.version_info >= (3, 11) else 0
+            if isinstance(error, asyncio.CancelledError) and not others:
+                error = None
+        try:
+            await self.release()
+        except FencelogError as failure:
+            report_exit(failure, error)
+
+    def _cancel(self) -> None:
+        if self._task and not self._cancelled:
+            self._cancelled = self._task.cancel()
+
+    async def _change(self, command: Command, request_id: str | None) -> int:
+        self.ensure_held()
+        return await self._keeper.session.from_other_loop(self._keeper.change(command, request_id))
+
+
+class AsyncLeaseRequest:
+    """The terms of a lease. `async with` acquires it, and releases it at the end."""
+
+    def __init__(self, session: Session, terms: Terms):
+        self._session = session
+        self._terms = terms
+        self._entered: list[AsyncLease] = []
+
+    async def acquire(self) -> AsyncLease:
+        return await self._start(None)
+
+    async def try_acquire(self) -> AsyncLease | None:
+        try:
+            return await self.acquire()
+        except BusyError:
+            return None
+
+    async def adopt(self, token: int) -> AsyncLease:
+        return await self._start(operator.index(token))
+
+    async def __aenter__(self) -> AsyncLease:
+        lease = await (await self.acquire()).__aenter__()
+        self._entered.append(lease)
+        return lease
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        await take_entered(self._entered, asyncio.current_task()).__aexit__(kind, error, traceback)
+
+    async def _start(self, adopted_token: int | None) -> AsyncLease:
+        loop = asyncio.get_running_loop()
+
+        async def listen(listener: Callable[[], object]) -> None:
+            call_quietly(listener)
+
+        def call(listener: Callable[[], object]) -> Awaitable[None]:
+            return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(listen(listener), loop))
+
+        keeper = Keeper(self._session, self._terms, call)
+        try:
+            await self._session.from_other_loop(keeper.start(adopted_token))
+        except BaseException:
+            keeper.abandon()
+            raise
+        return AsyncLease(keeper)
+
+
+class AsyncFencelog:
+    """`Fencelog` for asyncio. A lease's listeners run on the loop that acquired it."""
+
+    def __init__(
+        self,
+        target: str | Kafka | None = None,
+        *,
+        key: str | None = None,
+        ca_file: str | os.PathLike[str] | None = None,
+        timeout: Duration = 30,
+        on_renewal: Callable[[float], object] | None = None,
+    ):
+        self._session = Session(target, key, ca_file, timeout, on_renewal)
+
+    def lease(self, resource: str, **options: Unpack[LeaseOptions]) -> AsyncLeaseRequest:
+        return AsyncLeaseRequest(self._session, Terms(resource, options))
+
+    async def read(self, resource: str, key: str = "") -> Entry | None:
+        read = _wire.command("READ", resource, key=key)
+        return _wire.entry(read, await self._session.from_other_loop(self._session.ask(read)))
+
+    async def write(
+        self,
+        resource: str,
+        token: int,
+        key: str,
+        value: bytes | str,
+        *,
+        if_version: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> int:
+        write = _wire.write(resource, token, key, value, if_version)
+        return int((await self._demand(write, idempotency_key))["version"])
+
+    async def delete(
+        self,
+        resource: str,
+        token: int,
+        key: str,
+        *,
+        if_version: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> int:
+        delete = _wire.delete(resource, token, key, if_version)
+        return int((await self._demand(delete, idempotency_key))["version"])
+
+    async def inspect(self, resource: str) -> ResourceStatus:
+        return _wire.status(await self._demand(_wire.command("INSPECT", resource)))
+
+    async def revoke(
+        self, resource: str, *, reason: str | None = None, if_token: int | None = None
+    ) -> int:
+        revoke = _wire.command("REVOKE", resource, reason=reason, ifToken=if_token)
+        return int((await self._demand(revoke))["token"])
+
+    async def transfer(
+        self,
+        resource: str,
+        holder: str,
+        *,
+        reason: str | None = None,
+        if_token: int | None = None,
+        principal: str | None = None,
+        ttl: Duration | None = None,
+        grace: Duration | None = None,
+        max_hold: Duration | None = None,
+    ) -> int:
+        transfer = _wire.command(
+            "TRANSFER",
+            resource,
+            holder=holder,
+            reason=reason,
+            ifToken=if_token,
+            principal=principal,
+            **_wire.terms(ttl, grace, max_hold),
+        )
+        return int((await self._demand(transfer))["token"])
+
+    async def close(self) -> None:
+        await asyncio.shield(asyncio.wrap_future(self._session.close(asyncio.current_task())))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _demand(self, command: Command, request_id: str | None = None) -> _wire.Outcome:
+        return await self._session.from_other_loop(self._session.demand(command, request_id))

@@ -1,0 +1,79 @@
+"""What can go wrong. The attributes have defaults so that the errors survive pickling."""
+
+from enum import Enum
+
+
+class FencelogError(RuntimeError):
+    """The base of all errors here. LangGraph's default policy does not retry a RuntimeError."""
+
+
+class UnavailableError(FencelogError):
+    """No answer came in time, so the command may or may not have taken effect."""
+
+
+class BusyError(FencelogError):
+    """Someone else holds the resource, for `remaining` more seconds unless they renew."""
+
+    def __init__(self, message: str, holder: str | None = None, remaining: float | None = None):
+        super().__init__(message)
+        self.holder = holder
+        self.remaining = remaining
+
+
+class VersionConflictError(FencelogError):
+    """The entry has another `version` than was expected; 0 if it is absent."""
+
+    def __init__(self, message: str, version: int = 0):
+        super().__init__(message)
+        self.version = version
+
+
+class RefusedError(FencelogError):
+    """Any other refusal, with a stable `code` such as INVALID or FORBIDDEN."""
+
+    def __init__(self, message: str, code: str = "UNKNOWN"):
+        super().__init__(message)
+        self.code = code
+
+
+class LossReason(Enum):
+    """How the loss of a lease came about, or came to light."""
+
+    NOT_RENEWED = "was not renewed in time: this process was paused, or no coordinator answered"
+    EXPIRED = "expired"
+    MAX_HOLD = "reached its maximum hold"
+    REVOKED = "was revoked"
+    TRANSFERRED = "was transferred"
+    RELEASED = "was released"
+    RESTORED = "ended when the namespace was restored"
+    STALE_TOKEN = "is stale, since the resource has been granted again"
+    UNKNOWN_TOKEN = "was never granted in this namespace"
+    CLIENT_CLOSED = "ended as its client closed"
+    OTHER = "has ended"
+
+    def __repr__(self) -> str:
+        return f"LossReason.{self.name}"
+
+
+class LeaseLostError(FencelogError):
+    """A lease is over, or its token was refused. Stop the work that it guarded.
+
+    To go on, acquire the resource again and read its state anew: someone may have changed it.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        resource: str = "",
+        token: int = 0,
+        reason: LossReason = LossReason.OTHER,
+    ):
+        super().__init__(message)
+        self.resource = resource
+        self.token = token
+        self.reason = reason
+
+
+def lost(resource: str, token: int, reason: LossReason, note: str | None = None) -> LeaseLostError:
+    message = f"the lease on {resource!r} with token {token} {reason.value}"
+    return LeaseLostError(f"{message}: {note}" if note else message, resource, token, reason)

@@ -1,0 +1,72 @@
+"""What the blocking and the asyncio leases have in common."""
+
+from time import monotonic
+from typing import TypeVar
+
+from fencelog._errors import FencelogError, LeaseLostError
+from fencelog._keeper import Keeper
+from fencelog._model import LeaseState
+from fencelog._session import log
+
+
+class Handle:
+    """What a lease can tell without I/O. It belongs to no thread or task."""
+
+    def __init__(self, keeper: Keeper):
+        self._keeper = keeper
+
+    @property
+    def resource(self) -> str:
+        return self._keeper.tenure.resource
+
+    @property
+    def token(self) -> int:
+        """The fencing token: higher than that of every earlier grant of this resource."""
+        return self._keeper.tenure.token
+
+    @property
+    def holder(self) -> str:
+        return self._keeper.tenure.holder
+
+    @property
+    def state(self) -> LeaseState:
+        return self._keeper.tenure.state(monotonic())
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it is held or at risk. This can be out of date as soon as it is read."""
+        return self.state in (LeaseState.HELD, LeaseState.AT_RISK)
+
+    @property
+    def remaining(self) -> float:
+        """Seconds until the client counts the lease as lost, unless a renewal is confirmed."""
+        return max(0.0, self._keeper.tenure.deadline - monotonic()) if self.is_held else 0.0
+
+    def ensure_held(self) -> None:
+        """Raises LeaseLostError unless it is held. A cheap check to put between steps of work."""
+        self._keeper.ensure_held()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.resource!r} token={self.token} {self.state.name}>"
+
+
+def report_exit(failure: FencelogError, in_flight: BaseException | None) -> None:
+    """Decides what a failed release means at the end of a `with` block."""
+    if not isinstance(failure, LeaseLostError):
+        log.warning("A lease is left to expire: %s", failure)
+    elif in_flight is None:
+        raise failure
+
+
+H = TypeVar("H", bound=Handle)
+
+
+def take_entered(entered: list[H], worker: object) -> H:
+    """Finds the lease whose block is ending, since several workers may share one request.
+
+    A generator may end its block in another thread or task than the one in which it began.
+    """
+    leases = entered.copy()
+    lease = next((each for each in reversed(leases) if each._keeper.worker is worker), leases[0])
+    entered.remove(lease)
+    return lease

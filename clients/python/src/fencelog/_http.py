@@ -1,0 +1,137 @@
+"""The HTTP transport: one request for each command. It carries no notices."""
+
+import asyncio
+import os
+import re
+import ssl
+from base64 import b64decode, b64encode
+from time import monotonic
+from uuid import uuid4
+
+import httpx
+
+from fencelog._errors import FencelogError
+from fencelog._wire import Command, Outcome, backoff
+
+_DEFAULT_URL = "http://127.0.0.1:7411"
+_PATIENCE = 10.0
+_PASSING_TROUBLE = {408, 429, 500, 502, 503, 504}
+_QUERIES = {"READ": "v1/read", "INSPECT": "v1/status"}
+
+
+class HttpTransport:
+    def __init__(self, url: str | None, key: str | None, ca_file: str | os.PathLike[str] | None):
+        base = _parse(url or os.environ.get("FENCELOG_URL") or _DEFAULT_URL)
+        key = (key or os.environ.get("FENCELOG_KEY", "")).strip()
+        if not re.fullmatch(r"[!-~]*", key):
+            raise ValueError("the key must be printable ASCII without spaces")
+        self._where = str(base.copy_with(userinfo=b""))
+        self.trouble = f"{self._where} is silent"
+        self._client = httpx.AsyncClient(
+            base_url=base,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            verify=_trust(base, ca_file or os.environ.get("FENCELOG_CA_FILE")),
+            # With a cap, acquires that wait could take every connection and starve renewals.
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+        )
+
+    async def connect(self) -> None:
+        pauses = backoff(0.1, 1)
+        probe = self._client.build_request("GET", "healthz", timeout=_PATIENCE)
+        while (response := await self._attempt(probe)) is None:
+            await asyncio.sleep(next(pauses))
+        if not response.is_success:
+            raise self._stranger(response)
+
+    async def send(self, command: Command, request_id: str | None) -> Outcome:
+        request_id = request_id or uuid4().hex
+        wait_ends = monotonic() + command.get("waitMs", 0) / 1000
+        pauses = backoff(0.1, 1)
+        while (response := await self._attempt(self._request(command, request_id))) is None:
+            await asyncio.sleep(next(pauses))
+            if "waitMs" in command:
+                # The wait must not start over. The ticket alone makes an acquire happen once.
+                command = command | {"waitMs": max(0, round((wait_ends - monotonic()) * 1000))}
+                request_id = uuid4().hex
+        return self._outcome(response)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    def _request(self, command: Command, request_id: str) -> httpx.Request:
+        fields = dict(command)
+        kind = fields.pop("kind")
+        if kind in _QUERIES:
+            return self._client.build_request(
+                "GET", _QUERIES[kind], params=fields, timeout=_PATIENCE
+            )
+        if "value" in fields:
+            fields["valueBase64"] = b64encode(fields.pop("value")).decode()
+        return self._client.build_request(
+            "POST",
+            f"v1/{kind.lower()}",
+            json=fields,
+            headers={"Idempotency-Key": request_id},
+            timeout=httpx.Timeout(_PATIENCE, read=_PATIENCE + fields.get("waitMs", 0) / 1000),
+        )
+
+    async def _attempt(self, request: httpx.Request) -> httpx.Response | None:
+        """Returns None if it is worth trying again."""
+        try:
+            response = await self._client.send(request)
+        except (httpx.RequestError, ssl.SSLError) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise FencelogError(
+                    f"cannot trust {self._where}: {error}; for a private CA, set FENCELOG_CA_FILE"
+                ) from error
+            self.trouble = (
+                f"cannot reach {self._where} ({str(error) or type(error).__name__});"
+                " check that a coordinator is running there"
+            )
+            return None
+        if response.status_code in _PASSING_TROUBLE:
+            self.trouble = f"{self._where} answered {response.status_code}: {response.text[:300]!r}"
+            return None
+        self.trouble = f"{self._where} is silent"
+        return response
+
+    def _outcome(self, response: httpx.Response) -> Outcome:
+        try:
+            body = {name: value for name, value in response.json().items() if value is not None}
+        except (ValueError, AttributeError):
+            raise self._stranger(response) from None
+        if not response.is_success:
+            if "code" not in body:
+                raise self._stranger(response)
+            return body | {"kind": "REFUSED", "message": body.get("detail", body["code"])}
+        if "valueBase64" in body:
+            body["value"] = b64decode(body["valueBase64"])
+        elif "value" in body:
+            body["value"] = body["value"].encode()
+        return body | {"kind": "QUEUED" if body.get("queued") else "ACCEPTED"}
+
+    def _stranger(self, response: httpx.Response) -> FencelogError:
+        return FencelogError(
+            f"{self._where} does not answer as Fencelog does:"
+            f" {response.request.url.path} gave status {response.status_code}"
+        )
+
+
+def _parse(text: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text.strip())
+    except httpx.InvalidURL as error:
+        raise ValueError(f"the URL must look like {_DEFAULT_URL}: {error}") from None
+    if url.scheme not in ("http", "https") or not url.host:
+        raise ValueError(f"the URL must look like {_DEFAULT_URL}, not {text!r}")
+    return url
+
+
+def _trust(url: httpx.URL, ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:
+    if url.scheme == "http":
+        # Loading the system's certificates is slow, and a context that trusts nothing will do.
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return ssl.create_default_context(cafile=ca_file or None)
+    except OSError as error:
+        raise ValueError(f"cannot read certificates from {ca_file}: {error}") from None

@@ -1,0 +1,149 @@
+"""The Kafka transport: commands go straight to the log, and replies and notices come back."""
+
+import asyncio
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from fencelog._errors import FencelogError
+from fencelog._model import Kafka
+from fencelog._topics import Topics
+from fencelog._wire import Command, Outcome, backoff
+
+_BATCH_COMMANDS = 256
+_BATCH_BYTES = 256 * 1024
+
+
+@dataclass
+class _Pending:
+    command: Command
+    outcome: asyncio.Future[Outcome]
+
+
+class KafkaTransport:
+    """Batches commands into requests, and resends a request, unchanged, until it has a reply."""
+
+    def __init__(self, settings: Kafka, on_notice: Callable[[Outcome], None]):
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", settings.namespace):
+            raise ValueError("a namespace is 1 to 100 letters, digits, '-' and '_'")
+        self._on_notice = on_notice
+        self._topics = Topics(settings)
+        self._numbers = itertools.count()
+        self._ready: list[_Pending] = []
+        self._replies: dict[str, asyncio.Future[list[Outcome]]] = {}
+        self._requests: set[asyncio.Task[None]] = set()
+        # One thread keeps requests in order, and keeps calls that can block off the event loop.
+        self._sender = ThreadPoolExecutor(1, "fencelog-sender")
+        self.trouble = "Kafka is silent"
+
+    async def connect(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def received(key: str, reply: dict[str, Any]) -> None:
+            loop.call_soon_threadsafe(self._received, key, reply)
+
+        pauses = backoff(0.1, 1)
+        while trouble := await loop.run_in_executor(self._sender, self._topics.open, received):
+            self.trouble = trouble
+            await asyncio.sleep(next(pauses))
+        self.trouble = "check that Kafka and a coordinator of this namespace are running"
+
+    async def send(self, command: Command, request_id: str | None) -> Outcome:
+        loop = asyncio.get_running_loop()
+        attempt = 0
+        while True:
+            pending = _Pending(command, loop.create_future())
+            if request_id is not None:
+                self._start([pending], _attempt_id(request_id, attempt))
+            else:
+                if not self._ready:
+                    loop.call_soon(self._flush)
+                self._ready.append(pending)
+            outcome = await pending.outcome
+            if outcome.get("code") != "TRY_AGAIN":
+                return outcome
+            attempt += 1
+
+    async def close(self) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._sender, self._topics.close)
+        self._sender.shutdown()
+
+    def _flush(self) -> None:
+        ready, self._ready = self._ready, []
+        for batch in _batches(ready):
+            self._start(batch, None)
+
+    def _start(self, batch: list[_Pending], request_id: str | None) -> None:
+        task = asyncio.ensure_future(self._request(batch, request_id))
+        self._requests.add(task)
+        task.add_done_callback(self._requests.discard)
+
+    async def _request(self, batch: list[_Pending], request_id: str | None) -> None:
+        try:
+            outcomes = await self._exchange(batch, request_id)
+        except Exception as error:
+            for pending in batch:
+                if not pending.outcome.done():
+                    pending.outcome.set_exception(FencelogError(f"cannot send to Kafka: {error}"))
+            return
+        if len(batch) > 1 and outcomes and all(o.get("code") == "TOO_LARGE" for o in outcomes):
+            # The namespace may allow fewer commands in a request than were sent.
+            for pending in batch:
+                self._start([pending], None)
+            return
+        # A request that is refused unread has one outcome for all its commands.
+        for pending, outcome in zip(batch, itertools.cycle(outcomes)):
+            if not pending.outcome.done():
+                pending.outcome.set_result(outcome)
+
+    async def _exchange(self, batch: list[_Pending], request_id: str | None) -> list[Outcome]:
+        """Returns no outcomes if every caller has given up."""
+        loop = asyncio.get_running_loop()
+        key = f"{self._topics.key_prefix}{next(self._numbers)}"
+        commands = [pending.command for pending in batch]
+        reply: asyncio.Future[list[Outcome]] = loop.create_future()
+        self._replies[key] = reply
+        pauses = backoff(2, 4)
+        try:
+            while not all(pending.outcome.done() for pending in batch):
+                refused = await loop.run_in_executor(
+                    self._sender, self._topics.produce, request_id or key, key, commands
+                )
+                if refused:
+                    return [refused]
+                await asyncio.wait([reply], timeout=next(pauses))
+                if reply.done():
+                    return reply.result()
+                self.trouble = self._topics.delivery_trouble or self.trouble
+            return []
+        finally:
+            del self._replies[key]
+
+    def _received(self, key: str, reply: dict[str, Any]) -> None:
+        outcomes = [{n: v for n, v in o.items() if v is not None} for o in reply["outcomes"]]
+        if reply["requestId"] is None:
+            self._on_notice(outcomes[0])
+        elif (waiting := self._replies.get(key)) and not waiting.done():
+            waiting.set_result(outcomes)
+
+
+def _attempt_id(request_id: str, attempt: int) -> str:
+    """As in the Java client, so that a retry from any client follows the same chain of requests."""
+    return f"{sha256(request_id.encode()).hexdigest()}-{attempt}" if attempt else request_id
+
+
+def _batches(ready: list[_Pending]) -> Iterator[list[_Pending]]:
+    batch: list[_Pending] = []
+    total = 0
+    for pending in ready:
+        size = sum(len(v) for v in pending.command.values() if isinstance(v, str | bytes))
+        if batch and (len(batch) == _BATCH_COMMANDS or total + size > _BATCH_BYTES):
+            yield batch
+            batch, total = [], 0
+        batch.append(pending)
+        total += size
+    yield batch

@@ -1,0 +1,218 @@
+"""The life of one lease, shared by both clients and both transports."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from time import monotonic
+
+from fencelog import _acquisition, _wire
+from fencelog._errors import FencelogError, LeaseLostError, LossReason, UnavailableError, lost
+from fencelog._model import LeaseOptions, LeaseState
+from fencelog._session import Session, log
+from fencelog._tenure import Tenure
+from fencelog._wire import Command, Outcome
+
+_WORK_STOP_TIMEOUT = 30.0
+
+
+class Terms:
+    """What a caller asks for, checked."""
+
+    def __init__(self, resource: str, options: LeaseOptions):
+        # A misspelt option would otherwise be ignored.
+        if unknown := sorted(options.keys() - LeaseOptions.__optional_keys__):
+            known = ", ".join(LeaseOptions.__annotations__)
+            raise TypeError(f"a lease has no option {unknown[0]!r}; it has {known}")
+        self.options = options
+        self.wait = _wire.seconds("wait", options.get("wait", 0))
+        self.opening = _wire.command(
+            "ACQUIRE",
+            resource,
+            holder=options.get("holder") or f"{socket.gethostname()}:{os.getpid()}",
+            **_wire.terms(options.get("ttl"), options.get("grace"), options.get("max_hold")),
+        )
+
+
+class Keeper:
+    """Acquires, renews and releases. Coroutines run on the session's loop, the rest anywhere."""
+
+    tenure: Tenure
+    """Set once `start` has returned."""
+
+    def __init__(
+        self,
+        session: Session,
+        terms: Terms,
+        call: Callable[[Callable[[], object]], Awaitable[None]],
+    ):
+        """`call` runs a user's listener somewhere else than on the session's loop."""
+        self.session = session
+        self.worker: object = None
+        """The thread or task that is inside the lease's `with` block."""
+        self.interrupt: Callable[[], object] = lambda: None
+        self._terms = terms
+        self._call = call
+        self._news = asyncio.Event()
+        self._work_stopped = asyncio.Event()
+        self._listening = asyncio.Lock()
+        self._acquiring: asyncio.Future[None] | None = None
+        self._keeping: asyncio.Future[None] | None = None
+        self._release: asyncio.Future[Outcome] | None = None
+
+    async def start(self, adopted_token: int | None) -> None:
+        if self.session.closing:
+            raise FencelogError("the client is closed")
+        self.session.tenants.add(self)
+        self._acquiring = self.session.spawn(self._obtain(adopted_token))
+        try:
+            await self._acquiring
+        except BaseException:
+            self._abandon()
+            raise
+
+    def abandon(self) -> None:
+        """The caller has gone, perhaps just as the grant came."""
+        self.session.soon(self._abandon)
+
+    def ensure_held(self) -> None:
+        if self.tenure.state(monotonic()) in (LeaseState.LOST, LeaseState.RELEASED):
+            raise self.tenure.loss or self._lost(LossReason.RELEASED)
+
+    def lose(self, loss: LeaseLostError) -> None:
+        self.tenure.lose(loss)
+        self.session.soon(self._news.set)
+
+    async def change(self, command: Command, request_id: str | None) -> int:
+        self.ensure_held()
+        try:
+            version: int = (await self.session.demand(command, request_id))["version"]
+        except LeaseLostError as loss:
+            self._ended(loss)
+            raise
+        return version
+
+    def stop_holding(self) -> bool:
+        """Starts the release. Raises if the lease was lost; else says if `released` can be run."""
+        self.tenure.release(monotonic())
+        self.session.soon(self._send_release)
+        if loss := self.tenure.loss:
+            raise loss
+        return not self.session.closing
+
+    async def released(self) -> None:
+        outcome = await asyncio.shield(self._send_release())
+        if outcome["kind"] == "REFUSED":
+            error = _wire.error(self._by_token("RELEASE"), outcome)
+            if not isinstance(error, LeaseLostError):
+                raise error
+            if self.tenure.was_lost_before_release(error, monotonic()):
+                raise error
+
+    async def evict(self, closer: object) -> None:
+        if self._keeping is None:
+            if self._acquiring:
+                self._acquiring.cancel()
+                await asyncio.wait([self._acquiring])
+            return
+        self.lose(self._lost(LossReason.CLIENT_CLOSED))
+        if self.worker is closer:
+            return  # The work is itself closing the client, so it goes on: the lease must expire.
+        stopping = self._work_stopped.wait() if self.worker else asyncio.shield(self._keeping)
+        with suppress(UnavailableError):
+            await self.session.within(_WORK_STOP_TIMEOUT, stopping)
+            self._send_release()
+
+    async def _obtain(self, adopted_token: int | None) -> None:
+        terms = self._terms
+        if adopted_token is None:
+            self.tenure = await _acquisition.acquire(self.session, terms.opening, terms.wait)
+        else:
+            self.tenure = await _acquisition.adopt(self.session, terms.opening, adopted_token)
+            self.tenure.holder = self.tenure.holder or terms.options.get("holder", "")
+        self._keeping = self.session.spawn(self._keep())
+
+    def _abandon(self) -> None:
+        if self._keeping:
+            self.tenure.release(monotonic())
+            self._send_release()
+        elif self._acquiring:
+            self._acquiring.cancel()
+        self.session.tenants.discard(self)
+
+    def _send_release(self) -> asyncio.Future[Outcome]:
+        if self._release is None:
+            self._release = self.session.farewell(self._by_token("RELEASE"))
+        self._news.set()
+        self._work_stopped.set()
+        self.session.tenants.discard(self)
+        return self._release
+
+    async def _keep(self) -> None:
+        tenure = self.tenure
+        with self.session.watching(tenure.resource, tenure.token, self._noticed):
+            await self._renew_until_over()
+        if loss := tenure.loss:
+            self.interrupt()
+            if loss.reason is not LossReason.CLIENT_CLOSED:
+                log.warning("Lost a lease: %s", loss)
+            if listener := self._terms.options.get("on_lost"):
+                await self._tell(partial(listener, loss))
+            if self.worker is None and not self.session.closing:
+                self.session.tenants.discard(self)
+
+    async def _renew_until_over(self) -> None:
+        tenure = self.tenure
+        renew_at = tenure.sent_at + tenure.ttl / 3
+        before = LeaseState.HELD
+        while (state := tenure.state(now := monotonic())) in (LeaseState.HELD, LeaseState.AT_RISK):
+            listener = self._terms.options.get("on_at_risk")
+            if listener and state is LeaseState.AT_RISK and before is LeaseState.HELD:
+                self.session.spawn(self._tell(listener))
+            before = state
+            if now >= renew_at:
+                # Each is sent on time, even if the last is unanswered.
+                self.session.spawn(self._renew())
+                renew_at = now + tenure.ttl / 3
+            change_at = tenure.at_risk_from if state is LeaseState.HELD else tenure.deadline
+            await _acquisition.until(self._news, min(renew_at, change_at) - now)
+
+    async def _renew(self) -> None:
+        renew = self._by_token("RENEW")
+        sent_at = monotonic()
+        # Past the deadline, a retry could only prolong a lease that its holder has given up.
+        patience = min(self.session.timeout, max(0.001, self.tenure.deadline - sent_at))
+        try:
+            outcome = _wire.accepted(renew, await self.session.ask(renew, timeout=patience))
+        except LeaseLostError as loss:
+            self._ended(loss)
+        except FencelogError as error:
+            if not self.tenure.over.is_set():
+                log.warning("Cannot renew the lease on %r: %s", self.tenure.resource, error)
+        else:
+            now = monotonic()
+            self.tenure.renewed(outcome, sent_at, now)
+            self._news.set()
+            self.session.renewed(now - sent_at)
+
+    async def _tell(self, listener: Callable[[], object]) -> None:
+        async with self._listening:
+            await self._call(listener)
+
+    def _noticed(self, notice: Outcome) -> None:
+        self._ended(_wire.ended(self.tenure.resource, self.tenure.token, notice))
+
+    def _ended(self, loss: LeaseLostError) -> None:
+        """The coordinator says that the lease is over, so it would only refuse a release."""
+        self.lose(loss)
+        if self._release is None and self.tenure.loss:
+            self._release = asyncio.get_running_loop().create_future()
+            self._release.set_result({"kind": "RELEASED"})
+
+    def _lost(self, reason: LossReason) -> LeaseLostError:
+        return lost(self.tenure.resource, self.tenure.token, reason)
+
+    def _by_token(self, kind: str) -> Command:
+        return _wire.command(kind, self.tenure.resource, token=self.tenure.token)

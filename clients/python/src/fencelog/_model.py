@@ -1,0 +1,81 @@
+"""The plain values of the public API."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import timedelta
+from enum import Enum
+from typing import Any, TypeAlias, TypedDict
+
+from fencelog._errors import LeaseLostError
+
+Duration: TypeAlias = float | timedelta
+"""Seconds, or a timedelta."""
+
+
+class LeaseState(Enum):
+    """Where a lease stands, by its holder's own clock. LOST and RELEASED are final."""
+
+    HELD = "HELD"
+    AT_RISK = "AT_RISK"
+    LOST = "LOST"
+    RELEASED = "RELEASED"
+
+
+class LeaseOptions(TypedDict, total=False):
+    """The keyword arguments with which a lease is asked for."""
+
+    ttl: Duration
+    """How long a grant or renewal lasts. Default: the namespace's, normally 30 s."""
+    grace: Duration
+    """How long after the TTL the resource is still kept from others. Normally 3 s."""
+    wait: Duration
+    """How long to queue for a held resource; `math.inf` for ever. Default: not at all."""
+    max_hold: Duration
+    """A time from the grant past which no renewal helps, for work that may hang."""
+    holder: str
+    """A label that others see. Default: the host's name and the process id."""
+    on_at_risk: Callable[[], object]
+    """Called when three quarters of the TTL have passed without a confirmed renewal."""
+    on_lost: Callable[[LeaseLostError], object]
+    """Called once if the lease is lost."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A stored value. Its version counts up from 1."""
+
+    value: bytes
+    version: int
+
+    @property
+    def text(self) -> str:
+        """The value, decoded as UTF-8."""
+        return self.value.decode()
+
+
+@dataclass(frozen=True)
+class ResourceStatus:
+    """Who holds a resource, and how many wait for it."""
+
+    state: str
+    """FREE, HELD, AT_RISK or GRACE."""
+    token: int
+    """The highest token granted for it, or 0."""
+    holder: str | None
+    remaining: float
+    """Seconds until the lease's deadline."""
+    waiters: int
+
+
+@dataclass(frozen=True)
+class Kafka:
+    """Where to publish straight to the topics, in place of HTTP. Needs `fencelog[kafka]`."""
+
+    brokers: str | Mapping[str, Any] = field(repr=False)
+    """Bootstrap servers, or a whole confluent-kafka configuration."""
+    schema_registry: str | Mapping[str, Any] = field(repr=False)
+    """The registry's URL, or a whole SchemaRegistryClient configuration."""
+    _: KW_ONLY
+    namespace: str = "fencelog"
+    principal: str = ""
+    """Who may use this client's leases."""

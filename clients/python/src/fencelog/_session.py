@@ -1,0 +1,249 @@
+"""The engine behind both clients: a thread of its own, with an event loop and a transport.
+
+All I/O and all renewing happen there, so they go on while the caller's thread or loop is blocked.
+Users' code never runs there.
+"""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any, Protocol, TypeVar
+
+from fencelog import _wire
+from fencelog._errors import FencelogError, UnavailableError
+from fencelog._http import HttpTransport
+from fencelog._model import Duration, Kafka
+from fencelog._wire import Command, Outcome, Transport
+
+log = logging.getLogger("fencelog")
+T = TypeVar("T")
+
+_CONNECT_TIMEOUT = 10.0
+_LONGEST_TIMEOUT = 600.0  # Well within the 15 minutes for which a retry is recognised.
+_CLOSE_TIMEOUT = 5.0
+
+
+class Tenant(Protocol):
+    async def evict(self, closer: object) -> None:
+        """Ends a lease or an attempt to acquire, because `closer` is closing the client."""
+
+
+class Session:
+    """Coroutines run on the session's loop. Plain methods are for any thread, unless they say."""
+
+    def __init__(
+        self,
+        target: str | Kafka | None,
+        key: str | None,
+        ca_file: str | os.PathLike[str] | None,
+        timeout: Duration,
+        on_renewal: Callable[[float], object] | None,
+    ):
+        self.timeout = _wire.seconds("timeout", timeout)
+        if not 0 < self.timeout <= _LONGEST_TIMEOUT:
+            raise ValueError(f"timeout must be above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds")
+        self._transport: Transport
+        if isinstance(target, Kafka):
+            if key or ca_file:
+                raise ValueError("key and ca_file are for HTTP; give Kafka its own settings")
+            from fencelog._kafka import KafkaTransport
+
+            self._transport = KafkaTransport(target, self._notice)
+        else:
+            self._transport = HttpTransport(target, key, ca_file)
+        self.tenants: set[Tenant] = set()
+        self.closing = False
+        self._on_renewal = on_renewal
+        self._reporting = 0
+        self._connected = False
+        self._stopped = False
+        self._pid = os.getpid()
+        self._lock = threading.Lock()
+        self._connecting = asyncio.Lock()
+        self._watchers: dict[tuple[str, object], list[Callable[[Outcome], None]]] = {}
+        self._tasks: set[asyncio.Future[Any]] = set()
+        self._farewells: set[asyncio.Future[Any]] = set()
+        self._closed: Future[None] = Future()
+        self._closed.set_running_or_notify_cancel()
+        self._listeners = ThreadPoolExecutor(32, "fencelog-listener")
+        self._reporter = ThreadPoolExecutor(1, "fencelog-renewals")
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._serve, name="fencelog", daemon=True).start()
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        if os.getpid() != self._pid:
+            work.close()
+            raise FencelogError("a client does not survive a fork; make one in each process")
+        with self._lock:
+            if self._stopped:
+                work.close()
+                raise FencelogError("the client is closed")
+            return asyncio.run_coroutine_threadsafe(self._unless_closed(work), self._loop)
+
+    def block_on(self, work: Coroutine[Any, Any, T]) -> T:
+        future = self.submit(work)
+        try:
+            return future.result()
+        finally:
+            future.cancel()
+
+    async def from_other_loop(self, work: Coroutine[Any, Any, T]) -> T:
+        future = self.submit(work)
+        try:
+            return await asyncio.wrap_future(future)
+        finally:
+            future.cancel()
+
+    def soon(self, callback: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # The loop is closed, so there is nobody left to tell.
+            self._loop.call_soon_threadsafe(callback)
+
+    def close(self, closer: object) -> Future[None]:
+        if os.getpid() != self._pid:
+            nothing: Future[None] = Future()
+            nothing.set_result(None)
+            return nothing
+        with self._lock:
+            if not self.closing:
+                self.closing = True
+                self.soon(lambda: self.spawn(self._close(closer)))
+        return self._closed
+
+    def spawn(self, work: Awaitable[T]) -> asyncio.Future[T]:
+        """On the loop only. The loop itself keeps no strong reference to a task."""
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._forget)
+        return task
+
+    def farewell(self, release: Command) -> asyncio.Future[Outcome]:
+        """On the loop only. Sends a release that outlives its caller, and that closing awaits."""
+        task = self.spawn(self.ask(release))
+        self._farewells.add(task)
+        return task
+
+    async def within(self, timeout: float, work: Awaitable[T]) -> T:
+        # Before Python 3.12, asyncio.wait_for can swallow a cancellation.
+        task = self.spawn(work)
+        try:
+            await asyncio.wait([task], timeout=timeout)
+        finally:
+            late = task.cancel()
+        if late:
+            raise UnavailableError(f"no answer in {timeout:.1f} s: {self._transport.trouble}")
+        return task.result()
+
+    async def connect(self) -> None:
+        if not self._connected:
+            await self.within(min(self.timeout, _CONNECT_TIMEOUT), self._connect())
+
+    async def ask(
+        self, command: Command, request_id: str | None = None, timeout: float | None = None
+    ) -> Outcome:
+        _wire.check_request_id(request_id)
+        await self.connect()
+        return await self.within(timeout or self.timeout, self._transport.send(command, request_id))
+
+    async def demand(self, command: Command, request_id: str | None = None) -> Outcome:
+        return _wire.accepted(command, await self.ask(command, request_id))
+
+    @contextmanager
+    def watching(
+        self, resource: str, ticket_or_token: object, watcher: Callable[[Outcome], None]
+    ) -> Iterator[None]:
+        """On the loop only. Passes on the notices about one ticket or token."""
+        subject = (resource, ticket_or_token)
+        self._watchers.setdefault(subject, []).append(watcher)
+        try:
+            yield
+        finally:
+            self._watchers[subject].remove(watcher)
+            if not self._watchers[subject]:
+                del self._watchers[subject]
+
+    def call_listener(self, listener: Callable[[], object]) -> Future[None]:
+        return self._listeners.submit(call_quietly, listener)
+
+    def renewed(self, round_trip: float) -> None:
+        """On the loop only. Behind a listener that hangs, samples are dropped, not piled up."""
+        if (listener := self._on_renewal) and self._reporting < 10_000:
+            self._reporting += 1
+            self._loop.run_in_executor(
+                self._reporter, call_quietly, lambda: listener(round_trip)
+            ).add_done_callback(self._reported)
+
+    def _reported(self, _: object) -> None:
+        self._reporting -= 1
+
+    def _notice(self, notice: Outcome) -> None:
+        subject = (
+            notice["resource"],
+            notice.get("token" if notice["kind"] == "ENDED" else "ticket"),
+        )
+        for watcher in self._watchers.get(subject, []):
+            watcher(notice)
+
+    def _forget(self, task: asyncio.Future[Any]) -> None:
+        self._tasks.discard(task)
+        self._farewells.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            level = logging.DEBUG if isinstance(error, FencelogError) else logging.ERROR
+            log.log(level, "A background step failed", exc_info=error)
+
+    async def _connect(self) -> None:
+        async with self._connecting:
+            if not self._connected:
+                await self._transport.connect()
+                self._connected = True
+
+    async def _unless_closed(self, work: Awaitable[T]) -> T:
+        try:
+            return await work
+        except asyncio.CancelledError:
+            if self.closing:
+                raise UnavailableError("the client was closed before an answer came") from None
+            raise
+
+    def _serve(self) -> None:
+        try:
+            self._loop.run_forever()
+            self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+            self._loop.close()
+        finally:
+            self._closed.set_result(None)
+
+    async def _close(self, closer: object) -> None:
+        try:
+            await asyncio.gather(*(tenant.evict(closer) for tenant in list(self.tenants)))
+            if self._farewells:
+                await asyncio.wait(self._farewells, timeout=min(self.timeout, _CLOSE_TIMEOUT))
+        finally:
+            with self._lock:
+                self._stopped = True
+            try:
+                await self._cancel_others()
+                await self._transport.close()
+            finally:
+                self._listeners.shutdown(wait=False)
+                self._reporter.shutdown(wait=False)
+                self._loop.stop()
+
+    async def _cancel_others(self) -> None:
+        # Work that was submitted last must start before it is cancelled, to report an error.
+        for _ in range(2):
+            await asyncio.sleep(0)
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            for task in others:
+                task.cancel()
+            await asyncio.wait(others, timeout=1)
+
+
+def call_quietly(listener: Callable[[], object]) -> None:
+    try:
+        listener()
+    except Exception:
+        log.exception("A listener failed")

@@ -1,0 +1,73 @@
+"""A granted lease as its holder sees it. It has no I/O and no clock of its own."""
+
+import copy
+import threading
+
+from fencelog._errors import LeaseLostError, LossReason, lost
+from fencelog._model import LeaseState
+from fencelog._wire import Outcome
+
+
+class Tenure:
+    """The deadline and the state. Thread-safe.
+
+    The deadline counts from when a confirmed command was first sent. The coordinator counts from
+    when it was appended, which is later, so the holder always gives up first. Whoever asks first
+    after a pause finds the loss: nobody has to wait for the renewing thread to wake up.
+    """
+
+    def __init__(self, resource: str, grant: Outcome, sent_at: float):
+        remaining: float = grant["remainingMs"] / 1000
+        self.resource = resource
+        self.token: int = grant["token"]
+        self.holder: str = grant.get("holder", "")
+        self.ttl: float = grant["ttlMs"] / 1000
+        self.sent_at = sent_at
+        self.deadline = sent_at + remaining
+        self.over = threading.Event()
+        self._margin = min(self.ttl, remaining) / 4
+        self._capped = remaining < self.ttl
+        self._loss: LeaseLostError | None = None
+        self._lock = threading.RLock()
+
+    @property
+    def at_risk_from(self) -> float:
+        return self.deadline - self._margin
+
+    @property
+    def loss(self) -> LeaseLostError | None:
+        """A copy, since an exception gathers a traceback wherever it is raised."""
+        return copy.copy(self._loss)
+
+    def state(self, now: float) -> LeaseState:
+        with self._lock:
+            if not self.over.is_set() and now >= self.deadline:
+                reason = LossReason.MAX_HOLD if self._capped else LossReason.NOT_RENEWED
+                self.lose(lost(self.resource, self.token, reason))
+            if self.over.is_set():
+                return LeaseState.LOST if self._loss else LeaseState.RELEASED
+            return LeaseState.AT_RISK if now >= self.at_risk_from else LeaseState.HELD
+
+    def renewed(self, outcome: Outcome, sent_at: float, now: float) -> None:
+        remaining = outcome["remainingMs"] / 1000
+        with self._lock:
+            # A deadline that has passed stays passed, whatever this answer says.
+            if self.state(now) in (LeaseState.HELD, LeaseState.AT_RISK):
+                self._capped |= remaining < self.ttl
+                self.deadline = max(self.deadline, sent_at + remaining)
+
+    def lose(self, loss: LeaseLostError) -> None:
+        with self._lock:
+            if not self.over.is_set():
+                self._loss = copy.copy(loss)
+                self.over.set()
+
+    def release(self, now: float) -> None:
+        with self._lock:
+            self.state(now)
+            self.over.set()
+
+    def was_lost_before_release(self, refusal: LeaseLostError, now: float) -> bool:
+        """Whether a refused release shows an end that came before the work had stopped."""
+        taken = refusal.reason in (LossReason.REVOKED, LossReason.TRANSFERRED)
+        return refusal.reason is not LossReason.RELEASED and (taken or now < self.deadline)

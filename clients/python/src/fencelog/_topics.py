@@ -1,0 +1,172 @@
+"""The blocking half of the Kafka transport, on Confluent's client and Schema Registry serde."""
+
+import logging
+import random
+import threading
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
+
+from fencelog._errors import FencelogError
+from fencelog._model import Kafka
+from fencelog._wire import Command, Outcome, refusal
+
+try:
+    from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+    from confluent_kafka.schema_registry import SchemaRegistryClient
+    from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
+    from confluent_kafka.schema_registry.error import SchemaRegistryError
+    from confluent_kafka.serialization import MessageField, SerializationContext
+except ImportError as error:
+    raise ImportError("talking to Kafka needs: pip install 'fencelog[kafka]'") from error
+
+log = logging.getLogger("fencelog.kafka")
+
+_DEFAULTS: dict[str, Any] = {
+    "logger": log,
+    "log_level": 3,
+    "allow.auto.create.topics": False,
+    # By default, a broker that has frozen is waited for longer than a lease lasts.
+    "socket.timeout.ms": 3000,
+    "socket.connection.setup.timeout.ms": 3000,
+}
+_DENIED = {KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.CLUSTER_AUTHORIZATION_FAILED}
+
+
+class Topics:
+    """A producer of requests, and a thread that reads one partition of the replies."""
+
+    def __init__(self, settings: Kafka):
+        brokers, registry = settings.brokers, settings.schema_registry
+        config = {"bootstrap.servers": brokers} if isinstance(brokers, str) else dict(brokers)
+        if "transactional.id" in config:
+            raise ValueError("transactional.id must not be set: an open transaction stalls the log")
+        self.key_prefix = f"{uuid4().hex}-"
+        self.delivery_trouble: str | None = None
+        self._settings = settings
+        self._commands = f"{settings.namespace}.commands"
+        self._replies = f"{settings.namespace}.replies"
+        self._partition = 0
+        self._receiver: threading.Thread | None = None
+        self._closed = threading.Event()
+        client = SchemaRegistryClient(
+            {"url": registry, "timeout": 3, "max.retries": 0}
+            if isinstance(registry, str)
+            else dict(registry)
+        )
+        self._serialize = AvroSerializer(
+            client, conf={"auto.register.schemas": False, "use.latest.version": True}
+        )
+        self._deserialize = AvroDeserializer(client)
+        config = _DEFAULTS | config
+        producing = {
+            "request.timeout.ms": 3000,
+            "enable.idempotence": True,
+            "linger.ms": 0,
+            # A request must not linger in the producer long after its caller gave up.
+            "message.timeout.ms": 5000,
+            "socket.nagle.disable": True,
+        }
+        consuming = {
+            # The library wants a group's name, but the consumer never joins or commits.
+            "group.id": f"{settings.namespace}.clients",
+            "enable.auto.commit": False,
+            "auto.offset.reset": "earliest",
+            "fetch.queue.backoff.ms": 10,
+        }
+        try:
+            self._producer = Producer(config | producing)
+            self._consumer = Consumer(config | consuming)
+        except KafkaException as error:
+            raise ValueError(f"bad Kafka configuration: {error.args[0].str()}") from None
+
+    def open(self, received: Callable[[str, dict[str, Any]], None]) -> str | None:
+        """Fixes the position in a reply partition, or says what stood in the way."""
+        if self._receiver:
+            return None
+        try:
+            topic = self._consumer.list_topics(self._replies, timeout=2).topics[self._replies]
+            if topic.error:
+                raise FencelogError(
+                    f"cannot read {self._replies}: {topic.error.str()};"
+                    " check the namespace's name, and that `fencelog init` has made it"
+                )
+            start = TopicPartition(self._replies, random.choice(list(topic.partitions)))
+            _, end = self._consumer.get_watermark_offsets(start, timeout=2)
+            self._producer.list_topics(self._commands, timeout=2)
+        except KafkaException as error:
+            return f"cannot reach Kafka: {error.args[0].str()}"
+        try:
+            self._encode([])
+        except SchemaRegistryError as error:
+            if error.http_status_code < 500:
+                raise FencelogError(
+                    f"the schema registry gives no schema for {self._commands}: {error}"
+                ) from error
+            return f"the schema registry failed: {error}"
+        except Exception as error:  # Its HTTP library's errors come through as they are.
+            return f"cannot reach the schema registry: {error}"
+        self._partition = start.partition
+        self._consumer.assign([TopicPartition(self._replies, start.partition, end)])
+        self._receiver = threading.Thread(
+            target=self._receive, args=[received], name="fencelog-receiver", daemon=True
+        )
+        self._receiver.start()
+        return None
+
+    def produce(self, request_id: str, reply_key: str, commands: list[Command]) -> Outcome | None:
+        """Returns a refusal if Kafka can never take the request."""
+        self._producer.poll(0)
+        try:
+            self._producer.produce(
+                self._commands,
+                key=request_id.encode(),
+                value=self._encode(commands),
+                partition=0,
+                headers={
+                    "fencelog.reply.partition": str(self._partition),
+                    "fencelog.reply.key": reply_key,
+                },
+                on_delivery=self._delivered,
+            )
+        except BufferError:
+            self.delivery_trouble = "the producer's queue is full"
+        except KafkaException as error:
+            if error.args[0].code() == KafkaError.MSG_SIZE_TOO_LARGE:
+                return refusal("TOO_LARGE", message="the command is too large for a Kafka record")
+            if error.args[0].fatal() or error.args[0].code() in _DENIED:
+                raise
+            self.delivery_trouble = f"cannot send to Kafka: {error.args[0].str()}"
+        return None
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._receiver:
+            self._receiver.join()
+        self._consumer.close()
+        self._producer.purge()
+        self._producer.flush(0)
+
+    def _encode(self, commands: list[Command]) -> bytes | None:
+        request = {"commands": commands, "principal": self._settings.principal}
+        context = SerializationContext(self._commands, MessageField.VALUE)
+        framed: bytes | None = self._serialize(request, context)
+        return framed
+
+    def _delivered(self, error: KafkaError | None, _: object) -> None:
+        self.delivery_trouble = f"cannot send to Kafka: {error.str()}" if error else None
+
+    def _receive(self, received: Callable[[str, dict[str, Any]], None]) -> None:
+        context = SerializationContext(self._replies, MessageField.VALUE)
+        while not self._closed.is_set():
+            try:
+                message = self._consumer.poll(0.1)
+                if message is None or message.error():
+                    continue
+                key = (message.key() or b"").decode(errors="replace")
+                if key.startswith(self.key_prefix):
+                    reply: Any = self._deserialize(message.value(), context)
+                    received(key, reply)
+            except Exception:  # The request is sent again, which brings another reply.
+                log.warning("Cannot read a reply", exc_info=True)
+                self._closed.wait(0.1)

@@ -1,0 +1,147 @@
+"""On PostgreSQL, a guarded transaction locks the resource's row until it ends."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING, Any
+
+from psycopg import AsyncConnection, AsyncCursor, Connection, Cursor, Error, errors
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+
+from fencelog.sql import _claim
+from fencelog.sql._claim import CREATE_TABLES, Claim, require_idle
+
+if TYPE_CHECKING:
+    from psycopg_pool import AsyncConnectionPool, ConnectionPool
+
+_RAISE_TOKEN = _claim.RAISE_TOKEN.replace("?", "%s")
+_RECORD_OPERATION = _claim.RECORD_OPERATION.replace("?", "%s")
+_READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
+_PREPARE_CLAIM = """
+    SELECT to_regclass('fencelog_fences') IS NULL OR to_regclass('fencelog_operations') IS NULL,
+           set_config('lock_timeout', %(stall)s, true),
+           set_config('idle_in_transaction_session_timeout', %(stall)s, true)"""
+_GUARD = """
+    SELECT token, set_config('idle_in_transaction_session_timeout', %(stall)s, true)
+    FROM fencelog_fences WHERE resource = %(resource)s FOR UPDATE"""
+# The idle timeout misses a holder that froze in a pipeline, as executemany makes, or in a COPY.
+# A row's xmax names the transaction that has locked it.
+_END_PREDECESSOR = """
+    SELECT pg_terminate_backend(session.pid)
+    FROM fencelog_fences fence JOIN pg_stat_activity session ON session.backend_xid = fence.xmax
+    WHERE fence.resource = %s AND fence.token < %s"""
+# Two first claims can race to make the tables.
+_RACES = (errors.UniqueViolation, errors.DuplicateTable, errors.DuplicateObject)
+_BUSY = (TransactionStatus.ACTIVE, TransactionStatus.INTRANS, TransactionStatus.INERROR)
+
+
+def _parameters(claim: Claim) -> dict[str, str]:
+    return {"stall": str(claim.stall_ms), "resource": claim.lease.resource}
+
+
+class Postgres:
+    def __init__(self, database: "Connection[Any] | ConnectionPool[Any]", claim: Claim):
+        self._database = database
+        self._claim = claim
+
+    def claim(self) -> None:
+        raced = False
+        while True:
+            try:
+                return self._try_claim()
+            except _RACES:
+                if raced:
+                    raise
+                raced = True
+            except errors.LockNotAvailable:
+                with suppress(errors.InsufficientPrivilege), self._begin() as cursor:
+                    cursor.execute(_END_PREDECESSOR, self._claim.row)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection[Any]]:
+        with self._begin() as cursor:
+            self._claim.judge(cursor.execute(_GUARD, _parameters(self._claim)).fetchone())
+            yield cursor.connection
+
+    def record(self, connection: Connection[Any], operation: str) -> bool:
+        with Cursor(connection) as cursor:
+            return cursor.execute(_RECORD_OPERATION, (*self._claim.row, operation)).rowcount == 1
+
+    def _try_claim(self) -> None:
+        with self._begin() as cursor:
+            cursor.execute(_READ_COMMITTED)
+            if cursor.execute(_PREPARE_CLAIM, _parameters(self._claim)).fetchall()[0][0]:
+                for statement in CREATE_TABLES:
+                    cursor.execute(statement)
+            cursor.execute(_RAISE_TOKEN, self._claim.row)
+            self._claim.judge(cursor.execute(_GUARD, _parameters(self._claim)).fetchone())
+
+    @contextmanager
+    def _begin(self) -> Iterator[Cursor[tuple[Any, ...]]]:
+        source = self._database
+        try:
+            with (
+                nullcontext(source) if isinstance(source, Connection) else source.connection() as db
+            ):
+                require_idle(db.info.transaction_status in _BUSY)
+                with db.transaction(), Cursor(db, row_factory=tuple_row) as cursor:
+                    yield cursor
+        except Error as error:
+            self._claim.blame_loss(error)
+            raise
+
+
+class AsyncPostgres:
+    def __init__(self, database: "AsyncConnection[Any] | AsyncConnectionPool[Any]", claim: Claim):
+        self._database = database
+        self._claim = claim
+
+    async def claim(self) -> None:
+        raced = False
+        while True:
+            try:
+                return await self._try_claim()
+            except _RACES:
+                if raced:
+                    raise
+                raced = True
+            except errors.LockNotAvailable:
+                with suppress(errors.InsufficientPrivilege):
+                    async with self._begin() as cursor:
+                        await cursor.execute(_END_PREDECESSOR, self._claim.row)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[AsyncConnection[Any]]:
+        async with self._begin() as cursor:
+            await cursor.execute(_GUARD, _parameters(self._claim))
+            self._claim.judge(await cursor.fetchone())
+            yield cursor.connection
+
+    async def record(self, connection: AsyncConnection[Any], operation: str) -> bool:
+        async with AsyncCursor(connection) as cursor:
+            await cursor.execute(_RECORD_OPERATION, (*self._claim.row, operation))
+            return cursor.rowcount == 1
+
+    async def _try_claim(self) -> None:
+        async with self._begin() as cursor:
+            await cursor.execute(_READ_COMMITTED)
+            await cursor.execute(_PREPARE_CLAIM, _parameters(self._claim))
+            if (await cursor.fetchall())[0][0]:
+                for statement in CREATE_TABLES:
+                    await cursor.execute(statement)
+            await cursor.execute(_RAISE_TOKEN, self._claim.row)
+            await cursor.execute(_GUARD, _parameters(self._claim))
+            self._claim.judge(await cursor.fetchone())
+
+    @asynccontextmanager
+    async def _begin(self) -> AsyncIterator[AsyncCursor[tuple[Any, ...]]]:
+        source = self._database
+        lent = nullcontext(source) if isinstance(source, AsyncConnection) else source.connection()
+        try:
+            async with lent as db:
+                require_idle(db.info.transaction_status in _BUSY)
+                async with db.transaction(), AsyncCursor(db, row_factory=tuple_row) as cursor:
+                    yield cursor
+        except Error as error:
+            self._claim.blame_loss(error)
+            raise

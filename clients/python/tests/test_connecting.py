@@ -1,0 +1,122 @@
+"""Settings, and what happens between a client and a coordinator that is hard to reach."""
+
+import dataclasses
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+
+from fencelog import Entry, Fencelog, FencelogError, Kafka, RefusedError, UnavailableError
+from support import PATIENCE, free_port
+
+
+@contextmanager
+def proxy_that_loses_first_answers(url):
+    """Passes each request on, but hangs up on the first POST to each path in place of answering."""
+    seen, keys = set(), set()
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            keys.add(self.headers["Authorization"])
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            passed = ("Content-Type", "Idempotency-Key")
+            headers = {name: self.headers[name] for name in passed if name in self.headers}
+            answer = upstream.request(self.command, self.path, content=body, headers=headers)
+            if self.command == "GET" or self.path in seen:
+                self.send_response_only(answer.status_code)
+                self.end_headers()
+                self.wfile.write(answer.content)
+            seen.add(self.path)
+
+        do_GET = do_POST
+
+    with (
+        httpx.Client(base_url=url, timeout=PATIENCE) as upstream,
+        ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy,
+    ):
+        threading.Thread(target=proxy.serve_forever, args=[0.05]).start()
+        try:
+            yield f"http://127.0.0.1:{proxy.server_port}", keys
+        finally:
+            proxy.shutdown()
+
+
+@pytest.mark.parametrize("wait", [0, 60])
+def test_a_lost_answer_is_asked_for_again_and_nothing_happens_twice(
+    server, resource, monkeypatch, wait
+):
+    monkeypatch.setenv("FENCELOG_KEY", "secret\n")
+    with proxy_that_loses_first_answers(server.url) as (url, keys), Fencelog(url) as client:
+        with client.lease(resource, wait=wait) as lease:
+            assert lease.write("k", "v") == 1
+        assert client.read(resource, "k") == Entry(b"v", 1)
+        assert client.inspect(resource).state == "FREE"
+    assert keys == {"Bearer secret"}
+
+
+def test_an_absent_coordinator_is_unavailable_and_named():
+    url = f"http://127.0.0.1:{free_port()}"
+    with Fencelog(url, timeout=1) as client, pytest.raises(UnavailableError, match=url):
+        client.lease("r", wait=3600).acquire()
+
+
+def test_an_absent_broker_is_unavailable():
+    absent = Kafka(f"127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}")
+    with Fencelog(absent, timeout=1) as client, pytest.raises(UnavailableError, match="Kafka"):
+        client.read("r")
+
+
+def test_a_wrong_path_is_not_taken_for_an_absent_entry(server):
+    with Fencelog(f"{server.url}/wrong") as client, pytest.raises(FencelogError, match="404"):
+        client.read("r")
+
+
+def test_a_missing_namespace_says_how_to_make_it(server):
+    elsewhere = dataclasses.replace(server.kafka, namespace="missing")
+    with Fencelog(elsewhere) as client, pytest.raises(FencelogError, match="fencelog init"):
+        client.read("r")
+
+
+def test_a_lease_belongs_to_its_principal(server, fencelog, resource):
+    other = dataclasses.replace(server.kafka, principal="other")
+    with fencelog.lease(resource) as lease, Fencelog(other) as client:
+        with pytest.raises(RefusedError) as refused:
+            client.write(resource, lease.token, "k", "v")
+        assert refused.value.code == "FORBIDDEN"
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"tll": 3}, TypeError, "no option 'tll'"),
+        ({"ttl": "30s"}, TypeError, "ttl must be a number of seconds"),
+        ({"wait": -1}, ValueError, "wait must be 0 or more"),
+        ({"holder": 7}, TypeError, "holder must be a str"),
+    ],
+)
+def test_bad_terms_fail_before_anything_is_sent(fencelog, options, error, message):
+    with pytest.raises(error, match=message):
+        fencelog.lease("r", **options)
+
+
+def test_bad_settings_fail_at_once(tmp_path):
+    with pytest.raises(ValueError, match="must look like http://"):
+        Fencelog("localhost:7411")
+    with pytest.raises(ValueError, match="cannot read certificates"):
+        Fencelog(f"https://127.0.0.1:{free_port()}", ca_file=tmp_path / "absent.pem")
+
+
+def test_http_and_sqlite_need_none_of_the_extras(server, resource):
+    program = """
+import sqlite3, sys
+sys.modules.update(dict.fromkeys(["confluent_kafka", "psycopg", "langgraph", "aiosqlite"]))
+from fencelog import Fencelog
+from fencelog.sql import claim
+with Fencelog() as fencelog, fencelog.lease(sys.argv[1]) as lease:
+    claim(sqlite3.connect(":memory:"), lease)
+"""
+    subprocess.run([sys.executable, "-c", program, resource], check=True, timeout=PATIENCE)
