@@ -1,11 +1,15 @@
 package io.fencelog.coordinator.cli;
 
 /** The exit codes, on which scripts rely. */
-final class Exit {
-  static final int DONE = 0;
-  static final int FAILED = 1;
-  static final int USAGE = 2;
-  static final int UNAVAILABLE = 12;
+public final class Exit {
+  public static final int DONE = 0;
+  public static final int FAILED = 1;
+  public static final int USAGE = 2;
+  public static final int HELD = 10;
+  public static final int LOST = 11;
+  public static final int UNAVAILABLE = 12;
+  public static final int VERSION_CONFLICT = 13;
+  public static final int NOT_FOUND = 14;
 
   private Exit() {}
 }

@@ -1,0 +1,36 @@
+package io.fencelog.coordinator.cli.client;
+
+import io.fencelog.coordinator.cli.DurationConverter;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that shape a new lease. */
+final class Terms {
+  @Option(
+      names = "--ttl",
+      paramLabel = "TIME",
+      converter = DurationConverter.class,
+      description =
+          "How long it lasts without a renewal, such as 500ms or 1m30s. Default: the namespace's, at first 30s.")
+  @Nullable Duration ttl;
+
+  @Option(
+      names = "--grace",
+      paramLabel = "TIME",
+      converter = DurationConverter.class,
+      description =
+          "How long after the TTL nobody else is granted it. Default: the namespace's, at first 3s.")
+  @Nullable Duration grace;
+
+  @Option(
+      names = "--max-hold",
+      paramLabel = "TIME",
+      converter = DurationConverter.class,
+      description = "The longest that renewals can make it last.")
+  @Nullable Duration maxHold;
+
+  Json addTo(Json body) {
+    return body.with("ttlMs", ttl).with("graceMs", grace).with("maxHoldMs", maxHold);
+  }
+}

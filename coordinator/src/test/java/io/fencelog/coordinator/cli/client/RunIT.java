@@ -1,0 +1,173 @@
+package io.fencelog.coordinator.cli.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.coordinator.cli.Exit;
+import io.fencelog.coordinator.testing.Cli;
+import io.fencelog.coordinator.testing.Programs;
+import io.fencelog.coordinator.testing.TestService;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code fencelog run} with real processes. */
+class RunIT {
+  @AutoClose static final TestService SERVICE = TestService.start();
+
+  /**
+   * Ignores TERM, and leaves two orphans: a daemon in a session of its own, and one with an empty
+   * environment. All share a lock, which is free only once the last of them is dead.
+   */
+  private static final String STUBBORN =
+      """
+      exec 9>lock
+      flock 9
+      trap '' TERM
+      (setsid sleep 300 &)
+      (env -i sleep 300 &)
+      trap 'echo told' TERM
+      echo started
+      for _ in $(seq 300); do sleep 1 & wait; done
+      """;
+
+  private static final String SUCCESSOR = " --wait 2m -- flock -n lock echo alone";
+
+  @AutoClose private final Shell shell;
+
+  RunIT(@TempDir Path folder) throws IOException {
+    Programs.require("setsid");
+    Programs.require("flock");
+    shell = new Shell(folder, SERVICE.url());
+    Files.writeString(folder.resolve("stubborn"), STUBBORN);
+  }
+
+  /** Starts one without a terminal, as cron would, whether or not the tests have one. */
+  private Cli start(String arguments) {
+    Cli cli = shell.start("exec setsid env --default-signal fencelog run " + arguments);
+    cli.awaitOutput("started");
+    return cli;
+  }
+
+  private void signal(String name, Cli cli) {
+    shell.output("kill -" + name + " " + cli.process().pid());
+  }
+
+  @Test
+  void whenCutOffKilledOrFrozenItEndsEverythingBeforeASuccessorStarts() throws IOException {
+    try (var relay = new Relay(SERVICE.url())) {
+      // Together, so that their leases run out side by side.
+      String terms =
+          " --ttl 5s --grace 4s -- sh -c 'mkdir $FENCELOG_RESOURCE; cd $FENCELOG_RESOURCE; . ../stubborn'";
+      Cli cut = start("cut --url " + relay.url() + terms);
+      relay.cut();
+      Cli afterCut = shell.start("cd cut; fencelog run cut" + SUCCESSOR);
+      Cli killed = start("killed" + terms);
+      shell.output("kill -KILL -- -" + killed.process().pid());
+      Cli afterKilled = shell.start("cd killed; fencelog run killed" + SUCCESSOR);
+      Cli frozen = start("frozen" + terms);
+      signal("STOP", frozen);
+      Cli afterFrozen = shell.start("cd frozen; fencelog run frozen" + SUCCESSOR);
+
+      for (Cli successor : List.of(afterCut, afterKilled, afterFrozen)) {
+        assertThat(successor.awaitExit()).isEqualTo(new Cli.Result(0, "alone\n", ""));
+      }
+      signal("CONT", frozen);
+      assertThat(frozen.awaitExit().exit()).isEqualTo(Exit.LOST);
+      assertThat(cut.awaitExit().exit()).isEqualTo(Exit.LOST);
+      assertThat(cut.err()).contains("was not renewed in time");
+      assertThat(List.of(cut.out(), killed.out())).containsOnly("started\ntold\n");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"INT", "TERM", "HUP"})
+  void onASignalItEndsTheCommandAndReleases(String name) throws InterruptedException {
+    Cli run =
+        start(
+            name
+                + " --ttl 5m --once job -- sh -c 'trap \"echo told; exit\" TERM; echo started; sleep 300 & wait'");
+
+    signal(name, run);
+
+    assertThat(run.awaitExit().out()).isEqualTo("started\ntold\n");
+    try (var fencelog = SERVICE.connect()) {
+      fencelog.lease(name).acquire().close();
+      assertThat(fencelog.read(name, "once/job")).isEmpty();
+    }
+  }
+
+  @Test
+  void itRenewsAndAtTheEndLeavesNothingBehind() throws IOException {
+    String command =
+        "exec 9>lock; flock 9; trap '' TERM; sleep 300 & echo started; read -r line; echo $line; exit 7";
+    shell.with("COMMAND", command);
+    Cli run = start("long --ttl 5s --grace 1s --kill-after 100ms -- sh -c \"$COMMAND\"");
+
+    assertThat(shell.run("fencelog run long --wait 6s -- true").exit()).isEqualTo(Exit.HELD);
+    run.process().getOutputStream().write("input\n".getBytes(UTF_8));
+
+    assertThat(run.awaitExit()).isEqualTo(new Cli.Result(7, "started\ninput\n", ""));
+    shell.output("flock -n lock true");
+  }
+
+  @Test
+  void onATerminalTheCommandKeepsItAndItsOrphansStillEnd() {
+    Programs.require("script");
+    shell.with(
+        "COMMAND", "exec 9>lock; flock 9; (setsid sleep 300 &); echo on the terminal >/dev/tty");
+
+    String out =
+        shell.output(
+            "script -qec 'fencelog run tty -- sh -c \"$COMMAND\"' /dev/null; flock -n lock true");
+
+    assertThat(out).contains("on the terminal");
+  }
+
+  @Test
+  void aRevokeEndsTheCommand() {
+    Cli run = start("revoked --ttl 30s -- sh -c 'echo started; sleep 300'");
+
+    shell.output("fencelog revoke revoked --reason looping");
+
+    assertThat(run.awaitExit().exit()).isEqualTo(Exit.LOST);
+    assertThat(run.err()).contains("was revoked");
+  }
+
+  @Test
+  void aJobOnThreeHostsRunsOnceUnlessItFails() {
+    String script =
+        """
+        fencelog run cron --once today -- false || echo "exit $?"
+        for host in a b c; do
+          fencelog run cron --once today --holder $host --wait 2m -- echo ran &
+          hosts+=($!)
+        done
+        for host in "${hosts[@]}"; do wait "$host"; done
+        """;
+
+    assertThat(shell.output(script)).isEqualTo("exit 1\nran\n");
+  }
+
+  @Test
+  void withoutALeaseNothingRuns() throws IOException {
+    try (var relay = new Relay(SERVICE.url())) {
+      relay.cut();
+      String script =
+          """
+          fencelog run r --url "$SILENT" --timeout 500ms -- echo ran || echo "exit $?"
+          fencelog run r -- no-such-program || echo "exit $?"
+          fencelog run r echo ran --json || echo "exit $?"
+          """;
+
+      assertThat(shell.with("SILENT", relay.url()).output(script))
+          .isEqualTo("exit 12\nexit 127\nexit 2\n");
+    }
+  }
+}

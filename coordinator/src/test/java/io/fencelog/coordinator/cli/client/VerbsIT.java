@@ -1,0 +1,136 @@
+package io.fencelog.coordinator.cli.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.coordinator.testing.Cli;
+import io.fencelog.coordinator.testing.TestService;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The client verbs as processes, against a real server. */
+class VerbsIT {
+  @AutoClose static final TestService SERVICE = TestService.start();
+
+  @AutoClose private final Shell shell;
+
+  VerbsIT(@TempDir Path folder) throws IOException {
+    shell = new Shell(folder, SERVICE.url());
+  }
+
+  @Test
+  void theExamplesInTheDocsPrintWhatTheySay() throws IOException {
+    List<String> lines = String.join("", Shell.examples("cli.md", "console")).lines().toList();
+    var script = new StringBuilder("exec 2>&1\n");
+    for (String line : lines) {
+      if (line.startsWith("$ ")) {
+        script.append("echo '" + line.replace("'", "'\\''") + "'\n" + line.substring(2) + "\n");
+      }
+    }
+
+    List<String> printed = shell.output(script.toString()).lines().toList();
+
+    assertThat(printed).isNotEmpty().hasSameSizeAs(lines);
+    for (int i = 0; i < lines.size(); i++) {
+      assertThat(printed.get(i)).matches(Pattern.quote(lines.get(i)).replace("…", "\\E.*\\Q"));
+    }
+  }
+
+  @Test
+  void keepsBytesAndTellsRefusalsApart() {
+    String out =
+        shell.output(
+            """
+            r='bytes/é &+'
+            token=$(fencelog acquire "$r" --ttl 5m --holder first)
+            printf '\\377\\0\\r\\n' >value
+            fencelog write "$r" --token "$token" --request-id one - <value
+            fencelog write "$r" --token "$token" --request-id one - <value
+            fencelog read "$r" | cmp - value
+            fencelog acquire "$r" --json || echo "exit $?"
+            fencelog delete "$r" --token "$token" --expect-version 2 || echo "exit $?"
+            fencelog read "$r" --key other || echo "exit $?"
+            fencelog read "$r" --url "$FENCELOG_URL/v1" || echo "exit $?"
+            FENCELOG_RESOURCE=other FENCELOG_TOKEN=$token fencelog delete "$r" || echo "exit $?"
+            """);
+
+    assertThat(out)
+        .matches(
+            "1\n1\n\\{.*\"code\":\"HELD\".*\"holder\":\"first\".*}\nexit 10\nexit 13\nexit 14\nexit 1\nexit 2\n");
+  }
+
+  @Test
+  void aLeaseFileFindsItsOwnGrantAndNeverASuccessors() {
+    String out =
+        shell.output(
+            """
+            fencelog acquire files/a --ttl 5m --lease-file lease
+            # As an acquire leaves it that is killed before it hears the answer.
+            sed 's/,"token":[0-9]*//' lease >early
+            cp early earlier
+            fencelog acquire --lease-file early
+            fencelog release --lease-file lease
+            test ! -e lease
+            fencelog acquire files/a --ttl 5m >/dev/null
+            fencelog write --lease-file early value || echo "exit $?"
+            fencelog write --lease-file earlier value || echo "exit $?"
+            """);
+
+    assertThat(out).matches("(\\d+)\n\\1\nexit 11\nexit 11\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"acquire %s", "run %s"})
+  void aWaiterWhoseConnectionBreaksStillGetsItsTurn(String verb)
+      throws IOException, InterruptedException {
+    String resource = "breaks/" + verb.charAt(0);
+    try (var fencelog = SERVICE.connect();
+        var relay = new Relay(SERVICE.url())) {
+      var lease = fencelog.lease(resource).acquire();
+      Cli waiter =
+          shell.start(
+              "fencelog "
+                  + verb.replace("%s", resource)
+                  + " --wait 2m --url "
+                  + relay.url()
+                  + (verb.startsWith("run") ? " -- printenv FENCELOG_TOKEN" : ""));
+      await().atMost(Duration.ofMinutes(1)).until(() -> fencelog.inspect(resource).waiters() == 1);
+
+      relay.hangUp();
+      lease.close();
+
+      Cli.Result result = waiter.awaitExit();
+      assertThat(result.exit()).as("%s", result).isZero();
+      assertThat(Long.parseLong(result.out().strip())).isGreaterThan(lease.token());
+    }
+  }
+
+  @Test
+  void aSimpleVerbLoadsNoHeavyLibrary() {
+    assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light"))
+        .contains(AcquireCommand.class.getName())
+        .doesNotContain(
+            "] org.apache.", "] org.eclipse.", "] ch.qos.", "] com.fasterxml.jackson.databind.");
+  }
+
+  @Test
+  void completesVerbsAndOptions() {
+    String script =
+        """
+        source <(fencelog completion)
+        COMP_WORDS=(fencelog acquire --lea) COMP_CWORD=2 COMP_LINE='fencelog acquire --lea'
+        _complete_fencelog
+        echo "${COMPREPLY[@]}"
+        """;
+
+    assertThat(shell.run(script).out()).isEqualTo("--lease-file\n");
+  }
+}
