@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.admin;
 
 import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Limits;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
@@ -66,11 +67,33 @@ public final class Init {
   public static Result run(
       Cluster cluster, OptionalInt replicas, ToIntFunction<WireSchema<?>> ids) {
     try (Admin admin = cluster.admin()) {
-      return new Init(cluster, admin).run(replicas, ids);
+      return new Init(cluster, admin).run(replicas, ids, 0, RuleVersion.defaultLimits());
     }
   }
 
-  private Result run(OptionalInt wanted, ToIntFunction<WireSchema<?>> ids) {
+  /**
+   * As {@link #run}, for a log whose tokens start at a base. It serves nothing until it is opened.
+   */
+  public static Result restoring(
+      Cluster cluster,
+      OptionalInt replicas,
+      ToIntFunction<WireSchema<?>> ids,
+      long base,
+      Limits limits) {
+    try (Admin admin = cluster.admin()) {
+      return new Init(cluster, admin).run(replicas, ids, base, limits);
+    }
+  }
+
+  /** The topics that show that a namespace is in use, or has been. */
+  public static List<String> usedTopics(Cluster cluster) {
+    try (Admin admin = cluster.admin()) {
+      return new Init(cluster, admin).used(cluster.namespace().topics());
+    }
+  }
+
+  private Result run(
+      OptionalInt wanted, ToIntFunction<WireSchema<?>> ids, long base, Limits limits) {
     for (String name : namespace.topics()) {
       cluster.describe(admin, name).ifPresent(topic -> existing.put(name, topic));
     }
@@ -79,7 +102,7 @@ public final class Init {
       return complete(replicas(commands));
     }
     refuseLeftovers();
-    Settings settings = settings(ids);
+    Settings settings = settings(ids, limits);
     int replicas = wanted.orElseGet(() -> Math.min(SAFE_REPLICAS, brokers()));
     List<TopicPlan> plans = TopicPlan.of(namespace, replicas);
     var warnings = new ArrayList<String>();
@@ -89,7 +112,7 @@ public final class Init {
     }
     plans.forEach(plan -> topics.awaitKnown(plan.name()));
     TopicDescription log = topics.awaitKnown(namespace.commands());
-    GenesisRecord.append(cluster, new Genesis(log.topicId().toString(), 0L, settings));
+    GenesisRecord.append(cluster, new Genesis(log.topicId().toString(), base, settings));
     return new Result(true, replicas(log), List.copyOf(warnings));
   }
 
@@ -130,15 +153,19 @@ public final class Init {
     return new Result(false, replicas, List.copyOf(warnings));
   }
 
-  private void refuseLeftovers() {
-    var leftovers = new ArrayList<String>();
-    for (String name : List.of(namespace.replies(), namespace.writes(), namespace.events())) {
-      TopicDescription topic = existing.get(name);
-      if (topic != null && topics.used(topic)) {
-        leftovers.add(name);
-      }
+  /** Those of the topics that have ever held a record, and the changelog if there is one. */
+  private List<String> used(List<String> names) {
+    var used = new ArrayList<String>();
+    for (String name : names) {
+      cluster.describe(admin, name).filter(topics::used).ifPresent(topic -> used.add(name));
     }
-    cluster.describe(admin, cluster.changelog()).ifPresent(topic -> leftovers.add(topic.name()));
+    cluster.describe(admin, cluster.changelog()).ifPresent(topic -> used.add(topic.name()));
+    return used;
+  }
+
+  private void refuseLeftovers() {
+    List<String> leftovers =
+        used(List.of(namespace.replies(), namespace.writes(), namespace.events()));
     if (!leftovers.isEmpty()) {
       throw new OperatorException(
           ("namespace %s has leftovers of an earlier log (%s), whose tokens a new one would repeat:"
@@ -147,10 +174,10 @@ public final class Init {
     }
   }
 
-  private static Settings settings(ToIntFunction<WireSchema<?>> ids) {
+  private static Settings settings(ToIntFunction<WireSchema<?>> ids, Limits limits) {
     return new Settings(
         RuleVersion.CURRENT,
-        RuleVersion.defaultLimits(),
+        limits,
         ids.applyAsInt(WireSchema.REQUEST),
         ids.applyAsInt(WireSchema.REPLY),
         ids.applyAsInt(WireSchema.EVENT),

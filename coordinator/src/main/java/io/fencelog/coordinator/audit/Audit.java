@@ -1,120 +1,186 @@
 package io.fencelog.coordinator.audit;
 
 import io.fencelog.avro.Event;
+import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Settings;
 import io.fencelog.avro.Write;
+import io.fencelog.coordinator.audit.invariants.Invariants;
+import io.fencelog.coordinator.audit.invariants.Notes;
+import io.fencelog.coordinator.audit.invariants.Turn;
+import io.fencelog.coordinator.audit.invariants.Violation;
+import io.fencelog.coordinator.audit.invariants.Violation.Promise;
+import io.fencelog.coordinator.backup.BackupFolder;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.Records;
-import io.fencelog.coordinator.log.TopicReader;
-import io.fencelog.coordinator.rules.CannotDecideException;
+import io.fencelog.coordinator.replay.Cursor;
+import io.fencelog.coordinator.replay.KafkaSource;
+import io.fencelog.coordinator.replay.Meter;
+import io.fencelog.coordinator.replay.Replay;
+import io.fencelog.coordinator.replay.ScratchStore;
+import io.fencelog.coordinator.replay.Source;
+import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.rules.Decision;
-import io.fencelog.coordinator.rules.Rules;
-import io.fencelog.coordinator.rules.State;
-import io.fencelog.schemas.Namespace;
+import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.coordinator.rules.Store;
 import io.fencelog.schemas.WireSchema;
-import io.fencelog.state.Progress;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.clients.admin.Admin;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Replays a namespace's log through the rules, and compares the result with the writes and events
- * topics. It needs no coordinator and no registry, and may run beside live traffic.
+ * Replays a namespace's log through the rules, compares the result with the writes and events that
+ * were published, and has {@link Invariants} judge it. It needs no coordinator and no registry, and
+ * may run beside live traffic.
  */
 public final class Audit {
-  private Audit() {}
+  private final Source source;
+  private final Chain chain;
+  private final SnapshotCheck snapshot;
+  private final Replay replay;
+  private final Invariants invariants;
+  private final OutputCheck<Write> writes;
+  private final OutputCheck<Event> events;
+  private final Tally tally = new Tally();
 
   /**
-   * Audits what the topics hold now.
+   * Audits what Kafka holds now.
    *
-   * @throws OperatorException if the audit cannot be done; a difference is in the report instead
+   * @throws OperatorException if the audit cannot be done; a finding is in the report instead
    */
   public static Report run(Cluster cluster) {
-    Namespace namespace = cluster.namespace();
-    try (Admin admin = cluster.admin()) {
-      List.of(namespace.commands(), namespace.writes(), namespace.events())
-          .forEach(topic -> cluster.require(admin, topic));
-      try (var log = new TopicReader(cluster, namespace.commands());
-          var writes = new TopicReader(cluster, namespace.writes());
-          var events = new TopicReader(cluster, namespace.events())) {
-        // In this order, all that is committed lies in the outputs' ranges, and all that is in
-        // those ranges comes from the log's, however the topics grow meanwhile.
-        long committed = committedOffset(cluster, admin);
-        writes.range(writes.start(), cluster.endOffset(admin, namespace.writes()));
-        events.range(events.start(), cluster.endOffset(admin, namespace.events()));
-        log.range(log.start(), log.end());
-        return replay(
-            namespace,
-            log,
-            committed,
-            new OutputCheck<>(namespace.writes(), WireSchema.WRITE, writes),
-            new OutputCheck<>(namespace.events(), WireSchema.EVENT, events));
-      }
-    } catch (CannotDecideException e) {
-      throw new OperatorException(String.valueOf(e.getMessage()), e);
+    try (var kafka = KafkaSource.open(cluster)) {
+      return run(kafka, List.of(), Meter.NONE);
     }
   }
 
-  /** The last offset whose outputs a coordinator is known to have committed, or -1. */
-  private static long committedOffset(Cluster cluster, Admin admin) {
-    if (cluster.describe(admin, cluster.changelog()).isEmpty()) {
-      return -1;
-    }
-    try (var changelog = new TopicReader(cluster, cluster.changelog())) {
-      var last = changelog.lastBefore(changelog.end());
-      return last == null
-          ? -1
-          : State.progressIn(last.key(), last.value()).map(Progress::getOffset).orElse(-1L);
+  /**
+   * Audits any source. Of a backup alone, the snapshot is checked too.
+   *
+   * @param earlier links from earlier audits, through which the hash chain must pass
+   */
+  public static Report run(Source source, List<Link> earlier, Meter meter) {
+    SnapshotCheck snapshot =
+        source instanceof BackupFolder backup ? SnapshotCheck.of(backup) : SnapshotCheck.NONE;
+    try (Cursor log = source.log(0, meter);
+        Cursor writes = source.read(Topic.WRITES);
+        Cursor events = source.read(Topic.EVENTS);
+        var replay = new Replay();
+        var notes = new ScratchStore()) {
+      return new Audit(source, new Chain(earlier), snapshot, replay, notes, writes, events)
+          .report(log, earlier);
     }
   }
 
-  private static Report replay(
-      Namespace namespace,
-      TopicReader log,
-      long committed,
-      OutputCheck<Write> writes,
-      OutputCheck<Event> events) {
-    long records = 0;
+  private Audit(
+      Source source,
+      Chain chain,
+      SnapshotCheck snapshot,
+      Replay replay,
+      Store notes,
+      Cursor writes,
+      Cursor events) {
+    this.source = source;
+    this.chain = chain;
+    this.snapshot = snapshot;
+    this.replay = replay;
+    this.invariants = new Invariants(new Notes(notes::get, notes::put));
+    this.writes = new OutputCheck<>(source.namespace().writes(), WireSchema.WRITE, writes);
+    this.events = new OutputCheck<>(source.namespace().events(), WireSchema.EVENT, events);
+  }
+
+  private Report report(Cursor log, List<Link> earlier) {
     Difference difference = null;
-    try (var store = new ScratchStore()) {
-      var rules = new Rules(store);
-      for (var record = log.next(); record != null; record = log.next()) {
-        records++;
-        Decision decision = rules.apply(Records.input(record));
-        if (rules.genesis().isPresent()) {
-          Settings settings = rules.genesis().get().getSettings();
-          boolean due = record.offset() <= committed;
-          for (Write write : decision.writes()) {
-            writes.expect(Records.key(write), settings.getWriteSchemaId(), write, due);
-          }
-          for (Event event : decision.events()) {
-            events.expect(Records.key(event), settings.getEventSchemaId(), event, due);
-          }
-        }
+    try {
+      for (LogRecord record = log.next(); record != null; record = log.next()) {
+        check(record);
       }
-      if (rules.genesis().isEmpty()) {
-        throw new OperatorException(namespace.commands() + " has no genesis to replay from");
-      }
-      writes.expectEnd();
-      events.expectEnd();
+      checkEnd();
     } catch (Difference e) {
       difference = e;
     }
 
     List<String> lines = new ArrayList<>();
     lines.add(
-        "Replayed %d records of %s: %d writes and %d events match."
-            .formatted(records, namespace.commands(), writes.matched(), events.matched()));
+        "Replayed %s records of %s: %s writes and %s events match."
+            .formatted(
+                tally.records(),
+                source.namespace().commands(),
+                writes.matched(),
+                events.matched()));
+    lines.add("Source:   " + source.origin());
+    lines.addAll(tally.lines());
     if (difference != null) {
       lines.addAll(difference.lines());
       return new Report(false, lines);
     }
+    lines.add(
+        "Kept:     "
+            + Stream.of(Promise.values()).map(Promise::words).collect(Collectors.joining(", ")));
+    snapshot.line().ifPresent(lines::add);
+    earlier.forEach(
+        link -> lines.add("Earlier:  the log is unchanged through offset " + link.offset()));
+    lines.add("Chain:    " + chain.last());
     long pending = writes.pending() + events.pending();
     if (pending > 0) {
       lines.add("The coordinator had yet to commit the last " + pending + " outputs.");
     }
     lines.add("The audit passed.");
     return new Report(true, lines);
+  }
+
+  private void check(LogRecord record) throws Difference {
+    chain.add(record);
+    Decision decision = replay.apply(record);
+    Genesis genesis = replay.genesis().orElse(null);
+    if (genesis == null) {
+      return;
+    }
+    long position = genesis.getBase() + record.offset();
+    tally.add(position, record.appendTime(), decision);
+
+    Settings settings = genesis.getSettings();
+    boolean due = record.offset() <= source.committed();
+    for (Write write : decision.writes()) {
+      writes.expect(Records.key(write), settings.getWriteSchemaId(), write, due);
+    }
+    for (Event event : decision.events()) {
+      events.expect(Records.key(event), settings.getEventSchemaId(), event, due);
+    }
+    try {
+      invariants.check(turn(position, record, decision));
+    } catch (Violation e) {
+      throw new Difference(
+          "the promise \"%s\" is broken at position %s".formatted(e.promise().words(), position),
+          String.valueOf(e.getMessage()));
+    }
+    snapshot.check(replay, record.offset());
+  }
+
+  static Turn turn(long position, LogRecord record, Decision decision) {
+    return new Turn(
+        position,
+        record.appendTime(),
+        record.key(),
+        record.headers(),
+        record.value(),
+        decision.deliveries().stream().map(Decision.Delivery::reply).toList(),
+        decision.events(),
+        decision.writes());
+  }
+
+  private void checkEnd() throws Difference {
+    if (replay.genesis().isEmpty()) {
+      throw new OperatorException(source.namespace().commands() + " has no genesis to replay from");
+    }
+    if (replay.nextOffset() <= source.committed()) {
+      throw new Difference(
+          "the log ends at offset %s, and a coordinator has decided offset %s"
+              .formatted(replay.nextOffset() - 1, source.committed()));
+    }
+    chain.expectEnd();
+    writes.expectEnd();
+    events.expectEnd();
   }
 }

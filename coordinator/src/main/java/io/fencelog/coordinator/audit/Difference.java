@@ -1,24 +1,22 @@
 package io.fencelog.coordinator.audit;
 
 import java.util.List;
+import java.util.stream.Stream;
 
-/** The first place where what was published is not what the log gives. */
+/** The first thing that an audit finds wrong. */
 final class Difference extends Exception {
   private static final long serialVersionUID = 1;
 
-  private final String expected;
-  private final String found;
+  private final String[] details;
 
-  Difference(String where, String expected, String found) {
-    super(where, null, false, false);
-    this.expected = expected;
-    this.found = found;
+  Difference(String finding, String... details) {
+    super(finding, null, false, false);
+    this.details = details;
   }
 
   List<String> lines() {
-    return List.of(
-        "FAILED: " + getMessage(),
-        "  the replay gives: " + expected,
-        "  the topic has:    " + found);
+    return Stream.concat(
+            Stream.of("FAILED: " + getMessage()), Stream.of(details).map(line -> "  " + line))
+        .toList();
   }
 }

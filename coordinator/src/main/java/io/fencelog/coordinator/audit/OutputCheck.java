@@ -1,12 +1,14 @@
 package io.fencelog.coordinator.audit;
 
-import io.fencelog.coordinator.log.TopicReader;
+import static java.util.Objects.requireNonNull;
+
+import io.fencelog.coordinator.replay.Cursor;
+import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.WireSchema;
 import java.util.Arrays;
 import org.apache.avro.specific.SpecificRecordBase;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +21,11 @@ final class OutputCheck<T extends SpecificRecordBase> {
 
   private final String topic;
   private final WireSchema<T> schema;
-  private final TopicReader reader;
+  private final Cursor reader;
   private long matched;
   private long pending;
 
-  OutputCheck(String topic, WireSchema<T> schema, TopicReader reader) {
+  OutputCheck(String topic, WireSchema<T> schema, Cursor reader) {
     this.topic = topic;
     this.schema = schema;
     this.reader = reader;
@@ -40,9 +42,9 @@ final class OutputCheck<T extends SpecificRecordBase> {
 
   /** The topic must have no more records. */
   void expectEnd() throws Difference {
-    ConsumerRecord<byte[], byte[]> extra = reader.next();
+    LogRecord extra = reader.next();
     if (extra != null) {
-      throw new Difference(
+      throw difference(
           topic + " has an extra record at offset " + extra.offset(), "nothing", show(extra));
     }
   }
@@ -52,18 +54,18 @@ final class OutputCheck<T extends SpecificRecordBase> {
    */
   void expect(byte @Nullable [] key, int schemaId, T expected, boolean committed)
       throws Difference {
-    ConsumerRecord<byte[], byte[]> found = reader.next();
+    LogRecord found = reader.next();
     if (found == null && !committed) {
       pending++;
       return;
     }
     if (found == null) {
-      throw new Difference(topic + " lacks a record", cut(expected.toString()), "nothing");
+      throw difference(topic + " lacks a record", cut(expected.toString()), "nothing");
     }
     if (!Arrays.equals(found.value(), schema.codec().frame(schemaId, expected))
         || !Arrays.equals(found.key(), key)) {
       String where = Arrays.equals(found.key(), key) ? "" : ", and has another key";
-      throw new Difference(
+      throw difference(
           topic + " differs at offset " + found.offset() + where,
           cut(expected.toString()),
           show(found));
@@ -71,10 +73,16 @@ final class OutputCheck<T extends SpecificRecordBase> {
     matched++;
   }
 
-  private String show(ConsumerRecord<byte[], byte[]> record) {
+  private static Difference difference(String where, String expected, String found) {
+    return new Difference(where, "the replay gives: " + expected, "the topic has:    " + found);
+  }
+
+  private String show(LogRecord record) {
     try {
       int id = Framing.schemaId(record.value());
-      return cut(schema.codec().unframe(record.value()).toString()) + " under schema id " + id;
+      return cut(schema.codec().unframe(requireNonNull(record.value())).toString())
+          + " under schema id "
+          + id;
     } catch (MalformedException e) {
       return "an unreadable record: " + e.getMessage();
     }

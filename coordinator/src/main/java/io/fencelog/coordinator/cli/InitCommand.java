@@ -33,12 +33,11 @@ final class InitCommand implements Runnable {
   @Override
   public void run() {
     Cluster cluster = options.cluster();
-    ToIntFunction<WireSchema<?>> ids =
-        ClusterOptions.registry(cluster)
-            .map(registry -> registering(registry, cluster))
-            .orElse(Init.BUILT_IN_IDS);
     Init.Result result =
-        Init.run(cluster, replicas == null ? OptionalInt.empty() : OptionalInt.of(replicas), ids);
+        Init.run(
+            cluster,
+            replicas == null ? OptionalInt.empty() : OptionalInt.of(replicas),
+            ids(cluster));
     result.warnings().forEach(warning -> System.err.println("warning: " + warning));
     if (!result.created()) {
       System.out.printf("Namespace %s already exists.%n", cluster);
@@ -50,6 +49,13 @@ final class InitCommand implements Runnable {
     System.out.printf(
         "Created namespace %s, with replication factor %s. Next, run `fencelog serve`.%n",
         cluster, result.replicas());
+  }
+
+  /** The ids of the shipped schemas: the outside registry's, or else the built-in one's. */
+  static ToIntFunction<WireSchema<?>> ids(Cluster cluster) {
+    return ClusterOptions.registry(cluster)
+        .map(registry -> registering(registry, cluster))
+        .orElse(Init.BUILT_IN_IDS);
   }
 
   private static ToIntFunction<WireSchema<?>> registering(

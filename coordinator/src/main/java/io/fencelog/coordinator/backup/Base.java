@@ -1,0 +1,46 @@
+package io.fencelog.coordinator.backup;
+
+import io.fencelog.coordinator.log.OperatorException;
+import java.time.Duration;
+import java.time.Instant;
+
+/**
+ * Where a restored log's tokens start.
+ *
+ * <p>No log takes a million records a second. So one that began at 0, or at the Unix time in
+ * microseconds, never overtakes that time, and it gains less than one position for each microsecond
+ * after a backup. Either bound covers the tokens that no backup saw, and the higher is taken.
+ *
+ * @param clockIsBehind whether the clock is earlier than the backup, which voids both bounds
+ */
+record Base(long value, boolean clockIsBehind) {
+  /** A second's worth. More would put the base ahead of the clock that the next restore reads. */
+  private static final long MARGIN = 1_000_000;
+
+  /** Over a hundred days of 100,000 records a second. */
+  private static final long BLIND_MARGIN = 1_000_000_000_000L;
+
+  private static final Duration TOLERATED_SKEW = Duration.ofSeconds(5);
+  private static final Instant EARLIEST = Instant.parse("2025-01-01T00:00:00Z");
+  private static final Instant LATEST = Instant.parse("2200-01-01T00:00:00Z");
+
+  static Base withoutBackup(Instant now) {
+    if (now.isBefore(EARLIEST) || now.isAfter(LATEST)) {
+      throw new OperatorException(
+          "this machine's clock says %s, and the new tokens are made from it: set it right"
+              .formatted(now));
+    }
+    return new Base(micros(Instant.EPOCH, now), false);
+  }
+
+  /** For a backup whose last record has this position and append time. */
+  static Base after(long position, Instant appendTime, Instant now) {
+    boolean behind = now.plus(TOLERATED_SKEW).isBefore(appendTime);
+    long unseen = behind ? BLIND_MARGIN : Math.max(0, micros(appendTime, now)) + MARGIN;
+    return new Base(Math.max(withoutBackup(now).value(), position + unseen), behind);
+  }
+
+  private static long micros(Instant from, Instant to) {
+    return (to.toEpochMilli() - from.toEpochMilli()) * 1_000;
+  }
+}

@@ -1,0 +1,112 @@
+package io.fencelog.coordinator.backup;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.replay.Sha256;
+import io.fencelog.coordinator.replay.Topic;
+import java.io.CharConversionException;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.common.utils.Utils;
+
+/**
+ * What a backup holds. Files are synced before a manifest names them, and it is replaced in one
+ * step, so whatever is interrupted, the folder holds the last whole backup.
+ *
+ * @param topicId Kafka's id of the commands topic
+ * @param committed the last offset of the log all of whose outputs are here, or -1
+ * @param files each topic's in order, and at most one snapshot
+ */
+record Manifest(String namespace, String topicId, long committed, List<Part> files) {
+  static final String FILE = "manifest.json";
+  static final String DRAFT = FILE + ".tmp";
+  static final int FORMAT = 1;
+
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private record Sealed(int fencelogBackup, String sha256, Manifest content) {}
+
+  static Manifest read(Path folder) {
+    Path file = folder.resolve(FILE);
+    try {
+      JsonNode root = JSON.readTree(Files.readAllBytes(file));
+      int format = root.path("fencelogBackup").asInt();
+      if (format > FORMAT) {
+        throw new OperatorException(
+            "%s is of backup format %s, newer than this Fencelog's %s: upgrade Fencelog"
+                .formatted(file, format, FORMAT));
+      }
+      if (format < 1) {
+        throw new OperatorException(file + " is not the manifest of a Fencelog backup");
+      }
+      Sealed sealed = JSON.treeToValue(root, Sealed.class);
+      if (sealed.content() == null || !sealed.content().hash().equals(sealed.sha256())) {
+        throw BackupFolder.damaged(file, "is corrupt: its checksum does not match");
+      }
+      return sealed.content();
+    } catch (JacksonException | CharConversionException e) {
+      throw BackupFolder.damaged(file, "is truncated or corrupt: it cannot be parsed");
+    } catch (IOException e) {
+      throw BackupFolder.failure("read", file, e);
+    }
+  }
+
+  void write(Path folder) {
+    Path draft = folder.resolve(DRAFT);
+    try {
+      try (var out = new FileOutputStream(draft.toFile())) {
+        out.write(
+            JSON.writerWithDefaultPrettyPrinter()
+                .writeValueAsBytes(new Sealed(FORMAT, hash(), this)));
+        out.getFD().sync();
+      }
+      Utils.flushDir(folder); // The names of new files must be on disk before they are relied on.
+      Files.move(draft, folder.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
+      Utils.flushDir(folder);
+    } catch (IOException e) {
+      throw BackupFolder.failure("write", folder.resolve(FILE), e);
+    }
+  }
+
+  /** Of the content and not of the text, which a copy may have given other line ends. */
+  private String hash() throws IOException {
+    return HexFormat.of().formatHex(Sha256.start().digest(JSON.writeValueAsBytes(this)));
+  }
+
+  List<Part> parts(Topic topic) {
+    String kind = Part.kindOf(topic);
+    return files.stream().filter(part -> part.holds(kind)).toList();
+  }
+
+  Optional<Part> last(Topic topic) {
+    return parts(topic).stream().reduce((earlier, later) -> later);
+  }
+
+  Optional<Part> snapshot() {
+    return files.stream().filter(part -> part.holds(Part.STATE)).findFirst();
+  }
+
+  /** With a file that is new or has grown. A snapshot takes the place of the one before. */
+  Manifest with(Part part) {
+    var all = new ArrayList<>(files);
+    all.removeIf(
+        old -> old.file().equals(part.file()) || (old.holds(Part.STATE) && part.holds(Part.STATE)));
+    all.add(part);
+    all.sort(Comparator.comparing(Part::file));
+    return new Manifest(namespace, topicId, committed, List.copyOf(all));
+  }
+
+  Manifest withCommitted(long offset) {
+    return new Manifest(namespace, topicId, Math.max(committed, offset), files);
+  }
+}

@@ -1,0 +1,38 @@
+package io.fencelog.coordinator.backup;
+
+import io.fencelog.coordinator.replay.Topic;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/**
+ * One file of a backup.
+ *
+ * @param bytes how much of the file counts. An interrupted run may have left more
+ * @param sha256 of those bytes
+ * @param lastOffset of its last record; in a snapshot, of the last record applied
+ * @param lastChecksum of that record, to tell whether Kafka still has the same one there
+ */
+record Part(
+    String file, long bytes, String sha256, long records, long lastOffset, int lastChecksum) {
+  static final String STATE = "state";
+  static final Pattern NAME = Pattern.compile("(commands|writes|events|state)-[0-9]{19}\\.avro");
+
+  Part {
+    if (!NAME.matcher(file).matches()) {
+      throw new IllegalArgumentException("not the name of a backup's file");
+    }
+  }
+
+  static String kindOf(Topic topic) {
+    return topic.name().toLowerCase(Locale.ROOT);
+  }
+
+  /** Names sort by offset. */
+  static String name(String kind, long offset) {
+    return String.format(Locale.ROOT, "%s-%019d.avro", kind, offset);
+  }
+
+  boolean holds(String kind) {
+    return file.startsWith(kind);
+  }
+}

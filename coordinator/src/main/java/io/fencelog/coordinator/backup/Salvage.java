@@ -1,0 +1,100 @@
+package io.fencelog.coordinator.backup;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.coordinator.rules.State;
+import io.fencelog.state.Terms;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** What a restore carries over from a state: each resource's highest token, and each entry. */
+final class Salvage {
+  private final State state;
+  private long resources;
+  private long liveLeases;
+  private long longestTermMs;
+  private long entries;
+  private long deleted;
+  private long waiters;
+
+  Salvage(State state) {
+    this.state = state;
+    forEach(this::count);
+    state.waiters().forEach((key, waiter) -> waiters++);
+    state
+        .leases()
+        .forEach(
+            (resource, lease) -> {
+              Terms terms = lease.getTerms();
+              longestTermMs = Math.max(longestTermMs, terms.getTtlMs() + terms.getGraceMs());
+            });
+  }
+
+  private void count(Command command) {
+    if (command.getKind() == CommandKind.RESTORE_TOKEN) {
+      resources++;
+      liveLeases += command.getHolder() == null ? 0 : 1;
+    } else if (command.getValue() == null) {
+      deleted++;
+    } else {
+      entries++;
+    }
+  }
+
+  /** Visits the commands that put it all into a new log. */
+  void forEach(Consumer<Command> visitor) {
+    state
+        .leases()
+        .forEach(
+            (resource, lease) -> {
+              Command command = command(CommandKind.RESTORE_TOKEN, resource, lease.getToken());
+              command.setHolder(lease.getTerms().getHolder());
+              command.setPrincipal(lease.getTerms().getPrincipal());
+              visitor.accept(command);
+            });
+    state
+        .ended()
+        .forEach(
+            (resource, ended) -> {
+              if (state.leases().get(resource) == null) {
+                visitor.accept(command(CommandKind.RESTORE_TOKEN, resource, ended.getToken()));
+              }
+            });
+    state
+        .entries()
+        .forEach(
+            (row, entry) -> {
+              int split = row.indexOf(State.SEPARATOR);
+              Command command =
+                  command(CommandKind.RESTORE_ENTRY, row.substring(0, split), entry.getToken());
+              command.setKey(row.substring(split + 1));
+              command.setVersion(entry.getVersion());
+              command.setValue(entry.getValue());
+              visitor.accept(command);
+            });
+  }
+
+  private static Command command(CommandKind kind, String resource, long token) {
+    var command = new Command();
+    command.setKind(kind);
+    command.setResource(resource);
+    command.setToken(token);
+    return command;
+  }
+
+  long commands() {
+    return resources + entries + deleted;
+  }
+
+  /** The longest TTL with its grace among the live leases, or 0. */
+  long longestTermMs() {
+    return longestTermMs;
+  }
+
+  List<String> lines() {
+    return List.of(
+        "Kept:    %s entries, the versions of %s deleted ones, and the highest tokens of %s resources"
+            .formatted(entries, deleted, resources),
+        "Ended:   %s leases and %s waiters that were live then".formatted(liveLeases, waiters));
+  }
+}

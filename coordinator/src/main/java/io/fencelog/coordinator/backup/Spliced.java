@@ -1,0 +1,51 @@
+package io.fencelog.coordinator.backup;
+
+import io.fencelog.coordinator.replay.Cursor;
+import io.fencelog.coordinator.replay.KafkaSource;
+import io.fencelog.coordinator.replay.Source;
+import io.fencelog.coordinator.replay.Topic;
+import io.fencelog.schemas.Namespace;
+import java.util.List;
+
+/** Kafka's records where it has them, since those are what others read, and else a backup's. */
+record Spliced(BackupFolder backup, KafkaSource kafka) implements Source {
+  @Override
+  public Namespace namespace() {
+    return kafka.namespace();
+  }
+
+  @Override
+  public String origin() {
+    long start = kafka.start(Topic.COMMANDS);
+    return start == 0 ? kafka.origin() : backup.origin() + " and, from offset " + start + ", Kafka";
+  }
+
+  @Override
+  public long committed() {
+    return Math.max(backup.committed(), kafka.committed());
+  }
+
+  @Override
+  public long start(Topic topic) {
+    return backup.start(topic);
+  }
+
+  @Override
+  public long end(Topic topic) {
+    return kafka.end(topic);
+  }
+
+  @Override
+  public Cursor read(Topic topic, long from, long until) {
+    long seam = kafka.start(topic);
+    return Cursor.concat(
+        List.of(
+            () -> backup.read(topic, from, Math.min(seam, until)),
+            () -> kafka.read(topic, Math.max(from, seam), until)));
+  }
+
+  @Override
+  public void close() {
+    kafka.close();
+  }
+}

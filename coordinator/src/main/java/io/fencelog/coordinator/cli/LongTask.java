@@ -1,0 +1,36 @@
+package io.fencelog.coordinator.cli;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Work that shows its progress, and that a signal interrupts so that it can tidy up. */
+final class LongTask {
+  private LongTask() {}
+
+  static <T> T call(Function<ProgressMeter, T> task) {
+    Thread worker = Thread.currentThread();
+    var done = new CompletableFuture<Void>();
+    try (var shutdown = new Shutdown();
+        var meter = new ProgressMeter()) {
+      Runnable watch =
+          () -> {
+            if (!shutdown.await(done)) {
+              worker.interrupt();
+            }
+          };
+      new Thread(watch, "fencelog-signals").start();
+      return task.apply(meter);
+    } finally {
+      done.complete(null);
+    }
+  }
+
+  static void run(Consumer<ProgressMeter> task) {
+    call(
+        meter -> {
+          task.accept(meter);
+          return true;
+        });
+  }
+}

@@ -1,0 +1,60 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.replay.Meter;
+import java.io.Console;
+import me.tongfei.progressbar.ProgressBar;
+import me.tongfei.progressbar.ProgressBarBuilder;
+import me.tongfei.progressbar.ProgressBarStyle;
+import org.jspecify.annotations.Nullable;
+
+/** A progress bar on standard error, if a person is watching. */
+final class ProgressMeter implements Meter, AutoCloseable {
+  private final boolean terminal = isTerminal();
+  private @Nullable ProgressBar bar;
+
+  /** From Java 22 on, there can be a console without a terminal, and a new method tells. */
+  @SuppressWarnings("SystemConsoleNull")
+  private static boolean isTerminal() {
+    Console console = System.console();
+    try {
+      return console != null && (Boolean) Console.class.getMethod("isTerminal").invoke(console);
+    } catch (ReflectiveOperationException beforeJava22) {
+      return true;
+    }
+  }
+
+  @Override
+  public void show(String task, long done, long total) {
+    if (!terminal) {
+      return;
+    }
+    if (bar != null && !bar.getTaskName().equals(task)) {
+      close();
+    }
+    if (bar == null && done < total) {
+      bar =
+          new ProgressBarBuilder()
+              .setTaskName(task)
+              .setInitialMax(total)
+              .setStyle(ProgressBarStyle.ASCII)
+              .setUpdateIntervalMillis(200)
+              .clearDisplayOnFinish()
+              .build();
+    }
+    if (bar != null) {
+      bar.stepTo(done);
+      if (done >= total) {
+        close();
+      }
+    }
+  }
+
+  /** Takes the bar away. The next task brings a new one. */
+  @Override
+  public void close() {
+    if (bar != null) {
+      bar.close();
+      bar = null;
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package io.fencelog.coordinator.cli;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.coordinator.backup.BackupFolder;
+import io.fencelog.coordinator.backup.Restore;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.replay.Meter;
+import io.fencelog.schemas.Namespace;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    description = {
+      "Build a lost namespace anew, on any cluster, from a backup or from none.",
+      "Entries are kept, every lease ends, and new tokens exceed all that were ever issued."
+    },
+    sortOptions = false,
+    footer =
+        "%nExample:%n  fencelog restore backups/agents --namespace agents --quarantine 1m --dry-run")
+final class RestoreCommand implements Runnable {
+  @Spec @Nullable CommandSpec verb;
+
+  @Parameters(paramLabel = "DIR", arity = "0..1", description = "The backup's folder.")
+  @Nullable Path folder;
+
+  @Option(names = "--no-backup", description = "Start empty, with tokens above all earlier ones.")
+  boolean noBackup;
+
+  @Option(
+      names = "--quarantine",
+      paramLabel = "DURATION",
+      converter = DurationConverter.class,
+      description = "Grant nothing for this long: your longest TTL plus its grace. Default: 0.")
+  Duration quarantine = Duration.ZERO;
+
+  @Option(
+      names = "--from-namespace",
+      paramLabel = "NAME",
+      converter = ClusterOptions.NamespaceConverter.class,
+      description = "The namespace that was backed up, if the new one has another name.")
+  @Nullable Namespace original;
+
+  @Option(names = "--dry-run", description = "Check everything, say what would be lost, and stop.")
+  boolean dryRun;
+
+  @Option(
+      names = "--replication-factor",
+      paramLabel = "N",
+      converter = InitCommand.ReplicasConverter.class,
+      description = "Default: 3, or the number of brokers if there are fewer.")
+  @Nullable Integer replicas;
+
+  @Mixin ClusterOptions options = new ClusterOptions();
+
+  @Override
+  public void run() {
+    if (noBackup == (folder != null)) {
+      throw new ParameterException(
+          requireNonNull(verb).commandLine(), "give either a backup's folder or --no-backup");
+    }
+    Cluster cluster = options.cluster();
+    var how =
+        new Restore.Options(
+            quarantine,
+            dryRun,
+            replicas == null ? OptionalInt.empty() : OptionalInt.of(replicas),
+            InitCommand.ids(cluster));
+    LongTask.call(meter -> Restore.run(cluster, backup(cluster, meter), how, meter))
+        .forEach(System.out::println);
+  }
+
+  private @Nullable BackupFolder backup(Cluster cluster, Meter meter) {
+    if (folder == null) {
+      return null;
+    }
+    BackupFolder backup = BackupFolder.open(folder, meter);
+    Namespace expected = requireNonNullElse(original, cluster.namespace());
+    if (!backup.namespace().equals(expected)) {
+      throw new OperatorException(
+          "%s is a backup of namespace %s, not of %s: give --namespace %s, or --from-namespace %s to restore it under another name"
+              .formatted(
+                  folder, backup.namespace(), expected, backup.namespace(), backup.namespace()));
+    }
+    return backup;
+  }
+}

@@ -1,0 +1,43 @@
+package io.fencelog.coordinator.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fencelog.coordinator.backup.BackupFolder;
+import io.fencelog.coordinator.replay.KafkaSource;
+import io.fencelog.coordinator.replay.Meter;
+import io.fencelog.coordinator.replay.Source;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** Where a verb that replays the log finds it. */
+final class SourceOptions {
+  @Spec(Spec.Target.MIXEE)
+  @Nullable CommandSpec verb;
+
+  @Option(
+      names = "--backup",
+      paramLabel = "DIR",
+      description = "The backup that holds what has been trimmed from Kafka.")
+  @Nullable Path backup;
+
+  @Option(names = "--offline", description = "Read only the backup, and do not connect to Kafka.")
+  boolean offline;
+
+  @Mixin ClusterOptions options = new ClusterOptions();
+
+  Source open(Meter meter) {
+    if (backup != null) {
+      BackupFolder folder = BackupFolder.open(backup, meter);
+      return offline ? folder : folder.followedBy(options.cluster());
+    }
+    if (offline) {
+      throw new ParameterException(requireNonNull(verb).commandLine(), "--offline needs --backup");
+    }
+    return KafkaSource.open(options.cluster());
+  }
+}

@@ -1,0 +1,33 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.backup.BackupFolder;
+import io.fencelog.coordinator.backup.Trim;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = {
+      "Delete from Kafka the part of the log that a backup holds.",
+      "It compares each record with the backup first, and keeps what a coordinator still needs."
+    },
+    sortOptions = false,
+    footer = "%nExample:%n  fencelog trim backups/agents --namespace agents --dry-run")
+final class TrimCommand implements Runnable {
+  @Parameters(paramLabel = "DIR", description = "The namespace's backup.")
+  Path folder = Path.of("");
+
+  @Option(names = "--dry-run", description = "Check everything, and delete nothing.")
+  boolean dryRun;
+
+  @Mixin ClusterOptions options = new ClusterOptions();
+
+  @Override
+  public void run() {
+    LongTask.call(
+            meter -> Trim.run(options.cluster(), BackupFolder.open(folder, meter), dryRun, meter))
+        .forEach(System.out::println);
+  }
+}

@@ -1,0 +1,95 @@
+package io.fencelog.coordinator.replay;
+
+import io.fencelog.avro.Genesis;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.rules.CannotDecideException;
+import io.fencelog.coordinator.rules.Decision;
+import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.coordinator.rules.Rules;
+import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.rules.Store;
+import io.fencelog.state.Progress;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.kafka.common.errors.InterruptException;
+
+/** The rules, run apart from any coordinator on a state of their own, in bounded memory. */
+public final class Replay implements AutoCloseable {
+  private final ScratchStore store = new ScratchStore();
+  private final State state = State.in(store);
+  private final Rules rules;
+
+  /** Starts before the genesis. */
+  public Replay() {
+    this(empty -> {});
+  }
+
+  /** Starts from the rows that {@code loader} puts into the store. */
+  public Replay(Consumer<Store> loader) {
+    try {
+      loader.accept(store);
+      rules = new Rules(store);
+    } catch (RuntimeException e) {
+      store.close();
+      throw e instanceof CannotDecideException ? explain(e) : e;
+    }
+  }
+
+  public Decision apply(LogRecord record) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new InterruptException("interrupted");
+    }
+    try {
+      return rules.apply(record);
+    } catch (CannotDecideException e) {
+      throw explain(e);
+    }
+  }
+
+  /** Applies the rest of a source's log. */
+  public void catchUp(Source source, Meter meter) {
+    try (Cursor log = source.log(nextOffset(), meter)) {
+      for (LogRecord record = log.next(); record != null; record = log.next()) {
+        apply(record);
+      }
+    }
+  }
+
+  private static OperatorException explain(RuntimeException e) {
+    return new OperatorException(String.valueOf(e.getMessage()), e);
+  }
+
+  /** The offset after that of the last record applied. */
+  public long nextOffset() {
+    return rules.progress().map(last -> last.getOffset() + 1).orElse(0L);
+  }
+
+  public Optional<Progress> progress() {
+    return rules.progress();
+  }
+
+  public Optional<Genesis> genesis() {
+    return rules.genesis();
+  }
+
+  public State state() {
+    return state;
+  }
+
+  /** Visits every row of the state, in the form in which a loader puts it back. */
+  public void forEachRow(BiConsumer<byte[], byte[]> visitor) {
+    store.scan(
+        new byte[] {'A'},
+        new byte[] {'Z' + 1},
+        (key, row) -> {
+          visitor.accept(key, row);
+          return true;
+        });
+  }
+
+  @Override
+  public void close() {
+    store.close();
+  }
+}

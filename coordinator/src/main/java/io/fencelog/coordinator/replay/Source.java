@@ -1,0 +1,66 @@
+package io.fencelog.coordinator.replay;
+
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.schemas.Namespace;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A namespace's records as of one moment: in Kafka, in a backup, or in both. However busy the
+ * namespace is, every output here comes from a command that is here, and the outputs of all
+ * commands through {@link #committed} are due.
+ */
+public interface Source extends AutoCloseable {
+  Namespace namespace();
+
+  /** Where the records come from, in words. */
+  String origin();
+
+  /** The last offset of the log whose outputs a coordinator is known to have committed, or -1. */
+  long committed();
+
+  /** The first offset that has not been deleted. */
+  long start(Topic topic);
+
+  /** An offset above that of the last record. */
+  long end(Topic topic);
+
+  /** The records with {@code from <= offset < until}. One cursor of a topic is open at a time. */
+  Cursor read(Topic topic, long from, long until);
+
+  /** All that there is of a topic. */
+  default Cursor read(Topic topic) {
+    return read(topic, start(topic), end(topic));
+  }
+
+  /**
+   * The log from an offset on, for a replay.
+   *
+   * @throws OperatorException if some of that has been trimmed
+   */
+  default Cursor log(long from, Meter meter) {
+    if (start(Topic.COMMANDS) > from) {
+      throw new OperatorException(
+          "%s has been trimmed up to offset %s: name the backup that holds the rest with --backup"
+              .formatted(namespace().commands(), start(Topic.COMMANDS)));
+    }
+    long end = end(Topic.COMMANDS);
+    Cursor records = read(Topic.COMMANDS, from, end);
+    return new Cursor() {
+      @Override
+      public @Nullable LogRecord next() {
+        LogRecord record = records.next();
+        meter.show("Replaying", (record == null ? end : record.offset()) - from, end - from);
+        return record;
+      }
+
+      @Override
+      public void close() {
+        records.close();
+      }
+    };
+  }
+
+  @Override
+  void close();
+}

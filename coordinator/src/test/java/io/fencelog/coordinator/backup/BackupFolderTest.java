@@ -1,0 +1,157 @@
+package io.fencelog.coordinator.backup;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fencelog.backup.KafkaRecord;
+import io.fencelog.backup.StateRow;
+import io.fencelog.coordinator.audit.Audit;
+import io.fencelog.coordinator.audit.Report;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.replay.Cursor;
+import io.fencelog.coordinator.replay.Meter;
+import io.fencelog.coordinator.replay.RecordedLog;
+import io.fencelog.coordinator.replay.Replay;
+import io.fencelog.coordinator.replay.Topic;
+import io.fencelog.coordinator.rules.LogRecord;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class BackupFolderTest {
+  private static final String LOG_FILE = Part.name("commands", 0);
+
+  @TempDir Path folder;
+  private final RecordedLog log = new RecordedLog(0);
+  private Manifest manifest;
+
+  @BeforeEach
+  void save() {
+    log.ask("acquire job holder=A", "write job value=x token=1");
+    log.append(new LogRecord(2, log.time, null, Map.of("empty", new byte[0]), null));
+    manifest = new Manifest("fencelog", "topic", log.committed, List.of());
+    for (Topic topic : Topic.values()) {
+      Path file = folder.resolve(Part.name(Part.kindOf(topic), 0));
+      try (var writer = new PartWriter(file, KafkaRecord.getClassSchema());
+          Cursor records = log.read(topic)) {
+        for (LogRecord record = records.next(); record != null; record = records.next()) {
+          writer.append(record);
+        }
+        manifest = manifest.with(writer.sync());
+      }
+    }
+    manifest = manifest.with(new BackupFolder(folder, manifest).writeSnapshot(Meter.NONE));
+    manifest.write(folder);
+  }
+
+  private BackupFolder open() {
+    return BackupFolder.open(folder, Meter.NONE);
+  }
+
+  @Test
+  void auditsAsTheOriginalDoes() {
+    List<String> original = Audit.run(log, List.of(), Meter.NONE).lines();
+
+    assertThat(Audit.run(open(), List.of(), Meter.NONE).lines())
+        .contains("Snapshot: matches the replay at offset 2")
+        .containsAll(original.stream().filter(line -> !line.startsWith("Source")).toList());
+  }
+
+  @Test
+  void anOfflineAuditFindsASnapshotThatIsNotOfTheLog() {
+    var other = new RecordedLog(0);
+    other.ask("acquire job holder=A", "write job value=forged token=1");
+    other.ask("tick");
+    try (var replay = new Replay();
+        var writer =
+            new PartWriter(folder.resolve(Part.name(Part.STATE, 2)), StateRow.getClassSchema())) {
+      replay.catchUp(other, Meter.NONE);
+      replay.forEachRow(writer::append);
+      manifest.with(writer.sync()).write(folder);
+    }
+
+    Report report = Audit.run(open(), List.of(), Meter.NONE);
+    assertThat(report.passed()).isFalse();
+    assertThat(report.lines()).last().asString().contains("snapshot is not the state");
+  }
+
+  @Test
+  void eachFileIsRefusedByNameIfTruncatedCorruptOrMissing() throws IOException {
+    List<String> names = new ArrayList<>(List.of(Manifest.FILE));
+    manifest.files().forEach(part -> names.add(part.file()));
+    assertThat(names).hasSize(5);
+    for (String name : names) {
+      Path file = folder.resolve(name);
+      byte[] good = Files.readAllBytes(file);
+
+      Files.write(file, Arrays.copyOf(good, good.length - 1));
+      assertRefused(name, "truncated");
+      Files.write(
+          file,
+          new String(good, ISO_8859_1)
+              .replace("offset", "0ffset")
+              .replace("key", "kez")
+              .replace("topic\"", "other\"")
+              .getBytes(ISO_8859_1));
+      assertRefused(name, "corrupt");
+      Files.delete(file);
+      assertRefused(name);
+      Files.write(file, good);
+    }
+  }
+
+  @Test
+  void noChangedByteOfTheManifestIsBelieved() throws IOException {
+    Path file = folder.resolve(Manifest.FILE);
+    byte[] good = Files.readAllBytes(file);
+    for (int i = 0; i < good.length; i++) {
+      byte[] bad = good.clone();
+      bad[i] ^= 1;
+      Files.write(file, bad);
+      assertRefused(Manifest.FILE);
+    }
+  }
+
+  @Test
+  void aNewerOrForeignManifestIsRefused() throws IOException {
+    Path file = folder.resolve(Manifest.FILE);
+
+    Files.writeString(file, "{\"fencelogBackup\": 2, \"more\": true}");
+    assertRefused("format 2", "upgrade");
+    for (String foreign : List.of("{\"name\": \"a web app\"}", "[]", "")) {
+      Files.writeString(file, foreign);
+      assertRefused("not the manifest of a Fencelog backup");
+    }
+  }
+
+  @Test
+  void aManifestThatWasCopiedAsTextStillCounts() throws IOException {
+    Path file = folder.resolve(Manifest.FILE);
+    Files.writeString(file, "\uFEFF" + Files.readString(file).replace("\n", "\r\n"));
+
+    assertThat(open().manifest()).isEqualTo(manifest);
+  }
+
+  @Test
+  void whatAnInterruptedRunAppendedIsIgnored() throws IOException {
+    Files.writeString(folder.resolve(LOG_FILE), "half a block", StandardOpenOption.APPEND);
+    Files.writeString(folder.resolve(Manifest.DRAFT), "{");
+
+    assertThat(Audit.run(open(), List.of(), Meter.NONE).passed()).isTrue();
+  }
+
+  private void assertRefused(String... words) {
+    assertThatThrownBy(this::open)
+        .isInstanceOf(OperatorException.class)
+        .hasMessageContainingAll(words);
+  }
+}
