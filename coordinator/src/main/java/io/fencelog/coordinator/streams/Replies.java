@@ -33,17 +33,18 @@ final class Replies implements AutoCloseable {
   Replies(Cluster cluster) {
     topic = cluster.namespace().replies();
     producer =
-        cluster.producer(
-            Map.of(
-                ProducerConfig.MAX_BLOCK_MS_CONFIG,
-                0,
-                ProducerConfig.ACKS_CONFIG,
-                "1",
-                ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG,
-                false,
-                // Forgetting the topic while idle would cost the next reply.
-                ProducerConfig.METADATA_MAX_IDLE_CONFIG,
-                Duration.ofDays(3_650).toMillis()));
+        StreamsProperties.impatient(cluster)
+            .producer(
+                Map.of(
+                    ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                    0,
+                    ProducerConfig.ACKS_CONFIG,
+                    "1",
+                    ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG,
+                    false,
+                    // Forgetting the topic while idle would cost the next reply.
+                    ProducerConfig.METADATA_MAX_IDLE_CONFIG,
+                    Duration.ofDays(3_650).toMillis()));
     try {
       producer.partitionsFor(topic);
     } catch (TimeoutException expected) {

@@ -2,14 +2,34 @@ package io.fencelog.coordinator.streams;
 
 import io.fencelog.coordinator.log.Cluster;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Properties;
+import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.StreamsConfig;
 
 /** How Kafka Streams is set up: defaults, then the operator's properties, then what is fixed. */
 final class StreamsProperties {
+  /**
+   * A broker that froze or lost power closes no connection, and a Kafka client looks for its
+   * successor only after a timeout. Kafka's own 30 s would outlast a lease at the default TTL.
+   */
+  private static final Map<String, Object> TIMEOUTS =
+      Map.of(
+          CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, 5_000,
+          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG, 5_000,
+          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG, 5_000);
+
   private StreamsProperties() {}
+
+  /** The cluster with short timeouts, except where the operator has chosen others. */
+  static Cluster impatient(Cluster cluster) {
+    var properties = new HashMap<>(TIMEOUTS);
+    properties.putAll(cluster.properties());
+    return new Cluster(properties, cluster.namespace());
+  }
 
   static Properties of(Cluster cluster, Path stateDir) {
     var properties = new Properties();
@@ -26,7 +46,7 @@ final class StreamsProperties {
     properties.put(StreamsConfig.ENABLE_METRICS_PUSH_CONFIG, false);
     properties.put(StreamsConfig.LOG_SUMMARY_INTERVAL_MS_CONFIG, Long.MAX_VALUE);
 
-    properties.putAll(cluster.properties());
+    properties.putAll(impatient(cluster).properties());
 
     properties.put(StreamsConfig.APPLICATION_ID_CONFIG, cluster.applicationId());
     properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDir.toString());

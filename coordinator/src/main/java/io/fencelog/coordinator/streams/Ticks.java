@@ -28,12 +28,13 @@ final class Ticks implements AutoCloseable {
   Ticks(Cluster cluster) {
     topic = cluster.namespace().commands();
     producer =
-        cluster.producer(
-            Map.of(
-                ProducerConfig.MAX_BLOCK_MS_CONFIG, 1_000,
-                ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, 3_000,
-                ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, 3_000,
-                ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, false));
+        StreamsProperties.impatient(cluster)
+            .producer(
+                Map.of(
+                    ProducerConfig.MAX_BLOCK_MS_CONFIG, 1_000,
+                    ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, 3_000,
+                    ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, 3_000,
+                    ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, false));
   }
 
   /** Appends a tick, which also binds any schemas given. */

@@ -90,6 +90,11 @@ public final class KafkaSettings {
     config
         .keySet()
         .removeIf(n -> n.startsWith("fencelog.") || (others.contains(n) && !own.contains(n)));
+    // A broker that froze or lost power closes no connection, and its successor is looked for only
+    // after a timeout. Kafka's own 30 s would outlast a lease at the default TTL.
+    config.putIfAbsent("request.timeout.ms", 5000);
+    config.putIfAbsent("socket.connection.setup.timeout.ms", 5000);
+    config.putIfAbsent("socket.connection.setup.timeout.max.ms", 5000);
     // Kafka's JMX names clash unless ids differ. One that the user chose may carry a quota.
     config.putIfAbsent(
         "client.id", "fencelog-" + role + "-" + UUID.randomUUID().toString().substring(0, 8));
