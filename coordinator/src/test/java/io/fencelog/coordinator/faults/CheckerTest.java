@@ -1,0 +1,136 @@
+package io.fencelog.coordinator.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.coordinator.faults.Checker.Promise;
+import io.fencelog.coordinator.faults.Checker.Violation;
+import io.fencelog.coordinator.faults.Op.Kind;
+import io.fencelog.coordinator.faults.Op.Result;
+import io.fencelog.coordinator.faults.ToyService.Bug;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CheckerTest {
+  private static final int SEEDS = 20;
+  private static final String GRANT = "ACQUIRE 0 1 OK 5";
+
+  @Test
+  void passesASoundServiceWhoseRepliesGetLost() {
+    for (int seed = 0; seed < SEEDS; seed++) {
+      List<Op> history = ToyService.history(Bug.NONE, seed);
+      assertThat(history).anyMatch(op -> op.is(Kind.WRITE, Result.UNKNOWN));
+      assertThat(Checker.check(history)).as("seed %d", seed).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "NO_TOKEN_CHECK, NO_STALE_WRITE",
+    "REUSED_TOKEN, TOKENS_RISE",
+    "FORGOTTEN_REQUEST_ID, ONCE",
+    "DEADLINE_FROM_REPLY, ONE_HOLDER"
+  })
+  void catchesAPlantedBug(Bug bug, Promise broken) {
+    for (int seed = 0; seed < SEEDS; seed++) {
+      assertThat(Checker.check(ToyService.history(bug, seed)))
+          .as("seed %d", seed)
+          .extracting(Violation::promise)
+          .contains(broken);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          a later grant has a lower token | ACQUIRE 2 3 OK 4
+          granted before the last holder's deadline | BELIEF 1 9 OK 5; ACQUIRE 2 3 OK 6
+          a token was refused before its deadline | BELIEF 1 9 OK 5; WRITE 2 3 TOKEN_REFUSED 5 0 a
+          the topic lacks a write | WRITE 2 3 OK 5 1 a
+          the topic has a write that nobody made | PUBLISHED 0 0 OK 5 1 a
+          the topic's versions do not go on from 0 | WRITE 2 3 OK 5 2 a; PUBLISHED 0 0 OK 5 2 a
+          the topic contradicts an answer | WRITE 2 3 TOKEN_REFUSED 5 0 a; PUBLISHED 0 0 OK 5 1 a
+          the topic contradicts an answer | WRITE 2 3 OK 5 2 a; PUBLISHED 0 0 OK 5 1 a
+          the topic names another token | WRITE 2 3 OK 6 1 a; PUBLISHED 0 0 OK 5 1 a
+          accepted under a token that nobody was given | WRITE 2 3 OK 9 1 a; PUBLISHED 0 0 OK 9 1 a
+          accepted after its lease was over | RELEASE 2 3 OK 5; WRITE 4 - UNKNOWN 5 0 a; PUBLISHED 0 0 OK 5 1 a
+          accepted after its lease was over | ACQUIRE 2 3 OK 6; WRITE 4 5 OK 5 1 a; PUBLISHED 0 0 OK 5 1 a
+          a write met another version than it expected | WRITE 2 3 OK 5 1 a 7; PUBLISHED 0 0 OK 5 1 a
+          a read saw what the topic does not have | WRITE 2 - UNKNOWN 5 0 a; READ 4 5 OK 0 1 a
+          a read saw a write that was yet to be made | READ 2 3 OK 0 1 a; WRITE 4 5 OK 5 1 a; PUBLISHED 0 0 OK 5 1 a
+          a later call has an older version | WRITE 2 3 OK 5 1 a; PUBLISHED 0 0 OK 5 1 a; READ 4 5 OK 0 0
+          """,
+      quoteCharacter = '"')
+  void finds(String finding, String story) {
+    assertThat(Checker.check(afterAGrant(story)))
+        .extracting(Violation::finding)
+        .containsExactly(finding);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          an unknown write that never lands | WRITE 2 - UNKNOWN 5 0 a
+          an unknown write that lands late | WRITE 2 - UNKNOWN 5 0 a; READ 4 5 OK 0 0; PUBLISHED 0 0 OK 5 1 a
+          a repeat after the lease ended | WRITE 2 - UNKNOWN 5 0 a; RELEASE 3 4 OK 5; WRITE 5 6 OK 5 1 a; PUBLISHED 0 0 OK 5 1 a
+          a grant after an unanswered release | BELIEF 1 9 OK 5; RELEASE 2 - UNKNOWN 5; ACQUIRE 3 4 OK 6
+          a grant after a revocation | BELIEF 1 9 OK 5; REVOKE 2 3 OK 5; ACQUIRE 3 4 OK 6
+          a grant that is reported late | ACQUIRE 2 9 OK 6; ACQUIRE 3 4 OK 7
+          """)
+  void allows(String what, String story) {
+    assertThat(Checker.check(afterAGrant(story))).as(what).isEmpty();
+  }
+
+  @Test
+  void aHistoryWithoutProgressProvesNothing() {
+    List<Op> stuck = afterAGrant("FAULT 1 2 OK 0; WRITE 3 - UNKNOWN 5 0 a");
+
+    assertThat(Checker.check(stuck)).isEmpty();
+    assertThat(new Evidence(stuck).gaps())
+        .contains(
+            "0 acknowledged writes prove too little: this run needs 30",
+            "no write was acknowledged after the last fault");
+  }
+
+  @Test
+  void aCallStaysUnknownUnlessItsAnswerIsRecorded(@TempDir Path folder) throws IOException {
+    Op answered = Op.call("client.1", Kind.WRITE, "job", 1).value("a");
+    Op answer = answered.version(1).ended(Result.OK, 3);
+    Op unanswered = Op.call("client.2", Kind.WRITE, "job", 2).value("b");
+    try (var history = new History(folder.resolve("history"))) {
+      List.of(answered, unanswered, answer).forEach(history::add);
+    }
+
+    assertThat(History.read(folder.resolve("history"))).containsExactly(answer, unanswered);
+  }
+
+  /** Each line is: kind, start, end, result, token, and then any version, value and expectation. */
+  private static List<Op> afterAGrant(String story) {
+    var ops = new ArrayList<Op>();
+    for (String line : (GRANT + "; " + story).split("; ", -1)) {
+      String[] word = line.split(" ", -1);
+      ops.add(
+          new Op(
+              "story." + ops.size(),
+              Kind.valueOf(word[0]),
+              "job",
+              Long.parseLong(word[1]),
+              word[2].equals("-") ? Op.NEVER : Long.parseLong(word[2]),
+              Result.valueOf(word[3]),
+              Long.parseLong(word[4]),
+              word.length > 5 ? Long.parseLong(word[5]) : 0,
+              word.length > 6 ? word[6] : "",
+              word.length > 7 ? Long.parseLong(word[7]) : Op.ANY));
+    }
+    return ops;
+  }
+}

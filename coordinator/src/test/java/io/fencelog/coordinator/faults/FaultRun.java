@@ -1,0 +1,186 @@
+package io.fencelog.coordinator.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.avro.Write;
+import io.fencelog.client.Fencelog;
+import io.fencelog.coordinator.faults.Op.Kind;
+import io.fencelog.coordinator.faults.Op.Result;
+import io.fencelog.coordinator.log.TopicReader;
+import io.fencelog.schemas.WireSchema;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+@Command(
+    name = "faults/run",
+    description = "Break brokers, coordinators and clients, and judge what the clients saw.",
+    sortOptions = false)
+final class FaultRun implements Callable<Integer> {
+  private static final String LAST = "last";
+
+  @Option(
+      names = "--duration",
+      paramLabel = "TIME",
+      description = "How long to start new faults, such as 90s or 30m. Default: 2m.")
+  String duration = "2m";
+
+  @Option(names = "--faults", paramLabel = "N", description = "Go on until there were this many.")
+  int faults;
+
+  @Option(names = "--seed", paramLabel = "N", description = "Picks the faults. Default: random.")
+  long seed = new Random().nextInt(1_000_000);
+
+  @Option(
+      names = "--history",
+      paramLabel = "FILE",
+      description = "Where to keep the history. Default: in the run's folder.")
+  @Nullable Path history;
+
+  @Option(
+      names = "--failover",
+      paramLabel = "ROUNDS",
+      arity = "0..1",
+      fallbackValue = "3",
+      description = "Time failovers of the coordinator instead. Default: 3 rounds.")
+  @Nullable Integer rounds;
+
+  @Option(names = "--brokers", description = "With --failover, time those of a broker too.")
+  boolean brokers;
+
+  @Option(names = "--check", paramLabel = "FILE", description = "Only judge a run's history.")
+  @Nullable Path check;
+
+  @Option(names = "--help", usageHelp = true, description = "Show this help.")
+  boolean help;
+
+  @CommandLine.Spec CommandLine.Model.CommandSpec spec;
+
+  public static void main(String[] arguments) {
+    System.exit(new CommandLine(new FaultRun()).execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    require(duration.matches("[1-9][0-9]{0,4}[smh]"), "--duration must be like 90s, 30m or 2h");
+    require(rounds == null || rounds > 0, "--failover needs at least one round");
+    require(rounds != null || !brokers, "--brokers needs --failover");
+    if (check != null) {
+      require(Files.isRegularFile(check), "there is no file " + check);
+      try {
+        return verdict(History.read(check), new ArrayList<>());
+      } catch (IllegalArgumentException e) {
+        throw new ParameterException(spec.commandLine(), e.getMessage());
+      }
+    }
+    Path folder = Path.of(System.getProperty("faults.folder"));
+    Path file = history == null ? folder.resolve("history.jsonl") : history.toAbsolutePath();
+    require(Files.isDirectory(file.getParent()), "there is no folder " + file.getParent());
+    Site.say("seed %d, history in %s, logs in %s", seed, file, folder);
+    try (var recorded = new History(file)) {
+      // Longer transactions leave more answers for a successor to decide again.
+      List<String> options =
+          rounds == null ? List.of("--property=commit.interval.ms=1000") : List.of();
+      var site = new Site(folder, recorded, options);
+      try {
+        run(site);
+      } catch (RuntimeException e) {
+        // Without the topic, the checker would only report every write as missing.
+        site.problems.forEach(System.out::println);
+        System.out.println("FAILED: " + e);
+        return 1;
+      } finally {
+        for (Node node : site.nodes()) {
+          node.kill();
+        }
+      }
+      return verdict(History.read(file), new ArrayList<>(site.problems));
+    }
+  }
+
+  private void run(Site site) throws IOException, InterruptedException {
+    if (rounds == null) {
+      var seeds = new Random(seed);
+      for (int i = 0; i < 3; i++) {
+        site.addClient(seeds.nextLong(), 2, 2_000);
+      }
+      site.start();
+      Faults.inflict(site, Duration.parse("PT" + duration), faults, seed);
+      site.awaitWhole();
+      Site.say("healed; stopping the active coordinator, to see that the other still works");
+      Site.await("an active coordinator", () -> site.active().isPresent());
+      site.active().orElseThrow().stop();
+      site.awaitWrite();
+    } else {
+      site.addClient(seed, 0, 50);
+      site.start();
+      Failover.measure(site, rounds, brokers);
+    }
+    for (Node client : site.clients) {
+      client.kill();
+    }
+    recordWritesTopic(site);
+    if (!site.run("audit")) {
+      site.problems.add("the audit failed");
+    }
+  }
+
+  /** Reads up to one last write, which follows all that any client was told. */
+  private static void recordWritesTopic(Site site) throws InterruptedException {
+    long patience = Site.PATIENCE.toMillis();
+    Object servers = site.cluster.properties().get("bootstrap.servers");
+    try (var fencelog =
+        Fencelog.connect(
+            Map.of("bootstrap.servers", servers, "fencelog.connect.timeout.ms", patience))) {
+      fencelog.lease(LAST).run(lease -> lease.write("", new byte[0]));
+    }
+    try (var reader = new TopicReader(site.cluster, site.cluster.namespace().writes())) {
+      reader.range(0, Long.MAX_VALUE);
+      while (true) {
+        var record = reader.next();
+        Write write = WireSchema.WRITE.codec().unframe(record.value());
+        if (write.getResource().equals(LAST)) {
+          return;
+        }
+        site.history.add(
+            Op.call("topic." + record.offset(), Kind.PUBLISHED, write.getResource(), 0)
+                .token(write.getToken())
+                .version(write.getVersion())
+                .value(UTF_8.decode(write.getValue()).toString())
+                .ended(Result.OK, 0));
+      }
+    }
+  }
+
+  private int verdict(List<Op> ops, List<String> problems) {
+    var evidence = new Evidence(ops);
+    if (rounds == null) {
+      evidence.figures().forEach(System.out::println);
+      problems.addAll(evidence.gaps());
+    } else if (ops.stream().anyMatch(op -> op.kind() == Kind.LOSS)) {
+      problems.add("the client lost a lease that had the default TTL");
+    }
+    Checker.check(ops).forEach(violation -> problems.add(violation.toString()));
+    problems.stream().limit(20).forEach(System.out::println);
+    System.out.println(
+        problems.isEmpty() ? "PASSED: no promise broken" : "FAILED: problems: " + problems.size());
+    return problems.isEmpty() ? 0 : 1;
+  }
+
+  private void require(boolean holds, String message) {
+    if (!holds) {
+      throw new ParameterException(spec.commandLine(), message);
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package io.fencelog.coordinator.faults;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Write;
+import io.fencelog.coordinator.audit.Audit;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.testing.Cli;
+import io.fencelog.coordinator.testing.Programs;
+import io.fencelog.coordinator.testing.TestKafka;
+import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.schemas.WireSchema;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.common.GroupState;
+import org.junit.jupiter.api.Test;
+
+class FreezeIT {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final int TTL_MS = 8_000;
+
+  private final Cluster cluster = TestKafka.newNamespace();
+
+  /** What the frozen coordinator last knew of the lease has long run out when it thaws. */
+  @Test
+  void aThawedCoordinatorEndsNoLeaseThatWasRenewedMeanwhile() {
+    Programs.require("sh");
+    var renewer = Executors.newSingleThreadScheduledExecutor();
+    try (Cli a = serve("a");
+        Cli b = serve("b");
+        var admin = cluster.admin();
+        var client = new WireClient(cluster)) {
+      a.awaitOutput("ready");
+      b.awaitOutput("ready");
+      boolean aIsActive = awaitActiveOfTwo(admin).startsWith("a-");
+      Cli frozen = aIsActive ? a : b;
+      Cli successor = aIsActive ? b : a;
+      long token = client.ask("acquire job holder=worker graceMs=0 ttlMs=" + TTL_MS).getToken();
+      byte[] renewal = WireClient.framed("renew job token=" + token);
+      var unused = renewer.scheduleWithFixedDelay(() -> client.send(renewal), 0, 250, MILLISECONDS);
+      String write = "write job value=step token=" + token;
+      assertThat(client.ask(write).getVersion()).isEqualTo(1);
+
+      Network.shell("kill -STOP " + frozen.process().pid());
+      long frozenAt = System.nanoTime();
+      assertThat(client.ask(write).getVersion()).isEqualTo(2);
+      await()
+          .atMost(PATIENCE)
+          .until(() -> System.nanoTime() - frozenAt > MILLISECONDS.toNanos(TTL_MS + 500));
+      Network.shell("kill -CONT " + frozen.process().pid());
+
+      awaitActiveOfTwo(admin);
+      assertThat(client.ask(write).getVersion()).isEqualTo(3);
+      successor.terminate();
+      assertThat(client.ask(write).getVersion()).isEqualTo(4);
+      client.ask("release job token=" + token);
+      frozen.terminate();
+
+      assertThat(client.committed(cluster.namespace().writes(), WireSchema.WRITE))
+          .extracting(Write::getVersion)
+          .containsExactly(1L, 2L, 3L, 4L);
+      assertThat(client.committed(cluster.namespace().events(), WireSchema.EVENT))
+          .extracting(Event::getKind)
+          .containsOnlyOnce(EventKind.GRANTED, EventKind.RELEASED)
+          .doesNotContain(EventKind.EXPIRED);
+      assertThat(Audit.run(cluster).passed()).isTrue();
+    } finally {
+      renewer.shutdownNow();
+    }
+  }
+
+  private Cli serve(String name) {
+    return Cli.start(
+        "serve",
+        "--bootstrap-server=" + TestKafka.bootstrapServers(),
+        "--namespace=" + cluster.namespace(),
+        "--state-dir=" + TestKafka.newFolder(),
+        "--property=client.id=" + name,
+        "--port=0");
+  }
+
+  /** Returns the active member's client id, once the group has settled with both. */
+  private String awaitActiveOfTwo(Admin admin) {
+    String name = cluster.applicationId();
+    return await()
+        .atMost(PATIENCE)
+        .until(
+            () -> admin.describeConsumerGroups(List.of(name)).all().get().get(name),
+            group ->
+                group.groupState() == GroupState.STABLE
+                    && group.members().size() == 2
+                    && group.members().stream().anyMatch(FreezeIT::isActive))
+        .members()
+        .stream()
+        .filter(FreezeIT::isActive)
+        .findFirst()
+        .orElseThrow()
+        .clientId();
+  }
+
+  private static boolean isActive(MemberDescription member) {
+    return !member.assignment().topicPartitions().isEmpty();
+  }
+}

@@ -1,0 +1,243 @@
+package io.fencelog.coordinator.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.client.BusyException;
+import io.fencelog.client.Change;
+import io.fencelog.client.Fencelog;
+import io.fencelog.client.Lease;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseRequest;
+import io.fencelog.client.UnavailableException;
+import io.fencelog.client.VersionConflictException;
+import io.fencelog.coordinator.faults.Op.Kind;
+import io.fencelog.coordinator.faults.Op.Result;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client process, which prints its history. One thread keeps a lease at the default TTL. The
+ * others contend for short leases, and behave badly: they write without asking whether they still
+ * hold one, and under old and made-up tokens.
+ */
+final class Worker {
+  private static final int RESOURCES = 3;
+
+  private final Fencelog fencelog;
+  private final String name;
+  private final AtomicLong ids = new AtomicLong();
+
+  private Worker(Fencelog fencelog, String name) {
+    this.fencelog = fencelog;
+    this.name = name;
+  }
+
+  /** Takes the brokers, a unique name, a seed, the contenders, and the steady thread's pause. */
+  public static void main(String[] arguments) throws InterruptedException {
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, failure) -> {
+          failure.printStackTrace();
+          Runtime.getRuntime().halt(1);
+        });
+    int contenders = Integer.parseInt(arguments[3]);
+    // Short enough that an outage leaves outcomes unknown.
+    int timeoutMs = contenders > 0 ? 8_000 : 30_000;
+    var worker =
+        new Worker(
+            Fencelog.connect(
+                Map.of(
+                    "bootstrap.servers",
+                    arguments[0],
+                    "fencelog.timeout.ms",
+                    timeoutMs,
+                    "fencelog.connect.timeout.ms",
+                    300_000)),
+            arguments[1]);
+    System.out.println("ready");
+    var seeds = new Random(Long.parseLong(arguments[2]));
+    for (int i = 0; i < contenders; i++) {
+      var random = new Random(seeds.nextLong());
+      new Thread(() -> worker.contend(random)).start();
+    }
+    worker.keepOneLease(Long.parseLong(arguments[4]));
+  }
+
+  private void keepOneLease(long pauseMs) throws InterruptedException {
+    String resource = "steady/" + name;
+    while (true) {
+      Lease lease = acquire(resource, fencelog.lease(resource).waitUpTo(Duration.ofMinutes(1)));
+      if (lease != null) {
+        while (believes(lease)) {
+          write(resource, lease.token(), Op.ANY, false);
+          Thread.sleep(pauseMs);
+        }
+        print(begin(Kind.LOSS, resource).token(lease.token()).ended(Result.OK, System.nanoTime()));
+        release(lease);
+      }
+    }
+  }
+
+  private void contend(Random random) {
+    long[] oldTokens = new long[RESOURCES];
+    try {
+      while (true) {
+        Thread.sleep(random.nextInt(1_000));
+        int index = random.nextInt(RESOURCES);
+        String resource = "shared/" + index;
+        int choice = random.nextInt(20);
+        if (choice < 3 && oldTokens[index] != 0) {
+          write(resource, oldTokens[index], Op.ANY, false);
+        } else if (choice == 3) {
+          write(resource, (1L << 40) + random.nextInt(1_000), Op.ANY, false);
+        } else if (choice == 4) {
+          revoke(resource);
+        } else if (choice < 8) {
+          read(resource);
+        } else {
+          Lease lease = acquire(resource, shortLease(resource, random));
+          if (lease != null) {
+            work(lease, random);
+            oldTokens[index] = lease.token();
+          }
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private LeaseRequest shortLease(String resource, Random random) {
+    LeaseRequest request =
+        fencelog
+            .lease(resource)
+            .holder(name)
+            .ttl(Duration.ofMillis(random.nextInt(1_500, 6_000)))
+            .grace(Duration.ofMillis(250));
+    if (random.nextInt(8) == 0) {
+      request = request.maxHold(Duration.ofSeconds(1));
+    }
+    return random.nextBoolean() ? request.waitUpTo(Duration.ofSeconds(4)) : request;
+  }
+
+  private void work(Lease lease, Random random) throws InterruptedException {
+    for (int steps = random.nextInt(1, 7); steps > 0; steps--) {
+      believes(lease);
+      Op read = random.nextInt(3) == 0 ? read(lease.resource()) : null;
+      long expected = read != null && read.result() == Result.OK ? read.version() : Op.ANY;
+      Thread.sleep(random.nextInt(700));
+      write(lease.resource(), lease.token(), expected, random.nextInt(4) == 0);
+    }
+    believes(lease);
+    release(lease);
+    if (random.nextInt(8) == 0) {
+      write(lease.resource(), lease.token(), Op.ANY, false);
+    }
+  }
+
+  private @Nullable Lease acquire(String resource, LeaseRequest request) {
+    var lease = new AtomicReference<Lease>();
+    Op op = begin(Kind.ACQUIRE, resource);
+    record(
+        op,
+        () -> {
+          lease.set(request.acquire());
+          return op.token(lease.get().token());
+        });
+    return lease.get();
+  }
+
+  /** The clock is read first, so a pause here can only understate the deadline. */
+  private boolean believes(Lease lease) {
+    Op op = begin(Kind.BELIEF, lease.resource()).token(lease.token());
+    long remaining = lease.remaining().toNanos();
+    boolean held = lease.isHeld();
+    if (held) {
+      print(op.ended(Result.OK, op.start() + remaining));
+    }
+    return held;
+  }
+
+  private void release(Lease lease) {
+    Op op = begin(Kind.RELEASE, lease.resource()).token(lease.token());
+    record(
+        op,
+        () -> {
+          lease.release();
+          return op;
+        });
+  }
+
+  private void revoke(String resource) {
+    long token;
+    try {
+      token = fencelog.inspect(resource).token();
+    } catch (UnavailableException e) {
+      return;
+    }
+    if (token != 0) {
+      Op op = begin(Kind.REVOKE, resource).token(token);
+      record(op, () -> op.token(fencelog.revoke(resource, token, "a fault run")));
+    }
+  }
+
+  private Op read(String resource) {
+    Op op = begin(Kind.READ, resource);
+    return record(
+        op,
+        () ->
+            fencelog
+                .read(resource, "")
+                .map(entry -> op.version(entry.version()).value(entry.text()))
+                .orElse(op));
+  }
+
+  private void write(String resource, long token, long expected, boolean twice) {
+    String value = nextId();
+    Change plain = Change.write("", value.getBytes(UTF_8));
+    Change guarded = expected == Op.ANY ? plain : plain.ifVersion(expected);
+    Change change = twice ? guarded.idempotencyKey(value) : guarded;
+    for (int tries = twice ? 2 : 1; tries > 0; tries--) {
+      Op op = begin(Kind.WRITE, resource).token(token).value(value).expected(expected);
+      record(op, () -> op.version(fencelog.apply(resource, token, change)));
+    }
+  }
+
+  /** Any failure but these ends the process, and so fails the run. */
+  private Op record(Op op, Callable<Op> call) {
+    print(op);
+    Op done;
+    try {
+      done = call.call().ended(Result.OK, System.nanoTime());
+    } catch (UnavailableException e) {
+      return op;
+    } catch (BusyException e) {
+      done = op.ended(Result.BUSY, System.nanoTime());
+    } catch (LeaseLostException e) {
+      done = op.ended(Result.TOKEN_REFUSED, System.nanoTime());
+    } catch (VersionConflictException e) {
+      done = op.ended(Result.VERSION_CONFLICT, System.nanoTime());
+    } catch (Exception e) {
+      throw new IllegalStateException("unexpected answer to " + op, e);
+    }
+    print(done);
+    return done;
+  }
+
+  private Op begin(Kind kind, String resource) {
+    return Op.call(nextId(), kind, resource, System.nanoTime());
+  }
+
+  private String nextId() {
+    return name + "." + ids.incrementAndGet();
+  }
+
+  /** One write to the pipe, so that a kill cannot leave half a line. */
+  private static void print(Op op) {
+    System.out.writeBytes((History.line(op) + "\n").getBytes(UTF_8));
+  }
+}
