@@ -43,6 +43,9 @@ final class StreamsProperties {
     // A standby learns from its next heartbeat that it is needed.
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 200);
     properties.put(ProducerConfig.BATCH_SIZE_CONFIG, 128 << 10);
+    // A transaction's first batch may be put off while the last transaction ends. The broker would
+    // then refuse each batch behind it, and log every one as an error.
+    properties.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
     properties.put(StreamsConfig.ENABLE_METRICS_PUSH_CONFIG, false);
     properties.put(StreamsConfig.LOG_SUMMARY_INTERVAL_MS_CONFIG, Long.MAX_VALUE);
 
