@@ -45,7 +45,8 @@ public final class KeyFile {
     } catch (JsonProcessingException e) {
       String line = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
       throw new OperatorException(
-          "the key file %s is not valid JSON%s: %s".formatted(file, line, e.getOriginalMessage()),
+          "the key file %s is not valid JSON%s: %s"
+              .formatted(file, line, e.getOriginalMessage().split(" \\(start marker", 2)[0]),
           e);
     } catch (IOException e) {
       throw new OperatorException("cannot read the key file " + file + ": " + e, e);

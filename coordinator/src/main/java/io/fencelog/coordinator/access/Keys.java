@@ -48,7 +48,7 @@ public final class Keys {
     Map<String, Caller> byHash = loaded.byHash();
     try {
       byHash = load(file);
-      LOG.info("Reloaded {}, which has {} keys", file, byHash.size());
+      LOG.info("Reloaded {}; keys in force: {}", file, byHash.size());
     } catch (OperatorException e) {
       // Refusing everyone would cost every holder its lease, over a slip in an editor.
       LOG.error("The earlier keys stay in force: {}", e.getMessage());

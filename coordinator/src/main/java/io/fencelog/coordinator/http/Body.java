@@ -16,6 +16,7 @@ import java.io.InputStreamReader;
 import java.io.PushbackReader;
 import java.nio.charset.CharacterCodingException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a request's body: one flat JSON object in UTF-8, whatever its content type says, since
@@ -57,9 +58,19 @@ final class Body {
   }
 
   static Input read(InputStream body, List<String> known) {
+    try (JsonParser parser = open(body)) {
+      return fields(parser, known);
+    } catch (CharacterCodingException e) {
+      throw Problem.invalid(null, "the body must be UTF-8; send other bytes in valueBase64");
+    } catch (IOException e) {
+      throw Problem.invalid(null, "the body was cut short");
+    }
+  }
+
+  private static Input fields(JsonParser parser, List<String> known) throws IOException {
     var input = new Input(known, false);
     String field = null;
-    try (JsonParser parser = open(body)) {
+    try {
       if (parser.nextToken() != JsonToken.START_OBJECT) {
         throw Problem.invalid(null, "the body must be a JSON object, such as {\"resource\":\"a\"}");
       }
@@ -73,23 +84,22 @@ final class Body {
         throw Problem.invalid(null, "the body goes on after its JSON object");
       }
       return input;
-    } catch (StreamConstraintsException e) {
-      throw Problem.tooLarge(field, (field == null ? "the body" : field) + " is too long");
     } catch (JsonProcessingException e) {
-      var at = e.getLocation();
-      throw Problem.invalid(
-          field,
-          "the body is not valid JSON%s: %s"
-              .formatted(
-                  at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr(),
-                  // The rest is advice on how to set up the parser.
-                  e.getOriginalMessage()
-                      .split(": enable `| \\(start marker| \\(for | \\(not rec", 2)[0]));
-    } catch (CharacterCodingException e) {
-      throw Problem.invalid(null, "the body must be UTF-8; send other bytes in valueBase64");
-    } catch (IOException e) {
-      throw Problem.invalid(null, "the body was cut short");
+      // The parser reads a number or a bare word together with the name before it.
+      throw explain(e, parser.hasToken(JsonToken.FIELD_NAME) ? parser.currentName() : field);
     }
+  }
+
+  private static Problem explain(JsonProcessingException fault, @Nullable String field) {
+    if (fault instanceof StreamConstraintsException) {
+      return Problem.tooLarge(field, (field == null ? "the body" : field) + " is too long");
+    }
+    var at = fault.getLocation();
+    String place = at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
+    // The rest is about how the parser was set up.
+    String what =
+        fault.getOriginalMessage().split(": enable `| \\((start marker|for|not rec)", 2)[0];
+    return Problem.invalid(field, "the body is not valid JSON" + place + ": " + what);
   }
 
   private static JsonParser open(InputStream body) throws IOException {
