@@ -42,14 +42,15 @@ class Fence(Generic[C]):
         self._claim = made
 
     @contextmanager
-    def transaction(self) -> Iterator[C]:
+    def transaction(self, *, repeatable_read: bool = False) -> Iterator[C]:
         """Yields the connection inside a guarded transaction, which commits at the block's end.
 
         Raises LeaseLostError, having changed nothing, if the lease is lost or a successor has
         claimed the resource. Do not commit or roll back inside the block: raise to roll back.
+        `repeatable_read` asks PostgreSQL for that isolation, which cannot be set inside the block.
         """
         self._claim.lease.ensure_held()
-        with self._driver.transaction() as connection:
+        with self._driver.transaction(repeatable_read) as connection:
             yield connection
 
     def once(self, operation: str, work: Callable[[C], object]) -> bool:
@@ -72,9 +73,9 @@ class AsyncFence(Generic[C]):
         self._claim = made
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[C]:
+    async def transaction(self, *, repeatable_read: bool = False) -> AsyncIterator[C]:
         self._claim.lease.ensure_held()
-        async with self._driver.transaction() as connection:
+        async with self._driver.transaction(repeatable_read) as connection:
             yield connection
 
     async def once(self, operation: str, work: Callable[[C], Awaitable[object]]) -> bool:

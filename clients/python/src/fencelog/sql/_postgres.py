@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _RAISE_TOKEN = _claim.RAISE_TOKEN.replace("?", "%s")
 _RECORD_OPERATION = _claim.RECORD_OPERATION.replace("?", "%s")
 _READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
+_REPEATABLE_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 _PREPARE_CLAIM = """
     SELECT to_regclass('fencelog_fences') IS NULL OR to_regclass('fencelog_operations') IS NULL,
            set_config('lock_timeout', %(stall)s, true),
@@ -58,8 +59,10 @@ class Postgres:
                     cursor.execute(_END_PREDECESSOR, self._claim.row)
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection[Any]]:
+    def transaction(self, repeatable_read: bool) -> Iterator[Connection[Any]]:
         with self._begin() as cursor:
+            if repeatable_read:
+                cursor.execute(_REPEATABLE_READ)
             self._claim.judge(cursor.execute(_GUARD, _parameters(self._claim)).fetchone())
             yield cursor.connection
 
@@ -111,8 +114,10 @@ class AsyncPostgres:
                         await cursor.execute(_END_PREDECESSOR, self._claim.row)
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[AsyncConnection[Any]]:
+    async def transaction(self, repeatable_read: bool) -> AsyncIterator[AsyncConnection[Any]]:
         async with self._begin() as cursor:
+            if repeatable_read:
+                await cursor.execute(_REPEATABLE_READ)
             await cursor.execute(_GUARD, _parameters(self._claim))
             self._claim.judge(await cursor.fetchone())
             yield cursor.connection

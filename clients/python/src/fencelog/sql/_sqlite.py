@@ -25,7 +25,7 @@ class Sqlite:
             self._db.execute(RAISE_TOKEN, self._claim.row)
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self, repeatable_read: bool) -> Iterator[sqlite3.Connection]:
         with self._locked():
             self._guard()
             yield self._db
@@ -66,7 +66,7 @@ class AsyncSqlite:
             await self._db.execute(RAISE_TOKEN, self._claim.row)
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator["aiosqlite.Connection"]:
+    async def transaction(self, repeatable_read: bool) -> AsyncIterator["aiosqlite.Connection"]:
         async with self._locked():
             await self._guard()
             yield self._db
