@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli;
 
 import io.fencelog.coordinator.replay.Meter;
 import java.io.Console;
+import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
@@ -9,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A progress bar on standard error, if a person is watching. */
 final class ProgressMeter implements Meter, AutoCloseable {
+  private static final String ERASE_LINE = "\r\033[K";
+
   private final boolean terminal = isTerminal();
   private @Nullable ProgressBar bar;
 
@@ -38,7 +41,8 @@ final class ProgressMeter implements Meter, AutoCloseable {
               .setInitialMax(total)
               .setStyle(ProgressBarStyle.ASCII)
               .setUpdateIntervalMillis(200)
-              .clearDisplayOnFinish()
+              // The library's own display takes a new line for each bar, and leaves some behind.
+              .setConsumer(new DelegatingProgressBarConsumer(line -> System.err.print('\r' + line)))
               .build();
     }
     if (bar != null) {
@@ -54,6 +58,7 @@ final class ProgressMeter implements Meter, AutoCloseable {
   public void close() {
     if (bar != null) {
       bar.close();
+      System.err.print(ERASE_LINE);
       bar = null;
     }
   }
