@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.client.internal.kafka.JaasSyntax;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.RegistryClient;
@@ -61,6 +62,7 @@ final class ClusterOptions {
     if (schemaRegistry != null) {
       all.put(RegistryClient.URL, schemaRegistry);
     }
+    JaasSyntax.check(all);
     return new Cluster(all, namespace);
   }
 

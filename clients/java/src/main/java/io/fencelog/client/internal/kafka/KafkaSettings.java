@@ -25,6 +25,7 @@ public final class KafkaSettings {
     if (properties.get("bootstrap.servers") == null) {
       throw new IllegalArgumentException("bootstrap.servers is required, such as localhost:9092");
     }
+    JaasSyntax.check(properties);
   }
 
   String bootstrapServers() {
