@@ -133,6 +133,10 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>examples/java/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <!-- The last version that runs on Java 17. -->
                 <version>1.28.0</version>

@@ -201,11 +201,16 @@ public final class Lease implements AutoCloseable {
     return guard.evict(this::letGo);
   }
 
+  /** A store has refused this lease's token. */
+  void lose(LeaseLostException loss) {
+    kept.lose(Session.copy(loss));
+  }
+
   private long version(Command command, Answer answer) {
     try {
       return Session.accepted(command, answer).outcome().getVersion();
     } catch (LeaseLostException e) {
-      kept.lose(Session.copy(e));
+      lose(e);
       throw e;
     }
   }

@@ -1,0 +1,274 @@
+package io.fencelog.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fencelog.client.LeaseLostException.Reason;
+import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.sql.Script;
+import io.fencelog.client.internal.sql.Transaction;
+import io.fencelog.schemas.Protocol;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fences your own PostgreSQL, MySQL, MariaDB or SQLite database with a lease's token. Thread-safe.
+ *
+ * <pre>{@code
+ * SqlFence fence = SqlFence.claim(dataSource, lease);
+ * long total = fence.transaction(db -> addUp(db));
+ * fence.once("invoice-17", db -> charge(db, total));
+ * }</pre>
+ *
+ * <p>The only way to a fence is a claim, and that is on purpose: until the claim has committed, the
+ * last holder can still write, so anything read before it may be out of date.
+ */
+public final class SqlFence {
+  private static final Duration DEFAULT_STALL = Duration.ofSeconds(10);
+  private static final int CLAIM_TRIES = 6;
+  private static final Script POSTGRESQL = Script.of("postgresql");
+  private static final Script MYSQL = Script.of("mysql");
+  private static final Script SQLITE = Script.of("sqlite");
+
+  /**
+   * A transaction's work. It must not commit or roll back: it throws to roll back.
+   *
+   * @param <T> its result
+   */
+  public interface Work<T extends @Nullable Object> {
+    T run(Connection db) throws SQLException;
+  }
+
+  /** Work without a result. */
+  public interface Operation {
+    void run(Connection db) throws SQLException;
+  }
+
+  private final DataSource database;
+  private final Script script;
+  private final String resource;
+  private final long token;
+  private final @Nullable Lease lease;
+  private final Map<String, Object> values;
+
+  /**
+   * Shuts every earlier holder out of the database. It makes the fence's tables if they are
+   * missing.
+   *
+   * @throws LeaseLostException if the lease is lost, or a successor has claimed the resource
+   */
+  public static SqlFence claim(DataSource database, Lease lease) throws SQLException {
+    return claim(database, lease, DEFAULT_STALL);
+  }
+
+  /**
+   * As {@link #claim(DataSource, Lease)}, where the stall timeout is 10 s.
+   *
+   * @param stallTimeout how long a transaction may sit idle, or hold up a successor's claim, before
+   *     the database ends it. SQLite cannot
+   */
+  public static SqlFence claim(DataSource database, Lease lease, Duration stallTimeout)
+      throws SQLException {
+    return new SqlFence(database, lease.resource(), lease.token(), lease, stallTimeout).claim();
+  }
+
+  /** Claims with the token of a lease that is kept elsewhere, as by {@code fencelog run}. */
+  public static SqlFence claim(
+      DataSource database, String resource, long token, Duration stallTimeout) throws SQLException {
+    return new SqlFence(database, resource, token, null, stallTimeout).claim();
+  }
+
+  private SqlFence(
+      DataSource database, String resource, long token, @Nullable Lease lease, Duration stall)
+      throws SQLException {
+    if (token < 1 || token > Protocol.MAX_TOKEN) {
+      throw new IllegalArgumentException("a token is from 1 to 2^53 - 2, not " + token);
+    }
+    if (stall.compareTo(Duration.ofMillis(1)) < 0 || stall.compareTo(Duration.ofDays(7)) > 0) {
+      throw new IllegalArgumentException("the stall timeout must be from 1 ms to 7 days");
+    }
+    this.database = database;
+    this.resource = name("resource", resource);
+    this.token = token;
+    this.lease = lease;
+    this.values =
+        Map.of(
+            "resource",
+            resource,
+            "token",
+            token,
+            "stall_ms",
+            stall.toMillis(),
+            "stall_seconds",
+            stall.plusMillis(999).toSeconds());
+    try (Connection db = database.getConnection()) {
+      String product = db.getMetaData().getDatabaseProductName();
+      script =
+          switch (product) {
+            case "PostgreSQL" -> POSTGRESQL;
+            case "MySQL", "MariaDB" -> MYSQL;
+            case "SQLite" -> SQLITE;
+            default ->
+                throw new IllegalArgumentException(
+                    "the fence knows PostgreSQL, MySQL, MariaDB and SQLite, not " + product);
+          };
+    }
+  }
+
+  /**
+   * Runs work in a transaction that commits only while this token is the claimed one.
+   *
+   * @throws LeaseLostException if it is not, or the lease is lost; nothing has changed then
+   */
+  public <T extends @Nullable Object> T transaction(Work<T> work) throws SQLException {
+    return inTransaction(
+        db -> {
+          guard(db);
+          T result = work.run(db);
+          guard(db); // The work may have ended the transaction after all, and with it the lock.
+          return result;
+        });
+  }
+
+  /**
+   * As {@link #transaction}, unless an operation with this id has committed before, under any
+   * holder of the resource. So it is safe to retry after a commit whose outcome is unknown.
+   *
+   * @return whether it ran
+   */
+  public boolean once(String operationId, Operation operation) throws SQLException {
+    var withId = new HashMap<>(values);
+    withId.put("operation", name("operation id", operationId));
+    return transaction(
+        db -> {
+          if (script.run(db, "seen", withId) != null) {
+            return false;
+          }
+          script.run(db, "record", withId);
+          operation.run(db);
+          return true;
+        });
+  }
+
+  private SqlFence claim() throws SQLException {
+    makeTables();
+    for (int tries = 1; ; tries++) {
+      try {
+        return inTransaction(
+            db -> {
+              script.run(db, "impatient", values);
+              script.run(db, "claim", values);
+              guard(db);
+              return this;
+            });
+      } catch (SQLException e) {
+        if (tries == CLAIM_TRIES || !isContention(e)) {
+          throw e;
+        }
+        if ("55P03".equals(e.getSQLState())) {
+          evict(e);
+        }
+      }
+    }
+  }
+
+  private void evict(SQLException blocked) {
+    try {
+      inTransaction(db -> Optional.ofNullable(script.run(db, "evict", values)));
+    } catch (SQLException notAllowed) {
+      blocked.addSuppressed(notAllowed); // The idle timeout is then the only bound.
+    }
+  }
+
+  private boolean isContention(SQLException e) {
+    String state = String.valueOf(e.getSQLState());
+    return state.startsWith("40") // A deadlock, or a conflict of snapshots.
+        || state.equals("55P03")
+        || (script == MYSQL && e.getErrorCode() == 1205)
+        || (script == SQLITE && e.getErrorCode() == 5);
+  }
+
+  /** It looks first, so that a role that may not create tables can use those made for it. */
+  private void makeTables() throws SQLException {
+    if (!hasTables()) {
+      try {
+        inTransaction(db -> Optional.ofNullable(script.run(db, "tables", values)));
+      } catch (SQLException e) {
+        if (!hasTables()) { // Unless another first claim was quicker.
+          throw e;
+        }
+      }
+    }
+  }
+
+  private boolean hasTables() {
+    try (Connection db = database.getConnection();
+        var probe = db.createStatement()) {
+      probe.execute("SELECT 1 FROM fencelog_fences, fencelog_operations WHERE 1 = 0");
+      return true;
+    } catch (SQLException missing) {
+      return false;
+    }
+  }
+
+  private void guard(Connection db) throws SQLException {
+    long stored = script.run(db, "guard", values) instanceof Number n ? n.longValue() : 0;
+    if (stored < token) {
+      throw new FencelogException(
+          "the database has forgotten the claim on "
+              + Refusals.quote(resource)
+              + ": it was restored or failed over, or the fence's row was changed; claim again, then read again");
+    }
+    if (stored > token) {
+      var loss =
+          Refusals.lost(
+              resource,
+              token,
+              Reason.STALE_TOKEN,
+              "was refused by the database, which has seen token " + stored);
+      if (lease != null) {
+        lease.lose(loss);
+      }
+      throw loss;
+    }
+  }
+
+  private <T extends @Nullable Object> T inTransaction(Work<T> work) throws SQLException {
+    ensureHeld();
+    boolean committing = false;
+    try (Connection db = database.getConnection();
+        var transaction = new Transaction(db, script, script == SQLITE)) {
+      transaction.begin(values);
+      T result = work.run(db);
+      committing = true;
+      transaction.commit();
+      return result;
+    } catch (SQLException e) {
+      // A holder that was frozen finds its connection ended, and the loss is the news that counts.
+      // A failed commit is different: it may have gone through.
+      if (!committing) {
+        ensureHeld();
+      }
+      throw e;
+    }
+  }
+
+  private void ensureHeld() {
+    if (lease != null) {
+      lease.ensureHeld();
+    }
+  }
+
+  /** MySQL might cut a longer one short, and then two would be the same. */
+  private static String name(String what, String name) {
+    if (name.isEmpty() || name.getBytes(UTF_8).length > Protocol.MAX_NAME_BYTES) {
+      throw new IllegalArgumentException("the " + what + " must be 1 to 512 bytes of UTF-8");
+    }
+    return name;
+  }
+}

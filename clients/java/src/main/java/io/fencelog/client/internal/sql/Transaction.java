@@ -1,0 +1,61 @@
+package io.fencelog.client.internal.sql;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+
+/** One transaction on a borrowed connection, which it leaves as it found it. */
+public final class Transaction implements AutoCloseable {
+  private final Connection db;
+  private final Script script;
+  private final boolean byStatements;
+  private final boolean wasAutoCommit;
+  private boolean begun;
+  private boolean committed;
+
+  /**
+   * Prepares one.
+   *
+   * @param byStatements whether the script's own BEGIN starts it, and not the driver
+   */
+  public Transaction(Connection db, Script script, boolean byStatements) throws SQLException {
+    this.db = db;
+    this.script = script;
+    this.byStatements = byStatements;
+    this.wasAutoCommit = db.getAutoCommit();
+  }
+
+  public void begin(Map<String, ?> values) throws SQLException {
+    db.setAutoCommit(byStatements);
+    script.run(db, "begin", values);
+    begun = true;
+  }
+
+  public void commit() throws SQLException {
+    if (byStatements) {
+      execute("COMMIT");
+    } else {
+      db.commit();
+    }
+    committed = true;
+  }
+
+  @Override
+  public void close() throws SQLException {
+    if (!committed && !byStatements) {
+      db.rollback();
+    } else if (!committed && begun) {
+      execute("ROLLBACK");
+    }
+    if (begun) {
+      script.run(db, "end", Map.of());
+    }
+    db.setAutoCommit(wasAutoCommit);
+  }
+
+  private void execute(String sql) throws SQLException {
+    try (var statement = db.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+}

@@ -1,0 +1,250 @@
+package io.fencelog.coordinator.sql;
+
+import static io.fencelog.coordinator.sql.PausingWorker.read;
+import static io.fencelog.coordinator.sql.PausingWorker.write;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.client.Fencelog;
+import io.fencelog.client.Lease;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseState;
+import io.fencelog.client.SqlFence;
+import io.fencelog.client.Transfer;
+import io.fencelog.coordinator.testing.Cli;
+import io.fencelog.coordinator.testing.Programs;
+import io.fencelog.coordinator.testing.TestService;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class SqlFenceIT {
+  private static final int UPDATES = 16;
+  private static final Duration PATIENT = Duration.ofMinutes(1);
+
+  @AutoClose static final TestService SERVICE = TestService.start();
+  @AutoClose private final Fencelog fencelog = SERVICE.connect();
+
+  private final String resource = "counter/'; -- " + UUID.randomUUID();
+
+  private static void reset(Database database) throws SQLException {
+    database.sql(
+        "DROP TABLE IF EXISTS counter",
+        "CREATE TABLE counter (n BIGINT)",
+        "INSERT INTO counter VALUES (0)");
+  }
+
+  private long takeOver() {
+    return fencelog.transfer(resource, Transfer.to("next"));
+  }
+
+  private SqlFence succeed(Database database) throws SQLException {
+    return SqlFence.claim(database.source(), resource, takeOver(), PATIENT);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aStoppedWorkerIsReplacedAndItsWriteChangesNothing(Database database) throws Exception {
+    reset(database);
+    try (Cli worker = stoppedWorker(database, false)) {
+      succeed(database).transaction(db -> write(db, 100));
+
+      assertThat(resume(worker)).contains("STALE_TOKEN");
+    }
+    assertThat(database.sql("SELECT n FROM counter")).containsExactly("100");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRESQL", "MYSQL"})
+  void aWorkerStoppedInsideATransactionDoesNotBlockItsSuccessor(Database database)
+      throws Exception {
+    reset(database);
+    try (Cli worker = stoppedWorker(database, true)) {
+      succeed(database).transaction(db -> write(db, read(db) + 100));
+
+      assertThat(resume(worker)).contains("disconnected");
+    }
+    assertThat(database.sql("SELECT n FROM counter")).containsExactly("100");
+  }
+
+  @Test
+  void onSqliteSuchAWorkerHoldsOffItsSuccessorsClaimAndComesBeforeIt() throws Exception {
+    reset(Database.SQLITE);
+    try (Cli worker = stoppedWorker(Database.SQLITE, true)) {
+      var hasty = Database.source(Database.SQLITE.url().replace("60000", "10"));
+      assertThatThrownBy(() -> SqlFence.claim(hasty, resource, takeOver(), PATIENT))
+          .hasMessageContaining("SQLITE_BUSY");
+
+      assertThat(resume(worker)).contains("committed");
+    }
+    assertThat(succeed(Database.SQLITE).<Long>transaction(PausingWorker::read)).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void eightWorkersLoseNoUpdateWithTheFenceAndSomeWithout(Database database) throws Exception {
+    assertThat(lostUpdates(database, true)).isZero();
+    assertThat(lostUpdates(database, false)).isPositive();
+  }
+
+  /** Now and then, a worker pauses between its read and its write, and loses its lease. */
+  private long lostUpdates(Database database, boolean fenced) throws Exception {
+    reset(database);
+    var acknowledged = new AtomicInteger();
+    var refused = new AtomicInteger();
+    List<Callable<Void>> workers = new ArrayList<>();
+    for (int i = 0; i < 8; i++) {
+      var random = new SplittableRandom(i);
+      boolean steady = i == 0; // So that they are never all paused.
+      Runnable perhapsPause =
+          () -> {
+            int before = acknowledged.get();
+            if (!steady && random.nextBoolean()) {
+              fencelog.revoke(resource, "paused");
+              await()
+                  .atMost(5, MINUTES)
+                  .until(() -> acknowledged.get() > Math.min(before, UPDATES - 1));
+            }
+          };
+      workers.add(
+          () -> {
+            while (acknowledged.get() < UPDATES) {
+              try (Lease lease =
+                  fencelog.lease(resource).waitUpTo(Duration.ofMinutes(5)).acquire()) {
+                increment(database, fenced, lease.token(), perhapsPause);
+                acknowledged.incrementAndGet();
+              } catch (LeaseLostException e) {
+                refused.incrementAndGet();
+              }
+            }
+            return null;
+          });
+    }
+    var pool = Executors.newFixedThreadPool(workers.size());
+    for (var result : pool.invokeAll(workers, 5, MINUTES)) {
+      result.get();
+    }
+    pool.shutdown();
+    assertThat(refused.get() > 0).isEqualTo(fenced);
+    return acknowledged.get() - Long.parseLong(database.sql("SELECT n FROM counter").get(0));
+  }
+
+  private void increment(Database database, boolean fenced, long token, Runnable pause)
+      throws SQLException {
+    if (fenced) {
+      SqlFence fence = SqlFence.claim(database.source(), resource, token, PATIENT);
+      long count = fence.transaction(PausingWorker::read);
+      pause.run();
+      fence.transaction(db -> write(db, count + 1));
+    } else {
+      try (var db = database.source().getConnection()) {
+        long count = read(db);
+        pause.run();
+        write(db, count + 1);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anOperationAppliesOnceAcrossHoldersAndNotAtAllIfItFails(Database database) throws Exception {
+    reset(database);
+    SqlFence.Operation add = db -> write(db, read(db) + 1);
+    SqlFence first = succeed(database);
+    assertThatThrownBy(
+            () ->
+                first.once(
+                    "a",
+                    db -> {
+                      add.run(db);
+                      throw new IllegalStateException("halfway");
+                    }))
+        .hasMessage("halfway");
+
+    assertThat(first.once("a", add)).isTrue();
+    assertThat(first.once("a", add)).isFalse();
+    SqlFence second = succeed(database);
+    assertThat(second.once("a", add)).isFalse();
+    assertThat(second.once("A", add)).isTrue();
+    assertThat(second.once("a ", add)).isTrue();
+    assertThat(database.sql("SELECT n FROM counter")).containsExactly("3");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aRefusalLosesTheLeaseAndAForgottenClaimIsNotTakenForOne(Database database) throws Exception {
+    reset(database);
+    try (Lease lease = fencelog.lease(resource).acquire()) {
+      SqlFence fence = SqlFence.claim(database.source(), lease);
+      database.sql("DELETE FROM fencelog_fences");
+      assertThatThrownBy(() -> fence.transaction(db -> write(db, 1)))
+          .hasMessageContaining("forgotten the claim");
+
+      SqlFence.claim(database.source(), resource, (1L << 53) - 2, PATIENT);
+      assertThatThrownBy(() -> fence.transaction(db -> write(db, 1)))
+          .isInstanceOf(LeaseLostException.class);
+      assertThat(lease.state()).isEqualTo(LeaseState.LOST);
+      assertThatThrownBy(() -> SqlFence.claim(database.source(), resource, (1L << 53) - 3, PATIENT))
+          .isInstanceOf(LeaseLostException.class);
+    }
+    assertThat(database.sql("SELECT n FROM counter")).containsExactly("0");
+  }
+
+  @Test
+  void aJavaHolderAndAPythonHolderFenceEachOther() throws Exception {
+    Database database = Database.SQLITE;
+    reset(database);
+    SqlFence before = succeed(database);
+    fencelog.revoke(resource, "over to Python");
+    var python =
+        new ProcessBuilder(
+            Programs.require("python3").toString(),
+            "-u",
+            "src/test/resources/sql/holder.py",
+            database.url().replaceAll("^jdbc:sqlite:|\\?.*", ""),
+            resource);
+    python.environment().put("PYTHONPATH", "../clients/python/src");
+    python.environment().put("FENCELOG_URL", SERVICE.url());
+    try (Cli holder = Cli.start(python)) {
+      holder.awaitOutput("pausing");
+      assertThatThrownBy(() -> before.transaction(db -> write(db, -1)))
+          .isInstanceOf(LeaseLostException.class);
+      succeed(database).transaction(db -> write(db, read(db) + 100));
+
+      assertThat(holder.awaitExit().out()).contains("the database refused it");
+    }
+    assertThat(database.sql("SELECT n FROM counter")).containsExactly("101");
+  }
+
+  private Cli stoppedWorker(Database database, boolean inside) throws Exception {
+    var command = new ArrayList<>(Cli.command());
+    command.set(command.size() - 1, PausingWorker.class.getName());
+    command.addAll(List.of(database.url(), resource, "" + takeOver(), "" + inside));
+    Cli worker = Cli.start(new ProcessBuilder(command));
+    worker.awaitOutput("pausing");
+    signal(worker, "STOP");
+    return worker;
+  }
+
+  private static String resume(Cli worker) throws Exception {
+    signal(worker, "CONT");
+    return worker.awaitExit().out();
+  }
+
+  private static void signal(Cli worker, String name) throws Exception {
+    String kill = "kill -" + name + " " + worker.process().pid();
+    assertThat(new ProcessBuilder("sh", "-c", kill).start().waitFor()).isZero();
+  }
+}
