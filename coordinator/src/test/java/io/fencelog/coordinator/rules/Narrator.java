@@ -40,8 +40,12 @@ final class Narrator {
   private static final Pattern REQUEST = Pattern.compile("(?:#(\\S+) )?(?:as (\\S+): )?(.*)");
   private static final Set<String> UNTOLD = Set.of("kind", "resource", "ttlMs", "graceMs");
 
-  private final MemoryLog log = MemoryLog.withGenesis();
+  private final MemoryLog log;
   private final List<Long> tokens = new ArrayList<>();
+
+  Narrator(MemoryLog log) {
+    this.log = log;
+  }
 
   List<String> tell(String line) {
     String[] words = line.split(" ", 2);

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.rules;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.fencelog.coordinator.testing.MemoryLog;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,7 +35,7 @@ class StoriesTest {
 
   private static void check(List<String> story) {
     for (boolean failOver : List.of(false, true)) {
-      var narrator = new Narrator();
+      var narrator = new Narrator(MemoryLog.withGenesis());
       List<String> told = new ArrayList<>(story.subList(0, 1));
       for (String line : story) {
         if (line.startsWith("> ")) {

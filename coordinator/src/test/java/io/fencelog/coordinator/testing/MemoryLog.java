@@ -23,6 +23,7 @@ import java.util.Map;
 /** The rules on a log that is only a counter, with a broker's clock that the test moves. */
 public final class MemoryLog {
   public final MemoryStore store = new MemoryStore();
+  public final List<LogRecord> records = new ArrayList<>();
   public long nextOffset;
   public long brokerTime = 1_700_000_000_000L;
   private Rules rules = new Rules(store);
@@ -53,7 +54,7 @@ public final class MemoryLog {
   }
 
   public Decision genesis(long base, Settings settings) {
-    return rules.apply(genesisRecord(nextOffset++, brokerTime, base, settings));
+    return apply(genesisRecord(nextOffset++, brokerTime, base, settings));
   }
 
   public Rules rules() {
@@ -66,7 +67,12 @@ public final class MemoryLog {
   }
 
   public Decision append(byte[] key, Map<String, byte[]> headers, byte[] value) {
-    return rules.apply(new LogRecord(nextOffset++, brokerTime, key, headers, value));
+    return apply(new LogRecord(nextOffset++, brokerTime, key, headers, value));
+  }
+
+  private Decision apply(LogRecord record) {
+    records.add(record);
+    return rules.apply(record);
   }
 
   public Decision request(String id, String principal, List<Command> commands) {
