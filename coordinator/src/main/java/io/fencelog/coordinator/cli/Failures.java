@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.client.UnavailableException;
 import io.fencelog.coordinator.log.OperatorException;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +41,9 @@ final class Failures
     } else {
       throw failure;
     }
-    return chain.stream().anyMatch(TimeoutException.class::isInstance)
+    return chain.stream()
+            .anyMatch(
+                cause -> cause instanceof TimeoutException || cause instanceof UnavailableException)
         ? Exit.UNAVAILABLE
         : Exit.FAILED;
   }

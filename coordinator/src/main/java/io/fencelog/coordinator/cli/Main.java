@@ -68,7 +68,7 @@ public final class Main {
     try {
       return Class.forName(folder + type);
     } catch (ClassNotFoundException e) {
-      return Void.class;
+      throw new IllegalStateException("no class for the verb " + name, e);
     }
   }
 
@@ -85,9 +85,7 @@ public final class Main {
     }
     var commandLine = new CommandLine(new Main());
     for (String name : verbs) {
-      if (verb(name) != Void.class) {
-        commandLine.addSubcommand(name, verb(name));
-      }
+      commandLine.addSubcommand(name, verb(name));
     }
     var failures = new Failures();
     return commandLine

@@ -18,6 +18,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -118,6 +119,12 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
       throw new InterruptException(e);
     } catch (ExecutionException e) {
       Throwable cause = e.getCause() == null ? e : e.getCause();
+      if (cause instanceof AuthorizationException) {
+        throw new OperatorException(
+            "Kafka at %s refused access to namespace %s (%s): docs/kafka-security.md lists the ACLs"
+                .formatted(servers(), namespace, cause.getMessage()),
+            cause);
+      }
       throw new OperatorException(
           cause instanceof TimeoutException
               ? "Kafka at %s does not answer: check the address and the security settings"

@@ -90,7 +90,8 @@ final class Retries {
         return;
       }
       List<Outcome> outcomes = new ArrayList<>(reply.getOutcomes());
-      outcomes.replaceAll(read -> read.getValue() == null ? read : Outcomes.of(OutcomeKind.FOUND));
+      outcomes.replaceAll(
+          read -> read.getKind() != OutcomeKind.FOUND ? read : Outcomes.of(OutcomeKind.FOUND));
       byte[] kept =
           WireSchema.REPLY
               .codec()

@@ -2,12 +2,17 @@ package io.fencelog.coordinator.rules;
 
 import io.fencelog.avro.Limits;
 import io.fencelog.avro.Settings;
+import io.fencelog.schemas.Codec;
 import java.time.Duration;
 import java.util.Optional;
 
 /** The version of the rules that this code implements, and the settings that it accepts. */
 public final class RuleVersion {
   public static final int CURRENT = 1;
+
+  /** For the value of a CONFIGURE's outcome. */
+  public static final Codec<Settings> SETTINGS =
+      new Codec<>(Settings.getClassSchema(), Settings::customEncode);
 
   /** With its names, a value this large still fits Kafka's default record size. */
   static final int VALUE_CEILING_BYTES = 768 * 1024;

@@ -11,6 +11,7 @@ import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
 import io.fencelog.schemas.Protocol;
 import io.fencelog.state.Progress;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -210,12 +211,15 @@ public final class Rules {
   }
 
   /** New limits bind later commands. Live leases keep the terms that they were granted on. */
-  private Outcome configure(Settings settings, Genesis genesis) {
-    if (!schemas.areShipped(settings)) {
+  private Outcome configure(@Nullable Settings wanted, Genesis genesis) {
+    if (wanted != null && !schemas.areShipped(wanted)) {
       return Outcomes.refused(Code.INVALID, "a schema id is not bound to the shipped schema");
     }
+    Settings settings = wanted == null ? genesis.getSettings() : wanted;
     save(new Genesis(genesis.getTopicId(), genesis.getBase(), settings));
-    return Outcomes.of(OutcomeKind.APPLIED);
+    Outcome outcome = Outcomes.of(OutcomeKind.APPLIED);
+    outcome.setValue(ByteBuffer.wrap(RuleVersion.SETTINGS.encode(settings)));
+    return outcome;
   }
 
   private void save(Genesis current) {

@@ -43,7 +43,7 @@ final class Validation {
         "ifToken reason principal ttlMs graceMs maxHoldMs");
     shape(CommandKind.TICK, "", "");
     shape(CommandKind.GENESIS, "genesis", "");
-    shape(CommandKind.CONFIGURE, "settings", "");
+    shape(CommandKind.CONFIGURE, "", "settings");
     shape(CommandKind.RESTORE_TOKEN, "resource token", "holder principal");
     shape(CommandKind.RESTORE_ENTRY, "resource token version", "key value");
     shape(CommandKind.OPEN, "", "waitMs");

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.CannotDecideException;
@@ -63,6 +64,7 @@ public final class Coordinator implements AutoCloseable {
     Admin admin = cluster.admin();
     closers.push(() -> admin.close(Duration.ZERO));
     guard = new LogGuard(cluster, admin);
+    new TopicChecks(cluster, admin).requireSafe();
     var replies = new Replies(cluster);
     closers.push(replies::close);
     var ticks = new Ticks(cluster);

@@ -3,22 +3,19 @@ package io.fencelog.coordinator.streams;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Genesis;
+import io.fencelog.coordinator.admin.Changelog;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.Store;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -64,17 +61,7 @@ final class LogGuard {
     if (existing.isPresent()) {
       return existing.get().topicId();
     }
-    var topic =
-        new NewTopic(cluster.changelog(), 1, replicas)
-            .configs(Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT));
-    try {
-      return cluster.await(admin.createTopics(List.of(topic)).topicId(topic.name()));
-    } catch (OperatorException e) {
-      if (e.getCause() instanceof TopicExistsException) {
-        return changelog(replicas); // Another coordinator was quicker.
-      }
-      throw e;
-    }
+    return Changelog.create(cluster, admin, replicas).topicId();
   }
 
   Uuid changelogId() {

@@ -1,0 +1,29 @@
+package io.fencelog.coordinator.admin;
+
+/**
+ * One result of a check.
+ *
+ * @param fix what to do about it, or empty if there is nothing to do
+ */
+public record Finding(Level level, String text, String fix) {
+  /** How much a finding matters. */
+  public enum Level {
+    OK,
+    /** Not as planned, but this service hides the setting or keeps it to itself. */
+    MANAGED,
+    /** The promises hold, with less margin than they should have. */
+    WARNING,
+    /** Commands are not being decided. */
+    DOWN,
+    /** A promise can break. */
+    UNSAFE
+  }
+
+  static Finding ok(String text) {
+    return new Finding(Level.OK, text, "");
+  }
+
+  public boolean isFailure() {
+    return level.compareTo(Level.DOWN) >= 0;
+  }
+}

@@ -1,0 +1,114 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.avro.Limits;
+import io.fencelog.avro.Settings;
+import io.fencelog.coordinator.admin.Configure;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    description = {
+      "Show or change a namespace's limits and rule version.",
+      "A change is a record in the log, and binds the commands after it. Live leases keep their terms."
+    },
+    sortOptions = false,
+    footer = "%nExample:%n  fencelog configure --default-ttl 1m --max-waiters 500")
+final class ConfigureCommand implements Runnable {
+  @Mixin ClusterOptions options = new ClusterOptions();
+
+  @Option(names = "--max-value-bytes", paramLabel = "N", description = "The largest value.")
+  @Nullable Integer maxValueBytes;
+
+  @Option(
+      names = "--max-commands",
+      paramLabel = "N",
+      description = "The most commands in a request.")
+  @Nullable Integer maxCommands;
+
+  @Option(
+      names = "--max-waiters",
+      paramLabel = "N",
+      description = "The longest queue for a resource.")
+  @Nullable Integer maxWaiters;
+
+  @Option(
+      names = "--min-ttl",
+      paramLabel = "DURATION",
+      converter = DurationConverter.class,
+      description = "The shortest TTL.")
+  @Nullable Duration minTtl;
+
+  @Option(
+      names = "--max-ttl",
+      paramLabel = "DURATION",
+      converter = DurationConverter.class,
+      description = "The longest TTL, and the longest grace.")
+  @Nullable Duration maxTtl;
+
+  @Option(
+      names = "--default-ttl",
+      paramLabel = "DURATION",
+      converter = DurationConverter.class,
+      description = "The TTL of a lease that names none.")
+  @Nullable Duration defaultTtl;
+
+  @Option(
+      names = "--default-grace",
+      paramLabel = "DURATION",
+      converter = DurationConverter.class,
+      description = "The grace of a lease that names none.")
+  @Nullable Duration defaultGrace;
+
+  @Option(
+      names = "--rule-version",
+      paramLabel = "N",
+      description = "Raise it only once every coordinator runs a release that has it.")
+  @Nullable Integer ruleVersion;
+
+  @Override
+  public void run() {
+    try (var configure = new Configure(options.cluster())) {
+      Settings settings = configure.current();
+      String before = settings.toString();
+      Limits limits = settings.getLimits();
+      Optional.ofNullable(maxValueBytes).ifPresent(limits::setMaxValueBytes);
+      Optional.ofNullable(maxCommands).ifPresent(limits::setMaxCommands);
+      Optional.ofNullable(maxWaiters).ifPresent(limits::setMaxWaiters);
+      Optional.ofNullable(minTtl).map(Duration::toMillis).ifPresent(limits::setMinTtlMs);
+      Optional.ofNullable(maxTtl).map(Duration::toMillis).ifPresent(limits::setMaxTtlMs);
+      Optional.ofNullable(defaultTtl).map(Duration::toMillis).ifPresent(limits::setDefaultTtlMs);
+      Optional.ofNullable(defaultGrace)
+          .map(Duration::toMillis)
+          .ifPresent(limits::setDefaultGraceMs);
+      Optional.ofNullable(ruleVersion).ifPresent(settings::setRuleVersion);
+      print(settings.toString().equals(before) ? settings : configure.change(settings));
+    }
+  }
+
+  private static void print(Settings settings) {
+    Limits limits = settings.getLimits();
+    System.out.printf(
+        """
+        max-value-bytes  %d
+        max-commands     %d
+        max-waiters      %d
+        min-ttl          %dms
+        max-ttl          %dms
+        default-ttl      %dms
+        default-grace    %dms
+        rule-version     %d
+        """,
+        limits.getMaxValueBytes(),
+        limits.getMaxCommands(),
+        limits.getMaxWaiters(),
+        limits.getMinTtlMs(),
+        limits.getMaxTtlMs(),
+        limits.getDefaultTtlMs(),
+        limits.getDefaultGraceMs(),
+        settings.getRuleVersion());
+  }
+}

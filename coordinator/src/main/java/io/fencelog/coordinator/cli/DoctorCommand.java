@@ -1,0 +1,35 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.admin.Doctor;
+import io.fencelog.coordinator.admin.Finding;
+import io.fencelog.coordinator.log.Cluster;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    description = {
+      "Check a namespace's topics, permissions, registry and coordinator, and say how to fix them.",
+      "It changes nothing, and exits with 1 if anything is unsafe or down."
+    },
+    sortOptions = false,
+    footer = "%nExample:%n  fencelog doctor --bootstrap-server kafka:9092 --namespace agents")
+final class DoctorCommand implements Callable<Integer> {
+  @Mixin ClusterOptions options = new ClusterOptions();
+
+  @Override
+  public Integer call() {
+    Cluster cluster = options.cluster();
+    List<Finding> findings = Doctor.examine(cluster, ClusterOptions.registry(cluster));
+    for (Finding finding : findings) {
+      System.out.printf(
+          "%-8s %s%n", finding.level().name().toLowerCase(Locale.ROOT), finding.text());
+      if (!finding.fix().isEmpty()) {
+        System.out.printf("%-8s fix: %s%n", "", finding.fix());
+      }
+    }
+    return findings.stream().anyMatch(Finding::isFailure) ? Exit.FAILED : Exit.DONE;
+  }
+}

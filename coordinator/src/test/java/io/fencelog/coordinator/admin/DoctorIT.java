@@ -1,0 +1,182 @@
+package io.fencelog.coordinator.admin;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.coordinator.admin.Finding.Level;
+import io.fencelog.coordinator.embedded.EmbeddedBroker;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.coordinator.testing.Cli;
+import io.fencelog.coordinator.testing.TestKafka;
+import io.fencelog.coordinator.testing.TestService;
+import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.RegistryClient;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.server.policy.AlterConfigPolicy;
+import org.apache.kafka.server.policy.CreateTopicPolicy;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DoctorIT {
+  @AutoClose static final TestService SERVICE = TestService.start();
+
+  private static Cli.Result run(String... words) {
+    var arguments = new ArrayList<>(List.of(words));
+    arguments.addAll(
+        List.of(
+            "--bootstrap-server",
+            TestKafka.bootstrapServers(),
+            "--namespace",
+            SERVICE.cluster().namespace().name()));
+    return Cli.run(arguments.toArray(String[]::new));
+  }
+
+  @Test
+  void aHealthyNamespaceHasOnlyItsOneReplicaAgainstIt() {
+    Cli.Result result = run("doctor", "--schema-registry", SERVICE.url() + "/registry");
+
+    assertThat(result.exit()).as(result.toString()).isZero();
+    assertThat(result.out())
+        .contains("a coordinator answers", "the registry has", "-changelog is as planned");
+    assertThat(
+            result.out().lines().filter(line -> !line.startsWith("ok") && !line.contains("fix:")))
+        .singleElement()
+        .asString()
+        .contains("warning", "replication factor is 1");
+  }
+
+  @Test
+  void aRegistryWithoutTheSchemasIsReported() {
+    var wrong = new RegistryClient(Map.of(RegistryClient.URL, SERVICE.url() + "/elsewhere"));
+    assertThat(Doctor.examine(SERVICE.cluster(), Optional.of(wrong)))
+        .anyMatch(
+            finding -> finding.level() == Level.WARNING && finding.text().contains("the registry"));
+  }
+
+  @Test
+  void anOpenTransactionOnTheLogIsNamed() throws Exception {
+    Cluster cluster = SERVICE.cluster();
+    try (var producer = cluster.producer(Map.of("transactional.id", "careless"))) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      producer
+          .send(new ProducerRecord<>(cluster.namespace().commands(), "x".getBytes(UTF_8)))
+          .get();
+
+      Cli.Result result = run("doctor");
+      producer.abortTransaction();
+
+      assertThat(result.exit()).isEqualTo(1);
+      assertThat(result.out()).contains("has a transaction open", "a command was not answered");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "commands, retention.ms, 604800000, retention.ms=-1",
+    "commands, message.timestamp.type, CreateTime, message.timestamp.type=LogAppendTime",
+    "writes, cleanup.policy, compact, cleanup.policy=delete",
+    "writes, max.message.bytes, 1000, max.message.bytes=1048588",
+  })
+  void serveRefusesASettingThatBreaksAPromise(String topic, String name, String value, String fix) {
+    Cluster cluster = TestKafka.newNamespace();
+    try (var admin = cluster.admin()) {
+      var resource =
+          new ConfigResource(ConfigResource.Type.TOPIC, cluster.namespace() + "." + topic);
+      var set = new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET);
+      cluster.await(admin.incrementalAlterConfigs(Map.of(resource, List.of(set))).all());
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(
+              () ->
+                  new TopicChecks(cluster, admin).findings().stream().anyMatch(Finding::isFailure));
+    }
+
+    assertThatThrownBy(() -> Coordinator.start(cluster, TestKafka.newFolder(), SchemaSource.NONE))
+        .hasMessageContaining(name + "=" + value)
+        .hasMessageContaining("--add-config " + fix);
+  }
+
+  /** As some managed services do. */
+  public static final class NoFlush implements CreateTopicPolicy, AlterConfigPolicy {
+    @Override
+    public void validate(CreateTopicPolicy.RequestMetadata request) {
+      refuse(request.configs());
+    }
+
+    @Override
+    public void validate(AlterConfigPolicy.RequestMetadata request) {
+      refuse(request.configs());
+    }
+
+    private static void refuse(Map<String, String> configs) {
+      if (configs.containsKey("flush.messages")) {
+        throw new PolicyViolationException("flush.messages is ours to set");
+      }
+    }
+
+    @Override
+    public void configure(Map<String, ?> configs) {}
+
+    @Override
+    public void close() {}
+  }
+
+  @Test
+  void whatAServiceKeepsToItselfIsNotCalledUnsafe() {
+    Map<String, String> managed =
+        Map.of(
+            "create.topic.policy.class.name", NoFlush.class.getName(),
+            "alter.config.policy.class.name", NoFlush.class.getName(),
+            "log.flush.interval.messages", String.valueOf(Long.MAX_VALUE),
+            "broker.session.timeout.ms", "60000");
+    try (var broker = EmbeddedBroker.start(TestKafka.newFolder(), 0, managed)) {
+      var cluster =
+          new Cluster(Map.of("bootstrap.servers", broker.bootstrapServers()), Namespace.DEFAULT);
+      Init.run(cluster);
+      try (var admin = cluster.admin()) {
+        assertThat(new TopicChecks(cluster, admin).findings())
+            .noneMatch(Finding::isFailure)
+            .filteredOn(finding -> finding.level() == Level.MANAGED)
+            .singleElement()
+            .satisfies(finding -> assertThat(finding.text()).contains("flush.messages"))
+            .satisfies(
+                finding -> assertThat(finding.fix()).contains("cannot be set on this service"));
+      }
+    }
+  }
+
+  @Test
+  void configureChangesOnlyWhatIsNamedAndRefusesWhatWouldNotWork() throws Exception {
+    assertThat(run("configure", "--default-ttl", "1m30s").out())
+        .containsPattern("default-ttl +90000ms")
+        .containsPattern("max-waiters +10000");
+    try (var fencelog = SERVICE.connect();
+        var lease = fencelog.lease("job").acquire()) {
+      assertThat(lease.remaining()).isGreaterThan(Duration.ofSeconds(30));
+    }
+
+    assertThat(run("configure", "--max-ttl", "1s").err())
+        .contains("nothing was changed", "must be from");
+    assertThat(run("configure", "--rule-version", "2").err()).contains("no rule version 2");
+    try (var configure = new Configure(SERVICE.cluster())) {
+      assertThat(configure.current().getLimits().getMaxTtlMs())
+          .isEqualTo(Duration.ofDays(7).toMillis());
+    }
+  }
+}
