@@ -1,59 +1,18 @@
 package io.fencelog.coordinator.python;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fencelog.coordinator.testing.Cli;
-import io.fencelog.coordinator.testing.Programs;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import io.fencelog.coordinator.testing.Python;
 import org.junit.jupiter.api.Test;
 
 /** Runs pytest, which starts {@code fencelog dev} from the classes under test. */
 class PythonClientIT {
-  private static final Path PACKAGE = Path.of("../clients/python").toAbsolutePath().normalize();
-  private static final Path VENV = Path.of("target/python-venv").toAbsolutePath();
-  private static final String PYTHON = VENV.resolve("bin/python").toString();
-
   @Test
   void passesItsTests() throws Exception {
-    install();
+    String report = Python.pytest();
 
-    Cli.Result pytest = run(PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider");
-
-    assertSucceeded(pytest);
     // It names each test that was skipped, and why.
-    System.out.println(pytest.out());
-  }
-
-  /** Makes the environment, unless one was made from the same dependencies. */
-  private static void install() throws IOException, InterruptedException {
-    Path wanted = PACKAGE.resolve("pyproject.toml");
-    Path installed = VENV.resolve("pyproject.toml");
-    if (Files.exists(installed) && Files.mismatch(wanted, installed) == -1) {
-      return;
-    }
-    String python = Programs.require("python3").toString();
-    Programs.require(
-        run(python, "-c", "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))").exit()
-            == 0,
-        "python3 lacks its venv module, or is older than the 3.11 that LangGraph needs");
-    assertSucceeded(run(python, "-m", "venv", "--clear", VENV.toString()));
-    assertSucceeded(run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]"));
-    Files.copy(wanted, installed);
-  }
-
-  private static Cli.Result run(String... command) throws InterruptedException {
-    var builder = new ProcessBuilder(command).directory(PACKAGE.toFile());
-    builder.environment().put("FENCELOG_TEST_COMMAND", String.join("\n", Cli.command()));
-    try (Cli cli = Cli.start(builder)) {
-      assertThat(cli.process().waitFor(20, MINUTES)).as("ended in time:%n%s", cli.out()).isTrue();
-      return cli.awaitExit();
-    }
-  }
-
-  private static void assertSucceeded(Cli.Result result) {
-    assertThat(result.exit()).as("%s%n%s", result.out(), result.err()).isZero();
+    System.out.println(report);
+    assertThat(report).containsPattern("\\d+ passed");
   }
 }

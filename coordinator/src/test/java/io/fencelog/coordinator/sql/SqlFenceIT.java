@@ -14,7 +14,7 @@ import io.fencelog.client.LeaseState;
 import io.fencelog.client.SqlFence;
 import io.fencelog.client.Transfer;
 import io.fencelog.coordinator.testing.Cli;
-import io.fencelog.coordinator.testing.Programs;
+import io.fencelog.coordinator.testing.Python;
 import io.fencelog.coordinator.testing.TestService;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -210,12 +210,11 @@ class SqlFenceIT {
     fencelog.revoke(resource, "over to Python");
     var python =
         new ProcessBuilder(
-            Programs.require("python3").toString(),
+            Python.interpreter(),
             "-u",
             "src/test/resources/sql/holder.py",
             database.url().replaceAll("^jdbc:sqlite:|\\?.*", ""),
             resource);
-    python.environment().put("PYTHONPATH", "../clients/python/src");
     python.environment().put("FENCELOG_URL", SERVICE.url());
     try (Cli holder = Cli.start(python)) {
       holder.awaitOutput("pausing");
