@@ -1,0 +1,5 @@
+/** The container image and its health check. */
+@NullMarked
+package io.fencelog.coordinator.docker;
+
+import org.jspecify.annotations.NullMarked;
