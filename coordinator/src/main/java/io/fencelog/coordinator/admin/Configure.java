@@ -2,6 +2,7 @@ package io.fencelog.coordinator.admin;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Limits;
 import io.fencelog.avro.Settings;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.internal.Answer;
@@ -40,6 +41,30 @@ public final class Configure implements AutoCloseable {
               .formatted(settings.getRuleVersion(), RuleVersion.CURRENT));
     }
     return send(settings);
+  }
+
+  /** One line for each setting, under the name of its flag. */
+  public static String describe(Settings settings) {
+    Limits limits = settings.getLimits();
+    return String.format(
+        """
+        max-value-bytes  %d
+        max-commands     %d
+        max-waiters      %d
+        min-ttl          %dms
+        max-ttl          %dms
+        default-ttl      %dms
+        default-grace    %dms
+        rule-version     %d
+        """,
+        limits.getMaxValueBytes(),
+        limits.getMaxCommands(),
+        limits.getMaxWaiters(),
+        limits.getMinTtlMs(),
+        limits.getMaxTtlMs(),
+        limits.getDefaultTtlMs(),
+        limits.getDefaultGraceMs(),
+        settings.getRuleVersion());
   }
 
   private Settings send(@Nullable Settings settings) {

@@ -85,30 +85,8 @@ final class ConfigureCommand implements Runnable {
           .map(Duration::toMillis)
           .ifPresent(limits::setDefaultGraceMs);
       Optional.ofNullable(ruleVersion).ifPresent(settings::setRuleVersion);
-      print(settings.toString().equals(before) ? settings : configure.change(settings));
+      boolean changed = !settings.toString().equals(before);
+      System.out.print(Configure.describe(changed ? configure.change(settings) : settings));
     }
-  }
-
-  private static void print(Settings settings) {
-    Limits limits = settings.getLimits();
-    System.out.printf(
-        """
-        max-value-bytes  %d
-        max-commands     %d
-        max-waiters      %d
-        min-ttl          %dms
-        max-ttl          %dms
-        default-ttl      %dms
-        default-grace    %dms
-        rule-version     %d
-        """,
-        limits.getMaxValueBytes(),
-        limits.getMaxCommands(),
-        limits.getMaxWaiters(),
-        limits.getMinTtlMs(),
-        limits.getMaxTtlMs(),
-        limits.getDefaultTtlMs(),
-        limits.getDefaultGraceMs(),
-        settings.getRuleVersion());
   }
 }

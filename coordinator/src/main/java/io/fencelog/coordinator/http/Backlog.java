@@ -53,7 +53,7 @@ final class Backlog implements AutoCloseable {
             catchUp(subscriber, feed);
           } else {
             Chunk page =
-                view.<Chunk>read(
+                view.<Chunk>readBetweenSteps(
                         state -> Snapshot.page(state, subscriber.point(), subscriber.scope()))
                     .orElseThrow(Moment::noCopy);
             var unused = send(subscriber, page);

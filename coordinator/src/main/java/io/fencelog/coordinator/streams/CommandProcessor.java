@@ -48,6 +48,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
    * What a processor works with. These outlive it: a new one starts at each takeover.
    *
    * @param active whether a processor is running on this instance
+   * @param stepLock held while the state changes
    */
   record Parts(
       Cluster cluster,
@@ -56,7 +57,8 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       Replies replies,
       Ticker ticker,
       SchemaBinder binder,
-      AtomicBoolean active) {}
+      AtomicBoolean active,
+      Object stepLock) {}
 
   private final Parts parts;
   private ProcessorContext<byte[], byte[]> context;
@@ -129,7 +131,10 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       Published.save(store, publishedThrough);
     }
 
-    Decision decision = rules.apply(record);
+    Decision decision;
+    synchronized (parts.stepLock()) {
+      decision = rules.apply(record);
+    }
     Genesis genesis = rules.genesis().orElse(null);
     if (genesis == null) {
       return;

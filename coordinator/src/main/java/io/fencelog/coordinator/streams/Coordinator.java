@@ -76,7 +76,8 @@ public final class Coordinator implements AutoCloseable {
 
     var clients = new Clients(cluster, admin, guard);
     var parts =
-        new CommandProcessor.Parts(cluster, guard, clients, replies, ticker, binder, active);
+        new CommandProcessor.Parts(
+            cluster, guard, clients, replies, ticker, binder, active, new Object());
     // Files that were built from an earlier changelog must never be mixed with this one.
     Path ownDir = stateDir.resolve("changelog-" + guard.changelogId());
     var streams =
@@ -89,7 +90,7 @@ public final class Coordinator implements AutoCloseable {
                 CloseOptions.timeout(Duration.ofSeconds(15))
                     .withGroupMembershipOperation(
                         CloseOptions.GroupMembershipOperation.LEAVE_GROUP)));
-    view = new StateView(streams);
+    view = new StateView(streams, parts.stepLock());
     streams.setUncaughtExceptionHandler(this::failed);
     streams.start();
 

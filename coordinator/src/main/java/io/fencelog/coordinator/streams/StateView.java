@@ -20,8 +20,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StateView {
   private final State state;
+  private final Object stepLock;
 
-  StateView(KafkaStreams streams) {
+  StateView(KafkaStreams streams, Object stepLock) {
+    this.stepLock = stepLock;
     var query =
         StoreQueryParameters.fromNameAndType(
                 StreamsStore.NAME, QueryableStoreTypes.<Bytes, byte[]>keyValueStore())
@@ -44,6 +46,16 @@ public final class StateView {
       return Optional.ofNullable(query.apply(state));
     } catch (InvalidStateStoreException e) {
       return Optional.empty();
+    }
+  }
+
+  /**
+   * As {@link #read}, for a scan that must miss nothing: a step can evict a row from Kafka Streams'
+   * cache after the scan has passed over RocksDB. Decisions wait meanwhile, so keep it short.
+   */
+  public <T> Optional<T> readBetweenSteps(Function<State, @Nullable T> query) {
+    synchronized (stepLock) {
+      return read(query);
     }
   }
 

@@ -11,10 +11,14 @@ import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +28,7 @@ final class Ticks implements AutoCloseable {
 
   private final Producer<byte[], byte[]> producer;
   private final String topic;
+  private final AtomicBoolean failing = new AtomicBoolean();
 
   Ticks(Cluster cluster) {
     topic = cluster.namespace().commands();
@@ -48,9 +53,21 @@ final class Ticks implements AutoCloseable {
         (id, text) ->
             record.headers().add(Protocol.SCHEMA_HEADER_PREFIX + id, text.getBytes(UTF_8)));
     try {
-      var unused = producer.send(record);
+      var unused = producer.send(record, (sent, failure) -> report(failure));
     } catch (KafkaException e) {
-      LOG.debug("Could not append a tick", e);
+      report(e);
+    }
+  }
+
+  /** An outage is reported elsewhere. Anything else, such as a missing ACL, is said once. */
+  private void report(@Nullable Exception failure) {
+    if (failure == null) {
+      failing.set(false);
+    } else if (failure instanceof ApiException
+        && !(failure instanceof RetriableException)
+        && !failing.getAndSet(true)) {
+      LOG.error(
+          "Cannot append to {}, so idle leases will not expire: {}", topic, failure.getMessage());
     }
   }
 
