@@ -146,11 +146,9 @@ public final class Coordinator implements AutoCloseable {
 
   /** An outage is waited out, however long. Anything else would only happen again. */
   private StreamThreadExceptionResponse failed(Throwable failure) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof RetriableException) {
-        LOG.warn("Starting over after Kafka failed to answer: {}", cause.getMessage());
-        return StreamThreadExceptionResponse.REPLACE_THREAD;
-      }
+    if (Outages.couldCause(failure)) {
+      LOG.warn("Starting over from the last commit: {}", failure.getMessage());
+      return StreamThreadExceptionResponse.REPLACE_THREAD;
     }
     try {
       guard.checkTopics(); // If a topic changed under Kafka Streams, this says it better.
