@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fencelog.coordinator.log.Cluster;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -98,10 +100,18 @@ final class Clients implements KafkaClientSupplier {
    */
   private void abortPredecessor() {
     var ongoing = new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING));
+    // Each broker's answer counts alone, since one may have been lost along with the predecessor.
     var unused =
         admin
             .listTransactions(ongoing)
-            .all()
+            .byBrokerId()
+            .toCompletionStage()
+            .thenAccept(brokers -> brokers.values().forEach(this::abortOthers));
+  }
+
+  private void abortOthers(KafkaFuture<Collection<TransactionListing>> ongoing) {
+    var unused =
+        ongoing
             .toCompletionStage()
             .thenApply(
                 open ->
@@ -114,8 +124,7 @@ final class Clients implements KafkaClientSupplier {
             .whenComplete(
                 (done, failure) -> {
                   if (failure != null) {
-                    LOG.info(
-                        "Waiting for any open transaction to time out: {}", failure.toString());
+                    LOG.info("An open transaction may have to time out: {}", failure.toString());
                   }
                 });
   }
