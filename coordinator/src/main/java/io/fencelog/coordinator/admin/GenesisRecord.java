@@ -27,7 +27,7 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
 /** Writes and finds the record with which a log begins. */
-final class GenesisRecord {
+public final class GenesisRecord {
   private static final Duration SILENCE = Duration.ofSeconds(30);
 
   private GenesisRecord() {}
@@ -59,7 +59,7 @@ final class GenesisRecord {
   }
 
   /** The first genesis of a log. Eager clients may have got their records in before it. */
-  static Optional<Genesis> find(Consumer<byte[], byte[]> consumer, TopicPartition log) {
+  public static Optional<Genesis> find(Consumer<byte[], byte[]> consumer, TopicPartition log) {
     consumer.assign(List.of(log));
     consumer.seekToBeginning(List.of(log));
     long end = consumer.endOffsets(List.of(log)).getOrDefault(log, 0L);

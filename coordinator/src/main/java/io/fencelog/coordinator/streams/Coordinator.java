@@ -6,7 +6,6 @@ import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.CannotDecideException;
-import io.fencelog.coordinator.rules.State;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -17,7 +16,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
@@ -38,7 +36,6 @@ public final class Coordinator implements AutoCloseable {
   private final Deque<Runnable> closers;
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
   private final AtomicBoolean active = new AtomicBoolean();
-  private final Cluster cluster;
   private final LogGuard guard;
   private final StateView view;
 
@@ -59,7 +56,6 @@ public final class Coordinator implements AutoCloseable {
 
   private Coordinator(
       Cluster cluster, Path stateDir, SchemaSource registry, Deque<Runnable> closers) {
-    this.cluster = cluster;
     this.closers = closers;
     Admin admin = cluster.admin();
     closers.push(() -> admin.close(Duration.ZERO));
@@ -118,30 +114,10 @@ public final class Coordinator implements AutoCloseable {
   private void check(KafkaStreams streams) {
     try {
       guard.checkTopics();
-      if (active() && isAtEndWithoutGenesis()) {
-        throw guard.noGenesis();
-      }
     } catch (OperatorException e) {
-      if (!(e.getCause() instanceof RetriableException)) {
-        streams.pause(); // Nothing more is decided while the owner gets round to closing.
-        stopped.completeExceptionally(e);
-      }
+      streams.pause(); // Nothing more is decided while the owner gets round to closing.
+      stopped.completeExceptionally(e);
     }
-  }
-
-  private boolean isAtEndWithoutGenesis() {
-    if (view.settings().isPresent()) {
-      return false;
-    }
-    long last = guard.endOffset(cluster.namespace().commands()) - 1;
-    return view.read(
-            state -> {
-              var progress = state.progress().get(State.ONLY);
-              return progress != null
-                  && progress.getOffset() >= last
-                  && state.genesis().get(State.ONLY) == null;
-            })
-        .orElse(false);
   }
 
   /** An outage is waited out, however long. Anything else would only happen again. */

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Genesis;
 import io.fencelog.coordinator.admin.Changelog;
+import io.fencelog.coordinator.admin.GenesisRecord;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.Store;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -14,6 +16,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.InterruptException;
 import org.slf4j.Logger;
@@ -49,10 +52,18 @@ final class LogGuard {
     TopicDescription log = cluster.require(admin, commands);
     commandsId = log.topicId();
     requireOnePartition(log);
-    if (endOffset(commands) == 0) {
-      throw noGenesis();
-    }
+    checkOrigin();
     changelogId = changelog((short) log.partitions().get(0).replicas().size());
+  }
+
+  /** A trimmed log no longer has its genesis. The state's copy of it is checked instead. */
+  private void checkOrigin() {
+    var log = new TopicPartition(commands, 0);
+    try (var consumer = cluster.consumer()) {
+      if (consumer.beginningOffsets(List.of(log)).getOrDefault(log, 0L) == 0) {
+        checkGenesis(GenesisRecord.find(consumer, log).orElseThrow(this::noGenesis));
+      }
+    }
   }
 
   /** Left to Kafka Streams, it would have the broker's default replication, not the log's. */
@@ -150,7 +161,7 @@ final class LogGuard {
     return untrusted("has more than one partition, and so no single order");
   }
 
-  OperatorException noGenesis() {
+  private OperatorException noGenesis() {
     return new OperatorException(
         "%s has no genesis: finish a new namespace with `fencelog init`; if it was in use, its log was lost, and it needs `fencelog restore`"
             .formatted(commands));
