@@ -149,6 +149,13 @@
   </build>
 
   <profiles>
+    <!-- The benchmark, with the clients of the systems that it compares. bench/run builds it. -->
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>bench</module>
+      </modules>
+    </profile>
     <!-- Format, lint and null checks. -Dquick leaves them out; the launcher builds that way. -->
     <profile>
       <id>checks</id>

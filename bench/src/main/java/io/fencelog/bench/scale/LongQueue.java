@@ -1,0 +1,91 @@
+package io.fencelog.bench.scale;
+
+import static io.fencelog.bench.load.Failure.require;
+
+import io.fencelog.bench.load.ClosedLoop;
+import io.fencelog.bench.load.Operation;
+import io.fencelog.bench.load.Sample;
+import io.fencelog.bench.process.Usage;
+import io.fencelog.bench.report.Figures;
+import io.fencelog.bench.report.Target;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.IntFunction;
+
+/**
+ * The server's CPU time for a command on one queue of 10,000, and on a thousand queues of 10. In
+ * each operation, a waiter leaves its queue and joins it again at the back.
+ */
+public final class LongQueue {
+  private static final int WAITERS = Operation.RESOURCES;
+  private static final int SHORT = 10;
+  private static final int UNMEASURED_ROUNDS = 2;
+  private static final int ROUNDS = 3;
+
+  /** Two runs of the same load differ by about this much. */
+  private static final double NOISE = 1.1;
+
+  private final Stage stage;
+  private final AtomicLong tickets = new AtomicLong();
+
+  private LongQueue(Stage stage) {
+    this.stage = stage;
+  }
+
+  public static List<Target> run(Stage stage) {
+    stage.hold("queue-", WAITERS / SHORT);
+    var check = new LongQueue(stage);
+    double[] few = new double[ROUNDS];
+    double[] many = new double[ROUNDS];
+    for (int round = -UNMEASURED_ROUNDS; round < ROUNDS; round++) {
+      few[Math.max(0, round)] = check.microsPerCommand(SHORT);
+      many[Math.max(0, round)] = check.microsPerCommand(WAITERS);
+    }
+    Arrays.sort(few);
+    Arrays.sort(many);
+    double ratio = many[ROUNDS / 2] / few[ROUNDS / 2];
+    return List.of(
+        new Target(
+            "the server's CPU time for a command on a queue of 10,000",
+            "no more than on a queue of 10, within 10%",
+            "%s µs against %s µs"
+                .formatted(Figures.of(many[ROUNDS / 2]), Figures.of(few[ROUNDS / 2])),
+            ratio <= NOISE));
+  }
+
+  private double microsPerCommand(int length) {
+    var waiting = new AtomicLongArray(WAITERS);
+    IntFunction<String> queue = waiter -> "queue-" + waiter / length;
+    IntFunction<CompletableFuture<?>> leave =
+        waiter -> stage.wire.release(queue.apply(waiter), "t" + waiting.get(waiter));
+    IntFunction<CompletableFuture<?>> join =
+        waiter -> {
+          waiting.set(waiter, tickets.incrementAndGet());
+          return stage.wire.enqueue(queue.apply(waiter), "t" + waiting.get(waiter));
+        };
+    ClosedLoop.forEach(WAITERS, Stage.IN_FLIGHT, join);
+
+    double before = cpuSeconds();
+    Sample sample =
+        ClosedLoop.measure(
+            (lane, waiter) -> leave.apply(waiter).thenCompose(left -> join.apply(waiter)),
+            Stage.IN_FLIGHT,
+            Duration.ZERO,
+            stage.scaled(Duration.ofSeconds(4)));
+    double used = cpuSeconds() - before;
+
+    int waiters = stage.client.inspect(queue.apply(0)).waiters();
+    require(waiters == length, "waiters lapsed, and a queue's length is", waiters);
+    ClosedLoop.forEach(WAITERS, Stage.IN_FLIGHT, leave);
+    return used * 1e6 / (2 * sample.operations());
+  }
+
+  /** Without the compilers, whose work depends on the time since the start. */
+  private double cpuSeconds() {
+    return stage.dev.server().cpuSeconds() - Usage.compilerSeconds(stage.dev.server().pid());
+  }
+}

@@ -1,0 +1,82 @@
+package io.fencelog.bench.scale;
+
+import static io.fencelog.bench.load.Failure.require;
+
+import io.fencelog.bench.load.ClosedLoop;
+import io.fencelog.bench.process.Site;
+import io.fencelog.bench.process.Usage;
+import io.fencelog.bench.systems.DevServer;
+import io.fencelog.bench.systems.Values;
+import io.fencelog.bench.systems.Wire;
+import io.fencelog.client.Change;
+import io.fencelog.client.Fencelog;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The server and clients that the checks share. The broker lives in the same 1 GB heap. */
+public final class Stage implements AutoCloseable {
+  static final int IN_FLIGHT = 1_000;
+
+  /** For filling the state, where only the rate matters. */
+  static final int BULK_IN_FLIGHT = 5_000;
+
+  final DevServer dev;
+  final Fencelog client;
+  final Wire wire;
+  private final double size;
+
+  public Stage(Site site, double size) {
+    this.size = size;
+    dev = DevServer.start(site, "-Xmx1g");
+    client = Fencelog.connect(dev.kafka());
+    wire = new Wire(dev);
+  }
+
+  int scaled(int count) {
+    return (int) Math.max(1, Math.round(count * size));
+  }
+
+  Duration scaled(Duration duration) {
+    return Duration.ofMillis(Math.round(duration.toMillis() * size));
+  }
+
+  /** Takes leases on the prefix plus each number below the count, and gives their tokens. */
+  long[] hold(String prefix, int count) {
+    long[] tokens = new long[count];
+    ClosedLoop.forEach(
+        count, BULK_IN_FLIGHT, i -> wire.hold(prefix + i).thenAccept(token -> tokens[i] = token));
+    return tokens;
+  }
+
+  CompletableFuture<?> write(String resource, long token) {
+    return client.applyAsync(resource, token, Change.write("", Values.next()));
+  }
+
+  /** What is left in the server's heap after a full collection. */
+  long liveHeapBytes() {
+    String pid = String.valueOf(dev.server().pid());
+    String classes =
+        dev.site().run("jcmd", List.of(Site.javaTool("jcmd"), pid, "GC.class_histogram"));
+    Matcher total = Pattern.compile("Total +\\d+ +(\\d+)").matcher(classes);
+    require(total.find(), "jcmd gave no total", classes);
+    return Long.parseLong(total.group(1));
+  }
+
+  long residentBytes() {
+    return Usage.residentBytes(dev.server().pid());
+  }
+
+  /** RocksDB's tables. */
+  long stateBytes() {
+    return Usage.fileBytes(dev.data().resolve("state").toFile(), ".sst");
+  }
+
+  @Override
+  public void close() {
+    wire.close();
+    client.close();
+  }
+}
