@@ -1,7 +1,5 @@
 package io.fencelog.coordinator.admin;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Genesis;
@@ -9,9 +7,9 @@ import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.log.SchemaHeaders;
 import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.MalformedException;
-import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,9 +39,7 @@ public final class GenesisRecord {
     byte[] value = WireSchema.REQUEST.codec().frame(settings.getRequestSchemaId(), request);
     var record = new ProducerRecord<byte[], byte[]>(cluster.namespace().commands(), 0, null, value);
     for (WireSchema<?> schema : WireSchema.ALL) {
-      record
-          .headers()
-          .add(Protocol.SCHEMA_HEADER_PREFIX + schema.id(settings), schema.text().getBytes(UTF_8));
+      SchemaHeaders.add(record, Map.of(schema.id(settings), schema.text()));
     }
     try (var producer = cluster.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 30_000))) {
       producer.send(record).get();

@@ -29,8 +29,6 @@ public final class Init {
   public static final ToIntFunction<WireSchema<?>> BUILT_IN_IDS =
       schema -> WireSchema.ALL.indexOf(schema) + 1;
 
-  private static final int SAFE_REPLICAS = 3;
-
   /**
    * What a run did.
    *
@@ -103,7 +101,7 @@ public final class Init {
     }
     refuseLeftovers();
     Settings settings = settings(ids, limits);
-    int replicas = wanted.orElseGet(() -> Math.min(SAFE_REPLICAS, brokers()));
+    int replicas = wanted.orElseGet(() -> Math.min(TopicPlan.SAFE_REPLICAS, brokers()));
     List<TopicPlan> plans = TopicPlan.of(namespace, replicas);
     var warnings = new ArrayList<String>();
     for (TopicPlan plan : plans) {

@@ -17,14 +17,9 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.InvalidConfigurationException;
-import org.apache.kafka.common.errors.InvalidRequestException;
-import org.apache.kafka.common.errors.PolicyViolationException;
 
 /** Compares a namespace's topics with their plans, and says what each difference would cost. */
 public final class TopicChecks {
-  private static final int SAFE_REPLICAS = 3;
-
   private final Cluster cluster;
   private final Admin admin;
 
@@ -63,7 +58,7 @@ public final class TopicChecks {
         all.add(new Finding(Level.DOWN, plan.name() + " is missing", "run `fencelog init`"));
       }
     }
-    if (replicas < SAFE_REPLICAS) {
+    if (replicas < TopicPlan.SAFE_REPLICAS) {
       all.add(
           new Finding(
               Level.WARNING,
@@ -192,9 +187,7 @@ public final class TopicChecks {
       cluster.await(admin.incrementalAlterConfigs(Map.of(topic, List.of(set)), trial).all());
       return false;
     } catch (OperatorException e) {
-      return e.getCause() instanceof PolicyViolationException
-          || e.getCause() instanceof InvalidConfigurationException
-          || e.getCause() instanceof InvalidRequestException;
+      return Topics.isRefusalOfSetting(e);
     }
   }
 }

@@ -15,6 +15,9 @@ import org.apache.kafka.clients.admin.NewTopic;
  */
 record TopicPlan(
     String name, int partitions, Map<String, String> required, Map<String, String> preferred) {
+  /** The fewest with which one broker can be down while two still have each record. */
+  static final int SAFE_REPLICAS = 3;
+
   private static final int REPLY_PARTITIONS = 16;
 
   /** Kafka's own default, by which the rules size their records. A cluster may have a lower one. */

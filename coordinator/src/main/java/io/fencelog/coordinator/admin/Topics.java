@@ -65,13 +65,18 @@ final class Topics {
       submit(topic, true);
       return true;
     } catch (OperatorException e) {
-      if (e.getCause() instanceof PolicyViolationException
-          || e.getCause() instanceof InvalidConfigurationException
-          || e.getCause() instanceof InvalidRequestException) {
+      if (isRefusalOfSetting(e)) {
         return false;
       }
       throw e;
     }
+  }
+
+  /** Whether a call failed because the cluster will not have a setting, whoever asks. */
+  static boolean isRefusalOfSetting(OperatorException failure) {
+    return failure.getCause() instanceof PolicyViolationException
+        || failure.getCause() instanceof InvalidConfigurationException
+        || failure.getCause() instanceof InvalidRequestException;
   }
 
   private void submit(NewTopic topic, boolean trial) {
