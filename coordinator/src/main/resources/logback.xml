@@ -9,6 +9,9 @@
 
   <logger name="io.fencelog" level="${FENCELOG_LOG:-INFO}"/>
 
+  <!-- Only a server says when it becomes active or stands by: ServerLog lifts this. -->
+  <logger name="io.fencelog.coordinator.streams.Role" level="WARN"/>
+
   <!-- These call an ordinary recovery from a crash an error, though nothing is to be done. -->
   <logger name="org.apache.kafka.streams.processor.internals.TaskManager"
           level="${FENCELOG_LIBRARY_LOG:-OFF}"/>

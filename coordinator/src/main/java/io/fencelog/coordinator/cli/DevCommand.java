@@ -1,8 +1,10 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.registry.RegistryRoutes;
 import io.fencelog.coordinator.service.DevServer;
 import io.fencelog.coordinator.service.Service;
+import io.fencelog.coordinator.webhook.Endpoint;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,10 +30,15 @@ final class DevCommand implements Runnable {
       description = "The broker's port, or 0 for a free one.")
   int kafkaPort = 9092;
 
+  @Mixin MonitoringOptions monitoring = new MonitoringOptions();
+
   @Override
   public void run() {
+    monitoring.startLog();
+    Endpoint webhook = monitoring.webhook();
+    Listener listener = http.listener();
     try (var shutdown = new Shutdown();
-        var dev = DevServer.start(data, http.listener(), kafkaPort)) {
+        var dev = DevServer.start(data, listener, kafkaPort, webhook)) {
       Service service = dev.service();
       if (shutdown.await(service.ready())) {
         System.out.printf(

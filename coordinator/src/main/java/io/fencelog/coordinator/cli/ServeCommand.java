@@ -6,6 +6,7 @@ import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.coordinator.webhook.Endpoint;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -33,8 +34,12 @@ final class ServeCommand implements Runnable {
 
   @Mixin HttpOptions http = new HttpOptions();
 
+  @Mixin MonitoringOptions monitoring = new MonitoringOptions();
+
   @Override
   public void run() {
+    monitoring.startLog();
+    Endpoint webhook = monitoring.webhook();
     Listener listener = http.listener();
     Cluster cluster = options.cluster();
     SchemaSource registry =
@@ -45,7 +50,7 @@ final class ServeCommand implements Runnable {
     Ports.probe(listener.host(), listener.port(), "HTTP");
     try (var shutdown = new Shutdown();
         var state = DataFolder.lock(stateDir(cluster));
-        var service = Service.start(cluster, state.path(), registry, listener)) {
+        var service = Service.start(cluster, state.path(), registry, listener, webhook)) {
       if (shutdown.await(service.ready())) {
         System.out.printf(
             "Fencelog is ready: url=%s namespace=%s%n", service.url(), cluster.namespace());

@@ -42,7 +42,7 @@ public final class Api implements Routes, AutoCloseable {
             new LeaseListRoute(coordinator.view()),
             streams,
             new OpenApiRoute(),
-            new HealthRoutes(cluster, coordinator.stopped(), decisions));
+            new HealthRoutes(cluster, coordinator, decisions));
     var unused = sweeper.scheduleWithFixedDelay(this::sweep, SWEEP_MS, SWEEP_MS, MILLISECONDS);
   }
 

@@ -1,6 +1,9 @@
 package io.fencelog.coordinator.http;
 
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.metrics.Metrics;
+import io.fencelog.coordinator.metrics.Vitals;
+import io.fencelog.coordinator.streams.Coordinator;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.util.concurrent.Future;
@@ -8,12 +11,14 @@ import java.util.concurrent.Future;
 /** Tells a supervisor whether this process is worth keeping, and a balancer whether to use it. */
 final class HealthRoutes implements Routes {
   private final Cluster cluster;
+  private final Metrics metrics;
   private final Future<?> stopped;
   private final Decisions decisions;
 
-  HealthRoutes(Cluster cluster, Future<?> stopped, Decisions decisions) {
+  HealthRoutes(Cluster cluster, Coordinator coordinator, Decisions decisions) {
+    this.metrics = coordinator.metrics();
     this.cluster = cluster;
-    this.stopped = stopped;
+    this.stopped = coordinator.stopped();
     this.decisions = decisions;
   }
 
@@ -39,12 +44,25 @@ final class HealthRoutes implements Routes {
         context,
         decisions.probe().handle((position, failure) -> failure == null),
         decided ->
-            answer(
-                context,
-                decided,
-                "commands are not being decided: Kafka is out of reach, no coordinator is active,"
-                    + " or a transaction is open on %s; `fencelog doctor` tells which"
-                        .formatted(cluster.namespace().commands())));
+            answer(context, decided, "commands are not being decided: " + cause(metrics.vitals())));
+  }
+
+  private String cause(Vitals vitals) {
+    if (!vitals.kafkaUp()) {
+      return "Kafka is out of reach";
+    }
+    if (vitals.openTransactionAt().isPresent()) {
+      return "a transaction is open on %s at offset %d; `fencelog doctor` names its producer"
+          .formatted(cluster.namespace().commands(), vitals.openTransactionAt().getAsLong());
+    }
+    if (vitals.restoring()) {
+      return "this coordinator is loading the state, with %d records to go"
+          .formatted(vitals.restoreRemaining());
+    }
+    if (vitals.lagRecords() > 0) {
+      return "this coordinator is %d records behind the log".formatted(vitals.lagRecords());
+    }
+    return "no coordinator answers; `fencelog doctor` may tell why";
   }
 
   private static void answer(Context context, boolean well, String otherwise) {

@@ -127,6 +127,9 @@ final class Resource {
   }
 
   void renew(Lease live) {
+    if (live.getConfirmed()) {
+      step.observer.renewed(step.now - live.getRenewedAt(), live.getTerms().getTtlMs());
+    }
     boolean recovered = live.getAtRisk();
     live.setConfirmed(true);
     live.setAtRisk(false);

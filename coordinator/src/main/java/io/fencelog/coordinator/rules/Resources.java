@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class Resources {
   private record Due(long at, String resource) {}
 
+  final Census census = new Census();
+
   private final State state;
   private final Restoring restoring;
   private final Map<String, Queue> queues = new HashMap<>();
@@ -31,7 +33,12 @@ final class Resources {
                     .add(waiter));
     state
         .leases()
-        .forEach((name, lease) -> schedule.add(new Due(due(lease, queues.get(name)), name)));
+        .forEach(
+            (name, lease) -> {
+              schedule.add(new Due(due(lease, queues.get(name)), name));
+              census.count(lease, 0, 1);
+            });
+    queues.values().forEach(queue -> census.count(null, queue.size(), 1));
     queues.forEach(
         (name, queue) -> schedule.add(new Due(due(state.leases().get(name), queue), name)));
   }
@@ -39,11 +46,13 @@ final class Resources {
   /** The resource as of this step. It must be {@linkplain #close closed} before another opens. */
   Resource open(String name, Step step) {
     var resource = new Resource(name, state, queues.get(name), restoring.quarantinedUntil(), step);
+    census.count(resource.lease(), resource.waiters(), -1);
     resource.settle();
     return resource;
   }
 
   void close(Resource resource) {
+    census.count(resource.lease(), resource.waiters(), 1);
     Queue queue = resource.queue();
     if (queue == null) {
       queues.remove(resource.name);
@@ -61,6 +70,7 @@ final class Resources {
 
   /** Settles a bounded number, so that many leases expiring together hold up no renewal. */
   void sweep(Step step, int most) {
+    census.advance(step.now);
     if (nextDue() <= step.now) {
       List<Due> due = schedule.stream().takeWhile(d -> d.at() <= step.now).limit(most).toList();
       due.forEach(each -> close(open(each.resource(), step)));

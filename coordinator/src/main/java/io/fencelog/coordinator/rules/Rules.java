@@ -38,6 +38,7 @@ public final class Rules {
   /** How many resources a record settles, plus one for each of its commands. */
   static final int SWEEP = 256;
 
+  private final Observer observer;
   private final State state;
   private final Schemas schemas;
   private final Retries retries;
@@ -54,6 +55,11 @@ public final class Rules {
    * @throws CannotDecideException if a newer rule version made that state
    */
   public Rules(Store store) {
+    this(store, Observer.NONE);
+  }
+
+  public Rules(Store store, Observer observer) {
+    this.observer = observer;
     state = State.in(store);
     genesis = state.genesis().get(State.ONLY);
     if (genesis != null) {
@@ -76,6 +82,11 @@ public final class Rules {
   /** The last record applied. */
   public Optional<Progress> progress() {
     return Optional.ofNullable(progress);
+  }
+
+  /** As of the last record that this instance applied. It changes with each. */
+  public Census census() {
+    return resources.census;
   }
 
   /** The log time until something falls due, or nothing if time can change nothing. */
@@ -134,7 +145,7 @@ public final class Rules {
     if (position > Protocol.MAX_TOKEN) {
       throw new CannotDecideException("this namespace has used up its tokens: start a new one");
     }
-    var step = new Step(position, record.appendTime(), now, Envelope.address(record));
+    var step = new Step(position, record.appendTime(), now, Envelope.address(record), observer);
     int commands = 0;
     try {
       step.requestId = Envelope.requestId(record);

@@ -39,6 +39,8 @@ final class Step {
   /** The resources granted in this step. A second grant would repeat the token. */
   final Set<String> granted = new HashSet<>();
 
+  final Observer observer;
+
   @Nullable String requestId;
   String principal = "";
   boolean authenticated;
@@ -50,7 +52,8 @@ final class Step {
   private OptionalInt unknownSchemaId = OptionalInt.empty();
   private int roomForValues;
 
-  Step(long position, long appendTime, long now, @Nullable Address address) {
+  Step(long position, long appendTime, long now, @Nullable Address address, Observer observer) {
+    this.observer = observer;
     this.position = position;
     this.appendTime = appendTime;
     this.now = now;
@@ -96,6 +99,7 @@ final class Step {
 
   /** Makes an event of an outcome, if it refuses a change. */
   Outcome report(Command command, Outcome outcome) {
+    observer.decided(command.getKind(), outcome);
     if (outcome.getKind() == OutcomeKind.REFUSED
         && outcome.getCode() != Code.TRY_AGAIN
         && !Validation.isRead(command)) {

@@ -10,12 +10,14 @@ import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.coordinator.webhook.Endpoint;
 import io.fencelog.schemas.Namespace;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** All of Fencelog in one process, on loopback: a broker, the default namespace and its service. */
 public final class DevServer implements AutoCloseable {
@@ -25,21 +27,27 @@ public final class DevServer implements AutoCloseable {
 
   /** Starts on a folder's data, if there is any. Port 0 means a free one. */
   public static DevServer start(Path data, int httpPort, int kafkaPort) {
-    return start(data, Listener.open(LOOPBACK, httpPort), kafkaPort);
+    return start(data, Listener.open(LOOPBACK, httpPort), kafkaPort, null);
   }
 
   /** The same, with HTTP as a listener says. The broker stays on loopback. */
-  public static DevServer start(Path data, Listener http, int kafkaPort) {
+  public static DevServer start(
+      Path data, Listener http, int kafkaPort, @Nullable Endpoint webhook) {
     Deque<Runnable> closers = new ArrayDeque<>();
     try {
-      return new DevServer(data, http, kafkaPort, closers);
+      return new DevServer(data, http, kafkaPort, webhook, closers);
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw e;
     }
   }
 
-  private DevServer(Path data, Listener http, int kafkaPort, Deque<Runnable> closers) {
+  private DevServer(
+      Path data,
+      Listener http,
+      int kafkaPort,
+      @Nullable Endpoint webhook,
+      Deque<Runnable> closers) {
     this.closers = closers;
     if (kafkaPort != 0 && http.port() == kafkaPort) {
       throw new OperatorException("HTTP and Kafka cannot share port " + kafkaPort);
@@ -61,7 +69,8 @@ public final class DevServer implements AutoCloseable {
             new Cluster(properties, Namespace.DEFAULT),
             folder.path().resolve("state"),
             SchemaSource.NONE,
-            http);
+            http,
+            webhook);
     closers.push(service::close);
   }
 

@@ -3,16 +3,20 @@ package io.fencelog.coordinator.service;
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.http.Api;
 import io.fencelog.coordinator.http.HttpServer;
 import io.fencelog.coordinator.http.Listener;
+import io.fencelog.coordinator.http.MetricsRoute;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.registry.Bindings;
 import io.fencelog.coordinator.registry.RegistryRoutes;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.coordinator.webhook.Endpoint;
+import io.fencelog.coordinator.webhook.Webhook;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -20,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,17 +38,25 @@ public final class Service implements AutoCloseable {
   private final Bindings bindings;
   private final HttpServer http;
   private final CompletableFuture<Void> ready = new CompletableFuture<>();
-  private final Thread probe = new Thread(this::probe, "fencelog-ready");
+  private final Thread probe = Threads.named("fencelog-ready").newThread(this::probe);
 
   private Service(
       Cluster cluster,
       Path stateDir,
       SchemaSource registry,
       Listener listener,
+      @Nullable Endpoint warningsTo,
       Deque<Runnable> closers) {
     this.closers = closers;
     this.cluster = cluster;
-    coordinator = Coordinator.start(cluster, stateDir, registry);
+    if (warningsTo == null) {
+      coordinator = Coordinator.start(cluster, stateDir, registry);
+    } else {
+      var webhook = new Webhook(warningsTo, cluster.namespace(), Webhook.Patience.DEFAULT);
+      closers.push(webhook::close);
+      coordinator = Coordinator.start(cluster, stateDir, registry, webhook::offer);
+      coordinator.metrics().add(webhook);
+    }
     closers.push(coordinator::close);
     var transport = KafkaTransport.start(clientProperties(cluster), cluster.namespace());
     closers.push(transport::close);
@@ -52,7 +65,10 @@ public final class Service implements AutoCloseable {
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
     var api = new Api(cluster, transport, coordinator);
     closers.push(api::close);
-    http = HttpServer.start(listener, List.of(api, new RegistryRoutes(bindings)));
+    http =
+        HttpServer.start(
+            listener,
+            List.of(api, new RegistryRoutes(bindings), new MetricsRoute(coordinator.metrics())));
     closers.push(http::close);
     // Once more, and first: the API would take the server's closing for callers hanging up.
     closers.push(api::close);
@@ -60,17 +76,26 @@ public final class Service implements AutoCloseable {
 
   /** Starts both, and returns before they are {@link #ready}. */
   public static Service start(
-      Cluster cluster, Path stateDir, SchemaSource registry, Listener listener) {
+      Cluster cluster,
+      Path stateDir,
+      SchemaSource registry,
+      Listener listener,
+      @Nullable Endpoint webhook) {
     Deque<Runnable> closers = new ArrayDeque<>();
     try {
-      var service = new Service(cluster, stateDir, registry, listener, closers);
-      service.probe.setDaemon(true);
+      var service = new Service(cluster, stateDir, registry, listener, webhook, closers);
       service.probe.start();
       return service;
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw e;
     }
+  }
+
+  /** The same, without a webhook. */
+  public static Service start(
+      Cluster cluster, Path stateDir, SchemaSource registry, Listener listener) {
+    return start(cluster, stateDir, registry, listener, null);
   }
 
   /** The same, without keys or TLS. Port 0 means a free one. */

@@ -26,6 +26,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
@@ -59,6 +60,17 @@ final class Clients implements KafkaClientSupplier {
   /** Only for the processing thread, while its task starts. */
   void readLogFrom(long offset) {
     requireNonNull(consumer).seek(log, offset);
+  }
+
+  /** As {@link #readLogFrom}. The group's offset decides nothing, so 0 will do if it is unknown. */
+  long committedOffset() {
+    try {
+      var committed =
+          requireNonNull(consumer).committed(Set.of(log), Duration.ofSeconds(2)).get(log);
+      return committed == null ? 0 : committed.offset();
+    } catch (TimeoutException e) {
+      return 0;
+    }
   }
 
   private final class LogConsumer extends KafkaConsumer<byte[], byte[]> {

@@ -6,6 +6,7 @@ import io.fencelog.avro.Settings;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.Records;
+import io.fencelog.coordinator.metrics.StepMeters;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.Rules;
@@ -14,7 +15,8 @@ import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Progress;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
@@ -47,7 +49,8 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   /**
    * What a processor works with. These outlive it: a new one starts at each takeover.
    *
-   * @param active whether a processor is running on this instance
+   * @param listener gets each event that is news
+   * @param reported the last offset that was counted and announced, here or by a predecessor
    * @param stepLock held while the state changes
    */
   record Parts(
@@ -57,7 +60,10 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       Replies replies,
       Ticker ticker,
       SchemaBinder binder,
-      AtomicBoolean active,
+      Role role,
+      StepMeters meters,
+      Consumer<Event> listener,
+      AtomicLong reported,
       Object stepLock) {}
 
   private final Parts parts;
@@ -101,15 +107,20 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     this.context = context;
     KeyValueStore<Bytes, byte[]> state = context.getStateStore(StreamsStore.NAME);
     store = new StreamsStore(() -> state);
-    rules = new Rules(store);
+    rules = new Rules(store, parts.meters());
     unverified = rules.progress().orElse(null);
     parts.guard().checkState(store, unverified == null);
     genesisChecked = false;
     rules.genesis().ifPresent(parts.guard()::checkGenesis);
     publishedThrough =
         unverified == null ? Published.find(parts.cluster(), parts.guard()) : Published.load(store);
-    parts.clients().readLogFrom(unverified == null ? 0 : unverified.getOffset());
-    parts.active().set(true);
+    if (unverified == null && publishedThrough >= 0) {
+      // Renewals publish nothing, so only the group knows of those since the last event.
+      parts.reported().accumulateAndGet(parts.clients().committedOffset() - 1, Math::max);
+    }
+    long offset = unverified == null ? 0 : unverified.getOffset();
+    parts.clients().readLogFrom(offset);
+    parts.role().activate(offset);
   }
 
   @Override
@@ -131,10 +142,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       Published.save(store, publishedThrough);
     }
 
-    Decision decision;
-    synchronized (parts.stepLock()) {
-      decision = rules.apply(record);
-    }
+    Decision decision = apply(record);
     Genesis genesis = rules.genesis().orElse(null);
     if (genesis == null) {
       return;
@@ -150,6 +158,26 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     parts
         .ticker()
         .schedule(rules.nextDueInMs(), record.key() == null, settings.getRequestSchemaId());
+  }
+
+  /** After a lost transaction or a lost state, records come again that are no longer news. */
+  private Decision apply(LogRecord record) {
+    long offset = record.offset();
+    boolean news =
+        offset > parts.reported().get()
+            && rules.genesis().map(Genesis::getBase).orElse(0L) + offset > publishedThrough;
+    Decision decision;
+    parts.meters().begin(news);
+    synchronized (parts.stepLock()) {
+      decision = rules.apply(record);
+    }
+    parts.meters().end(decision, rules.census(), System.currentTimeMillis() - record.appendTime());
+    parts.role().applied(offset);
+    if (news) {
+      parts.reported().set(offset);
+      decision.events().forEach(parts.listener());
+    }
+    return decision;
   }
 
   private void publish(Decision decision, Settings settings) {
@@ -171,7 +199,8 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
 
   @Override
   public void close() {
-    parts.active().set(false);
+    parts.role().deactivate();
+    parts.meters().standDown();
     parts.ticker().pause();
   }
 }

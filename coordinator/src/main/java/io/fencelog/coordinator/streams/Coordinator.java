@@ -2,9 +2,12 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.avro.Event;
+import io.fencelog.client.internal.Threads;
 import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.metrics.Metrics;
 import io.fencelog.coordinator.rules.CannotDecideException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -12,8 +15,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.streams.CloseOptions;
@@ -27,7 +30,8 @@ import org.slf4j.LoggerFactory;
  * makes one active and keeps a copy of its state on another.
  *
  * <p>One Kafka Streams thread makes every decision ({@link CommandProcessor}). The others only
- * append to the log ({@link Ticker}, {@link SchemaBinder}) or watch it ({@link LogGuard}).
+ * append to the log ({@link Ticker}, {@link SchemaBinder}) or watch it ({@link LogGuard}, {@link
+ * LogWatch}).
  */
 public final class Coordinator implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
@@ -35,7 +39,8 @@ public final class Coordinator implements AutoCloseable {
 
   private final Deque<Runnable> closers;
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
-  private final AtomicBoolean active = new AtomicBoolean();
+  private final Role role = new Role();
+  private final Metrics metrics;
   private final LogGuard guard;
   private final StateView view;
 
@@ -45,9 +50,18 @@ public final class Coordinator implements AutoCloseable {
    * @throws OperatorException if Kafka cannot be reached, or the namespace is not fit to serve
    */
   public static Coordinator start(Cluster cluster, Path stateDir, SchemaSource registry) {
+    return start(cluster, stateDir, registry, event -> {});
+  }
+
+  /**
+   * The same, with a listener for the events that this instance decides. It runs on the processing
+   * thread, before the commit, so a successor may repeat the last few. It must not block or throw.
+   */
+  public static Coordinator start(
+      Cluster cluster, Path stateDir, SchemaSource registry, Consumer<Event> listener) {
     Deque<Runnable> closers = new ArrayDeque<>();
     try {
-      return new Coordinator(cluster, stateDir, registry, closers);
+      return new Coordinator(cluster, stateDir, registry, listener, closers);
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw e instanceof KafkaException ? explain(e) : e;
@@ -55,13 +69,20 @@ public final class Coordinator implements AutoCloseable {
   }
 
   private Coordinator(
-      Cluster cluster, Path stateDir, SchemaSource registry, Deque<Runnable> closers) {
+      Cluster cluster,
+      Path stateDir,
+      SchemaSource registry,
+      Consumer<Event> listener,
+      Deque<Runnable> closers) {
     this.closers = closers;
     Admin admin = cluster.admin();
     closers.push(() -> admin.close(Duration.ZERO));
     guard = new LogGuard(cluster, admin);
     new TopicChecks(cluster, admin).requireSafe();
-    var replies = new Replies(cluster);
+    var watch = new LogWatch(cluster, admin, role);
+    metrics = new Metrics(cluster.namespace(), watch::vitals);
+    closers.push(metrics::close);
+    var replies = new Replies(cluster, metrics::replyDropped);
     closers.push(replies::close);
     var ticks = new Ticks(cluster);
     closers.push(ticks::close);
@@ -73,7 +94,17 @@ public final class Coordinator implements AutoCloseable {
     var clients = new Clients(cluster, admin, guard);
     var parts =
         new CommandProcessor.Parts(
-            cluster, guard, clients, replies, ticker, binder, active, new Object());
+            cluster,
+            guard,
+            clients,
+            replies,
+            ticker,
+            binder,
+            role,
+            metrics.steps(),
+            listener,
+            new AtomicLong(-1),
+            new Object());
     // Files that were built from an earlier changelog must never be mixed with this one.
     Path ownDir = stateDir.resolve("changelog-" + guard.changelogId());
     var streams =
@@ -88,18 +119,29 @@ public final class Coordinator implements AutoCloseable {
                         CloseOptions.GroupMembershipOperation.LEAVE_GROUP)));
     view = new StateView(streams, parts.stepLock());
     streams.setUncaughtExceptionHandler(this::failed);
+    streams.setGlobalStateRestoreListener(role);
+    streams.setStandbyUpdateListener(role);
     streams.start();
 
-    var watcher = Executors.newSingleThreadScheduledExecutor(daemon("fencelog-guard"));
-    closers.push(watcher::shutdownNow);
+    repeat("fencelog-guard", () -> check(streams));
+    repeat("fencelog-watch", watch::look);
+  }
+
+  private void repeat(String name, Runnable check) {
+    var thread = Executors.newSingleThreadScheduledExecutor(Threads.named(name));
+    closers.push(thread::shutdownNow);
     var unused =
-        watcher.scheduleWithFixedDelay(
-            () -> check(streams), SECONDS_BETWEEN_CHECKS, SECONDS_BETWEEN_CHECKS, SECONDS);
+        thread.scheduleWithFixedDelay(
+            check, SECONDS_BETWEEN_CHECKS, SECONDS_BETWEEN_CHECKS, SECONDS);
   }
 
   /** Whether this instance is the one that decides. */
   public boolean active() {
-    return active.get();
+    return role.active();
+  }
+
+  public Metrics metrics() {
+    return metrics;
   }
 
   public StateView view() {
@@ -150,14 +192,6 @@ public final class Coordinator implements AutoCloseable {
       LOG.error("The coordinator failed", failure);
     }
     return new OperatorException("the coordinator cannot run: " + root.getMessage(), failure);
-  }
-
-  static ThreadFactory daemon(String name) {
-    return task -> {
-      var thread = new Thread(task, name);
-      thread.setDaemon(true);
-      return thread;
-    };
   }
 
   /** Commits what has been decided, and hands over to the standby. */

@@ -1,10 +1,8 @@
 package io.fencelog.coordinator.streams;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.SchemaHeaders;
 import io.fencelog.coordinator.rules.Decision.Delivery;
-import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.Map;
@@ -28,9 +26,11 @@ final class Replies implements AutoCloseable {
 
   private final Producer<byte[], byte[]> producer;
   private final String topic;
+  private final Runnable onDrop;
   private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
 
-  Replies(Cluster cluster) {
+  Replies(Cluster cluster, Runnable onDrop) {
+    this.onDrop = onDrop;
     topic = cluster.namespace().replies();
     producer =
         StreamsProperties.impatient(cluster)
@@ -60,11 +60,7 @@ final class Replies implements AutoCloseable {
               delivery.address().getPartition() % producer.partitionsFor(topic).size(),
               delivery.address().getKey().array(),
               WireSchema.REPLY.codec().frame(schemaId, delivery.reply()));
-      delivery
-          .schemas()
-          .forEach(
-              (id, text) ->
-                  record.headers().add(Protocol.SCHEMA_HEADER_PREFIX + id, text.getBytes(UTF_8)));
+      SchemaHeaders.add(record, delivery.schemas());
       var unused = producer.send(record, (sent, failure) -> warn(failure));
     } catch (KafkaException e) {
       warn(e);
@@ -72,9 +68,12 @@ final class Replies implements AutoCloseable {
   }
 
   private void warn(@Nullable Exception failure) {
+    if (failure == null) {
+      return;
+    }
+    onDrop.run();
     long next = nextWarning.get();
-    if (failure != null
-        && System.nanoTime() - next >= 0
+    if (System.nanoTime() - next >= 0
         && nextWarning.compareAndSet(next, System.nanoTime() + WARNING_INTERVAL_NANOS)) {
       LOG.warn("Dropping replies, so clients will retry: {}", failure.getMessage());
     }

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.client.internal.Threads;
 import io.fencelog.coordinator.rules.KnownSchema;
 import java.util.Map;
 import java.util.Set;
@@ -24,7 +25,7 @@ final class SchemaBinder implements AutoCloseable {
   private final Ticks ticks;
   private final Set<Integer> recent = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(Coordinator.daemon("fencelog-schemas"));
+      Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-schemas"));
 
   SchemaBinder(SchemaSource registry, Ticks ticks) {
     this.registry = registry;

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.streams;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.fencelog.client.internal.Threads;
 import java.util.Map;
 import java.util.OptionalLong;
 
@@ -17,7 +18,7 @@ final class Ticker implements AutoCloseable {
   private static final long NEVER = Long.MAX_VALUE;
 
   private final Ticks ticks;
-  private final Thread thread = new Thread(this::run, "fencelog-ticker");
+  private final Thread thread = Threads.named("fencelog-ticker").newThread(this::run);
   private final long origin = System.nanoTime();
 
   // Guarded by this. Times are nanoseconds since the origin.
@@ -30,7 +31,6 @@ final class Ticker implements AutoCloseable {
 
   Ticker(Ticks ticks) {
     this.ticks = ticks;
-    thread.setDaemon(true);
     thread.start();
   }
 

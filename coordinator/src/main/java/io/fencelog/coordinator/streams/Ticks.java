@@ -1,12 +1,10 @@
 package io.fencelog.coordinator.streams;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Request;
 import io.fencelog.coordinator.log.Cluster;
-import io.fencelog.schemas.Protocol;
+import io.fencelog.coordinator.log.SchemaHeaders;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.List;
@@ -49,9 +47,7 @@ final class Ticks implements AutoCloseable {
     byte[] value =
         WireSchema.REQUEST.codec().frame(requestSchemaId, new Request(List.of(tick), "", false));
     var record = new ProducerRecord<byte[], byte[]>(topic, 0, null, value);
-    schemas.forEach(
-        (id, text) ->
-            record.headers().add(Protocol.SCHEMA_HEADER_PREFIX + id, text.getBytes(UTF_8)));
+    SchemaHeaders.add(record, schemas);
     try {
       var unused = producer.send(record, (sent, failure) -> report(failure));
     } catch (KafkaException e) {

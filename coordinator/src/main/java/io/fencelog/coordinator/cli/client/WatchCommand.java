@@ -84,7 +84,12 @@ final class WatchCommand extends ClientCommand {
         warned.add(resource);
         yield true;
       }
-      case "RECOVERED", "RELEASED", "EXPIRED", "REVOKED", "TRANSFERRED" -> warned.remove(resource);
+      // The warning may have come before this began to watch, and a maximum hold gives none.
+      case "RECOVERED", "EXPIRED" -> {
+        warned.remove(resource);
+        yield !Set.of("UNCONFIRMED", "RESTORED").contains(event.text("cause", ""));
+      }
+      case "RELEASED", "REVOKED", "TRANSFERRED" -> warned.remove(resource);
       default -> false;
     };
   }

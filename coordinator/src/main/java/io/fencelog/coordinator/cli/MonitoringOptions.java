@@ -1,0 +1,76 @@
+package io.fencelog.coordinator.cli;
+
+import io.fencelog.coordinator.webhook.Endpoint;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Help.Visibility;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** How {@code dev} and {@code serve} tell an operator what is going on. */
+final class MonitoringOptions {
+  private static final String WEBHOOK = "FENCELOG_WEBHOOK";
+  private static final String LOG_FORMAT = "FENCELOG_LOG_FORMAT";
+
+  @SuppressWarnings("NullAway.Init") // Picocli sets it.
+  @Spec(Spec.Target.MIXEE)
+  CommandSpec spec;
+
+  // Picocli would show a default from the environment in the help, and quote a value it refuses.
+  @Option(
+      names = "--webhook",
+      paramLabel = "URL",
+      showDefaultValue = Visibility.NEVER,
+      description =
+          "Post the warnings about leases here. If the URL holds a secret, set "
+              + WEBHOOK
+              + " instead.")
+  @Nullable String webhook;
+
+  @Option(
+      names = "--log-format",
+      paramLabel = "FORMAT",
+      showDefaultValue = Visibility.NEVER,
+      description = "text or json. Default: " + LOG_FORMAT + ", or text.")
+  @Nullable String logFormat;
+
+  /** Sets up the log, before anything writes to it. */
+  void startLog() {
+    String format = (logFormat != null ? logFormat : variable(LOG_FORMAT)).strip();
+    switch (format.toLowerCase(Locale.ROOT)) {
+      case "", "text" -> {}
+      case "json" -> ServerLog.useJson();
+      default ->
+          throw usage(
+              "%s is text or json, not '%s'"
+                  .formatted(logFormat != null ? "--log-format" : LOG_FORMAT, format));
+    }
+    ServerLog.reportRole();
+    if (format.equalsIgnoreCase("json")) {
+      // The reason for stopping is the line that a log's reader wants most.
+      spec.root()
+          .commandLine()
+          .setErr(ServerLog.linesTo(LoggerFactory.getLogger(Main.class)::error));
+    }
+  }
+
+  @Nullable Endpoint webhook() {
+    String url = webhook != null ? webhook : variable(WEBHOOK);
+    try {
+      return webhook == null && url.isBlank() ? null : Endpoint.parse(url);
+    } catch (IllegalArgumentException e) {
+      throw usage((webhook != null ? "--webhook" : WEBHOOK) + " " + e.getMessage());
+    }
+  }
+
+  private static String variable(String name) {
+    return System.getenv().getOrDefault(name, "");
+  }
+
+  private ParameterException usage(String message) {
+    return new ParameterException(spec.commandLine(), message);
+  }
+}

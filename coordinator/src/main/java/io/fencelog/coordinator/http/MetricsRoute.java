@@ -1,0 +1,27 @@
+package io.fencelog.coordinator.http;
+
+import io.fencelog.coordinator.access.Verb;
+import io.fencelog.coordinator.metrics.Metrics;
+import io.javalin.config.RoutesConfig;
+
+/**
+ * Serves Prometheus. Any key that may read will do, whatever its prefixes: the metrics name no
+ * resource or holder, and a scraper should not need a key that can read every entry.
+ */
+public final class MetricsRoute implements Routes {
+  private final Metrics metrics;
+
+  public MetricsRoute(Metrics metrics) {
+    this.metrics = metrics;
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    routes.get(
+        "/metrics",
+        context -> {
+          Gate.require(context, Verb.READ);
+          context.contentType("text/plain; version=0.0.4; charset=utf-8").result(metrics.scrape());
+        });
+  }
+}

@@ -1,0 +1,144 @@
+package io.fencelog.coordinator.metrics;
+
+import static java.util.EnumSet.complementOf;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.coordinator.rules.Census;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Counts the leases and waiters that there are, and what happens to leases. */
+final class LeaseMeters {
+  /** A later grant is no takeover: the resource had simply become free. */
+  private static final long TAKEOVER_WITHIN_MS = 60_000;
+
+  private static final int MAX_REMEMBERED_LOSSES = 20_000;
+
+  private record Loss(Counter takeovers, long logTime) {}
+
+  private record Counts(int live, int atRisk, int inGrace, int waiters) {
+    static final Counts NONE = new Counts(0, 0, 0, 0);
+  }
+
+  private final Map<EventKind, Counter> events;
+  private final Map<Cause, Counter> ended;
+  private final Map<Cause, Counter> takeovers;
+
+  /** By resource, oldest first. Asking the state would cost every grant a look-up on disk. */
+  private final Map<String, Loss> losses = new LinkedHashMap<>();
+
+  private volatile Counts counts = Counts.NONE;
+
+  LeaseMeters(MeterRegistry registry) {
+    events =
+        Labels.counters(
+            registry,
+            "fencelog.events",
+            "Events, by kind",
+            "kind",
+            complementOf(EnumSet.of(EventKind.UNKNOWN)));
+    ended =
+        Labels.counters(
+            registry,
+            "fencelog.leases.ended",
+            "Leases that ended, by cause",
+            "cause",
+            complementOf(EnumSet.of(Cause.UNKNOWN)));
+    takeovers =
+        Labels.counters(
+            registry,
+            "fencelog.takeovers",
+            "Grants within a minute of the last holder's loss of the lease, by its cause",
+            "cause",
+            EnumSet.of(Cause.EXPIRED, Cause.MAX_HOLD, Cause.REVOKED, Cause.TRANSFERRED));
+    state(registry, "held", this::held);
+    state(registry, "at_risk", this::atRisk);
+    state(registry, "in_grace", this::inGrace);
+    Gauge.builder("fencelog.waiters", this::waiters)
+        .description("Places taken in the resources' queues")
+        .register(registry);
+  }
+
+  private static void state(MeterRegistry registry, String state, Supplier<Number> count) {
+    Gauge.builder("fencelog.leases", count)
+        .description("Live leases, by state")
+        .tag("state", state)
+        .register(registry);
+  }
+
+  void count(Event event) {
+    Counter ofKind = events.get(event.getKind());
+    if (ofKind != null) {
+      ofKind.increment();
+    }
+    if (event.getKind() == EventKind.GRANTED) {
+      Loss loss = losses.remove(event.getResource());
+      if (loss != null && event.getLogTime() - loss.logTime() <= TAKEOVER_WITHIN_MS) {
+        loss.takeovers().increment();
+      }
+    } else if (event.getKind() != EventKind.REFUSED && event.getCause() != null) {
+      ended(event);
+    }
+  }
+
+  private void ended(Event event) {
+    Counter ofCause = ended.get(event.getCause());
+    if (ofCause != null) {
+      ofCause.increment();
+    }
+    Counter ifTakenOver = takeovers.get(event.getCause());
+    if (ifTakenOver != null) {
+      losses.put(event.getResource(), new Loss(ifTakenOver, event.getLogTime()));
+      if (losses.size() > MAX_REMEMBERED_LOSSES) {
+        losses.remove(losses.keySet().iterator().next());
+      }
+    }
+  }
+
+  void show(Census census) {
+    Counts shown = counts;
+    if (census.leases() != shown.live()
+        || census.atRisk() != shown.atRisk()
+        || census.inGrace() != shown.inGrace()
+        || census.waiters() != shown.waiters()) {
+      counts = new Counts(census.leases(), census.atRisk(), census.inGrace(), census.waiters());
+    }
+  }
+
+  void clear() {
+    counts = Counts.NONE;
+    losses.clear();
+  }
+
+  private long held() {
+    Counts now = counts;
+    return (long) now.live() - now.atRisk() - now.inGrace();
+  }
+
+  long live() {
+    return counts.live();
+  }
+
+  long atRisk() {
+    return counts.atRisk();
+  }
+
+  long inGrace() {
+    return counts.inGrace();
+  }
+
+  long waiters() {
+    return counts.waiters();
+  }
+
+  long takeovers() {
+    return (long) takeovers.values().stream().mapToDouble(Counter::count).sum();
+  }
+}

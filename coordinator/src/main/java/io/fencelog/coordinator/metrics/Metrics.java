@@ -1,0 +1,113 @@
+package io.fencelog.coordinator.metrics;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.fencelog.schemas.Namespace;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/**
+ * One coordinator's metrics. Reading them touches neither the state nor Kafka, and takes no lock
+ * that a decision needs. No label has a value that a user chose, so their number is bounded.
+ */
+public final class Metrics implements AutoCloseable {
+  /** Under Kubernetes, the label "namespace" is taken. */
+  static final String NAMESPACE_LABEL = "fencelog_namespace";
+
+  private final PrometheusMeterRegistry registry =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  private final JvmGcMetrics collections = new JvmGcMetrics();
+  private final Supplier<Vitals> vitals;
+  private final StepMeters steps;
+  private final Counter droppedReplies;
+
+  public Metrics(Namespace namespace, Supplier<Vitals> vitals) {
+    this.vitals = vitals;
+    registry.config().commonTags(NAMESPACE_LABEL, namespace.name());
+    steps = new StepMeters(registry, namespace.name());
+    droppedReplies =
+        Counter.builder("fencelog.replies.dropped")
+            .description("Replies and notices that Kafka did not take")
+            .register(registry);
+    flag("fencelog.active", "1 if this coordinator decides", Vitals::active);
+    flag("fencelog.standby", "1 if it keeps a copy of the state for another", Vitals::standby);
+    flag("fencelog.kafka.up", "1 if the broker that leads the log answers", Vitals::kafkaUp);
+    flag(
+        "fencelog.log.blocked",
+        "1 if a producer's open transaction holds up the log",
+        now -> now.openTransactionAt().isPresent());
+    gauge("fencelog.log.lag.records", "Records appended and not yet decided", Vitals::lagRecords);
+    gauge(
+        "fencelog.restore.remaining.records",
+        "Records of the changelog that this coordinator has yet to load",
+        Vitals::restoreRemaining);
+    add(new JvmMemoryMetrics());
+    add(collections);
+    add(new UptimeMetrics());
+  }
+
+  private void flag(String name, String help, Predicate<Vitals> value) {
+    gauge(name, help, now -> value.test(now) ? 1 : 0);
+  }
+
+  private void gauge(String name, String help, Function<Vitals, Number> value) {
+    Gauge.builder(name, () -> value.apply(vitals.get())).description(help).register(registry);
+  }
+
+  public void add(MeterBinder meters) {
+    meters.bindTo(registry);
+  }
+
+  /** For the processing thread. */
+  public StepMeters steps() {
+    return steps;
+  }
+
+  public void replyDropped() {
+    droppedReplies.increment();
+  }
+
+  public Vitals vitals() {
+    return vitals.get();
+  }
+
+  /** Everything, in Prometheus's text format. */
+  public String scrape() {
+    return registry.scrape();
+  }
+
+  public Snapshot snapshot() {
+    Vitals now = vitals.get();
+    return new Snapshot(
+        now.active(),
+        steps.commands.total(),
+        steps.commands.refusals(),
+        steps.commands.staleWrites(),
+        steps.leases.takeovers(),
+        steps.renewals.count.sum(),
+        steps.renewals.late.sum(),
+        steps.renewals.sum.sum(),
+        steps.latency.count(),
+        steps.latency.totalTime(MILLISECONDS),
+        steps.leases.live(),
+        steps.leases.atRisk(),
+        steps.leases.inGrace(),
+        steps.leases.waiters(),
+        now.lagRecords());
+  }
+
+  @Override
+  public void close() {
+    collections.close();
+    registry.close();
+  }
+}

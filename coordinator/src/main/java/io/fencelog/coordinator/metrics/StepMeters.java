@@ -1,0 +1,86 @@
+package io.fencelog.coordinator.metrics;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Outcome;
+import io.fencelog.coordinator.rules.Census;
+import io.fencelog.coordinator.rules.Decision;
+import io.fencelog.coordinator.rules.Observer;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.stream.LongStream;
+
+/**
+ * Measures each step of the rules. Only the processing thread calls it: {@link #begin}, then the
+ * rules, then {@link #end}. A command costs an array look-up and a few additions.
+ */
+public final class StepMeters implements Observer {
+  final CommandMeters commands;
+  final LeaseMeters leases;
+  final RenewalMeters renewals;
+  final Timer latency;
+
+  private boolean counting;
+  private boolean someoneAsked;
+
+  StepMeters(PrometheusMeterRegistry registry, String namespace) {
+    commands = new CommandMeters(registry);
+    leases = new LeaseMeters(registry);
+    renewals = new RenewalMeters(registry.getPrometheusRegistry(), namespace);
+    latency =
+        Timer.builder("fencelog.decision.latency")
+            .description("The time from a request's append to the log until its decision")
+            .serviceLevelObjectives(
+                LongStream.of(
+                        1, 2, 5, 10, 25, 50, 100, 250, 500, 1_000, 2_500, 5_000, 10_000, 30_000)
+                    .mapToObj(Duration::ofMillis)
+                    .toArray(Duration[]::new))
+            .register(registry);
+  }
+
+  /** Starts a step, which is not to be counted if it only goes over old ground. */
+  public void begin(boolean counting) {
+    this.counting = counting;
+    someoneAsked = false;
+  }
+
+  @Override
+  public void decided(CommandKind kind, Outcome outcome) {
+    if (counting) {
+      commands.count(kind, outcome);
+      someoneAsked |= kind != CommandKind.TICK;
+    }
+  }
+
+  @Override
+  public void renewed(long afterMs, long ttlMs) {
+    if (counting) {
+      renewals.record(afterMs, ttlMs);
+    }
+  }
+
+  /**
+   * Ends a step.
+   *
+   * @param waitedMs since the record's append; negative if the broker's clock is ahead of this one
+   */
+  public void end(Decision decision, Census census, long waitedMs) {
+    leases.show(census);
+    if (someoneAsked) {
+      latency.record(Math.max(0, waitedMs), MILLISECONDS);
+    }
+    if (counting) {
+      for (Event event : decision.events()) {
+        leases.count(event);
+      }
+    }
+  }
+
+  /** Another coordinator reports the leases from now on, so that a sum counts them once. */
+  public void standDown() {
+    leases.clear();
+  }
+}

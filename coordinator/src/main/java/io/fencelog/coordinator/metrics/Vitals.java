@@ -1,0 +1,21 @@
+package io.fencelog.coordinator.metrics;
+
+import java.util.OptionalLong;
+
+/**
+ * How one coordinator is doing. What it says of Kafka is a few seconds old at most.
+ *
+ * @param standby whether it keeps a copy of the state for another
+ * @param restoreRemaining the records of the changelog that it has yet to load
+ * @param restoring whether it has been chosen, and must load those before it decides
+ * @param lagRecords the records of the log that it has yet to decide, if it is active
+ * @param openTransactionAt the offset at which a producer's transaction holds up the log
+ */
+public record Vitals(
+    boolean active,
+    boolean standby,
+    boolean restoring,
+    long restoreRemaining,
+    boolean kafkaUp,
+    long lagRecords,
+    OptionalLong openTransactionAt) {}

@@ -1,0 +1,80 @@
+package io.fencelog.coordinator.rules;
+
+import io.fencelog.state.Lease;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How many leases and waiters there are, without a scan. A resource is taken out of the count while
+ * a step has it open. No decision depends on this.
+ */
+public final class Census {
+  /**
+   * Nothing is done to a lease when its grace begins, so those that are heading for it wait here: a
+   * count for each deadline still to come.
+   */
+  private final NavigableMap<Long, Integer> atRiskUntil = new TreeMap<>();
+
+  private final NavigableMap<Long, Integer> cappedUntil = new TreeMap<>();
+  private long now = -1;
+  private int leases;
+  private int atRisk;
+  private int inGrace;
+  private int waiters;
+
+  Census() {}
+
+  /** The live leases, with those at risk and in grace. */
+  public int leases() {
+    return leases;
+  }
+
+  /** The leases that have had their warning, and have not reached their deadline. */
+  public int atRisk() {
+    return atRisk;
+  }
+
+  public int inGrace() {
+    return inGrace;
+  }
+
+  public int waiters() {
+    return waiters;
+  }
+
+  /** Counts a resource in, with a sign of 1, or out, with -1. */
+  void count(@Nullable Lease lease, int queued, int sign) {
+    waiters += sign * queued;
+    if (lease == null) {
+      return;
+    }
+    leases += sign;
+    long deadline = lease.getDeadline();
+    // A maximum hold can bring the deadline before the warning.
+    if (lease.getAtRisk() || (lease.getConfirmed() && deadline < Leases.atRiskAt(lease))) {
+      if (deadline <= now) {
+        inGrace += sign;
+      } else {
+        atRisk += lease.getAtRisk() ? sign : 0;
+        (lease.getAtRisk() ? atRiskUntil : cappedUntil)
+            .merge(deadline, sign, (was, change) -> was + change == 0 ? null : was + change);
+      }
+    }
+  }
+
+  void advance(long logTime) {
+    now = logTime;
+    int due = takeDue(atRiskUntil);
+    atRisk -= due;
+    inGrace += due + takeDue(cappedUntil);
+  }
+
+  private int takeDue(NavigableMap<Long, Integer> counts) {
+    int due = 0;
+    while (!counts.isEmpty() && counts.firstKey() <= now) {
+      due += counts.pollFirstEntry().getValue();
+    }
+    return due;
+  }
+}

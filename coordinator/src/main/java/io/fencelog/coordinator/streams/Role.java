@@ -1,0 +1,118 @@
+package io.fencelog.coordinator.streams;
+
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.streams.processor.StandbyUpdateListener;
+import org.apache.kafka.streams.processor.StateRestoreListener;
+import org.apache.kafka.streams.processor.TaskId;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What this instance is doing for its namespace, as Kafka Streams' threads report it. */
+final class Role implements StateRestoreListener, StandbyUpdateListener {
+  private static final Logger LOG = LoggerFactory.getLogger(Role.class);
+
+  /** Fewer are loaded before anyone wonders. */
+  private static final long RECORDS_WORTH_A_LINE = 10_000;
+
+  private volatile boolean active;
+  private volatile boolean standby;
+  private volatile boolean restoring;
+  private volatile long restoreUntil;
+  private volatile long remaining;
+  private volatile long nextOffset;
+
+  void activate(long offset) {
+    nextOffset = offset;
+    standby = false;
+    restored();
+    active = true;
+    LOG.info("Active: deciding from offset {}", offset);
+  }
+
+  void deactivate() {
+    if (active) {
+      active = false;
+      LOG.info("No longer active, at offset {}", nextOffset);
+    }
+  }
+
+  void applied(long offset) {
+    nextOffset = offset + 1;
+  }
+
+  boolean active() {
+    return active;
+  }
+
+  boolean standby() {
+    return standby;
+  }
+
+  boolean restoring() {
+    return restoring;
+  }
+
+  /** The records of the changelog that are still to be loaded. */
+  long remaining() {
+    return remaining;
+  }
+
+  /** The first record of the log that has not been applied. */
+  long nextOffset() {
+    return nextOffset;
+  }
+
+  @Override
+  public void onRestoreStart(TopicPartition changelog, String store, long from, long until) {
+    restoreUntil = until;
+    remaining = Math.max(0, until - from);
+    standby = false;
+    restoring = true;
+    if (remaining >= RECORDS_WORTH_A_LINE) {
+      LOG.info("Taking over: loading up to {} records of state first", remaining);
+    }
+  }
+
+  @Override
+  public void onBatchRestored(TopicPartition changelog, String store, long last, long records) {
+    remaining = Math.max(0, restoreUntil - last - 1);
+  }
+
+  @Override
+  public void onRestoreEnd(TopicPartition changelog, String store, long records) {
+    restored();
+  }
+
+  @Override
+  public void onRestoreSuspended(TopicPartition changelog, String store, long records) {
+    restored();
+  }
+
+  private void restored() {
+    restoring = false;
+    remaining = 0;
+  }
+
+  @Override
+  public void onUpdateStart(TopicPartition changelog, String store, long from) {
+    restoring = false;
+    if (!standby) {
+      standby = true;
+      LOG.info("Standing by");
+    }
+  }
+
+  /** The last offset of the changelog is a transaction's marker, which no batch includes. */
+  @Override
+  public void onBatchLoaded(
+      TopicPartition changelog, String store, TaskId task, long last, long records, long end) {
+    remaining = Math.max(0, end - last - 2);
+  }
+
+  @Override
+  public void onUpdateSuspended(
+      TopicPartition changelog, String store, long last, long end, SuspendReason reason) {
+    standby = false;
+    remaining = 0;
+  }
+}

@@ -1,0 +1,125 @@
+package io.fencelog.coordinator.metrics;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.coordinator.rules.Rules;
+import io.fencelog.coordinator.testing.Commands;
+import io.fencelog.coordinator.testing.MemoryLog;
+import io.fencelog.coordinator.testing.MemoryStore;
+import io.fencelog.schemas.Namespace;
+import java.util.List;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class MetricsTest {
+  private final MemoryLog log = MemoryLog.withGenesis();
+
+  @AutoClose
+  private final Metrics metrics =
+      new Metrics(
+          Namespace.DEFAULT,
+          () -> new Vitals(true, false, false, 0, true, 7, OptionalLong.empty()));
+
+  private final Rules rules = new Rules(new MemoryStore(), metrics.steps());
+  private int measured;
+
+  /** Follows the log to its end, as a processor does that takes 4 ms to get to each record. */
+  private Scrape measure(boolean counting) {
+    for (LogRecord record : log.records.subList(measured, log.records.size())) {
+      metrics.steps().begin(counting);
+      metrics.steps().end(rules.apply(record), rules.census(), 4);
+    }
+    measured = log.records.size();
+    return new Scrape(metrics.scrape());
+  }
+
+  private long acquire(String resource) {
+    return log.ask("acquire " + resource + " holder=h" + log.nextOffset + " ttlMs=1000 graceMs=500")
+        .getToken();
+  }
+
+  @Test
+  void aPausedWorkerShowsAtEachStage() {
+    long token = acquire("secret-name");
+    log.ask("acquire secret-name holder=successor waitMs=60000");
+    assertThat(measure(true).sum("fencelog_leases", "state=held")).isEqualTo(1);
+    assertThat(measure(true).sum("fencelog_waiters")).isEqualTo(1);
+
+    log.pass(800);
+    assertThat(measure(true).sum("fencelog_leases", "state=at_risk")).isEqualTo(1);
+    log.pass(300);
+    log.tick();
+    assertThat(measure(true).sum("fencelog_leases", "state=in_grace")).isEqualTo(1);
+    assertThat(measure(true).sum("fencelog_leases")).isEqualTo(1);
+
+    log.pass(500);
+    log.ask("write secret-name value=late token=" + token);
+    Scrape scrape = measure(true);
+    assertThat(scrape.sum("fencelog_takeovers_total", "cause=expired")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_leases_ended_total")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_events_total", "kind=at_risk")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_stale_writes_total")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_commands_total", "kind=write", "outcome=stale_token"))
+        .isEqualTo(1);
+    assertThat(scrape.text()).doesNotContain("secret-name", "successor");
+    assertThat(metrics.snapshot())
+        .isEqualTo(new Snapshot(true, 3, 1, 1, 1, 0, 0, 0, 3, 12, 1, 0, 0, 0, 7));
+  }
+
+  @Test
+  void aRenewalRecordsTheShareOfItsTtlThatWasLeft() {
+    long token = acquire("r");
+    for (long after : List.of(333L, 800L, 1_200L)) {
+      log.pass(after);
+      log.ask("renew r token=" + token);
+    }
+    Scrape scrape = measure(true);
+
+    String buckets = "fencelog_renewal_ttl_left_ratio_bucket";
+    assertThat(List.of("0.01", "0.25", "0.6", "0.7"))
+        .map(bound -> scrape.sum(buckets, "le=" + bound))
+        .containsExactly(1.0, 2.0, 2.0, 3.0);
+    assertThat(metrics.snapshot().lateRenewals()).isEqualTo(2);
+    assertThat(metrics.snapshot().ttlLeftSum()).isCloseTo(0.867, within(1e-9));
+  }
+
+  @Test
+  void aGrantAfterAReleaseOrLongAfterALossIsNoTakeover() {
+    log.ask("release released token=" + acquire("released"));
+    acquire("released");
+    acquire("forgotten");
+    log.ask("acquire clock holder=clock ttlMs=600000");
+    log.pass(70_000);
+    acquire("forgotten");
+    assertThat(measure(true).sum("fencelog_takeovers_total")).isZero();
+
+    log.ask("transfer forgotten holder=next reason=because");
+    assertThat(measure(true).sum("fencelog_takeovers_total", "cause=transferred")).isEqualTo(1);
+  }
+
+  @Test
+  void aRetryIsNotCountedAgain() {
+    var request = List.of(Commands.parse("write r token=" + acquire("r") + " value=v"));
+    log.request("same", "", request);
+    log.request("same", "", request);
+
+    assertThat(measure(true).sum("fencelog_commands_total", "kind=write")).isEqualTo(1);
+  }
+
+  @Test
+  void oldGroundMovesOnlyTheGaugesAndAStandbyHasNone() {
+    log.ask("renew r token=" + acquire("r"));
+    Scrape scrape = measure(false);
+
+    assertThat(scrape.sum("fencelog_leases")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_events_total")).isZero();
+    assertThat(metrics.snapshot())
+        .isEqualTo(new Snapshot(true, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 7));
+
+    metrics.steps().standDown();
+    assertThat(measure(false).sum("fencelog_leases")).isZero();
+  }
+}
