@@ -42,7 +42,7 @@ final class Backlog implements AutoCloseable {
     this.view = view;
   }
 
-  /** Gives a subscriber a turn, and says afterwards whether there was room to. */
+  /** Gives a subscriber a turn, and says afterwards whether it could be served. */
   CompletableFuture<Boolean> serve(Subscriber subscriber, Feed<?> feed) {
     return CompletableFuture.supplyAsync(
         () -> {
@@ -55,7 +55,11 @@ final class Backlog implements AutoCloseable {
             Chunk page =
                 view.<Chunk>readBetweenSteps(
                         state -> Snapshot.page(state, subscriber.point(), subscriber.scope()))
-                    .orElseThrow(Moment::noCopy);
+                    .orElse(null);
+            if (page == null) {
+              subscriber.missedCopy();
+              return false;
+            }
             var unused = send(subscriber, page);
           }
           return true;

@@ -43,7 +43,10 @@ final class LeaseListRoute implements Routes {
             holder.isEmpty() ? null : holder,
             input.nameOrEmpty("after"),
             requireNonNullElse(input.number("limit", 1, MAX_LIMIT), DEFAULT_LIMIT));
-    view.<Json>read(state -> page(state, query)).orElseThrow(Moment::noCopy).send(context);
+    Decisions.then(
+        context,
+        Copy.<Json>read(view, Decisions.executor(context), state -> page(state, query)),
+        page -> page.send(context));
   }
 
   private static @Nullable Json page(State state, Query query) {

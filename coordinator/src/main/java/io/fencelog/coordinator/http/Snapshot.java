@@ -46,7 +46,7 @@ final class Snapshot implements BiPredicate<String, Entry> {
     return hasReached(state, start) ? page.chunk : null;
   }
 
-  private static boolean hasReached(State state, ResumePoint point) {
+  static boolean hasReached(State state, ResumePoint point) {
     Moment moment = Moment.of(state);
     return moment != null && moment.position() >= point.after().position();
   }

@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.http;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Write;
 import io.fencelog.client.Position;
@@ -9,6 +11,8 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.streams.StateView;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
 
 /** The events and the writes, as server-sent events. */
@@ -44,19 +48,22 @@ final class StreamRoutes implements Routes, AutoCloseable {
 
   private void open(Context context, Feed<?> feed, Input query) {
     Scope scope = Gate.readable(context, query.nameOrEmpty("prefix"));
-    LongFunction<ResumePoint> start = start(context, feed, query);
+    LongFunction<CompletableFuture<ResumePoint>> start = start(context, feed, query);
     if (events.size() + writes.size() >= MAX_STREAMS) {
       throw Problem.unavailable("this server has " + MAX_STREAMS + " open streams; try another");
     }
     // The topics lag the answers, so only the log can say when "now" is.
     Decisions.thenAsync(
         context,
-        decisions.now(Decisions.TIMEOUT),
-        now -> new Subscriber(context, feed, backlog, scope, start.apply(now)).open(context));
+        decisions
+            .now(Decisions.TIMEOUT)
+            .thenComposeAsync(start::apply, Decisions.executor(context)),
+        point -> new Subscriber(context, feed, backlog, scope, point).open(context));
   }
 
   /** Where a stream starts, given the log's position. */
-  private LongFunction<ResumePoint> start(Context context, Feed<?> feed, Input query) {
+  private LongFunction<CompletableFuture<ResumePoint>> start(
+      Context context, Feed<?> feed, Input query) {
     String from = query.text("from");
     boolean snapshot = query.flag("snapshot");
     if (from != null && !from.equals("start") && !from.equals("now")) {
@@ -65,34 +72,34 @@ final class StreamRoutes implements Routes, AutoCloseable {
     if (snapshot && "start".equals(from)) {
       throw Problem.invalid("snapshot", "give either snapshot=true or from=start");
     }
+    Executor executor = Decisions.executor(context);
     // A browser that reconnects repeats its first query, so the id overrules that.
     String id = context.header(ResumePoint.HEADER);
     if (id != null && !id.isEmpty()) {
       ResumePoint point = ResumePoint.parse(id);
-      return now -> resume(point, feed, now);
+      return now -> resume(point, feed, now, executor);
     }
     if (snapshot) {
-      return now -> new ResumePoint(ResumePoint.past(copied()), "");
+      return now ->
+          Copy.<Moment>read(view, executor, Moment::of)
+              .thenApply(copied -> new ResumePoint(ResumePoint.past(copied.position()), ""));
     }
     return now ->
-        new ResumePoint("start".equals(from) ? Position.START : ResumePoint.past(now), null);
+        completedFuture(
+            new ResumePoint("start".equals(from) ? Position.START : ResumePoint.past(now), null));
   }
 
-  private ResumePoint resume(ResumePoint point, Feed<?> feed, long now) {
+  private CompletableFuture<ResumePoint> resume(
+      ResumePoint point, Feed<?> feed, long now, Executor executor) {
     long position = point.after().position();
     // An id from the future is another namespace's, and would silently hide what comes until then.
     if (position > now || (point.row() != null && !feed.equals(writes))) {
       throw ResumePoint.foreign();
     }
-    if (point.row() != null && copied() < position) {
-      throw Moment.noCopy();
-    }
-    return point;
-  }
-
-  /** The position that this instance's copy of the state has reached. */
-  private long copied() {
-    return view.<Moment>read(Moment::of).orElseThrow(Moment::noCopy).position();
+    return point.row() == null
+        ? completedFuture(point)
+        : Copy.<ResumePoint>read(
+            view, executor, state -> Snapshot.hasReached(state, point) ? point : null);
   }
 
   @Override

@@ -38,6 +38,7 @@ final class Subscriber {
 
   private volatile ResumePoint point;
   private volatile long sentAt;
+  private volatile long servedAt = System.nanoTime();
   private volatile boolean ended;
   private volatile CompletableFuture<Boolean> writing = completedFuture(true);
 
@@ -86,7 +87,8 @@ final class Subscriber {
   }
 
   void sweep() {
-    if (line.isDead() || !line.keyIsValid()) {
+    // Looking for a hang-up reads the socket, which would pass for activity during a stalled write.
+    if ((writing.isDone() && line.isDead()) || !line.keyIsValid()) {
       end();
     } else {
       wake();
@@ -138,6 +140,7 @@ final class Subscriber {
   /** Says in time whether the socket took a chunk. The last one must have been taken. */
   CompletableFuture<Boolean> send(Chunk chunk) {
     point = chunk.end();
+    servedAt = System.nanoTime();
     return chunk.size() == 0 ? completedFuture(!ended) : write(chunk.bytes());
   }
 
@@ -158,6 +161,13 @@ final class Subscriber {
               executor.execute(this::end);
             }));
     return taken;
+  }
+
+  /** The state could not be read for its snapshot. The next sweep tries again, for a while. */
+  void missedCopy() {
+    if (System.nanoTime() - servedAt > Copy.PATIENCE) {
+      end();
+    }
   }
 
   /** Tells the reader why the stream cannot go on, and ends it. */

@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.coordinator.http.Follower.Event;
+import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.testing.Http;
+import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TestService;
 import java.io.IOException;
 import java.time.Duration;
@@ -132,12 +134,30 @@ class StreamsIT {
   }
 
   @Test
+  void anInstanceThatHasJustJoinedWaitsForItsCopy() {
+    var cluster = TestKafka.newNamespace();
+    try (var first = TestService.start(cluster, SchemaSource.NONE)) {
+      var http = new Http(first.url());
+      http.write("early", http.acquire("early"), "k", "x").ok();
+      try (var second =
+          Service.start(cluster, TestKafka.newFolder(), SchemaSource.NONE, "127.0.0.1", 0)) {
+        // Asked before it has joined the group, and while the group moves the state about.
+        new Http(second.url()).get("/v1/leases").ok();
+        http.get("/v1/leases").ok();
+      }
+    }
+  }
+
+  @Test
   void aReaderThatStopsIsDroppedAndHoldsUpNobody() throws IOException {
     long token = http.acquire("flood");
     String value = "v".repeat(500_000);
     try (var stalled = RawCall.get(SERVICE.url(), "/v1/writes?prefix=flood", "localhost");
         var keen = new Follower(http, "/v1/writes?prefix=flood")) {
       assertThat(stalled.socket.getInputStream().read()).isEqualTo('H');
+      // It goes on sending all along, which must not pass for reading.
+      var dropped =
+          CompletableFuture.runAsync(() -> await().atMost(PATIENCE).until(() -> isClosed(stalled)));
       // More than the shared window holds.
       for (int i = 0; i < 40; i++) {
         http.write("flood", token, "k" + i, value).ok();
@@ -147,7 +167,7 @@ class StreamsIT {
         assertThat(texts(late.throughKey("k39"), "key"))
             .isEqualTo(texts(keen.throughKey("k39"), "key"));
       }
-      await().atMost(PATIENCE).until(() -> isClosed(stalled));
+      dropped.join();
     }
   }
 
