@@ -24,6 +24,9 @@ public final class Protocol {
   /** The most bytes of UTF-8 in a resource, key, ticket, holder, principal, reason or id. */
   public static final int MAX_NAME_BYTES = 512;
 
+  /** The most resources in one command's list. */
+  public static final int MAX_RESOURCES = 1_000;
+
   /** The highest token. JSON readers keep every integer up to here exact. */
   public static final long MAX_TOKEN = (1L << 53) - 2;
 

@@ -6,10 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 public final class Entry {
   private final byte[] value;
   private final long version;
+  private final long token;
 
-  Entry(byte[] value, long version) {
+  Entry(byte[] value, long version, long token) {
     this.value = value;
     this.version = version;
+    this.token = token;
   }
 
   /** A copy of the value. */
@@ -25,6 +27,11 @@ public final class Entry {
   /** Counts the entry's writes and deletes, from 1. Give it to {@link Change#ifVersion}. */
   public long version() {
     return version;
+  }
+
+  /** The token of the lease under which this version was written. */
+  public long token() {
+    return token;
   }
 
   @Override

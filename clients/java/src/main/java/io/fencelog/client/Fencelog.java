@@ -15,6 +15,8 @@ import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -100,7 +102,37 @@ public final class Fencelog implements AutoCloseable {
 
   /** Starts to describe a lease on a resource. Nothing is sent until it is acquired or run. */
   public LeaseRequest lease(String resource) {
-    return new LeaseRequest(session, resource);
+    return new LeaseRequest(session, Commands.of(CommandKind.ACQUIRE, resource));
+  }
+
+  /**
+   * Starts to describe a lease on the first free one of up to 1,000 resources: a task from a pool,
+   * or a semaphore's slot. {@link Lease#resource} says which it got.
+   */
+  public LeaseRequest leaseAnyOf(Collection<String> resources) {
+    return new LeaseRequest(session, Commands.of(CommandKind.ACQUIRE_ANY, resources));
+  }
+
+  /**
+   * Starts to describe a lease on up to 1,000 resources at once, under one token. It gets all or
+   * none, so their order cannot cause a deadlock, and it is lost if any one is.
+   */
+  public LeaseRequest leaseAllOf(Collection<String> resources) {
+    return new LeaseRequest(session, Commands.of(CommandKind.ACQUIRE_ALL, resources));
+  }
+
+  /**
+   * Starts to describe the taking up of the oldest lease that was {@linkplain #transfer
+   * transferred} to this holder and this client's principal, before the call or during its wait.
+   * The transfer set the terms. If there is none, the attempt is refused with NOT_FOUND.
+   */
+  public LeaseRequest leaseHandedTo(String holder) {
+    return new LeaseRequest(session, Commands.handedTo(holder));
+  }
+
+  /** Follows who holds a resource, such as a leader, and its entries under these keys. */
+  public Observer observe(String resource, String... keys) {
+    return new Observer(this, requireNonNull(resource, "resource"), List.of(keys));
   }
 
   /** Reads an entry. It sees every write that was acknowledged before the call, to any client. */
@@ -171,7 +203,8 @@ public final class Fencelog implements AutoCloseable {
 
   /**
    * Ends the live lease, if any, and grants the resource to another holder, ahead of the queue.
-   * Returns the new token, which that holder must {@linkplain LeaseRequest#adopt adopt}.
+   * Returns the new token, which that holder must take up, with {@link #leaseHandedTo} or {@link
+   * LeaseRequest#adopt}.
    */
   public long transfer(String resource, Transfer transfer) {
     return ask(transfer.command(resource), null, Outcome::getToken);
@@ -243,7 +276,7 @@ public final class Fencelog implements AutoCloseable {
     ByteBuffer buffer = found.getValue();
     byte[] value = new byte[buffer.remaining()];
     buffer.get(buffer.position(), value);
-    return Optional.of(new Entry(value, found.getVersion()));
+    return Optional.of(new Entry(value, found.getVersion(), found.getToken()));
   }
 
   private static Command revokeCommand(String resource, @Nullable Long ifToken, String reason) {

@@ -9,15 +9,20 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.KeptLease;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * A granted lease, which the client renews until it is released or lost. It belongs to no thread,
  * and is thread-safe. Close it once the work that it guards has stopped, even if it was lost.
+ *
+ * <p>A lease on {@linkplain Fencelog#leaseAllOf a set} is held, lost and released as one. Say which
+ * member a write is for with {@link #on}.
  *
  * <p>Writes throw {@link LeaseLostException} if the lease is over, {@link UnavailableException} if
  * their outcome is unknown, and {@link RefusedException} for bad input.
@@ -26,20 +31,63 @@ public final class Lease implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Lease.class);
 
   private final Session session;
-  private final String resource;
   private final Guard guard;
   private final KeptLease kept;
+
+  /** The handle that the client knows: this one, unless it is a view. */
+  private final Lease whole;
+
+  /** Set in a view of one member of a set. */
+  private final @Nullable String member;
 
   /** Begins the attempt. Users see the handle only once it has been granted. */
   Lease(Session session, Command opening, Guard guard) {
     this.session = session;
-    this.resource = opening.getResource();
     this.guard = guard;
     this.kept = session.keepers.keep(opening, session.call, guard);
+    this.whole = this;
+    this.member = null;
   }
 
+  private Lease(Lease whole, String member) {
+    this.session = whole.session;
+    this.guard = whole.guard;
+    this.kept = whole.kept;
+    this.whole = whole;
+    this.member = member;
+  }
+
+  /**
+   * The resource whose entries this handle reads and writes.
+   *
+   * @throws IllegalStateException if the lease covers several, and none was picked with {@link #on}
+   */
   public String resource() {
-    return resource;
+    if (member != null) {
+      return member;
+    }
+    List<String> all = resources();
+    if (all.size() > 1) {
+      throw new IllegalStateException(
+          "this lease covers " + all.size() + " resources; pick one with lease.on(resource)");
+    }
+    return all.get(0);
+  }
+
+  /** Every resource that the lease covers. */
+  public List<String> resources() {
+    return kept.resources();
+  }
+
+  /**
+   * The same lease, for reading and writing one member of its set. Releasing either handle releases
+   * the whole set.
+   */
+  public Lease on(String resource) {
+    if (!resources().contains(resource)) {
+      throw new IllegalArgumentException("this lease does not cover " + Refusals.quote(resource));
+    }
+    return new Lease(whole, resource);
   }
 
   /** The fencing token: higher than that of every earlier grant of this resource. */
@@ -71,9 +119,7 @@ public final class Lease implements AutoCloseable {
   public void ensureHeld() {
     if (!isHeld()) {
       LeaseLostException loss = kept.loss();
-      throw loss == null
-          ? Refusals.lost(resource, token(), Reason.RELEASED, "was released")
-          : Session.copy(loss);
+      throw loss == null ? loss(Reason.RELEASED, "was released") : Session.copy(loss);
     }
   }
 
@@ -104,7 +150,7 @@ public final class Lease implements AutoCloseable {
    */
   public long apply(Change change) {
     ensureHeld();
-    Command command = change.command(resource, token());
+    Command command = change.command(resource(), token());
     return session.await(session.send(command, change.idempotencyKey), a -> version(command, a));
   }
 
@@ -115,13 +161,13 @@ public final class Lease implements AutoCloseable {
     } catch (LeaseLostException e) {
       return CompletableFuture.failedFuture(e);
     }
-    Command command = change.command(resource, token());
+    Command command = change.command(resource(), token());
     return session.async(session.send(command, change.idempotencyKey), a -> version(command, a));
   }
 
   /** Reads an entry of this resource, as {@link Fencelog#read} does. Reading needs no lease. */
   public Optional<Entry> read(String key) {
-    Command command = Fencelog.readCommand(resource, key);
+    Command command = Fencelog.readCommand(resource(), key);
     return session.await(session.send(command, null), a -> Fencelog.entry(command, a));
   }
 
@@ -157,7 +203,7 @@ public final class Lease implements AutoCloseable {
 
   @Override
   public String toString() {
-    return "Lease[" + resource + ", token " + token() + ", " + state() + "]";
+    return "Lease[" + String.join(", ", resources()) + ", token " + token() + ", " + state() + "]";
   }
 
   CompletableFuture<Answer> decision() {
@@ -171,7 +217,7 @@ public final class Lease implements AutoCloseable {
     } catch (LeaseLostException e) {
       throw e;
     } catch (FencelogException e) {
-      log.warn("The lease on {} is left to expire: {}", resource, e.getMessage());
+      log.warn("The lease on {} is left to expire: {}", resources(), e.getMessage());
     }
   }
 
@@ -183,7 +229,7 @@ public final class Lease implements AutoCloseable {
   /** Releases the lease or the ticket. For a lost lease it fails at once, and waits for nothing. */
   private CompletableFuture<Void> startRelease() {
     CompletableFuture<Void> confirmed = kept.release();
-    session.leases.remove(this);
+    session.leases.remove(whole);
     guard.released();
     LeaseLostException loss = kept.loss();
     return loss == null ? confirmed : CompletableFuture.failedFuture(loss);
@@ -196,14 +242,17 @@ public final class Lease implements AutoCloseable {
     if (kept.cancelUnlessGranted()) {
       return CompletableFuture.completedFuture(null);
     }
-    var loss = Refusals.lost(resource, token(), Reason.CLIENT_CLOSED, "ended as its client closed");
-    kept.lose(loss);
+    kept.lose(loss(Reason.CLIENT_CLOSED, "ended as its client closed"));
     return guard.evict(this::letGo);
   }
 
   /** A store has refused this lease's token. */
   void lose(LeaseLostException loss) {
     kept.lose(Session.copy(loss));
+  }
+
+  private LeaseLostException loss(Reason reason, String what) {
+    return Refusals.lost(resources().get(0), token(), reason, what);
   }
 
   private long version(Command command, Answer answer) {

@@ -2,6 +2,7 @@ package io.fencelog.client;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Commands;
@@ -51,8 +52,8 @@ public final class LeaseRequest {
   private final Consumer<Lease> onAtRisk;
   private final Consumer<LeaseLostException> onLost;
 
-  LeaseRequest(Session session, String resource) {
-    this(session, Commands.of(CommandKind.ACQUIRE, resource), lease -> {}, loss -> {});
+  LeaseRequest(Session session, Command acquire) {
+    this(session, acquire, lease -> {}, loss -> {});
   }
 
   private LeaseRequest(
@@ -82,7 +83,10 @@ public final class LeaseRequest {
     return with(c -> c.setGraceMs(Commands.millis("grace", grace)));
   }
 
-  /** How long to queue for a held resource, first come, first served. By default, not at all. */
+  /**
+   * How long to wait for the lease. By default, not at all. Those who wait for one named resource
+   * are served in order. Any other wait is by asking again, in no order, up to 2 s apart.
+   */
   public LeaseRequest waitUpTo(Duration wait) {
     return with(c -> c.setWaitMs(wait.isZero() ? null : Commands.millis("the wait", wait)));
   }
@@ -90,6 +94,25 @@ public final class LeaseRequest {
   /** Ends the lease this long after its grant, renewed or not, in case the work hangs. */
   public LeaseRequest maxHold(Duration maxHold) {
     return with(c -> c.setMaxHoldMs(Commands.millis("maxHold", maxHold)));
+  }
+
+  /**
+   * Passes over a resource that has an entry under this key, so that a finished task is not taken
+   * again. If all have one, the attempt throws {@link FinishedException}.
+   *
+   * @throws IllegalStateException if this is a request for a set or a hand-over
+   */
+  public LeaseRequest unlessKey(String key) {
+    if (terms.getKind() != CommandKind.ACQUIRE && terms.getKind() != CommandKind.ACQUIRE_ANY) {
+      throw new IllegalStateException("unlessKey is for one resource, or any of a list");
+    }
+    return with(
+        c -> {
+          c.setKind(CommandKind.ACQUIRE_ANY);
+          c.setResources(Commands.resources(terms));
+          c.setResource(null);
+          c.setUnlessKey(requireNonNull(key, "key"));
+        });
   }
 
   /** The label by which others see who holds the lease. By default, {@code pid@host}. */
@@ -115,11 +138,16 @@ public final class LeaseRequest {
     return await(acquireCommand(), guard(null));
   }
 
-  /** As {@link #acquire}, but empty where that would throw {@link BusyException}. */
+  /** As {@link #acquire}, but empty if the resource is busy, or nothing has been handed over. */
   public Optional<Lease> tryAcquire() throws InterruptedException {
     try {
       return Optional.of(acquire());
     } catch (BusyException e) {
+      return Optional.empty();
+    } catch (RefusedException e) {
+      if (e.code() != Code.NOT_FOUND) {
+        throw e;
+      }
       return Optional.empty();
     }
   }
@@ -190,6 +218,18 @@ public final class LeaseRequest {
     guard.workEnded();
     lease.finish();
     return result;
+  }
+
+  /**
+   * Stands for election: waits for the lease without limit, and runs the work while this process
+   * leads. On a loss, the work is interrupted and, once it has stopped, this process stands again.
+   * It also outlasts an outage.
+   *
+   * <p>It returns when the work returns while still leading, which resigns, or when the client is
+   * closed. If the work throws while leading, the lease is released and this throws the same.
+   */
+  public <E extends Exception> void lead(Work<E> work) throws E, InterruptedException {
+    Election.stand(session, waitUpTo(Commands.LONGEST), requireNonNull(work, "work"));
   }
 
   private Lease await(Command opening, Guard guard) throws InterruptedException {
@@ -272,6 +312,9 @@ public final class LeaseRequest {
   }
 
   private Command adoptCommand(long token) {
+    if (terms.getKind() != CommandKind.ACQUIRE) {
+      throw new IllegalStateException("only one named resource can be adopted by its token");
+    }
     if (terms.getTtlMs() != null
         || terms.getGraceMs() != null
         || terms.getWaitMs() != null

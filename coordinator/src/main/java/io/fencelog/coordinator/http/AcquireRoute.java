@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.coordinator.access.Caller;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class AcquireRoute implements Routes {
   private static final int MAX_OPEN = 20_000;
 
-  private record Ticket(String principal, String resource, String ticket) {}
+  private record Ticket(String principal, List<String> resources, String ticket) {}
 
   private record Waiting(Line line, CompletableFuture<Answer> answer) {}
 
@@ -67,7 +68,7 @@ final class AcquireRoute implements Routes {
   private void acquire(Context context) {
     Command command = CommandInput.fromBody(CommandKind.ACQUIRE, context);
     String key = CommandInput.idempotencyKey(context);
-    Caller caller = Gate.require(context, Verb.LEASE, command.getResource());
+    Caller caller = CommandInput.caller(context, Verb.LEASE, command);
     boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
     if (waits && waiting.size() >= MAX_OPEN) {
       throw Problem.unavailable("this server has " + MAX_OPEN + " waiting callers; try another");
@@ -81,7 +82,7 @@ final class AcquireRoute implements Routes {
       command.setHolder(caller.authenticated() ? caller.principal() : "anonymous");
     }
 
-    var ticket = new Ticket(caller.principal(), command.getResource(), command.getTicket());
+    var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());
     begin(ticket);
     KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
     var one = new Waiting(new Line(context), lease.decision().copy());

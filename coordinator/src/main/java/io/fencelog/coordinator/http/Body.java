@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.http;
 
+import static io.fencelog.schemas.Protocol.MAX_RESOURCES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -15,12 +16,15 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.PushbackReader;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a request's body: one flat JSON object in UTF-8, whatever its content type says, since
- * {@code curl -d} calls it a form. It stops at the first fault, and never descends into a value.
+ * {@code curl -d} calls it a form. It stops at the first fault, and descends only into a list of
+ * strings.
  */
 final class Body {
   /** Room for the largest value that a namespace can allow, with every byte escaped. */
@@ -28,6 +32,8 @@ final class Body {
 
   /** Room for that value in Base64 with line breaks. */
   private static final int MAX_STRING_CHARS = 1_100_000;
+
+  private static final Set<String> LISTS = Set.of("anyOf", "allOf", "resources");
 
   private static final JsonFactory JSON =
       JsonFactory.builder()
@@ -118,15 +124,33 @@ final class Body {
         case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getDecimalValue();
         case VALUE_NULL -> Other.NULL;
         case VALUE_TRUE, VALUE_FALSE -> Other.BOOLEAN;
-        default ->
-            throw Problem.invalid(
-                field,
-                field
-                    + " must not be an object or array"
-                    + (field.equals("value") ? "; to store JSON, send it as a string" : ""));
+        case START_ARRAY -> strings(parser, field);
+        default -> throw nested(field);
       };
     } catch (NumberFormatException e) {
       throw Problem.invalid(field, field + " is out of range");
     }
+  }
+
+  private static List<String> strings(JsonParser parser, String field) throws IOException {
+    if (!LISTS.contains(field)) {
+      throw nested(field);
+    }
+    var strings = new ArrayList<String>();
+    while (parser.nextToken() == JsonToken.VALUE_STRING && strings.size() < MAX_RESOURCES) {
+      strings.add(parser.getText());
+    }
+    if (!parser.hasToken(JsonToken.END_ARRAY)) {
+      throw Input.notAList(field);
+    }
+    return strings;
+  }
+
+  private static Problem nested(String field) {
+    if (LISTS.contains(field)) {
+      return Input.notAList(field);
+    }
+    String advice = field.equals("value") ? "; to store JSON, send it as a string" : "";
+    return Problem.invalid(field, field + " must not be an object or array" + advice);
   }
 }

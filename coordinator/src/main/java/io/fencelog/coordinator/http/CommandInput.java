@@ -7,6 +7,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.coordinator.access.Caller;
+import io.fencelog.coordinator.access.Verb;
 import io.fencelog.schemas.Protocol;
 import io.javalin.http.Context;
 import java.nio.ByteBuffer;
@@ -28,8 +30,9 @@ final class CommandInput {
   static List<String> fields(CommandKind kind) {
     String others =
         switch (kind) {
-          case ACQUIRE -> "holder ticket ttlMs graceMs waitMs maxHoldMs";
-          case RENEW, RELEASE -> "token ticket holder";
+          case ACQUIRE ->
+              "anyOf allOf handedTo unlessKey holder ticket ttlMs graceMs waitMs maxHoldMs";
+          case RENEW, RELEASE -> "resources token ticket holder";
           case WRITE -> "token key value valueBase64 expectedVersion holder";
           case DELETE -> "token key expectedVersion holder";
           case READ -> "key";
@@ -50,8 +53,11 @@ final class CommandInput {
   }
 
   static Command command(CommandKind kind, Input input) {
-    Command command = Commands.of(kind, required("resource", input.name("resource")));
-    command.setHolder(input.name("holder"));
+    Command command = subject(kind, input);
+    if (command.getHolder() == null) {
+      command.setHolder(input.name("holder"));
+    }
+    command.setUnlessKey(input.nameOrNull("unlessKey"));
     command.setTicket(input.name("ticket"));
     command.setKey(input.nameOrNull("key"));
     command.setPrincipal(input.nameOrNull("principal"));
@@ -68,6 +74,9 @@ final class CommandInput {
         if ((command.getToken() == null) == (command.getTicket() == null)) {
           throw Problem.invalid("token", "give either token or ticket");
         }
+        if (kind == CommandKind.RENEW && command.getResources() != null) {
+          input.exclude("resources", "ticket");
+        }
       }
       case WRITE -> {
         required("token", command.getToken());
@@ -78,6 +87,44 @@ final class CommandInput {
       default -> {}
     }
     return command;
+  }
+
+  /** The command's kind, and the resources that it names. */
+  private static Command subject(CommandKind kind, Input input) {
+    String field =
+        switch (kind) {
+          case ACQUIRE -> input.oneOf("resource", "anyOf", "allOf", "handedTo");
+          case RENEW, RELEASE -> input.oneOf("resource", "resources");
+          default -> "resource";
+        };
+    switch (field) {
+      case "resource" -> {
+        String resource = required(field, input.name(field));
+        return input.text("unlessKey") == null
+            ? Commands.of(kind, resource)
+            : Commands.of(CommandKind.ACQUIRE_ANY, List.of(resource));
+      }
+      case "anyOf" -> {
+        return Commands.of(CommandKind.ACQUIRE_ANY, required(field, input.names(field)));
+      }
+      case "allOf" -> {
+        input.exclude(field, "unlessKey");
+        return Commands.of(CommandKind.ACQUIRE_ALL, required(field, input.names(field)));
+      }
+      case "handedTo" -> {
+        input.exclude(field, "unlessKey", "holder", "ttlMs", "graceMs", "maxHoldMs");
+        return Commands.handedTo(required(field, input.name(field)));
+      }
+      default -> {
+        return Commands.of(kind, required(field, input.names(field)));
+      }
+    }
+  }
+
+  /** The caller, who must be allowed to do this to every resource that the command names. */
+  static Caller caller(Context context, Verb verb, Command command) {
+    Commands.resources(command).forEach(resource -> Gate.require(context, verb, resource));
+    return Gate.require(context, verb);
   }
 
   static @Nullable String idempotencyKey(Context context) {

@@ -45,7 +45,7 @@ final class CommandRoutes implements Routes {
   }
 
   private void decide(Context context, Verb verb, Command command, @Nullable String key) {
-    Caller caller = Gate.require(context, verb, command.getResource());
+    Caller caller = CommandInput.caller(context, verb, command);
     Decisions.then(
         context,
         decisions.send(command, Decisions.call(caller, key)),
@@ -58,9 +58,13 @@ final class CommandRoutes implements Routes {
   /** An outcome has only the fields that apply to it, and they go out under the same names. */
   static Json describe(Command command, Outcome outcome) {
     return switch (command.getKind()) {
-      case WRITE, DELETE, READ -> new Json().copy(outcome, "value", "version");
+      case WRITE, DELETE, READ -> new Json().copy(outcome, "value", "version", "token");
       default -> {
-        Json json = new Json().put("resource", command.getResource());
+        Json json =
+            command.getKind() == CommandKind.ACQUIRE_ANY
+                    || command.getKind() == CommandKind.ACQUIRE_HANDED
+                ? new Json().copy(outcome, "resource")
+                : new Json().copy(command, "resource", "resources");
         yield outcome.getKind() == OutcomeKind.QUEUED
             ? json.put("queued", true)
             : json.copy(outcome, "state", "holder", "token", "remainingMs", "ttlMs", "graceMs")

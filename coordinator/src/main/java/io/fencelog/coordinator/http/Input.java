@@ -5,15 +5,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.coordinator.access.Names;
+import io.fencelog.schemas.Protocol;
 import io.javalin.http.Context;
 import java.math.BigDecimal;
 import java.net.URLDecoder;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,6 +108,55 @@ public final class Input {
       throw Problem.invalid(field, field + " must not be empty");
     }
     return name;
+  }
+
+  /** A list of different names, or null if the field was left out. */
+  @Nullable List<String> names(String field) {
+    Object value = given(field);
+    if (value == null) {
+      return null;
+    }
+    if (!(value instanceof List<?> list) || list.isEmpty()) {
+      throw notAList(field);
+    }
+    var names = new LinkedHashSet<String>();
+    for (Object item : list) {
+      String name = item.toString();
+      if (name.isEmpty() || !Names.isValid(name)) {
+        String rule = name.isEmpty() ? "must not be empty" : Names.RULE;
+        throw Problem.invalid(field, "%s[%s] %s".formatted(field, names.size(), rule));
+      }
+      if (!names.add(name)) {
+        throw Problem.invalid(field, field + " has " + Refusals.quote(name) + " twice");
+      }
+    }
+    return List.copyOf(names);
+  }
+
+  static Problem notAList(String field) {
+    return Problem.invalid(
+        field, field + " must be an array of 1 to " + Protocol.MAX_RESOURCES + " strings");
+  }
+
+  /** The one of these fields that was given. */
+  String oneOf(String... fields) {
+    List<String> given = Stream.of(fields).filter(field -> given(field) != null).toList();
+    if (given.size() != 1) {
+      String choice = String.join(", ", fields);
+      throw given.isEmpty()
+          ? Problem.invalid(fields[0], "one of these is required: " + choice)
+          : Problem.invalid(given.get(1), "give only one of these: " + choice);
+    }
+    return given.get(0);
+  }
+
+  /** Refuses fields that make no sense beside another. */
+  void exclude(String other, String... fields) {
+    for (String field : fields) {
+      if (given(field) != null) {
+        throw Problem.invalid(field, field + " cannot be given with " + other);
+      }
+    }
   }
 
   /** A whole number in a range, or null if the field was left out. */

@@ -69,6 +69,7 @@ public final class Problem extends RuntimeException {
     int status =
         switch (code) {
           case HELD,
+              FINISHED,
               QUEUE_FULL,
               STALE_TOKEN,
               UNKNOWN_TOKEN,
@@ -88,7 +89,7 @@ public final class Problem extends RuntimeException {
       return unavailable(detail);
     }
     var problem = new Problem(status, code.name(), detail);
-    problem.body.copy(refusal, "holder", "remainingMs", "cause", "version");
+    problem.body.copy(refusal, "resource", "holder", "remainingMs", "cause", "version");
     // The rules start what they say of a field with its name.
     String first = detail.split(" ", 2)[0];
     return problem.at(refusal.getMessage() != null && command.hasField(first) ? first : null);

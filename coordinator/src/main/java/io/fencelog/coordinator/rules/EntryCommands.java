@@ -75,6 +75,12 @@ final class EntryCommands {
     Outcome outcome = Outcomes.of(OutcomeKind.FOUND);
     outcome.setVersion(entry.getVersion());
     outcome.setValue(entry.getValue());
+    outcome.setToken(entry.getToken());
     return outcome;
+  }
+
+  boolean exists(String resource, String key) {
+    Entry entry = entries.get(State.key(resource, key));
+    return entry != null && entry.getValue() != null;
   }
 }

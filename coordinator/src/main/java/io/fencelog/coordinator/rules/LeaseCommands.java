@@ -32,19 +32,27 @@ final class LeaseCommands {
     if (retries.isCancelled(resource.name, command.getTicket(), step)) {
       return Resource.leaseEnded(Cause.RELEASED);
     }
-    // A settled resource that is free has waiters only if it was granted in this step.
-    if (!resource.isTaken() && !resource.grantedInThisStep()) {
-      Lease lease = resource.grant(terms(command, step, limits), step.address, null);
-      return resource.nameHolder(describe(OutcomeKind.GRANTED, lease, step));
+    if (resource.isFree()) {
+      return grant(command, resource, step, limits);
     }
     long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
     if (waitMs == 0) {
-      return resource.nameHolder(Outcomes.refused(resource.isTaken() ? Code.HELD : Code.TRY_AGAIN));
+      return busy(resource);
     }
     if (resource.waiters() >= limits.getMaxWaiters()) {
       return resource.nameHolder(Outcomes.refused(Code.QUEUE_FULL));
     }
     return queued(resource.join(terms(command, step, limits), waitMs), step);
+  }
+
+  static Outcome grant(Command command, Resource free, Step step, Limits limits) {
+    Lease lease = free.grant(terms(command, step, limits), step.address, null);
+    return free.nameHolder(describe(OutcomeKind.GRANTED, lease, step));
+  }
+
+  /** The refusal for a resource that is not free. */
+  static Outcome busy(Resource resource) {
+    return resource.nameHolder(Outcomes.refused(resource.isTaken() ? Code.HELD : Code.TRY_AGAIN));
   }
 
   Outcome renew(Command command, Resource resource, Step step) {
@@ -62,7 +70,7 @@ final class LeaseCommands {
   }
 
   /** Keeps alive whatever a ticket has led to. Null if nothing is known of the ticket. */
-  private static @Nullable Outcome renewTicket(
+  static @Nullable Outcome renewTicket(
       Command command, Resource resource, Step step, OutcomeKind kind) {
     Lease lease = leaseOfTicket(command, resource, step);
     if (lease != null) {
@@ -165,7 +173,7 @@ final class LeaseCommands {
     return resource.nameHolder(describe(OutcomeKind.TRANSFERRED, lease, step));
   }
 
-  private static @Nullable Lease leaseOfTicket(Command command, Resource resource, Step step) {
+  static @Nullable Lease leaseOfTicket(Command command, Resource resource, Step step) {
     Lease lease = resource.lease();
     return lease != null
             && command.getTicket().equals(lease.getTerms().getTicket())
@@ -179,7 +187,7 @@ final class LeaseCommands {
     return queue == null ? null : queue.find(step.principal, command.getTicket());
   }
 
-  private static @Nullable Outcome endOfTicket(Command command, Resource resource, Step step) {
+  static @Nullable Outcome endOfTicket(Command command, Resource resource, Step step) {
     EndedLease ended = resource.ended();
     return ended != null
             && command.getTicket().equals(ended.getTicket())
@@ -199,7 +207,7 @@ final class LeaseCommands {
         command.getMaxHoldMs());
   }
 
-  private static Outcome describe(OutcomeKind kind, Lease lease, Step step) {
+  static Outcome describe(OutcomeKind kind, Lease lease, Step step) {
     Outcome outcome = Outcomes.of(kind, lease.getToken());
     outcome.setRemainingMs(Leases.remainingMs(lease, step.now));
     outcome.setTtlMs(lease.getTerms().getTtlMs());

@@ -20,6 +20,12 @@ final class Outcomes {
     return outcome;
   }
 
+  /** Says which resource is meant, where the command named several or none. */
+  static Outcome about(String resource, Outcome outcome) {
+    outcome.setResource(resource);
+    return outcome;
+  }
+
   static Outcome refused(Code code) {
     Outcome outcome = of(OutcomeKind.REFUSED);
     outcome.setCode(code);

@@ -28,6 +28,7 @@ final class Resource {
 
   final String name;
   final long dueWhenOpened;
+  final @Nullable HandOver handOverWhenOpened;
 
   private final State state;
   private final Step step;
@@ -45,6 +46,7 @@ final class Resource {
     this.step = step;
     this.lease = state.leases().get(name);
     this.dueWhenOpened = due(lease, queue, quarantinedUntil);
+    this.handOverWhenOpened = HandOver.of(name, lease);
   }
 
   /** When time alone next changes a resource. */
@@ -89,7 +91,7 @@ final class Resource {
       notice.setTicket(waiter.getTerms().getTicket());
       step.notice(waiter.getAddress(), name, notice);
     }
-    if (queue != null && !isTaken() && !grantedInThisStep()) {
+    if (queue != null && isFree()) {
       Waiter waiter = queue.first();
       leave(waiter);
       Lease offered = grant(waiter.getTerms(), waiter.getAddress(), waiter);
@@ -108,6 +110,11 @@ final class Resource {
     return step.granted.contains(name);
   }
 
+  /** Whether it may be granted. Once settled, a free resource has no waiter to jump. */
+  boolean isFree() {
+    return !isTaken() && !grantedInThisStep();
+  }
+
   /**
    * Starts a lease. One for a waiter lasts only as long as that waiter would have stayed queued, so
    * that any number of dead waiters cost the live ones one waiter's life in all.
@@ -117,7 +124,9 @@ final class Resource {
       throw new AssertionError("a second grant of " + name + " at " + step.position);
     }
     var granted =
-        new Lease(step.position, terms, step.now, step.now, 0L, waiter == null, false, address);
+        new Lease(
+            step.position, terms, step.now, step.now, 0L, waiter == null, false, false, address);
+    granted.setAwaitsHolder(terms.getTicket() == null); // Only a transfer has no ticket.
     granted.setDeadline(
         waiter == null ? Leases.deadlineFrom(granted, step.now) : waiter.getAliveUntil());
     state.leases().put(name, granted);
@@ -133,6 +142,7 @@ final class Resource {
     boolean recovered = live.getAtRisk();
     live.setConfirmed(true);
     live.setAtRisk(false);
+    live.setAwaitsHolder(false);
     live.setRenewedAt(step.now);
     live.setDeadline(Leases.deadlineFrom(live, step.now));
     live.setAddress(step.address);

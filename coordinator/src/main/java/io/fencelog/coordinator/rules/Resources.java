@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Hands out resources, settled, and keeps track of when each live one next needs attention. */
@@ -19,6 +20,7 @@ final class Resources {
   private final Map<String, Queue> queues = new HashMap<>();
   private final TreeSet<Due> schedule =
       new TreeSet<>(Comparator.comparingLong(Due::at).thenComparing(Due::resource));
+  private final TreeSet<HandOver> handOvers = new TreeSet<>(HandOver.ORDER);
 
   Resources(State state, Restoring restoring) {
     this.restoring = restoring;
@@ -37,22 +39,39 @@ final class Resources {
             (name, lease) -> {
               schedule.add(new Due(due(lease, queues.get(name)), name));
               census.count(lease, 0, 1);
+              replace(null, HandOver.of(name, lease));
             });
     queues.values().forEach(queue -> census.count(null, queue.size(), 1));
     queues.forEach(
         (name, queue) -> schedule.add(new Due(due(state.leases().get(name), queue), name)));
   }
 
-  /** The resource as of this step. It must be {@linkplain #close closed} before another opens. */
-  Resource open(String name, Step step) {
+  /** Runs an action on the resource as of this step. The action must not ask for another. */
+  <T extends @Nullable Object> T with(String name, Step step, Function<Resource, T> action) {
+    Resource resource = open(name, step);
+    T result = action.apply(resource);
+    close(resource);
+    return result;
+  }
+
+  /** The resource that has waited longest for this assignee, though it may have expired since. */
+  @Nullable String handedTo(String principal, String holder) {
+    HandOver first = handOvers.ceiling(new HandOver(principal, holder, 0, ""));
+    return first != null && first.principal().equals(principal) && first.holder().equals(holder)
+        ? first.resource()
+        : null;
+  }
+
+  private Resource open(String name, Step step) {
     var resource = new Resource(name, state, queues.get(name), restoring.quarantinedUntil(), step);
     census.count(resource.lease(), resource.waiters(), -1);
     resource.settle();
     return resource;
   }
 
-  void close(Resource resource) {
+  private void close(Resource resource) {
     census.count(resource.lease(), resource.waiters(), 1);
+    replace(resource.handOverWhenOpened, HandOver.of(resource.name, resource.lease()));
     Queue queue = resource.queue();
     if (queue == null) {
       queues.remove(resource.name);
@@ -65,6 +84,15 @@ final class Resources {
       if (due != Resource.NEVER) {
         schedule.add(new Due(due, resource.name));
       }
+    }
+  }
+
+  private void replace(@Nullable HandOver before, @Nullable HandOver after) {
+    if (before != null) {
+      handOvers.remove(before);
+    }
+    if (after != null) {
+      handOvers.add(after);
     }
   }
 

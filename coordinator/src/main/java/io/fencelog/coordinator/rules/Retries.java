@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.rules;
 
 import static io.fencelog.schemas.Protocol.RETRY_WINDOW_MS;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
@@ -18,8 +19,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What makes a late or repeated message harmless: the outcomes of each request, and each ticket
- * that was released before it was seen, for the length of the retry window.
+ * What makes a late or repeated message harmless: the outcomes of each request, each ticket that
+ * was released before it was seen, and what each ticket that had a choice led to, for the length of
+ * the retry window.
  *
  * <p>A row is filed under the window-long period in which it was made. So a look-up tries two
  * periods, and older ones can be deleted in key order, without an index. A row's own time says
@@ -110,6 +112,17 @@ final class Retries {
 
   boolean isCancelled(String resource, String ticket, Step step) {
     return recall(ticketKey(resource, ticket, step), step.now) != null;
+  }
+
+  /** Notes that a ticket chose a resource, or with an empty name, that it may choose no more. */
+  void spend(String ticket, String chosen, Step step) {
+    put(ticketKey("", ticket, step), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
+  }
+
+  /** What was given to {@link #spend}, or null for a ticket that is still good. */
+  @Nullable String spentOn(String ticket, Step step) {
+    byte[] chosen = recall(ticketKey("", ticket, step), step.now);
+    return chosen == null ? null : new String(chosen, UTF_8);
   }
 
   private static String ticketKey(String resource, String ticket, Step step) {

@@ -4,6 +4,7 @@ import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Limits;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Reply;
@@ -25,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A step advances the log's clock, reads the request ({@link Envelope}, {@link Schemas}),
  * answers a retry from memory ({@link Retries}), runs each command ({@link LeaseCommands}, {@link
- * EntryCommands}), and then settles some resources whose time has come ({@link Resources}). Tokens
- * are issued and checked in {@link Resource}.
+ * EntryCommands}, {@link ChoiceCommands}, {@link SetCommands}), and then settles some resources
+ * whose time has come ({@link Resources}). Tokens are issued and checked in {@link Resource}.
  *
  * <p>One thread owns an instance and its store. What is held in memory is only an index of the
  * store, rebuilt by the constructor.
@@ -46,6 +47,8 @@ public final class Rules {
   private final Resources resources;
   private final LeaseCommands leases;
   private final EntryCommands entries;
+  private final ChoiceCommands choices;
+  private final SetCommands sets;
   private @Nullable Genesis genesis;
   private @Nullable Progress progress;
 
@@ -72,6 +75,8 @@ public final class Rules {
     resources = new Resources(state, restoring);
     leases = new LeaseCommands(retries);
     entries = new EntryCommands(state.entries());
+    choices = new ChoiceCommands(resources, retries, entries);
+    sets = new SetCommands(resources, retries, leases);
   }
 
   /** The log's identity and current settings, once it has them. */
@@ -199,22 +204,33 @@ public final class Rules {
         if (!restoring.isOpen()) {
           yield Outcomes.refused(Code.INVALID, "the restore of this namespace has not finished");
         }
-        Resource resource = resources.open(command.getResource(), step);
-        Outcome outcome = run(command, resource, step, genesis.getSettings());
-        resources.close(resource);
-        yield outcome;
+        Limits limits = genesis.getSettings().getLimits();
+        yield Validation.hasOneResource(command)
+            ? resources.with(command.getResource(), step, one -> run(command, one, step, limits))
+            : runOnSeveral(command, step, limits);
       }
     };
   }
 
-  private Outcome run(Command command, Resource resource, Step step, Settings settings) {
+  private Outcome runOnSeveral(Command command, Step step, Limits limits) {
     return switch (command.getKind()) {
-      case ACQUIRE -> leases.acquire(command, resource, step, settings.getLimits());
+      case ACQUIRE_ANY -> choices.acquireAny(command, step, limits);
+      case ACQUIRE_HANDED -> choices.acquireHanded(command, step);
+      case ACQUIRE_ALL -> sets.acquire(command, step, limits);
+      case RENEW -> sets.renew(command, command.getToken(), step, OutcomeKind.RENEWED);
+      case RELEASE -> sets.release(command, step);
+      default -> throw new AssertionError(command.getKind());
+    };
+  }
+
+  private Outcome run(Command command, Resource resource, Step step, Limits limits) {
+    return switch (command.getKind()) {
+      case ACQUIRE -> leases.acquire(command, resource, step, limits);
       case RENEW -> leases.renew(command, resource, step);
       case RELEASE -> leases.release(command, resource, step);
       case INSPECT -> leases.inspect(command, resource, step);
       case REVOKE -> leases.revoke(command, resource);
-      case TRANSFER -> leases.transfer(command, resource, step, settings.getLimits());
+      case TRANSFER -> leases.transfer(command, resource, step, limits);
       case WRITE, DELETE -> entries.change(command, resource, step);
       case READ -> entries.read(command, step);
       default -> throw new AssertionError(command.getKind());

@@ -63,7 +63,11 @@ final class Step {
   void begin(Request request) {
     principal = request.getPrincipal();
     authenticated = request.getAuthenticated();
-    roomForValues = MAX_REPLY_BYTES - MAX_OUTCOME_BYTES * request.getCommands().size();
+    roomForValues = MAX_REPLY_BYTES;
+    for (Command command : request.getCommands()) {
+      roomForValues -=
+          Validation.hasOneResource(command) ? MAX_OUTCOME_BYTES : 2 * MAX_OUTCOME_BYTES;
+    }
   }
 
   /** Takes room in the reply for a value that was read, if there is enough. */
@@ -102,10 +106,12 @@ final class Step {
     observer.decided(command.getKind(), outcome);
     if (outcome.getKind() == OutcomeKind.REFUSED
         && outcome.getCode() != Code.TRY_AGAIN
-        && !Validation.isRead(command)) {
+        && !Validation.isRead(command)
+        && !foundNothing(command, outcome)) {
       Event event = event(EventKind.REFUSED);
       event.setCommand(command.getKind().name());
-      event.setResource(ifName(command.getResource()));
+      event.setResource(
+          outcome.getResource() != null ? outcome.getResource() : ifName(command.getResource()));
       event.setKey(ifName(command.getKey()));
       event.setHolder(ifName(command.getHolder()));
       event.setToken(command.getToken() != null ? command.getToken() : command.getIfToken());
@@ -116,6 +122,12 @@ final class Step {
       event.setMessage(outcome.getMessage());
     }
     return outcome;
+  }
+
+  /** Those who cannot queue wait by asking again, and would fill the events with their asking. */
+  private static boolean foundNothing(Command command, Outcome refusal) {
+    return !Validation.hasOneResource(command)
+        && List.of(Code.HELD, Code.FINISHED, Code.NOT_FOUND).contains(refusal.getCode());
   }
 
   /** What was refused for its size must not be copied into a record. */

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.rules;
 
 import static io.fencelog.schemas.Protocol.MAX_NAME_BYTES;
+import static io.fencelog.schemas.Protocol.MAX_RESOURCES;
 import static io.fencelog.schemas.Protocol.MAX_TOKEN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -14,9 +15,11 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -25,13 +28,20 @@ final class Validation {
   static final String NAME_RULE =
       "must be 1 to " + MAX_NAME_BYTES + " bytes of UTF-8 without control characters";
 
+  /** An outcome of such a command has a second name, and this many still fit one reply. */
+  private static final int MAX_COMMANDS_WITHOUT_ONE_RESOURCE = 256;
+
   private static final List<Schema.Field> FIELDS = Command.getClassSchema().getFields();
+  private static final Set<String> MAY_BE_EMPTY = Set.of("key", "unlessKey", "reason", "principal");
   private static final Map<CommandKind, Shape> SHAPES = new EnumMap<>(CommandKind.class);
 
   static {
     shape(CommandKind.ACQUIRE, "resource ticket holder", "ttlMs graceMs waitMs maxHoldMs");
-    shape(CommandKind.RENEW, "resource", "token ticket holder");
-    shape(CommandKind.RELEASE, "resource", "token ticket holder");
+    shape(CommandKind.ACQUIRE_ANY, "resources ticket holder", "ttlMs graceMs maxHoldMs unlessKey");
+    shape(CommandKind.ACQUIRE_ALL, "resources ticket holder", "ttlMs graceMs maxHoldMs");
+    shape(CommandKind.ACQUIRE_HANDED, "ticket holder", "");
+    shape(CommandKind.RENEW, "", "resource resources token ticket holder");
+    shape(CommandKind.RELEASE, "", "resource resources token ticket holder");
     shape(CommandKind.WRITE, "resource token value", "key expectedVersion holder");
     shape(CommandKind.DELETE, "resource token", "key expectedVersion holder");
     shape(CommandKind.READ, "resource", "key");
@@ -78,7 +88,14 @@ final class Validation {
     if (!isName(request.getPrincipal())) {
       throw new Unreadable(Code.INVALID, "principal " + NAME_RULE);
     }
+    int withoutOneResource = 0;
     for (Command command : commands) {
+      if (!hasOneResource(command) && ++withoutOneResource > MAX_COMMANDS_WITHOUT_ONE_RESOURCE) {
+        throw new Unreadable(
+            Code.TOO_LARGE,
+            "a request has at most %s commands that name several resources or none"
+                .formatted(MAX_COMMANDS_WITHOUT_ONE_RESOURCE));
+      }
       if (requestId == null && command.getKind() != CommandKind.TICK) {
         throw new Unreadable(Code.MALFORMED, "the record needs a request id as its key");
       }
@@ -110,9 +127,18 @@ final class Validation {
         return invalid(problem.get());
       }
     }
-    if ((kind == CommandKind.RENEW || kind == CommandKind.RELEASE)
-        && (command.getToken() == null) == (command.getTicket() == null)) {
-      return invalid(kind + " needs either a token or a ticket");
+    if (kind == CommandKind.RENEW || kind == CommandKind.RELEASE) {
+      if ((command.getResource() == null) == (command.getResources() == null)) {
+        return invalid(kind + " needs either resource or resources");
+      }
+      if ((command.getToken() == null) == (command.getTicket() == null)) {
+        return invalid(kind + " needs either a token or a ticket");
+      }
+      if (kind == CommandKind.RENEW
+          && command.getResource() == null
+          && command.getToken() == null) {
+        return invalid("RENEW of several resources needs their token");
+      }
     }
     // A restored value may date from before the limit was lowered.
     int most =
@@ -125,8 +151,7 @@ final class Validation {
 
   private static Optional<String> problem(String name, Object value, Limits limits) {
     if (value instanceof String text) {
-      boolean mayBeEmpty = name.equals("key") || name.equals("reason") || name.equals("principal");
-      return isName(text) && (mayBeEmpty || !text.isEmpty())
+      return isName(text) && (!text.isEmpty() || MAY_BE_EMPTY.contains(name))
           ? Optional.empty()
           : Optional.of(name + " " + NAME_RULE);
     }
@@ -140,6 +165,9 @@ final class Validation {
         default -> RuleVersion.outside(name, number, 0, Long.MAX_VALUE);
       };
     }
+    if (value instanceof List<?> names) {
+      return problem(names);
+    }
     if (value instanceof Genesis genesis) {
       return RuleVersion.outside("base", genesis.getBase(), 0, MAX_TOKEN)
           .or(() -> problem("topicId", genesis.getTopicId(), limits))
@@ -148,6 +176,25 @@ final class Validation {
     if (value instanceof Settings settings) {
       return RuleVersion.outside("ruleVersion", settings.getRuleVersion(), 1, RuleVersion.CURRENT)
           .or(() -> RuleVersion.problem(settings.getLimits()));
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<String> problem(List<?> names) {
+    if (names.isEmpty() || names.size() > MAX_RESOURCES) {
+      return Optional.of(
+          "resources must have 1 to " + MAX_RESOURCES + " names, not " + names.size());
+    }
+    var seen = new HashSet<Object>();
+    for (Object name : names) {
+      int index = seen.size();
+      if (name.equals("") || !isName(name.toString())) {
+        return Optional.of("resources[" + index + "] " + NAME_RULE);
+      }
+      if (!seen.add(name)) {
+        return Optional.of(
+            "resources[" + index + "] repeats resources[" + names.indexOf(name) + "]");
+      }
     }
     return Optional.empty();
   }
@@ -164,6 +211,10 @@ final class Validation {
       }
     }
     return text.length() * 3 <= MAX_NAME_BYTES || text.getBytes(UTF_8).length <= MAX_NAME_BYTES;
+  }
+
+  static boolean hasOneResource(Command command) {
+    return command.getResources() == null && command.getKind() != CommandKind.ACQUIRE_HANDED;
   }
 
   static boolean isRead(Command command) {

@@ -82,6 +82,37 @@ class InvariantsTest {
   }
 
   @Test
+  void aSetThatIsGrantedInPart() {
+    decision(log.ask("acquire_all resources=x,y holder=A")).events().remove(1);
+
+    assertBreaks(Promise.ONE_HOLDER, "a grant of y that has no event");
+  }
+
+  @Test
+  void aSetThatIsRenewedThoughAMemberIsLost() {
+    log.ask("acquire_all resources=x,y holder=A", "revoke y");
+    reword(log.ask("renew x token=1"), "", "renew resources=x,y token=1");
+
+    assertBreaks(Promise.ONE_HOLDER, "token 1 of y was renewed after its end");
+  }
+
+  @Test
+  void aChoiceFromOutsideTheList() {
+    reword(log.ask("acquire_any resources=x holder=A"), "", "acquire_any resources=y holder=A");
+
+    assertBreaks(Promise.ONE_HOLDER, "x was granted without being asked for");
+  }
+
+  @Test
+  void aFinishedTaskThatIsTakenAgain() {
+    log.ask("acquire x holder=A", "write x key=result value=v token=1", "release x token=1");
+    String again = "acquire_any resources=x holder=B";
+    reword(log.ask(again), "", again + " unlessKey=result");
+
+    assertBreaks(Promise.ONCE, "x was taken as unfinished");
+  }
+
+  @Test
   void anEndOfAnotherLease() {
     log.ask("acquire job holder=A");
     event(log.ask("release job token=1")).setToken(7L);
@@ -240,7 +271,13 @@ class InvariantsTest {
                 100 + random.nextInt(1_000),
                 random.nextInt(3) * 150,
                 random.nextInt(3) == 0 ? " maxHoldMs=" + (1 + random.nextInt(900)) : "");
-    return switch (random.nextInt(24)) {
+    String list = " resources=" + List.of("r0,r1", "r1,r0", "r1").get(random.nextInt(3));
+    return switch (random.nextInt(30)) {
+      case 24, 25 -> "acquire_any" + list + terms + ticket + " unlessKey=";
+      case 26 -> "acquire_all" + list + terms + ticket;
+      case 27 -> "acquire_handed holder=A" + ticket;
+      case 28 -> "renew" + list + token;
+      case 29 -> "release" + list + (random.nextBoolean() ? token : ticket);
       case 0, 1, 2 -> "acquire" + name + terms + ticket;
       case 3 -> "acquire" + name + terms + ticket + " waitMs=20000";
       case 4, 5, 6 -> "renew" + name + token;

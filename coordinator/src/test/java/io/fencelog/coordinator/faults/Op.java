@@ -51,6 +51,10 @@ record Op(
     return new Op(id, kind, resource, start, NEVER, Result.UNKNOWN, 0, 0, "", ANY);
   }
 
+  Op about(String id, String resource) {
+    return new Op(id, kind, resource, start, end, result, token, version, value, expected);
+  }
+
   Op token(long token) {
     return new Op(id, kind, resource, start, end, result, token, version, value, expected);
   }

@@ -13,11 +13,13 @@ import io.fencelog.client.VersionConflictException;
 import io.fencelog.coordinator.faults.Op.Kind;
 import io.fencelog.coordinator.faults.Op.Result;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,10 +101,18 @@ final class Worker {
         } else if (choice < 8) {
           read(resource);
         } else {
-          Lease lease = acquire(resource, shortLease(resource, random));
+          List<String> two = List.of(resource, "shared/" + (index + 1) % RESOURCES);
+          LeaseRequest request =
+              switch (choice) {
+                case 8, 9 -> fencelog.leaseAnyOf(two);
+                case 10, 11 -> fencelog.leaseAllOf(two);
+                default -> fencelog.lease(resource);
+              };
+          Lease lease = acquire(resource, shorten(request, random));
           if (lease != null) {
             work(lease, random);
-            oldTokens[index] = lease.token();
+            oldTokens[index] =
+                lease.resources().contains(resource) ? lease.token() : oldTokens[index];
           }
         }
       }
@@ -111,10 +121,9 @@ final class Worker {
     }
   }
 
-  private LeaseRequest shortLease(String resource, Random random) {
+  private LeaseRequest shorten(LeaseRequest plain, Random random) {
     LeaseRequest request =
-        fencelog
-            .lease(resource)
+        plain
             .holder(name)
             .ttl(Duration.ofMillis(random.nextInt(1_500, 6_000)))
             .grace(Duration.ofMillis(250));
@@ -127,49 +136,67 @@ final class Worker {
   private void work(Lease lease, Random random) throws InterruptedException {
     for (int steps = random.nextInt(1, 7); steps > 0; steps--) {
       believes(lease);
-      Op read = random.nextInt(3) == 0 ? read(lease.resource()) : null;
+      String resource = lease.resources().get(steps % lease.resources().size());
+      Op read = random.nextInt(3) == 0 ? read(resource) : null;
       long expected = read != null && read.result() == Result.OK ? read.version() : Op.ANY;
       Thread.sleep(random.nextInt(700));
-      write(lease.resource(), lease.token(), expected, random.nextInt(4) == 0);
+      write(resource, lease.token(), expected, random.nextInt(4) == 0);
     }
     believes(lease);
     release(lease);
     if (random.nextInt(8) == 0) {
-      write(lease.resource(), lease.token(), Op.ANY, false);
+      write(lease.resources().get(0), lease.token(), Op.ANY, false);
     }
   }
 
+  /** A grant is recorded once for each resource that it turns out to cover. */
   private @Nullable Lease acquire(String resource, LeaseRequest request) {
     var lease = new AtomicReference<Lease>();
     Op op = begin(Kind.ACQUIRE, resource);
-    record(
-        op,
-        () -> {
-          lease.set(request.acquire());
-          return op.token(lease.get().token());
-        });
+    Op done =
+        record(
+            op,
+            () -> {
+              lease.set(request.acquire());
+              return op.about(op.id(), lease.get().resources().get(0)).token(lease.get().token());
+            });
+    if (lease.get() != null) {
+      others(lease.get(), done).forEach(Worker::print);
+    }
     return lease.get();
   }
 
   /** The clock is read first, so a pause here can only understate the deadline. */
   private boolean believes(Lease lease) {
-    Op op = begin(Kind.BELIEF, lease.resource()).token(lease.token());
+    Op op = begin(Kind.BELIEF, lease.resources().get(0)).token(lease.token());
     long remaining = lease.remaining().toNanos();
     boolean held = lease.isHeld();
     if (held) {
-      print(op.ended(Result.OK, op.start() + remaining));
+      Op belief = op.ended(Result.OK, op.start() + remaining);
+      print(belief);
+      others(lease, belief).forEach(Worker::print);
     }
     return held;
   }
 
   private void release(Lease lease) {
-    Op op = begin(Kind.RELEASE, lease.resource()).token(lease.token());
-    record(
-        op,
-        () -> {
-          lease.release();
-          return op;
-        });
+    Op op = begin(Kind.RELEASE, lease.resources().get(0)).token(lease.token());
+    others(lease, op).forEach(Worker::print);
+    Op done =
+        record(
+            op,
+            () -> {
+              lease.release();
+              return op;
+            });
+    others(lease, done).forEach(Worker::print);
+  }
+
+  /** The same call, as it concerns each further member of a set. */
+  private static Stream<Op> others(Lease lease, Op first) {
+    return lease.resources().stream()
+        .skip(1)
+        .map(name -> first.about(first.id() + "." + name, name));
   }
 
   private void revoke(String resource) {

@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -45,7 +46,7 @@ class CommandsIT {
         .isEqualTo(grant.get("token"));
     assertThat(http.write("life", token, "k", "é").ok()).isEqualTo(parse(json("{'version':1}")));
     assertThat(http.get("/v1/read?resource=life&key=k").ok())
-        .isEqualTo(parse(json("{'value':'é','version':1}")));
+        .isEqualTo(parse(json("{'value':'é','version':1,'token':%s}", token)));
     String delete = "{'resource':'life','token':%s,'key':'k','expectedVersion':%s}";
     assertThat(
             http.post("/v1/delete", delete, token, 7)
@@ -81,6 +82,69 @@ class CommandsIT {
     assertThat(http.post("/v1/revoke", "{'resource':'handed'}").ok().path("token").asLong())
         .isEqualTo(second);
     http.get("/v1/status?resource=handed&token=" + second).refused(409, "LEASE_ENDED");
+  }
+
+  @Test
+  void aPoolIsWorkedThroughUntilItIsFinished() {
+    String any = "{'anyOf':['pool/1','pool/2'],'unlessKey':'result','ttlMs':600000,'waitMs':%s}";
+    JsonNode first = http.post("/v1/acquire", any, 0).ok();
+    JsonNode second = http.post("/v1/acquire", any, 0).ok();
+    assertThat(first.path("resource").asText()).isEqualTo("pool/1");
+    assertThat(second.path("resource").asText()).isEqualTo("pool/2");
+    assertThat(http.post("/v1/acquire", any, 50).refused(409, "HELD").path("resource").asText())
+        .isEqualTo("pool/1");
+
+    var waiting = http.postAsync("/v1/acquire", any, 600_000);
+    http.write("pool/1", first.path("token").asLong(), "result", "x").ok();
+    http.post("/v1/release", "{'resource':'pool/2','token':%s}", second.path("token")).ok();
+    JsonNode third = waiting.join().ok();
+    assertThat(third.path("resource").asText()).isEqualTo("pool/2");
+    http.write("pool/2", third.path("token").asLong(), "result", "x").ok();
+
+    http.post("/v1/acquire", any, 600_000).refused(409, "FINISHED");
+    http.post("/v1/acquire", "{'resource':'pool/1','unlessKey':'result'}").refused(409, "FINISHED");
+  }
+
+  @Test
+  void aSetIsRenewedAndReleasedAsOne() {
+    JsonNode grant = http.post("/v1/acquire", "{'allOf':['set/a','set/b'],'ttlMs':600000}").ok();
+    assertThat(grant.get("resources")).isEqualTo(parse(json("['set/a','set/b']")));
+    String set = "{'resources':['set/a','set/b'],'token':%s}";
+    http.post("/v1/renew", set, grant.get("token")).ok();
+
+    http.post("/v1/revoke", "{'resource':'set/b'}").ok();
+    JsonNode lost = http.post("/v1/renew", set, grant.get("token")).refused(409, "LEASE_ENDED");
+    assertThat(lost.path("resource").asText()).isEqualTo("set/b");
+    http.post("/v1/release", set, grant.get("token")).refused(409, "LEASE_ENDED");
+    assertThat(http.get("/v1/status?resource=set/a").ok().path("state").asText()).isEqualTo("FREE");
+  }
+
+  @Test
+  void anAssigneeWaitsForItsHandOver() {
+    http.post("/v1/acquire", "{'handedTo':'heir'}").refused(404, "NOT_FOUND");
+    var waiting = http.postAsync("/v1/acquire", "{'handedTo':'heir','waitMs':600000}");
+    JsonNode transfer = http.post("/v1/transfer", "{'resource':'estate','holder':'heir'}").ok();
+
+    JsonNode grant = waiting.join().ok();
+    assertThat(grant.path("resource").asText()).isEqualTo("estate");
+    assertThat(grant.get("token")).isEqualTo(transfer.get("token"));
+  }
+
+  @Test
+  void aBadListIsRefusedByNameAndHoldsNothing() {
+    String many =
+        IntStream.rangeClosed(0, 1_000).mapToObj(i -> "'bad/" + i + "'").toList().toString();
+    for (String list :
+        List.of("[]", "['bad/0','bad/0']", "['bad/0','']", "['bad/0',1]", "'bad/0'", "{}", many)) {
+      for (String field : List.of("anyOf", "allOf")) {
+        JsonNode problem =
+            http.post("/v1/acquire", "{'%s':%s}", field, list).refused(400, "INVALID");
+        assertThat(problem.path("field").asText()).isEqualTo(field);
+      }
+    }
+    http.post("/v1/acquire", "{'resource':'bad/0','anyOf':['bad/0']}").refused(400, "INVALID");
+    http.post("/v1/acquire", "{'allOf':['bad/0'],'unlessKey':'k'}").refused(400, "INVALID");
+    assertThat(http.get("/v1/status?resource=bad/0").ok().has("token")).isFalse();
   }
 
   @Test

@@ -57,14 +57,15 @@ public final class GoldenLogWriter {
     }
   }
 
-  /** Each story gets resources and request ids of its own. */
+  /** Each story gets resources, holders and request ids of its own. */
   private static void tell(String story, int number, Narrator narrator) {
     story
         .lines()
         .filter(line -> line.startsWith("> "))
         .map(
             line ->
-                line.substring(2).replaceAll("( (?:job|x|y|kept|left)\\b|#\\d)", "$1-" + number))
+                line.substring(2)
+                    .replaceAll("([ =,](?:job|x|y|z|kept|left|[A-Z])\\b|#\\d)", "$1-" + number))
         .forEach(narrator::tell);
   }
 }

@@ -103,7 +103,13 @@ final class Narrator {
     List<Code> refusedChanges = new ArrayList<>();
     for (int i = 0; i < commands.size() && !reply.getRepeat(); i++) {
       Code code = reply.getOutcomes().get(i).getCode();
-      if (code != null && code != Code.TRY_AGAIN && !Validation.isRead(commands.get(i))) {
+      boolean foundNothing =
+          commands.get(i).getKind().name().startsWith("ACQUIRE_")
+              && (code == Code.HELD || code == Code.FINISHED || code == Code.NOT_FOUND);
+      if (code != null
+          && code != Code.TRY_AGAIN
+          && !foundNothing
+          && !Validation.isRead(commands.get(i))) {
         refusedChanges.add(code);
       }
     }

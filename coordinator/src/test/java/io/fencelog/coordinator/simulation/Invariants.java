@@ -104,12 +104,15 @@ final class Invariants {
     List<String> believed = new ArrayList<>();
     for (Worker worker : workers) {
       Outcome grant = worker.belief();
-      if (grant != null
-          && !(clockJumps && grant.getGraceMs() < 3_000)
-          && !takenAway.contains(worker.resource + grant.getToken())) {
-        require(!believed.contains(worker.resource), "one believer", grant);
-        believed.add(worker.resource);
-        require(grant.getToken().equals(live.get(worker.resource)), "a believer holds", grant);
+      if (grant == null || (clockJumps && grant.getGraceMs() < 3_000)) {
+        continue;
+      }
+      for (String resource : worker.resources()) {
+        if (!takenAway.contains(resource + grant.getToken())) {
+          require(!believed.contains(resource), "one believer", grant);
+          believed.add(resource);
+          require(grant.getToken().equals(live.get(resource)), "a believer holds", grant);
+        }
       }
     }
   }

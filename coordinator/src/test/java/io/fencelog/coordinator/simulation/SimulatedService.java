@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Request;
@@ -15,6 +17,7 @@ import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Progress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
@@ -45,6 +48,7 @@ final class SimulatedService {
   private long frozenUntil;
   private long tickAt = Long.MAX_VALUE;
   private long commitAt;
+  private final Map<String, byte[]> changed = new HashMap<>();
   private long offsetsForgotten;
 
   SimulatedService(World world, Invariants invariants, Consumer<Decision.Delivery> replies) {
@@ -140,7 +144,13 @@ final class SimulatedService {
         command.setToken(lease.getToken());
       }
     }
-    byte[] value = MemoryLog.framed(request.getPrincipal(), request.getCommands());
+    // A retry must be changed alike, or it would be refused as another request under the same id.
+    byte[] value =
+        record.key() == null
+            ? record.value()
+            : changed.computeIfAbsent(
+                new String(record.key(), UTF_8),
+                id -> MemoryLog.framed(request.getPrincipal(), request.getCommands()));
     return new LogRecord(
         record.offset() - offsetsForgotten,
         record.appendTime(),

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * One seed's run: a minute of work under faults, then calm until nothing more happens. The rules
@@ -106,6 +107,14 @@ public final class Simulation {
           world.now + world.oneOf(0L, 200L, 2_000L) + 1,
           () -> {
             Command acquire = withTerms(CommandKind.ACQUIRE, process);
+            if (world.chance(0.4)) {
+              acquire.setKind(world.oneOf(CommandKind.ACQUIRE_ANY, CommandKind.ACQUIRE_ALL));
+              acquire.setResources(
+                  Stream.of(acquire.getResource(), anyResource(), anyResource())
+                      .distinct()
+                      .toList());
+              acquire.setResource(null);
+            }
             acquire.setTicket("t" + tickets++);
             acquire.setWaitMs(world.oneOf(null, 500L, 8_000L, 25_000L));
             start(process, acquire, () -> nextJob(process));
@@ -172,6 +181,17 @@ public final class Simulation {
 
   private void transfer(SimulatedProcess orchestrator, SimulatedProcess assignee) {
     Command transfer = withTerms(CommandKind.TRANSFER, assignee);
+    // A label of its own, so that no other worker takes up a lease that is adopted by its token.
+    transfer.setHolder("assignee" + tickets++);
+    if (world.chance(0.5)) {
+      Command await = Commands.handedTo(transfer.getHolder());
+      await.setTicket("t" + tickets++);
+      await.setWaitMs(8_000L);
+      assignee.at(world.now, () -> start(assignee, await, () -> {}));
+      assignee.at(world.now, () -> start(assignee, twin(await), () -> {}));
+      orchestrator.send(transfer, 5_000, answer -> {});
+      return;
+    }
     orchestrator.send(
         transfer,
         5_000,
@@ -182,6 +202,13 @@ public final class Simulation {
             assignee.at(world.now, () -> start(assignee, adopt, () -> {}));
           }
         });
+  }
+
+  /** The same attempt by a rival. */
+  private Command twin(Command acquire) {
+    Command twin = Commands.copy(acquire);
+    twin.setTicket("t" + tickets++);
+    return twin;
   }
 
   private String anyResource() {

@@ -22,6 +22,9 @@ class SimulationTest {
             "UNCONFIRMED",
             "REVOKED",
             "TRANSFERRED",
+            "granted by ACQUIRE_ANY",
+            "granted by ACQUIRE_ALL",
+            "granted by ACQUIRE_HANDED",
             "decided again after a crash");
   }
 

@@ -24,8 +24,7 @@ import java.util.List;
 final class Worker {
   private static final Duration TIMEOUT = Duration.ofSeconds(12);
 
-  final String resource;
-
+  private final CommandKind kind;
   private final World world;
   private final SimulatedProcess process;
   private final Invariants invariants;
@@ -41,7 +40,7 @@ final class Worker {
       SimulatedProcess process,
       Invariants invariants,
       Runnable whenDone) {
-    this.resource = opening.getResource();
+    this.kind = opening.getKind();
     this.world = world;
     this.process = process;
     this.invariants = invariants;
@@ -58,6 +57,10 @@ final class Worker {
     return keeper.remainingNanos(nanos()) > 0 ? grant : null;
   }
 
+  List<String> resources() {
+    return keeper.resources();
+  }
+
   void notice(Outcome notice) {
     perform(keeper.notice(notice, nanos()));
   }
@@ -68,6 +71,7 @@ final class Worker {
         process.send(send.command(), send.timeout().toMillis(), answer -> answered(send, answer));
       } else if (action instanceof Action.Decided decided && !decided.answer().refused()) {
         grant = decided.answer().outcome();
+        invariants.seen.merge("granted by " + kind, 1L, Long::sum);
         work(world.between(1, 6));
       } else if (action instanceof Action.Decided || action instanceof Action.Failed) {
         process.at(world.now, this::finish);
@@ -97,6 +101,7 @@ final class Worker {
       return;
     }
     String value = invariants.newValue(grant.getToken());
+    String resource = resources().get((int) (stepsLeft % resources().size()));
     Command write = Commands.byToken(CommandKind.WRITE, resource, grant.getToken());
     write.setValue(ByteBuffer.wrap(value.getBytes(UTF_8)));
     process.send(

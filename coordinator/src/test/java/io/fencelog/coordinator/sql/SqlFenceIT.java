@@ -228,10 +228,8 @@ class SqlFenceIT {
   }
 
   private Cli stoppedWorker(Database database, boolean inside) throws Exception {
-    var command = new ArrayList<>(Cli.command());
-    command.set(command.size() - 1, PausingWorker.class.getName());
-    command.addAll(List.of(database.url(), resource, "" + takeOver(), "" + inside));
-    Cli worker = Cli.start(new ProcessBuilder(command));
+    Cli worker =
+        Cli.start(PausingWorker.class, database.url(), resource, "" + takeOver(), "" + inside);
     worker.awaitOutput("pausing");
     signal(worker, "STOP");
     return worker;

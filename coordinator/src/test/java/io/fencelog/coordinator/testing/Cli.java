@@ -38,11 +38,20 @@ public final class Cli implements AutoCloseable {
 
   /** The command that runs {@code fencelog} from the classes under test. */
   public static List<String> command(String... arguments) {
+    return java("io.fencelog.coordinator.cli.Main", arguments);
+  }
+
+  /** Starts a test's own main class. */
+  public static Cli start(Class<?> main, String... arguments) {
+    return start(new ProcessBuilder(java(main.getName(), arguments)));
+  }
+
+  private static List<String> java(String main, String... arguments) {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m"));
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
-    command.add("io.fencelog.coordinator.cli.Main");
+    command.add(main);
     command.addAll(List.of(arguments));
     return command;
   }

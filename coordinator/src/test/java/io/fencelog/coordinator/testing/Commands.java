@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Locale;
 import org.apache.avro.Schema;
 
@@ -29,10 +30,11 @@ public final class Commands {
           switch (type.getType()) {
             case LONG -> Long.valueOf(pair[1]);
             case BYTES -> ByteBuffer.wrap(pair[1].getBytes(UTF_8));
+            case ARRAY -> pair[1].isEmpty() ? List.of() : List.of(pair[1].split(",", -1));
             default -> pair[1];
           });
     }
-    if (command.getKind() == CommandKind.ACQUIRE && command.getTicket() == null) {
+    if (command.getKind().name().startsWith("ACQUIRE") && command.getTicket() == null) {
       command.setTicket(command.getHolder());
     }
     return command;

@@ -3,6 +3,8 @@ package io.fencelog.client.internal;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
 import java.util.Objects;
 
 /** Short ways to make commands. */
@@ -16,6 +18,35 @@ public final class Commands {
     var command = new Command();
     command.setKind(kind);
     command.setResource(Objects.requireNonNull(resource, "resource"));
+    return command;
+  }
+
+  /** A command on a list, which the rules will check. */
+  public static Command of(CommandKind kind, Collection<String> resources) {
+    var command = new Command();
+    command.setKind(kind);
+    command.setResources(List.copyOf(resources));
+    return command;
+  }
+
+  public static Command handedTo(String holder) {
+    var command = new Command();
+    command.setKind(CommandKind.ACQUIRE_HANDED);
+    command.setHolder(Objects.requireNonNull(holder, "holder"));
+    return command;
+  }
+
+  /** The resources that a command names: one, several or none. */
+  public static List<String> resources(Command command) {
+    return command.getResource() != null
+        ? List.of(command.getResource())
+        : Objects.requireNonNullElse(command.getResources(), List.of());
+  }
+
+  /** A RENEW or RELEASE of a lease, whether it covers one resource or a set. */
+  public static Command byToken(CommandKind kind, List<String> resources, long token) {
+    Command command = resources.size() == 1 ? of(kind, resources.get(0)) : of(kind, resources);
+    command.setToken(token);
     return command;
   }
 

@@ -9,11 +9,13 @@ import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.BusyException;
 import io.fencelog.client.FencelogException;
+import io.fencelog.client.FinishedException;
 import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.RefusedException;
 import io.fencelog.client.VersionConflictException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -29,11 +31,23 @@ public final class Refusals {
     if (refusal.getMessage() != null) {
       return refusal.getMessage();
     }
-    String resource = quote(command.getResource());
+    String resource =
+        refusal.getResource() == null ? subject(command) : quote(refusal.getResource());
     long token = token(command);
     String lease = "the lease on " + resource + (token == 0 ? "" : " with token " + token);
     return switch (code(refusal)) {
-      case HELD -> resource + " is held" + blocker(refusal);
+      case HELD ->
+          (Commands.resources(command).size() > 1 && command.getKind() == CommandKind.ACQUIRE_ANY
+                  ? "none of the resources is free; "
+                  : "")
+              + resource
+              + " is held"
+              + blocker(refusal);
+      case FINISHED ->
+          "nothing is left to do: there is an entry "
+              + quote(command.getUnlessKey())
+              + (Commands.resources(command).size() > 1 ? " under each of " : " under ")
+              + resource;
       case QUEUE_FULL -> "the queue for " + resource + " is full; try again later";
       case STALE_TOKEN ->
           (token == 0 ? "the token" : "token " + token)
@@ -52,9 +66,11 @@ public final class Refusals {
               + command.getExpectedVersion()
               + " was expected; read it again";
       case NOT_FOUND ->
-          command.getKind() == CommandKind.READ || command.getKind() == CommandKind.DELETE
-              ? entry(command) + " does not exist"
-              : resource + " has no live lease";
+          switch (command.getKind()) {
+            case READ, DELETE -> entry(command) + " does not exist";
+            case ACQUIRE_HANDED -> "no lease awaits " + quote(command.getHolder());
+            default -> resource + " has no live lease";
+          };
       case REQUEST_ID_REUSED ->
           "the idempotency key was used for another command in the last 15 minutes; use a new one";
       case TRY_AGAIN -> "the command could not be decided in this step; send it as a new request";
@@ -67,7 +83,8 @@ public final class Refusals {
   /** The exception that a user of the Java client gets for a refusal. */
   public static FencelogException exception(Command command, Outcome refusal) {
     String message = explain(command, refusal);
-    String resource = command.getResource();
+    String resource =
+        requireNonNullElse(refusal.getResource(), requireNonNullElse(command.getResource(), ""));
     Code code = code(refusal);
     Long remainingMs = refusal.getRemainingMs();
     return switch (code) {
@@ -76,6 +93,7 @@ public final class Refusals {
               message,
               refusal.getHolder(),
               remainingMs == null ? null : Duration.ofMillis(remainingMs));
+      case FINISHED -> new FinishedException(message);
       case VERSION_CONFLICT -> new VersionConflictException(message, version(refusal));
       case STALE_TOKEN ->
           new LeaseLostException(message, resource, token(command), Reason.STALE_TOKEN);
@@ -115,6 +133,15 @@ public final class Refusals {
       case RESTORED -> "ended when the namespace was restored";
       case UNKNOWN -> "has ended";
     };
+  }
+
+  /** What a command is about, in a few words. */
+  public static String subject(Command command) {
+    List<String> names = Commands.resources(command);
+    if (names.isEmpty()) {
+      return "what was handed to " + quote(command.getHolder());
+    }
+    return quote(names.get(0)) + (names.size() > 1 ? " and " + (names.size() - 1) + " more" : "");
   }
 
   /** A name in quotes, safe to print even if it was refused for its control characters. */

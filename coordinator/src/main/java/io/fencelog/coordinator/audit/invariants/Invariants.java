@@ -39,12 +39,23 @@ public final class Invariants {
           OutcomeKind.APPLIED);
 
   /** A command that took effect, with its answer. */
-  private record Done(Command command, Outcome outcome, String principal) {}
+  private record Done(Command command, Outcome outcome, String principal) {
+    /** What a grant or renewal covers: the resource that was chosen, or all that were named. */
+    List<String> resources() {
+      if (outcome.getResource() != null) {
+        return List.of(outcome.getResource());
+      }
+      return command.getResource() != null
+          ? List.of(command.getResource())
+          : requireNonNullElse(command.getResources(), List.of());
+    }
+  }
 
   private final Notes notes;
   private final Requests requests = new Requests();
   private final Holders holders;
   private final Versions versions;
+  private final Choices choices;
   private @Nullable Turn previous;
   private long now;
 
@@ -52,6 +63,7 @@ public final class Invariants {
     this.notes = notes;
     holders = new Holders(notes);
     versions = new Versions(notes);
+    choices = new Choices(notes, versions);
   }
 
   /** Takes the next turn. The first is the genesis. */
@@ -72,10 +84,13 @@ public final class Invariants {
       switch (done.outcome().getKind()) {
         case WRITTEN, DELETED -> changes.add(done);
         case GRANTED, RENEWED -> {
+          choices.told(command, done.outcome(), done.principal(), turn.position(), now);
           if (done.outcome().getToken() == turn.position()) {
             ofNewLeases.add(done);
           } else {
-            holders.renewed(command.getResource(), done.outcome(), now);
+            for (String resource : done.resources()) {
+              holders.renewed(resource, done.outcome(), now);
+            }
           }
         }
         default -> restore(command);
@@ -84,13 +99,18 @@ public final class Invariants {
     requireOnce(turn, changes);
     walkOutputs(turn, changes);
     for (Done done : ofNewLeases) {
-      String resource = done.command().getResource();
-      if (holders.isLive(resource, turn.position())) {
-        holders.renewed(resource, done.outcome(), now);
-      } else if (turn.events().stream().noneMatch(event -> isGrant(event, resource))) {
-        throw new Violation(
-            Promise.ONE_HOLDER, "a client was told of a grant of {0} that has no event", resource);
+      for (String resource : done.resources()) {
+        requireGranted(turn, resource, done.outcome());
       }
+    }
+  }
+
+  private void requireGranted(Turn turn, String resource, Outcome told) throws Violation {
+    if (holders.isLive(resource, turn.position())) {
+      holders.renewed(resource, told, now);
+    } else if (turn.events().stream().noneMatch(event -> isGrant(event, resource))) {
+      throw new Violation(
+          Promise.ONE_HOLDER, "a client was told of a grant of {0} that has no event", resource);
     }
   }
 
@@ -181,7 +201,10 @@ public final class Invariants {
 
   private void event(Event event) throws Violation {
     switch (event.getKind()) {
-      case GRANTED -> holders.granted(event, now);
+      case GRANTED -> {
+        holders.granted(event, now);
+        choices.granted(event.getResource());
+      }
       case RELEASED, EXPIRED, REVOKED, TRANSFERRED -> holders.ended(event, now);
       default -> {}
     }

@@ -42,7 +42,15 @@ final class Versions {
     notes.putNumber(key, command.getKind() == CommandKind.DELETE ? -version : version);
   }
 
+  boolean exists(String resource, String key) {
+    return notes.number(key(resource, key), 0) > 0;
+  }
+
   private static String key(Command command) {
-    return "version " + command.getResource() + "\n" + requireNonNullElse(command.getKey(), "");
+    return key(command.getResource(), requireNonNullElse(command.getKey(), ""));
+  }
+
+  private static String key(String resource, String key) {
+    return "version " + resource + "\n" + key;
   }
 }

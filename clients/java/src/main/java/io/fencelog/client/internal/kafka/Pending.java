@@ -11,6 +11,7 @@ import io.fencelog.schemas.Protocol;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class Pending {
   /** What a command costs beyond its text and value, so that a bound in bytes bounds counts too. */
   private static final int OVERHEAD_BYTES = 512;
+
+  /** The same for a name in a list. It keeps a batch under the decoder's limit on array items. */
+  private static final int LISTED_NAME_BYTES = 48;
 
   final CompletableFuture<Answer> answer = new CompletableFuture<>();
   final Command command;
@@ -40,12 +44,16 @@ final class Pending {
     bytes += command.getValue() == null ? 0 : command.getValue().remaining();
     check("resource", command.getResource());
     check("key", command.getKey());
+    check("unlessKey", command.getUnlessKey());
     check("ticket", command.getTicket());
     check("holder", command.getHolder());
     check("principal", command.getPrincipal());
     check("reason", command.getReason());
     check("principal", call.principal());
     check("idempotency key", call.idempotencyKey());
+    if (command.getResources() != null) {
+      check(command.getResources());
+    }
     if (command.getKind() == null) {
       refusal = Answer.refusal(Code.INVALID, "the command has no kind");
     } else if ("".equals(call.idempotencyKey())) {
@@ -71,6 +79,16 @@ final class Pending {
       return HexFormat.of().formatHex(digest) + "-" + attempt;
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError("every JVM has SHA-256", e);
+    }
+  }
+
+  private void check(List<String> resources) {
+    resources.forEach(name -> check("resource", name));
+    bytes += (long) LISTED_NAME_BYTES * resources.size();
+    if (resources.size() > Protocol.MAX_RESOURCES) {
+      String rule = "resources must have 1 to %s names, not %s";
+      refusal =
+          Answer.refusal(Code.INVALID, rule.formatted(Protocol.MAX_RESOURCES, resources.size()));
     }
   }
 

@@ -39,6 +39,12 @@ final class Acquisition {
   private final long waitEndsAt;
   private final long giveUpAt;
 
+  /** Null if the waiting is done in a queue. */
+  private final @Nullable Polling polling;
+
+  /** What the lease covers. Where the rules choose, none until they have. */
+  private List<String> resources;
+
   private @Nullable String ticket;
   private @Nullable Long token;
   private @Nullable String holder;
@@ -60,8 +66,16 @@ final class Acquisition {
     aliveAt = now;
     waitEndsAt = now + nanos(requireNonNullElse(opening.getWaitMs(), 0L));
     giveUpAt = waitEndsAt + timeout.toNanos();
+    polling = Polling.isNeededFor(opening) ? new Polling(opening.getTicket(), now) : null;
+    resources =
+        opening.getKind() == CommandKind.ACQUIRE_ANY ? List.of() : Commands.resources(opening);
     // Over HTTP the answer to an ACQUIRE comes only when the wait is over.
-    out.add(new Send(opening, now, Duration.ofNanos(giveUpAt - now), true));
+    Command first = polling == null ? opening : acquire(null);
+    out.add(new Send(first, now, Duration.ofNanos(giveUpAt - now), true));
+  }
+
+  List<String> resources() {
+    return resources;
   }
 
   boolean isOver() {
@@ -79,7 +93,7 @@ final class Acquisition {
     if (now >= giveUpAt) {
       String message =
           "no timely answer about "
-              + Refusals.quote(opening.getResource())
+              + Refusals.subject(opening)
               + "; check that Kafka and a coordinator are running";
       fail(new UnavailableException(message, lastError), now);
     } else if (now >= nextSendAt) {
@@ -146,10 +160,15 @@ final class Acquisition {
   /** Stops, and returns the RELEASE that it sent, if there is a ticket to release. */
   @Nullable Send withdraw(long now, Duration patience) {
     over = true;
-    if (ticket == null) {
+    // Of a hand-over that was taken up unseen, not even the name is known. It runs out.
+    if (ticket == null || (opening.getKind() == CommandKind.ACQUIRE_HANDED && token == null)) {
       return null;
     }
-    Command command = Commands.byTicket(CommandKind.RELEASE, opening.getResource(), ticket);
+    Command command =
+        opening.getResources() == null
+            ? Commands.of(CommandKind.RELEASE, resources.get(0))
+            : Commands.of(CommandKind.RELEASE, opening.getResources());
+    command.setTicket(ticket);
     var release = new Send(command, now, patience, false);
     out.add(release);
     return release;
@@ -159,6 +178,7 @@ final class Acquisition {
     Outcome outcome = answer.outcome();
     token = outcome.getToken() == null ? token : outcome.getToken();
     holder = outcome.getHolder() == null ? holder : outcome.getHolder();
+    resources = resources.isEmpty() ? List.of(outcome.getResource()) : resources;
     long remaining = nanos(outcome.getRemainingMs());
     if (remaining == 0) {
       Answer ended = Answer.refusal(Code.LEASE_ENDED, null);
@@ -176,6 +196,7 @@ final class Acquisition {
     over = true;
     var grant = new Outcome();
     grant.setKind(OutcomeKind.GRANTED);
+    grant.setResource(resources.size() == 1 ? resources.get(0) : null);
     grant.setToken(token);
     grant.setHolder(holder);
     grant.setRemainingMs(outcome.getRemainingMs());
@@ -187,7 +208,9 @@ final class Acquisition {
 
   private void refused(Send send, Answer answer, long now) {
     boolean missedItsTurn = answer.outcome().getCause() == Cause.UNCONFIRMED;
-    if (ticket != null && (missedItsTurn || answer.refused(Code.UNKNOWN_TICKET))) {
+    if (polling != null && now < waitEndsAt && Polling.isWorthRepeating(answer)) {
+      nextSendAt = Math.min(polling.nextAt(now), waitEndsAt);
+    } else if (ticket != null && (missedItsTurn || answer.refused(Code.UNKNOWN_TICKET))) {
       // A waiter that vanished while giving signs of life was withdrawn by its owner.
       boolean wasSilent =
           send.sentAtNanos() - aliveAt > 2 * KEEP_ALIVE || now - aliveAt > 3 * KEEP_ALIVE;
@@ -236,20 +259,25 @@ final class Acquisition {
   }
 
   private void send(long now) {
-    String resource = opening.getResource();
     if (ticket == null) {
       renew(opening, now);
     } else if (token != null) {
-      renew(Commands.byToken(CommandKind.RENEW, resource, token), now);
+      renew(Commands.byToken(CommandKind.RENEW, resources, token), now);
     } else if (queued) {
-      renew(Commands.byTicket(CommandKind.RENEW, resource, ticket), now);
+      renew(Commands.byTicket(CommandKind.RENEW, opening.getResource(), ticket), now);
     } else {
-      Command acquire = Commands.copy(opening);
-      acquire.setTicket(ticket);
-      acquire.setWaitMs(now < waitEndsAt ? NANOSECONDS.toMillis(waitEndsAt - now) + 1 : null);
+      boolean queues = polling == null && now < waitEndsAt;
+      Command acquire = acquire(queues ? NANOSECONDS.toMillis(waitEndsAt - now) + 1 : null);
       out.add(new Send(acquire, now, Duration.ofNanos(Math.max(0, giveUpAt - now)), false));
       nextSendAt = NEVER;
     }
+  }
+
+  private Command acquire(@Nullable Long waitMs) {
+    Command acquire = Commands.copy(opening);
+    acquire.setTicket(ticket);
+    acquire.setWaitMs(waitMs);
+    return acquire;
   }
 
   private void renew(Command command, long now) {

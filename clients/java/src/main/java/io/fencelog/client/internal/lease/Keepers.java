@@ -36,7 +36,7 @@ public final class Keepers implements AutoCloseable {
   /**
    * Acquires a lease and renews it until it is lost or released.
    *
-   * @param opening an ACQUIRE with its ticket, or a RENEW by token to adopt an existing lease
+   * @param opening as for {@link LeaseKeeper}
    * @param call its idempotency key goes on the opening command only; its timeout is on top of any
    *     wait
    */
@@ -61,14 +61,7 @@ public final class Keepers implements AutoCloseable {
   private KeptLease start(
       Command opening, Call call, boolean renewing, KeptLease.Observer observer) {
     var keeper = new LeaseKeeper(opening, call.timeout(), renewing, now());
-    var lease = new KeptLease(this, transport, keeper, opening.getResource(), call, observer);
-    byResource.compute(
-        opening.getResource(),
-        (resource, leases) -> {
-          Set<KeptLease> all = leases == null ? ConcurrentHashMap.newKeySet(1) : leases;
-          all.add(lease);
-          return all;
-        });
+    var lease = new KeptLease(this, transport, keeper, call, observer);
     lease.advance();
     return lease;
   }
@@ -77,6 +70,16 @@ public final class Keepers implements AutoCloseable {
     if (notice.getResource() != null) {
       byResource.getOrDefault(notice.getResource(), Set.of()).forEach(l -> l.notice(notice));
     }
+  }
+
+  void listen(String resource, KeptLease lease) {
+    byResource.compute(
+        resource,
+        (name, leases) -> {
+          Set<KeptLease> all = leases == null ? ConcurrentHashMap.newKeySet(1) : leases;
+          all.add(lease);
+          return all;
+        });
   }
 
   void forget(String resource, KeptLease lease) {

@@ -42,37 +42,37 @@ public final class KeptLease {
   private final Keepers keepers;
   private final Transport transport;
   private final LeaseKeeper keeper;
-  private final String resource;
   private final Call call;
   private final Observer observer;
   private final CompletableFuture<Answer> decision = new CompletableFuture<>();
   private final CompletableFuture<Void> finished = new CompletableFuture<>();
   private final Queue<Action> actions = new ArrayDeque<>();
+  private List<String> listeningTo = List.of();
   private boolean acting;
   private @Nullable Future<?> alarm;
   private long alarmAt = LeaseKeeper.NEVER;
 
   KeptLease(
-      Keepers keepers,
-      Transport transport,
-      LeaseKeeper keeper,
-      String resource,
-      Call call,
-      Observer observer) {
+      Keepers keepers, Transport transport, LeaseKeeper keeper, Call call, Observer observer) {
     this.keepers = keepers;
     this.transport = transport;
     this.keeper = keeper;
-    this.resource = resource;
     this.call = call;
     this.observer = observer;
   }
 
   /**
-   * GRANTED (token, holder, remainingMs, ttlMs, graceMs) or REFUSED; a wait that ran out is HELD.
-   * Fails with a {@link FencelogException} if there was no answer. To cancel, use {@link #release}.
+   * GRANTED (resource unless it is a set, token, holder, remainingMs, ttlMs, graceMs) or REFUSED; a
+   * wait that ran out is HELD. Fails with a {@link FencelogException} if there was no answer. To
+   * cancel, use {@link #release}.
    */
   public CompletableFuture<Answer> decision() {
     return decision;
+  }
+
+  /** What the lease covers, once it is granted. */
+  public synchronized List<String> resources() {
+    return keeper.resources();
   }
 
   /** The state by the clock, even if the timer is late. Null until a grant is handed over. */
@@ -125,6 +125,7 @@ public final class KeptLease {
     synchronized (this) {
       actions.addAll(news.apply(keepers.now()));
       setAlarm();
+      listenForNotices();
       if (acting || actions.isEmpty()) {
         return;
       }
@@ -134,7 +135,7 @@ public final class KeptLease {
       try {
         perform(action);
       } catch (RuntimeException e) {
-        log.error("Could not act on the lease on {}", resource, e);
+        log.error("Could not act on the lease on {}", resources(), e);
       }
     }
   }
@@ -153,10 +154,17 @@ public final class KeptLease {
       alarm.cancel(false);
     }
     alarmAt = at;
-    if (at == LeaseKeeper.NEVER) {
-      keepers.forget(resource, this);
-    } else {
+    if (at != LeaseKeeper.NEVER) {
       alarm = keepers.schedule(at, this::advance);
+    }
+  }
+
+  private void listenForNotices() {
+    List<String> wanted = alarmAt == LeaseKeeper.NEVER ? List.of() : keeper.resources();
+    if (!wanted.equals(listeningTo)) {
+      listeningTo.forEach(resource -> keepers.forget(resource, this));
+      wanted.forEach(resource -> keepers.listen(resource, this));
+      listeningTo = wanted;
     }
   }
 

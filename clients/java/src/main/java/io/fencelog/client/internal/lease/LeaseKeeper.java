@@ -27,7 +27,6 @@ public final class LeaseKeeper {
   public static final long NEVER = Long.MAX_VALUE;
 
   private final List<Action> out = new ArrayList<>();
-  private final String resource;
   private final Duration timeout;
   private final boolean renewing;
   private final Acquisition acquisition;
@@ -38,15 +37,20 @@ public final class LeaseKeeper {
   /**
    * Begins an attempt. The first call to {@link #advance} returns its opening command.
    *
-   * @param opening an ACQUIRE with its ticket, or a RENEW by token to adopt an existing lease
+   * @param opening an acquire of any kind with its ticket and any wait, or a RENEW by token to
+   *     adopt an existing lease
    * @param timeout how long to try for an answer, on top of any wait
    * @param renewing false to hand the grant over to someone else, who renews it
    */
   public LeaseKeeper(Command opening, Duration timeout, boolean renewing, long now) {
-    this.resource = opening.getResource();
     this.timeout = timeout;
     this.renewing = renewing;
     this.acquisition = new Acquisition(opening, timeout, out, now);
+  }
+
+  /** What the lease covers. If the rules are to choose the resource, none until they have. */
+  public List<String> resources() {
+    return acquisition.resources();
   }
 
   /** When {@link #advance} is next due. */
@@ -92,7 +96,7 @@ public final class LeaseKeeper {
     } else {
       Outcome grant = acquisition.answered(send, answer, now);
       if (grant != null) {
-        tenure = new Tenure(resource, grant, send.sentAtNanos(), renewing, timeout, out);
+        tenure = new Tenure(resources(), grant, send.sentAtNanos(), renewing, timeout, out);
       }
     }
     return advance(now);
@@ -113,7 +117,7 @@ public final class LeaseKeeper {
 
   /** A notice came. One that is about another lease or ticket, or is a duplicate, does no harm. */
   public List<Action> notice(Outcome notice, long now) {
-    if (resource.equals(notice.getResource())) {
+    if (notice.getResource() != null && resources().contains(notice.getResource())) {
       if (tenure != null) {
         tenure.notice(notice);
       } else {

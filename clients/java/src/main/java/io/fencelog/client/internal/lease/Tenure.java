@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * when it was appended, which is later, so the holder always gives up first.
  */
 final class Tenure {
-  private final String resource;
+  private final List<String> resources;
   private final long token;
   private final Duration timeout;
   private final List<Action> out;
@@ -40,13 +40,13 @@ final class Tenure {
   private boolean capped;
 
   Tenure(
-      String resource,
+      List<String> resources,
       Outcome grant,
       long sentAt,
       boolean renewing,
       Duration timeout,
       List<Action> out) {
-    this.resource = resource;
+    this.resources = resources;
     this.renewing = renewing;
     this.timeout = timeout;
     this.out = out;
@@ -87,6 +87,7 @@ final class Tenure {
       return;
     }
     if (now >= deadline) {
+      String resource = resources.get(0);
       lose(
           capped
               ? Refusals.lost(resource, token, Reason.MAX_HOLD, "reached its maximum hold")
@@ -146,12 +147,15 @@ final class Tenure {
     }
   }
 
-  /** Returns the RELEASE that it sent, unless the coordinator has already ended the lease. */
+  /**
+   * Returns the RELEASE that it sent, unless the coordinator has already ended all of the lease.
+   */
   @Nullable Send release(long now) {
     if (loss == null) {
       state = LeaseState.RELEASED;
-    } else if (!List.of(Reason.NOT_RENEWED, Reason.MAX_HOLD, Reason.CLIENT_CLOSED)
-        .contains(loss.reason())) {
+    } else if (resources.size() == 1
+        && !List.of(Reason.NOT_RENEWED, Reason.MAX_HOLD, Reason.CLIENT_CLOSED)
+            .contains(loss.reason())) {
       return null;
     }
     var release = new Send(command(CommandKind.RELEASE), now, timeout, false);
@@ -174,7 +178,7 @@ final class Tenure {
   }
 
   private Command command(CommandKind kind) {
-    return Commands.byToken(kind, resource, token);
+    return Commands.byToken(kind, resources, token);
   }
 
   private Duration atMost(long nanos) {

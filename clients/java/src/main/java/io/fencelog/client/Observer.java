@@ -1,0 +1,119 @@
+package io.fencelog.client;
+
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Write;
+import io.fencelog.client.internal.Commands;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows who holds one resource, and some of its entries. It gives the latest state, so changes in
+ * quick succession may come as one; to miss none, use a {@link Subscription}. While nothing
+ * changes, it adds nothing to the log.
+ *
+ * <p>One thread polls; any thread may close.
+ */
+public final class Observer implements AutoCloseable {
+  /** How long to wait on the events before it is the writes' turn. */
+  private static final Duration TURN = Duration.ofMillis(100);
+
+  private final Fencelog fencelog;
+  private final String resource;
+  private final List<String> keys;
+  private final Subscription<Event> events;
+  private final @Nullable Subscription<Write> writes;
+  private @Nullable Observation last;
+  private boolean mayHaveChanged = true;
+
+  Observer(Fencelog fencelog, String resource, List<String> keys) {
+    this.fencelog = fencelog;
+    this.resource = resource;
+    this.keys = keys;
+    Position now = fencelog.position();
+    events = fencelog.events(now);
+    writes = keys.isEmpty() ? null : fencelog.writes(now);
+  }
+
+  /**
+   * The state as it is, the first time; from then on, the next state that differs.
+   *
+   * @throws UnavailableException in an outage. Nothing is missed if it is called again
+   * @throws IllegalStateException if it is closed
+   */
+  public Observation next() throws InterruptedException {
+    return poll(Commands.LONGEST).orElseThrow();
+  }
+
+  /** As {@link #next}, but empty if nothing changes in time. */
+  public Optional<Observation> poll(Duration timeout) throws InterruptedException {
+    long start = System.nanoTime();
+    long patience = Duration.ofMillis(Commands.millis("the timeout", timeout)).toNanos();
+    do {
+      if (!mayHaveChanged) {
+        awaitNews(Duration.ofNanos(Math.min(patience, TURN.toNanos())));
+      }
+      if (mayHaveChanged) {
+        Observation now = look();
+        mayHaveChanged = false;
+        if (last == null || !identity(now).equals(identity(last))) {
+          last = now;
+          return Optional.of(now);
+        }
+      }
+    } while (System.nanoTime() - start < patience);
+    return Optional.empty();
+  }
+
+  /** The topics only say when to look. They lag, and the look itself does not. */
+  private void awaitNews(Duration timeout) throws InterruptedException {
+    List<Write> written = writes == null ? List.of() : writes.poll(Duration.ZERO);
+    mayHaveChanged =
+        written.stream()
+            .anyMatch(
+                write -> resource.equals(write.getResource()) && keys.contains(write.getKey()));
+    mayHaveChanged |=
+        events.poll(written.isEmpty() ? timeout : Duration.ZERO).stream()
+            .anyMatch(
+                event ->
+                    resource.equals(event.getResource()) && event.getKind() != EventKind.REFUSED);
+  }
+
+  private Observation look() throws InterruptedException {
+    try {
+      Map<String, Entry> entries = new HashMap<>();
+      for (String key : keys) {
+        fencelog.read(resource, key).ifPresent(entry -> entries.put(key, entry));
+      }
+      // Asked last, so that no entry is from a later lease than the one reported.
+      ResourceStatus status = fencelog.inspect(resource);
+      return new Observation(status.holder(), status.token(), Map.copyOf(entries));
+    } catch (UnavailableException e) {
+      if (Thread.interrupted()) {
+        throw new InterruptedException("interrupted while observing");
+      }
+      throw e;
+    }
+  }
+
+  private List<Object> identity(Observation seen) {
+    return List.of(
+        seen.holder(),
+        seen.token(),
+        keys.stream()
+            .map(key -> Optional.ofNullable(seen.entries().get(key)).map(Entry::version))
+            .toList());
+  }
+
+  @Override
+  public void close() {
+    events.close();
+    if (writes != null) {
+      writes.close();
+    }
+  }
+}

@@ -1,0 +1,115 @@
+package io.fencelog.coordinator.rules;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Limits;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.state.Lease;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The acquires that leave it to the rules which resource they get. They never queue. A ticket gets
+ * one choice: when it comes again, it is shown what it got the first time.
+ */
+final class ChoiceCommands {
+  private final Resources resources;
+  private final Retries retries;
+  private final EntryCommands entries;
+
+  ChoiceCommands(Resources resources, Retries retries, EntryCommands entries) {
+    this.resources = resources;
+    this.retries = retries;
+    this.entries = entries;
+  }
+
+  /** Grants the first of the list that is free and not finished. */
+  Outcome acquireAny(Command command, Step step, Limits limits) {
+    Outcome again = again(command, step);
+    if (again != null) {
+      return again;
+    }
+    Outcome refusal = Outcomes.refused(Code.FINISHED);
+    for (String name : command.getResources()) {
+      if (command.getUnlessKey() != null && entries.exists(name, command.getUnlessKey())) {
+        continue;
+      }
+      Outcome outcome =
+          resources.with(
+              name,
+              step,
+              resource ->
+                  resource.isFree()
+                      ? LeaseCommands.grant(command, resource, step, limits)
+                      : LeaseCommands.busy(resource));
+      outcome.setResource(name);
+      if (outcome.getKind() == OutcomeKind.GRANTED) {
+        retries.spend(command.getTicket(), name, step);
+        return outcome;
+      }
+      if (freeInMs(outcome) < freeInMs(refusal)) {
+        refusal = outcome;
+      }
+    }
+    return refusal;
+  }
+
+  /** Takes up the oldest lease that was transferred to the asker. Only one asker gets each. */
+  Outcome acquireHanded(Command command, Step step) {
+    Outcome outcome = again(command, step);
+    while (outcome == null) {
+      String name = resources.handedTo(step.principal, command.getHolder());
+      if (name == null) {
+        return Outcomes.refused(Code.NOT_FOUND);
+      }
+      outcome = resources.with(name, step, resource -> takeUp(command, resource, step));
+    }
+    return outcome;
+  }
+
+  /** Null if the lease expired as its resource was settled. */
+  private @Nullable Outcome takeUp(Command command, Resource resource, Step step) {
+    Lease lease = resource.lease();
+    if (lease == null || !lease.getAwaitsHolder()) {
+      return null;
+    }
+    lease.getTerms().setTicket(command.getTicket());
+    retries.spend(command.getTicket(), resource.name, step);
+    return Outcomes.about(
+        resource.name,
+        requireNonNull(LeaseCommands.renewTicket(command, resource, step, OutcomeKind.GRANTED)));
+  }
+
+  /** What became of the ticket's choice, if it has made one or was withdrawn. */
+  private @Nullable Outcome again(Command command, Step step) {
+    String name = retries.spentOn(command.getTicket(), step);
+    if (name == null) {
+      return null;
+    }
+    if (name.isEmpty()) {
+      return Resource.leaseEnded(Cause.RELEASED);
+    }
+    if (command.getResources() != null && !command.getResources().contains(name)) {
+      return Outcomes.refused(Code.INVALID, "ticket was used for a resource that is not listed");
+    }
+    Outcome outcome =
+        resources.with(
+            name,
+            step,
+            resource -> LeaseCommands.renewTicket(command, resource, step, OutcomeKind.GRANTED));
+    return Outcomes.about(name, requireNonNullElse(outcome, Outcomes.refused(Code.LEASE_ENDED)));
+  }
+
+  /** Ranks refusals, so that the asker hears of the resource that may come free first. */
+  private static long freeInMs(Outcome refusal) {
+    return switch (refusal.getCode()) {
+      case TRY_AGAIN -> -1;
+      case HELD -> refusal.getRemainingMs();
+      default -> Long.MAX_VALUE;
+    };
+  }
+}

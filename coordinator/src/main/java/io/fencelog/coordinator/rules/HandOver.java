@@ -1,0 +1,25 @@
+package io.fencelog.coordinator.rules;
+
+import io.fencelog.state.Lease;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+
+/** A transferred lease that its new holder has yet to take up. */
+record HandOver(String principal, String holder, long token, String resource) {
+  /** Puts each assignee's together, oldest first. */
+  static final Comparator<HandOver> ORDER =
+      Comparator.comparing(HandOver::principal)
+          .thenComparing(HandOver::holder)
+          .thenComparingLong(HandOver::token)
+          .thenComparing(HandOver::resource);
+
+  static @Nullable HandOver of(String resource, @Nullable Lease lease) {
+    return lease == null || !lease.getAwaitsHolder()
+        ? null
+        : new HandOver(
+            lease.getTerms().getPrincipal(),
+            lease.getTerms().getHolder(),
+            lease.getToken(),
+            resource);
+  }
+}

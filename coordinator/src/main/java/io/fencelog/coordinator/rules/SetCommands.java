@@ -1,0 +1,137 @@
+package io.fencelog.coordinator.rules;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Limits;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.state.Lease;
+import io.fencelog.state.Terms;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The commands on a set of resources. The state knows nothing of sets: each member has an ordinary
+ * lease and its own fence, and they share a token because they were granted in one step.
+ */
+final class SetCommands {
+  private final Resources resources;
+  private final Retries retries;
+  private final LeaseCommands leases;
+
+  SetCommands(Resources resources, Retries retries, LeaseCommands leases) {
+    this.resources = resources;
+    this.retries = retries;
+    this.leases = leases;
+  }
+
+  /** Grants all or none. Nobody holds a part and waits for the rest, so there is no deadlock. */
+  Outcome acquire(Command command, Step step, Limits limits) {
+    if (retries.spentOn(command.getTicket(), step) != null) {
+      return acquireAgain(command, step);
+    }
+    Outcome refusal =
+        firstRefusal(command, step, member -> member.isFree() ? null : LeaseCommands.busy(member));
+    if (refusal != null) {
+      return refusal;
+    }
+    retries.spend(command.getTicket(), "", step);
+    return onEach(command, step, member -> LeaseCommands.grant(command, member, step, limits));
+  }
+
+  private Outcome acquireAgain(Command command, Step step) {
+    Outcome refusal =
+        firstRefusal(
+            command,
+            step,
+            member ->
+                LeaseCommands.leaseOfTicket(command, member, step) != null
+                    ? null
+                    : requireNonNullElse(
+                        LeaseCommands.endOfTicket(command, member, step),
+                        Outcomes.refused(Code.LEASE_ENDED)));
+    return refusal != null
+        ? refusal
+        : renew(command, firstLease(command, step).getToken(), step, OutcomeKind.GRANTED);
+  }
+
+  /** Renews all, or none if one is lost: the rest of a broken set should not be kept alive. */
+  Outcome renew(Command command, long token, Step step, OutcomeKind kind) {
+    Outcome refusal =
+        firstRefusal(command, step, member -> member.refuse(token, command.getHolder()));
+    if (refusal != null) {
+      return refusal;
+    }
+    // Other leases from that step have the same token, but one outcome could not describe them.
+    Terms terms = firstLease(command, step).getTerms();
+    refusal =
+        firstRefusal(
+            command,
+            step,
+            member ->
+                terms.equals(requireNonNull(member.lease()).getTerms())
+                    ? null
+                    : Outcomes.refused(Code.INVALID, "resources were not acquired together"));
+    return refusal != null
+        ? refusal
+        : onEach(
+            command,
+            step,
+            member -> {
+              Lease lease = requireNonNull(member.lease());
+              member.renew(lease);
+              return member.nameHolder(LeaseCommands.describe(kind, lease, step));
+            });
+  }
+
+  /** Releases what is left of a set. If a member had been lost, the outcome says so. */
+  Outcome release(Command command, Step step) {
+    boolean byTicket = command.getToken() == null;
+    Outcome result = Outcomes.of(OutcomeKind.WITHDRAWN);
+    for (String name : command.getResources()) {
+      Outcome outcome =
+          resources.with(
+              name,
+              step,
+              member ->
+                  byTicket && LeaseCommands.leaseOfTicket(command, member, step) == null
+                      ? null
+                      : leases.release(command, member, step));
+      if (outcome != null && result.getKind() != OutcomeKind.REFUSED) {
+        result = outcome.getKind() == OutcomeKind.REFUSED ? Outcomes.about(name, outcome) : outcome;
+      }
+    }
+    if (byTicket) {
+      // An acquire may still be on its way, and nobody would be there to take its grant.
+      retries.spend(command.getTicket(), "", step);
+    }
+    return result;
+  }
+
+  private Lease firstLease(Command command, Step step) {
+    return requireNonNull(resources.with(command.getResources().get(0), step, Resource::lease));
+  }
+
+  private @Nullable Outcome firstRefusal(
+      Command command, Step step, Function<Resource, @Nullable Outcome> check) {
+    for (String name : command.getResources()) {
+      Outcome refusal = resources.with(name, step, check);
+      if (refusal != null) {
+        return Outcomes.about(name, refusal);
+      }
+    }
+    return null;
+  }
+
+  /** Changes each member. They are all alike, so the last one's outcome stands for the set. */
+  private Outcome onEach(Command command, Step step, Function<Resource, Outcome> change) {
+    Outcome last = null;
+    for (String name : command.getResources()) {
+      last = resources.with(name, step, change);
+    }
+    return requireNonNull(last);
+  }
+}
