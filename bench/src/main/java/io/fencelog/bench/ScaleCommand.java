@@ -61,12 +61,19 @@ final class ScaleCommand implements Callable<Integer> {
       description = "Scales counts and durations, such as 0.1 for a trial. Default: 1.")
   double size = 1;
 
+  @Option(
+      names = "--soak-rate",
+      paramLabel = "N",
+      description = "Operations a second. Default: 1000.")
+  int soakRate = 1_000;
+
   @Option(names = "--help", usageHelp = true, description = "Show this.")
   boolean help;
 
   @Override
   public Integer call() {
     require(size >= 0.01 && size <= 10, "--size must be from 0.01 to 10", size);
+    require(soakRate >= 1, "--soak-rate must be at least 1", soakRate);
     List<Target> targets = new ArrayList<>();
     try (var site = new Site();
         var stage = new Stage(site, size)) {
@@ -84,7 +91,7 @@ final class ScaleCommand implements Callable<Integer> {
     return targets.stream().allMatch(Target::met) ? 0 : MISSED;
   }
 
-  private static List<Target> run(Check check, Stage stage) {
+  private List<Target> run(Check check, Stage stage) {
     return switch (check) {
       case WAITER -> Succession.run(stage);
       case QUEUE -> LongQueue.run(stage);
@@ -92,7 +99,7 @@ final class ScaleCommand implements Callable<Integer> {
       case OVERLOAD -> Overload.run(stage);
       case IDLE -> Idle.run(stage);
       case LARGE -> LargeState.run(stage);
-      case SOAK -> Soak.run(stage);
+      case SOAK -> Soak.run(stage, soakRate);
     };
   }
 }

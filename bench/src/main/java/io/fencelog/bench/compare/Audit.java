@@ -15,8 +15,7 @@ import java.util.regex.Pattern;
 public record Audit(long commands, double seconds) {
   static Audit of(DevServer dev) {
     long start = System.nanoTime();
-    String report =
-        dev.site().run("audit", DevServer.command("audit", "--bootstrap-server=" + dev.kafka()));
+    String report = dev.site().run("audit", dev.verb("audit"));
     double seconds = Waits.secondsSince(start);
     Matcher count = Pattern.compile("Counts: +(\\d+) commands").matcher(report);
     require(count.find() && report.contains("The audit passed."), "the audit says", report);

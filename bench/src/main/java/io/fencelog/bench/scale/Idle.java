@@ -5,7 +5,6 @@ import io.fencelog.bench.process.Server;
 import io.fencelog.bench.process.Site;
 import io.fencelog.bench.report.Figures;
 import io.fencelog.bench.report.Target;
-import io.fencelog.bench.systems.DevServer;
 import io.fencelog.bench.systems.Wire;
 import java.time.Duration;
 import java.util.List;
@@ -20,13 +19,12 @@ public final class Idle {
 
   public static List<Target> run(Stage stage) {
     Site site = stage.dev.site();
-    String kafka = "--bootstrap-server=" + stage.dev.kafka();
+
     String namespace = "--namespace=" + NAMESPACE;
-    site.run("init", DevServer.command("init", kafka, namespace));
+    site.run("init", stage.dev.verb("init", namespace));
     String state = "--state-dir=" + site.folder(NAMESPACE);
     Server server =
-        site.start(
-            "serve", Map.of(), DevServer.command("serve", kafka, namespace, state, "--port=0"));
+        site.start("serve", Map.of(), stage.dev.verb("serve", namespace, state, "--port=0"));
     server.awaitOutput("is ready");
 
     Target empty = measure(stage, server, "with no lease");

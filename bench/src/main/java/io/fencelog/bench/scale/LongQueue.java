@@ -61,7 +61,7 @@ public final class LongQueue {
     var waiting = new AtomicLongArray(WAITERS);
     IntFunction<String> queue = waiter -> "queue-" + waiter / length;
     IntFunction<CompletableFuture<?>> leave =
-        waiter -> stage.wire.release(queue.apply(waiter), "t" + waiting.get(waiter));
+        waiter -> stage.wire.withdraw(queue.apply(waiter), "t" + waiting.get(waiter));
     IntFunction<CompletableFuture<?>> join =
         waiter -> {
           waiting.set(waiter, tickets.incrementAndGet());

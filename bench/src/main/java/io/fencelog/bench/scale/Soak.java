@@ -17,7 +17,6 @@ import java.util.List;
 public final class Soak {
   private static final int MINUTES = 40;
   private static final int FILLING_MINUTES = 30;
-  private static final int OPERATIONS_A_SECOND = 1_000;
 
   /** For what the collector and RocksDB have yet to tidy. */
   private static final double SLACK = 1.15;
@@ -26,7 +25,7 @@ public final class Soak {
 
   private Soak() {}
 
-  public static List<Target> run(Stage stage) {
+  public static List<Target> run(Stage stage, int perSecond) {
     long[] tokens = stage.hold("soak-", Operation.RESOURCES);
     Operation mixed =
         (lane, i) ->
@@ -39,7 +38,7 @@ public final class Soak {
     Duration minute = stage.scaled(Duration.ofMinutes(1));
     List<Reading> readings = new ArrayList<>();
     while (readings.size() < MINUTES) {
-      OpenLoop.measure(mixed, OPERATIONS_A_SECOND, Duration.ZERO, minute);
+      OpenLoop.measure(mixed, perSecond, Duration.ZERO, minute);
       var now = new Reading(stage.liveHeapBytes(), stage.residentBytes(), stage.stateBytes());
       readings.add(now);
       System.err.printf(
@@ -50,7 +49,9 @@ public final class Soak {
           Figures.mebibytes(now.resident()),
           Figures.mebibytes(now.state()));
     }
-    String soak = " in a soak of " + minute.multipliedBy(MINUTES).toMinutes() + " minutes";
+    String soak =
+        " in %s minutes at %s operations a second"
+            .formatted(minute.multipliedBy(MINUTES).toMinutes(), Figures.count(perSecond));
     return List.of(
         flat("live heap" + soak, readings.stream().map(Reading::heap).toList()),
         flat("resident memory" + soak, readings.stream().map(Reading::resident).toList()),

@@ -5,6 +5,7 @@ import io.fencelog.bench.process.Site;
 import io.fencelog.bench.process.Usage;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -29,8 +30,15 @@ public record DevServer(Site site, Server server, Path data, String kafka, URI u
     return new DevServer(site, server, data, ready.group(2), URI.create(ready.group(1)));
   }
 
-  /** A command line for the launcher. */
-  public static List<String> command(String... arguments) {
+  /** A verb for this broker. On a busy machine, a new Java can spend the usual timeout starting. */
+  public List<String> verb(String... arguments) {
+    List<String> command = new ArrayList<>(command(arguments));
+    command.add("--bootstrap-server=" + kafka);
+    command.add("--property=default.api.timeout.ms=60000");
+    return command;
+  }
+
+  private static List<String> command(String... arguments) {
     String launcher = Path.of(System.getProperty("bench.root"), "fencelog").toString();
     return Stream.concat(Stream.of(launcher), Stream.of(arguments)).toList();
   }

@@ -68,7 +68,10 @@ public final class Wire implements AutoCloseable {
     return expect(OutcomeKind.RENEWED, Commands.byToken(CommandKind.RENEW, resource, token));
   }
 
-  /** Ends a lease, or withdraws a waiter. */
+  public CompletableFuture<?> withdraw(String resource, String ticket) {
+    return expect(OutcomeKind.WITHDRAWN, Commands.byTicket(CommandKind.RELEASE, resource, ticket));
+  }
+
   public CompletableFuture<?> release(String resource, String ticket) {
     return expect(OutcomeKind.RELEASED, Commands.byTicket(CommandKind.RELEASE, resource, ticket));
   }
