@@ -1,5 +1,8 @@
 package io.fencelog.coordinator.http;
 
+import io.fencelog.client.internal.Threads;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -14,7 +17,7 @@ import java.util.concurrent.Flow;
 import java.util.function.Predicate;
 
 /** Reads a stream of server-sent events in the background. */
-final class Follower implements Flow.Subscriber<String>, AutoCloseable {
+final class Follower implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   record Event(String id, JsonNode data) {
@@ -24,22 +27,20 @@ final class Follower implements Flow.Subscriber<String>, AutoCloseable {
   }
 
   private final List<Event> events = new CopyOnWriteArrayList<>();
-  private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
+  private final Stream<String> lines;
   private final CompletableFuture<?> response;
-  private volatile int status;
   private volatile String lastId;
 
   /** Returns once the stream has begun. */
   Follower(Http http, String path) {
+    // Not a line subscriber, whose time is quadratic in the length of a line.
+    var head = Http.CLIENT.sendAsync(http.request(path).build(), BodyHandlers.ofLines()).join();
+    lines = head.body();
+    assertThat(head.statusCode()).as(() -> lines.toList().toString()).isEqualTo(200);
     response =
-        Http.CLIENT.sendAsync(
-            http.request(path).build(),
-            head -> {
-              status = head.statusCode();
-              return BodySubscribers.fromLineSubscriber(this);
-            });
+        CompletableFuture.runAsync(
+            () -> lines.forEach(this::take), task -> Threads.named("follower").newThread(task).start());
     await().atMost(PATIENCE).until(() -> lastId != null || response.isDone());
-    assertThat(status).isEqualTo(200);
   }
 
   String lastId() {
@@ -61,14 +62,7 @@ final class Follower implements Flow.Subscriber<String>, AutoCloseable {
     await().atMost(PATIENCE).until(response::isDone);
   }
 
-  @Override
-  public void onSubscribe(Flow.Subscription lines) {
-    subscription.complete(lines);
-    lines.request(Long.MAX_VALUE);
-  }
-
-  @Override
-  public void onNext(String line) {
+  private void take(String line) {
     if (line.startsWith("id: ")) {
       lastId = line.substring(4);
     } else if (line.startsWith("data: ")) {
@@ -77,13 +71,7 @@ final class Follower implements Flow.Subscriber<String>, AutoCloseable {
   }
 
   @Override
-  public void onError(Throwable failure) {}
-
-  @Override
-  public void onComplete() {}
-
-  @Override
   public void close() {
-    subscription.join().cancel();
+    lines.close();
   }
 }
