@@ -169,6 +169,11 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- Each has its own broker, and mostly waits. This order starts the longest early. -->
+          <forkCount>2</forkCount>
+          <runOrder>reversealphabetical</runOrder>
+        </configuration>
         <executions>
           <execution>
             <goals>

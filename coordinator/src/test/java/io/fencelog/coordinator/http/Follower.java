@@ -1,20 +1,18 @@
 package io.fencelog.coordinator.http;
 
-import io.fencelog.client.internal.Threads;
-import java.net.http.HttpResponse.BodyHandlers;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.fencelog.client.internal.Threads;
 import io.fencelog.coordinator.testing.Http;
-import java.net.http.HttpResponse.BodySubscribers;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Flow;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Reads a stream of server-sent events in the background. */
 final class Follower implements AutoCloseable {
@@ -39,7 +37,8 @@ final class Follower implements AutoCloseable {
     assertThat(head.statusCode()).as(() -> lines.toList().toString()).isEqualTo(200);
     response =
         CompletableFuture.runAsync(
-            () -> lines.forEach(this::take), task -> Threads.named("follower").newThread(task).start());
+            () -> lines.forEach(this::take),
+            task -> Threads.named("follower").newThread(task).start());
     await().atMost(PATIENCE).until(() -> lastId != null || response.isDone());
   }
 

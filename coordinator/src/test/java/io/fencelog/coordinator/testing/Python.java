@@ -1,9 +1,12 @@
 package io.fencelog.coordinator.testing;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -16,7 +19,11 @@ public final class Python {
   private Python() {}
 
   public static String interpreter() throws IOException, InterruptedException {
-    install();
+    // Tests run in more than one process.
+    try (var lock = FileChannel.open(Path.of(VENV + ".lock"), CREATE, WRITE)) {
+      lock.lock();
+      install();
+    }
     return PYTHON;
   }
 
