@@ -92,6 +92,13 @@ services:
     ports: ["127.0.0.1:7412:7411"]
     volumes: ["coordinator-2:/var/lib/fencelog"]
 
+  prometheus:
+    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
+    profiles: [monitoring]
+    ports: ["127.0.0.1:9090:9090"]
+    volumes: ["./prometheus:/etc/prometheus:ro"]
+    restart: unless-stopped
+
 volumes:
   kafka:
   coordinator-1:

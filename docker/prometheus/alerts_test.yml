@@ -1,0 +1,222 @@
+# Run with: promtool test rules docker/prometheus/alerts_test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 15s
+
+tests:
+  - name: a lease at risk, even between two scrapes
+    interval: 15s
+    input_series:
+      - series: fencelog_leases{fencelog_namespace="well", state="held"}
+        values: 9x40
+      - series: fencelog_leases{fencelog_namespace="well", state="at_risk"}
+        values: 0x40
+      - series: fencelog_leases{fencelog_namespace="stuck", state="in_grace"}
+        values: 0x3 1x4 0x30
+      - series: fencelog_events_total{fencelog_namespace="brief", kind="at_risk"}
+        values: 0x3 1x36
+      - series: fencelog_events_total{fencelog_namespace="well", kind="granted"}
+        values: 0+5x40
+    promql_expr_test:
+      - eval_time: 30s
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogWorkersNearExpiry", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 90s
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogWorkersNearExpiry", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="stuck"}', value: 1}
+          - {labels: '{fencelog_namespace="brief"}', value: 1}
+      - eval_time: 5m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogWorkersNearExpiry", alertstate="firing"})
+        exp_samples: []
+
+  - name: one renewal in ten is late, or one in a hundred
+    interval: 15s
+    input_series:
+      - series: fencelog_renewal_ttl_left_ratio_bucket{fencelog_namespace="slow", le="0.5"}
+        values: 0+10x40
+      - series: fencelog_renewal_ttl_left_ratio_count{fencelog_namespace="slow"}
+        values: 0+100x40
+      - series: fencelog_renewal_ttl_left_ratio_bucket{fencelog_namespace="well", le="0.5"}
+        values: 0+1x40
+      - series: fencelog_renewal_ttl_left_ratio_count{fencelog_namespace="well"}
+        values: 0+100x40
+      - series: fencelog_renewal_ttl_left_ratio_bucket{fencelog_namespace="idle", le="0.5"}
+        values: 0x40
+      - series: fencelog_renewal_ttl_left_ratio_count{fencelog_namespace="idle"}
+        values: 0x40
+    promql_expr_test:
+      - eval_time: 4m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogSlowRenewals", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 6m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogSlowRenewals", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="slow"}', value: 1}
+
+  - name: a stale write, and a restart after one long ago
+    interval: 15s
+    input_series:
+      - series: fencelog_stale_writes_total{fencelog_namespace="stale"}
+        values: 0x3 1x40
+      - series: fencelog_stale_writes_total{fencelog_namespace="restarted"}
+        values: 3x3 0x40
+    promql_expr_test:
+      - eval_time: 2m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogStaleWrites", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="stale"}', value: 1}
+      - eval_time: 8m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogStaleWrites", alertstate="firing"})
+        exp_samples: []
+
+  - name: takeovers add up over coordinators, but transfers do not count
+    interval: 15s
+    input_series:
+      - series: fencelog_takeovers_total{fencelog_namespace="often", cause="expired", instance="a"}
+        values: 0x3 4x70
+      - series: fencelog_takeovers_total{fencelog_namespace="often", cause="max_hold", instance="b"}
+        values: 0x20 4x50
+      - series: fencelog_takeovers_total{fencelog_namespace="planned", cause="transferred"}
+        values: 0+1x70
+    promql_expr_test:
+      - eval_time: 4m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogFrequentTakeovers", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 10m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogFrequentTakeovers", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="often"}', value: 1}
+
+  - name: a failover is no outage, but a standby alone or nobody at all is
+    interval: 15s
+    input_series:
+      - series: fencelog_active{fencelog_namespace="failover", instance="a"}
+        values: 1x3 stale
+      - series: fencelog_active{fencelog_namespace="failover", instance="b"}
+        values: 0x4 1x40
+      - series: fencelog_active{fencelog_namespace="loading"}
+        values: 1x3 0x40
+      - series: fencelog_active{fencelog_namespace="gone"}
+        values: 1x3 stale
+    promql_expr_test:
+      - eval_time: 75s
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogNoActiveCoordinator", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 2m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogNoActiveCoordinator", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="loading"}', value: 1}
+          - {labels: '{fencelog_namespace="gone"}', value: 1}
+      - eval_time: 10m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogNoActiveCoordinator", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="loading"}', value: 1}
+          - {labels: '{fencelog_namespace="gone"}', value: 1}
+
+  - name: no coordinator was ever scraped
+    interval: 15s
+    input_series: []
+    promql_expr_test:
+      - eval_time: 1m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogNoActiveCoordinator", alertstate="firing"})
+        exp_samples:
+          - {labels: '{}', value: 1}
+
+  - name: Kafka is out of reach of all coordinators, or of one
+    interval: 15s
+    input_series:
+      - series: fencelog_kafka_up{fencelog_namespace="down"}
+        values: 1 0x10
+      - series: fencelog_kafka_up{fencelog_namespace="half", instance="a"}
+        values: 0x10
+      - series: fencelog_kafka_up{fencelog_namespace="half", instance="b"}
+        values: 1x10
+    promql_expr_test:
+      - eval_time: 30s
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogKafkaUnreachable", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 1m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogKafkaUnreachable", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="down"}', value: 1}
+
+  - name: a transaction stays open, or soon ends
+    interval: 15s
+    input_series:
+      - series: fencelog_log_blocked{fencelog_namespace="blocked"}
+        values: 0 1x10
+      - series: fencelog_log_blocked{fencelog_namespace="brief"}
+        values: 0 1 0x10
+    promql_expr_test:
+      - eval_time: 30s
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogLogBlocked", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 1m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogLogBlocked", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="blocked"}', value: 1}
+
+  - name: lag in records or in seconds, but not a burst
+    interval: 15s
+    input_series:
+      - series: fencelog_log_lag_records{fencelog_namespace="behind"}
+        values: 20000x20
+      - series: fencelog_log_lag_records{fencelog_namespace="burst"}
+        values: 20000x4 0x16
+      - series: fencelog_decision_latency_seconds_bucket{fencelog_namespace="slow", le="1.0"}
+        values: 0+90x20
+      - series: fencelog_decision_latency_seconds_bucket{fencelog_namespace="slow", le="2.5"}
+        values: 0+100x20
+      - series: fencelog_decision_latency_seconds_bucket{fencelog_namespace="slow", le="+Inf"}
+        values: 0+100x20
+      - series: fencelog_decision_latency_seconds_bucket{fencelog_namespace="well", le="1.0"}
+        values: 0+100x20
+      - series: fencelog_decision_latency_seconds_bucket{fencelog_namespace="well", le="+Inf"}
+        values: 0+100x20
+    promql_expr_test:
+      - eval_time: 1m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogLagging", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 3m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogLagging", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="behind"}', value: 1}
+          - {labels: '{fencelog_namespace="slow"}', value: 1}
+
+  - name: a coordinator alone, and one with a standby
+    interval: 15s
+    input_series:
+      - series: fencelog_active{fencelog_namespace="alone"}
+        values: 1x70
+      - series: fencelog_standby{fencelog_namespace="alone"}
+        values: 0x70
+      - series: fencelog_active{fencelog_namespace="pair", instance="a"}
+        values: 1x70
+      - series: fencelog_standby{fencelog_namespace="pair", instance="a"}
+        values: 0x70
+      - series: fencelog_standby{fencelog_namespace="pair", instance="b"}
+        values: 1x70
+    promql_expr_test:
+      - eval_time: 10m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogNoStandby", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 16m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogNoStandby", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="alone"}', value: 1}
+
+  - name: a webhook that drops warnings, and one that takes them
+    interval: 15s
+    input_series:
+      - series: fencelog_webhook_events_total{fencelog_namespace="full", result="dropped"}
+        values: 0x3 9x10
+      - series: fencelog_webhook_events_total{fencelog_namespace="well", result="delivered"}
+        values: 0+9x13
+    promql_expr_test:
+      - eval_time: 30s
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogWebhookFailing", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 2m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogWebhookFailing", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="full"}', value: 1}
