@@ -10,6 +10,7 @@ import io.javalin.http.HttpResponseException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.RejectedExecutionException;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.handler.ErrorHandler;
@@ -38,6 +39,10 @@ final class Problems implements Routes, Request.Handler {
         FencelogException.class,
         (failure, context) ->
             Problem.unavailable(String.valueOf(failure.getMessage())).send(context));
+    // An answer that comes from the log after the server's threads have gone.
+    routes.exception(
+        RejectedExecutionException.class,
+        (late, context) -> Problem.unavailable("the server is stopping").send(context));
     routes.exception(
         Exception.class,
         (bug, context) -> {
