@@ -47,6 +47,7 @@ final class DevCommand implements Runnable {
             dev.bootstrapServers(),
             service.url() + RegistryRoutes.PATH,
             data.toAbsolutePath().normalize());
+        System.out.printf("The dashboard is at %s/%n", service.url());
         shutdown.await(service.stopped());
       }
     }

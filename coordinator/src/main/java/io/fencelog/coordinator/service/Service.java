@@ -5,6 +5,7 @@ import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.KafkaTransport;
+import io.fencelog.coordinator.dashboard.Dashboard;
 import io.fencelog.coordinator.http.Api;
 import io.fencelog.coordinator.http.HttpServer;
 import io.fencelog.coordinator.http.Listener;
@@ -65,10 +66,16 @@ public final class Service implements AutoCloseable {
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
     var api = new Api(cluster, transport, coordinator);
     closers.push(api::close);
+    var dashboard = new Dashboard(cluster, transport, coordinator);
+    closers.push(dashboard::close);
     http =
         HttpServer.start(
             listener,
-            List.of(api, new RegistryRoutes(bindings), new MetricsRoute(coordinator.metrics())));
+            List.of(
+                api,
+                dashboard,
+                new RegistryRoutes(bindings),
+                new MetricsRoute(coordinator.metrics())));
     closers.push(http::close);
     // Once more, and first: the API would take the server's closing for callers hanging up.
     closers.push(api::close);

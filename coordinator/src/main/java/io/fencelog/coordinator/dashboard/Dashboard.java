@@ -1,0 +1,212 @@
+package io.fencelog.coordinator.dashboard;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fencelog.client.internal.Threads;
+import io.fencelog.client.internal.kafka.KafkaTransport;
+import io.fencelog.coordinator.access.Caller;
+import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.access.Verb;
+import io.fencelog.coordinator.http.Gate;
+import io.fencelog.coordinator.http.Input;
+import io.fencelog.coordinator.http.Problem;
+import io.fencelog.coordinator.http.Routes;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.schemas.WireSchema;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+
+/**
+ * The page, and the routes under {@code /ui} that it polls. They are private to it, and change with
+ * it.
+ *
+ * <p>They read this instance's copy of the state and the output topics, so they append nothing to
+ * the log and work on a standby. One thread answers them all, so that however many pages are open,
+ * they take at most one core from the decisions.
+ */
+public final class Dashboard implements Routes, AutoCloseable {
+  private static final int TROUBLES = 8;
+  private static final int PATIENCE_SECONDS = 3;
+  private static final Duration LINGER = Duration.ofMinutes(5);
+  private static final ObjectMapper JSON =
+      new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
+
+  /** Who asks, whom they ask, and how far its copy has got. {@code now} is Unix milliseconds. */
+  record Header(
+      String namespace,
+      boolean active,
+      String principal,
+      boolean authenticated,
+      boolean admin,
+      List<String> prefixes,
+      long position,
+      long logTime,
+      long now) {}
+
+  record Overview(Header header, @JsonUnwrapped Listing listing) {}
+
+  record Detail(Header header, ResourceSheet sheet) {}
+
+  record History(Journal.Excerpt events, Journal.Excerpt writes) {}
+
+  private final Cluster cluster;
+  private final Coordinator coordinator;
+  private final OnDemand<LeaseIndex> index;
+  private final OnDemand<Journal> events;
+  private final OnDemand<Journal> writes;
+  private final Pulse pulse = new Pulse();
+  private final ScheduledExecutorService thread =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-dashboard"));
+
+  /** The transport stays its owner's to close. */
+  public Dashboard(Cluster cluster, KafkaTransport transport, Coordinator coordinator) {
+    this.cluster = cluster;
+    this.coordinator = coordinator;
+    index =
+        new OnDemand<>("leases", LINGER, new IndexUpkeep(cluster, transport, coordinator.view()));
+    events =
+        new OnDemand<>(
+            "events",
+            LINGER,
+            new JournalUpkeep(
+                cluster,
+                cluster.namespace().events(),
+                value -> Mark.of(WireSchema.EVENT.codec().unframe(value))));
+    writes =
+        new OnDemand<>(
+            "writes",
+            LINGER,
+            new JournalUpkeep(
+                cluster,
+                cluster.namespace().writes(),
+                value -> Mark.of(WireSchema.WRITE.codec().unframe(value))));
+    var unused =
+        thread.scheduleWithFixedDelay(
+            () -> pulse.add(coordinator.metrics().snapshot()), 0, Pulse.STEP_SECONDS, SECONDS);
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    new Assets().addTo(routes);
+    routes.get("/ui/leases", this::leases);
+    routes.get("/ui/troubles", this::troubles);
+    routes.get("/ui/pulse", this::pulse);
+    routes.get("/ui/resource", this::resource);
+    routes.get("/ui/history", this::history);
+  }
+
+  private void leases(Context context) {
+    Caller caller = Gate.require(context, Verb.READ);
+    Input input = Input.query(context, "search", "page");
+    String search = input.nameOrEmpty("search");
+    long number = requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / Listing.PAGE), 1L);
+    // Without a copy there is nothing to index, and no need to ask Kafka anything.
+    Copy.read(coordinator.view(), Copy::position);
+    answer(
+        context,
+        index.get(),
+        leases -> {
+          int skip = (int) (number - 1) * Listing.PAGE;
+          var page = leases.page(caller.scope(), search, skip, Listing.PAGE);
+          return Copy.read(
+              coordinator.view(),
+              copy -> new Overview(header(caller, copy), Listing.of(copy, page)));
+        });
+  }
+
+  private void troubles(Context context) {
+    Caller caller = Gate.require(context, Verb.READ);
+    answer(context, events.get(), journal -> journal.troubles(caller.scope(), TROUBLES));
+  }
+
+  private void pulse(Context context) {
+    if (!Gate.require(context, Verb.READ).scope().equals(Scope.ALL)) {
+      throw Problem.forbidden("the charts count every resource, and this key has prefixes");
+    }
+    answer(context, CompletableFuture.completedFuture(pulse), Pulse::series);
+  }
+
+  private void resource(Context context) {
+    Input input = Input.query(context, "name", "fromKey");
+    String name = Input.required("name", input.name("name"));
+    String fromKey = input.nameOrEmpty("fromKey");
+    Caller caller = Gate.require(context, Verb.READ, name);
+    answer(
+        context,
+        CompletableFuture.completedFuture(coordinator.view()),
+        view ->
+            Copy.read(
+                view,
+                copy -> new Detail(header(caller, copy), ResourceSheet.of(copy, name, fromKey))));
+  }
+
+  private void history(Context context) {
+    String name = Input.required("name", Input.query(context, "name").name("name"));
+    Gate.require(context, Verb.READ, name);
+    answer(
+        context,
+        events.get().thenCombine(writes.get(), List::of),
+        both -> new History(both.get(0).watch(name), both.get(1).watch(name)));
+  }
+
+  private Header header(Caller caller, Copy copy) {
+    return new Header(
+        cluster.namespace().name(),
+        coordinator.active(),
+        caller.principal(),
+        caller.authenticated(),
+        caller.verbs().contains(Verb.ADMIN),
+        caller.scope().prefixes(),
+        copy.position(),
+        copy.logTime(),
+        Math.max(System.currentTimeMillis(), copy.appendTime()));
+  }
+
+  private <T> void answer(Context context, CompletableFuture<T> source, Function<T, Record> query) {
+    context.future(
+        () ->
+            source
+                .orTimeout(PATIENCE_SECONDS, SECONDS)
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(notYet(failure)))
+                .thenApplyAsync(query, thread)
+                .thenAccept(body -> context.contentType("application/json").result(json(body))));
+  }
+
+  private static Problem notYet(Throwable failure) {
+    if (failure instanceof TimeoutException) {
+      return Problem.unavailable("this instance is still reading, or cannot reach Kafka");
+    }
+    return Problem.unavailable(
+        String.valueOf(requireNonNullElse(failure.getCause(), failure).getMessage()));
+  }
+
+  private static byte[] json(Record body) {
+    try {
+      return JSON.writeValueAsBytes(body);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+    index.close();
+    events.close();
+    writes.close();
+  }
+}

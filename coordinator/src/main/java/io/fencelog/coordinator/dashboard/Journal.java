@@ -1,0 +1,113 @@
+package io.fencelog.coordinator.dashboard;
+
+import io.fencelog.coordinator.access.Scope;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The latest marks of one topic, by resource, in bounded memory. When it is full it forgets the
+ * resources that have been quiet longest, but not those that somebody is looking at. Thread-safe.
+ */
+final class Journal {
+  static final int MAX_MARKS = 20_000;
+  static final int MAX_MARKS_EACH = 200;
+  static final int MAX_WATCHED = 32;
+  private static final int MAX_TROUBLES = 1_000;
+
+  /**
+   * Some marks, oldest first.
+   *
+   * @param since the time after which none is missing, or 0 if none is missing at all
+   */
+  record Excerpt(List<Mark> marks, long since) {}
+
+  private static final class Track {
+    final Deque<Mark> marks = new ArrayDeque<>(2);
+    long since;
+
+    Track(long since) {
+      this.since = since;
+    }
+
+    void add(Mark mark, int most) {
+      marks.add(mark);
+      if (marks.size() > most) {
+        since = Math.max(since, marks.remove().at());
+      }
+    }
+  }
+
+  // Both in the order of use. A resource is in at most one.
+  private final Map<String, Track> unwatched = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<String, Track> watched = new LinkedHashMap<>();
+  private final Track troubles;
+  private int unwatchedMarks;
+
+  /** What an {@link Excerpt} says for a resource that has no track. */
+  private long since;
+
+  /** A journal that will be given every mark after a time, or from the first if that is 0. */
+  Journal(long since) {
+    this.since = since;
+    troubles = new Track(since);
+  }
+
+  synchronized void add(Mark mark) {
+    if (mark.showsTrouble()) {
+      troubles.add(mark, MAX_TROUBLES);
+    }
+    Track track = watched.get(mark.resource());
+    if (track != null) {
+      track.add(mark, MAX_MARKS_EACH);
+      return;
+    }
+    track = unwatched.computeIfAbsent(mark.resource(), resource -> new Track(since));
+    unwatchedMarks -= track.marks.size();
+    track.add(mark, MAX_MARKS_EACH);
+    unwatchedMarks += track.marks.size();
+    makeRoom();
+  }
+
+  /** A resource's marks. From now on, other resources do not crowd them out. */
+  synchronized Excerpt watch(String resource) {
+    Track track = watched.remove(resource);
+    if (track == null) {
+      track = unwatched.remove(resource);
+      track = track == null ? new Track(since) : track;
+      unwatchedMarks -= track.marks.size();
+    }
+    watched.put(resource, track);
+    if (watched.size() > MAX_WATCHED) {
+      String oldest = watched.keySet().iterator().next();
+      Track left = watched.remove(oldest);
+      if (left != null && !left.marks.isEmpty()) {
+        unwatched.put(oldest, left);
+        unwatchedMarks += left.marks.size();
+        makeRoom();
+      }
+    }
+    return new Excerpt(List.copyOf(track.marks), track.since);
+  }
+
+  /** The latest lost leases and fenced writes in a scope. */
+  synchronized Excerpt troubles(Scope scope, int most) {
+    var latest = new Track(troubles.since);
+    troubles.marks.stream()
+        .filter(mark -> scope.contains(mark.resource()))
+        .forEach(mark -> latest.add(mark, most));
+    return new Excerpt(List.copyOf(latest.marks), latest.since);
+  }
+
+  private void makeRoom() {
+    var quietest = unwatched.values().iterator();
+    while (unwatchedMarks > MAX_MARKS) {
+      Track forgotten = quietest.next();
+      quietest.remove();
+      unwatchedMarks -= forgotten.marks.size();
+      since = Math.max(since, forgotten.marks.getLast().at());
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package io.fencelog.coordinator.dashboard;
+
+import io.fencelog.coordinator.rules.State;
+import io.fencelog.state.EndedLease;
+import io.fencelog.state.Waiter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the state knows of one resource.
+ *
+ * @param last the latest lease to have ended
+ * @param queue the holders that are next in line
+ * @param nextKey the key with which the next page of entries starts
+ */
+record ResourceSheet(
+    @Nullable LeaseRow lease,
+    @Nullable Ended last,
+    int waiters,
+    List<String> queue,
+    List<EntryRow> entries,
+    @Nullable String nextKey) {
+  private static final int QUEUE_SHOWN = 5;
+  private static final int ENTRIES_SHOWN = 20;
+
+  record Ended(long token, String cause) {}
+
+  static ResourceSheet of(Copy copy, String resource, String fromKey) {
+    State state = copy.state();
+    String prefix = State.key(resource, "");
+    var waiters = new ArrayList<Waiter>();
+    state.waiters().scan(prefix, "", (key, waiter) -> waiters.add(waiter));
+    var entries = new ArrayList<EntryRow>();
+    state
+        .entries()
+        .scan(
+            prefix,
+            prefix + fromKey,
+            (key, entry) -> {
+              entries.add(EntryRow.of(key.substring(prefix.length()), entry));
+              return entries.size() <= ENTRIES_SHOWN;
+            });
+    String nextKey = entries.size() > ENTRIES_SHOWN ? entries.remove(ENTRIES_SHOWN).key() : null;
+    EndedLease ended = state.ended().get(resource);
+    return new ResourceSheet(
+        LeaseRow.of(copy, resource),
+        ended == null ? null : new Ended(ended.getToken(), ended.getCause()),
+        waiters.size(),
+        waiters.stream()
+            .sorted(Comparator.comparingLong(Waiter::getArrival))
+            .limit(QUEUE_SHOWN)
+            .map(waiter -> waiter.getTerms().getHolder())
+            .toList(),
+        entries,
+        nextKey);
+  }
+}

@@ -1,0 +1,50 @@
+// What surrounds every view: who is looking at what, and whether the picture is current.
+
+import { h, named, render } from './dom.js';
+import { moment } from './format.js';
+import { sentence } from './widgets.js';
+
+const part = (id) => document.getElementById(id);
+
+export function drawFrame({ header, poll, stalled, resource, signOut, locked }) {
+  const status = locked ? { label: 'Key needed', tone: 'idle' } : statusOf(poll, stalled);
+  const title = [resource, header?.namespace, 'Fencelog'].filter(Boolean).join(' · ');
+  if (document.title !== title) document.title = title;
+  part('view').classList.toggle('stale', Boolean(status.banner && poll.failure));
+  render(part('identity'), header && identity(header, signOut));
+  render(part('connection'), h(`span.connection.${status.tone}`, status.label));
+  render(part('banner'), status.banner && h(`p.banner.${status.tone}`, status.banner));
+}
+
+function statusOf({ data, failure, answeredAt }, stalled) {
+  if (failure) {
+    const label = { 0: 'Disconnected', 503: 'Not ready' }[failure.status] ?? 'Refused';
+    const banner = data && [
+      h('strong', `${label}. `),
+      `${sentence(failure.message)} This is how things stood at ${moment(answeredAt)}. Trying again…`,
+    ];
+    return { label, tone: failure.status === 503 ? 'warn' : 'bad', banner };
+  }
+  if (!data) return { label: 'Connecting', tone: 'idle' };
+  if (!stalled) return { label: 'Live', tone: 'good' };
+  const banner = [
+    h('strong', 'The log stands still. '),
+    'No coordinator is deciding, or this one is cut off from Kafka. ',
+    h('code', 'fencelog doctor'),
+    ' tells which.',
+  ];
+  return { label: 'Stalled', tone: 'warn', banner };
+}
+
+function identity({ namespace, active, authenticated, principal }, signOut) {
+  return [
+    h('span.namespace', h('span.quiet', 'namespace '), named(namespace)),
+    !active && h('span.chip', { title: 'This instance keeps a copy of the state' }, 'standby'),
+    authenticated &&
+      h(
+        'span.caller',
+        h('span.quiet', { title: 'The key’s principal' }, named(principal)),
+        h('button.small', { onclick: signOut }, 'Forget key'),
+      ),
+  ];
+}
