@@ -45,18 +45,18 @@ public final class Demo implements AutoCloseable {
   private final Path data;
   private final DevServer dev;
 
-  private Demo(PrintStream out, Path data) {
+  private Demo(PrintStream out, Path data, int port) {
     this.out = out;
     this.data = data;
-    dev = DevServer.start(data, 0, 0);
+    dev = DevServer.start(data, port, 0);
   }
 
   /** Starts the servers, and then the story on a thread of its own, which closing interrupts. */
-  public static Demo start(PrintStream out) throws IOException {
+  public static Demo start(PrintStream out, int port) throws IOException {
     out.println("Starting a Kafka broker and a coordinator...\n");
     Path data = Files.createTempDirectory("fencelog-demo");
     try {
-      var demo = new Demo(out, data);
+      var demo = new Demo(out, data, port);
       demo.teller.start();
       return demo;
     } catch (RuntimeException e) {
@@ -74,6 +74,7 @@ public final class Demo implements AutoCloseable {
     try {
       await(dev.service().ready());
       say("fencelog", "is serving, on Kafka at " + dev.bootstrapServers());
+      say("fencelog", "has its dashboard at " + dev.service().url() + "/");
       try (var a = new WorkerProcess(dev.bootstrapServers());
           var fencelog = Fencelog.connect(dev.bootstrapServers())) {
         pauseAndReplace(a, fencelog);
@@ -82,7 +83,8 @@ public final class Demo implements AutoCloseable {
       Report report = Audit.run(dev.cluster());
       report.lines().forEach(line -> say("audit", line));
       expect(report.passed(), "the audit to agree");
-      out.println("\nThe stale write never reached a reader. Next, try `fencelog dev`.");
+      out.println(
+          "\nThe stale write never reached a reader. Next, try `fencelog demo --swarm` or `fencelog dev`.");
       told.complete(null);
     } catch (IOException | InterruptedException | RuntimeException | Error e) {
       told.completeExceptionally(e);

@@ -1,4 +1,4 @@
-/** The story of a paused worker, told with real processes. */
+/** The story of a paused worker, told with real processes, and a swarm of agents to watch. */
 @NullMarked
 package io.fencelog.coordinator.demo;
 

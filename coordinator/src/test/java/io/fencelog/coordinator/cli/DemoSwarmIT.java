@@ -1,0 +1,30 @@
+package io.fencelog.coordinator.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.coordinator.testing.Cli;
+import io.fencelog.coordinator.testing.Http;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DemoSwarmIT {
+  @Test
+  void theAgentsAreAtWorkOnTheDashboardThatItNamesAndLeaveNothingBehind(@TempDir Path scratch) {
+    var command = Cli.command("demo", "--swarm");
+    command.add(1, "-Djava.io.tmpdir=" + scratch);
+    try (Cli swarm = Cli.start(new ProcessBuilder(command))) {
+      var http = new Http(swarm.awaitOutput("(http://\\S+)/\\s").group(1));
+      assertThat(http.get("/").body()).contains("<title>Fencelog</title>");
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .until(() -> http.get("/ui/history?name=plans/launch").body().contains("WRITTEN"));
+      // On a starved machine, the broker complains that its own heartbeat is late.
+      String logged = swarm.terminate().err().replaceAll(".*event queue overloaded.*", "");
+      assertThat(logged).doesNotContain("ERROR", "\tat ");
+    }
+    assertThat(scratch).isEmptyDirectory();
+  }
+}
