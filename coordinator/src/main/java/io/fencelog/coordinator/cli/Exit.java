@@ -10,6 +10,7 @@ public final class Exit {
   public static final int UNAVAILABLE = 12;
   public static final int VERSION_CONFLICT = 13;
   public static final int NOT_FOUND = 14;
+  public static final int FINISHED = 15;
 
   private Exit() {}
 }

@@ -32,7 +32,8 @@ public final class Main {
           "revoke",
           "transfer",
           "watch",
-          "run");
+          "run",
+          "mcp");
   private static final List<String> OPERATOR_VERBS =
       List.of(
           "key",

@@ -1,11 +1,12 @@
 package io.fencelog.coordinator.cli.client;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.coordinator.cli.Exit;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -15,15 +16,22 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Take a lease on a resource, and print its token.",
-      "Nothing renews it for you: call `renew`, or use `run`. Exits 10 if it is held."
+      "Nothing renews it for you: call `renew`, or use `run`. Exits 10 if it is held. With --any-of, --unless-key or --handed-to, the token is followed by a space and the resource."
     },
     footer = {
       "  token=$(fencelog acquire reports/daily --ttl 1m --wait 10s)",
-      "  fencelog acquire tasks/42 --holder agent-7 --lease-file task.lease"
+      "  fencelog acquire tasks/42 --holder agent-7 --lease-file task.lease",
+      "  fencelog acquire --any-of tasks/1 tasks/2 tasks/3 --unless-key result",
+      "  fencelog acquire --all-of accounts/a accounts/b --lease-file both.lease"
     })
 final class AcquireCommand extends ClientCommand {
-  @Parameters(paramLabel = "RESOURCE", arity = "0..1", description = "The name to lease.")
-  @Nullable String resource;
+  /** Refusals after which the ticket is known to hold nothing. */
+  private static final List<String> EMPTY_HANDED = List.of("HELD", "FINISHED", "NOT_FOUND");
+
+  @Parameters(
+      paramLabel = "RESOURCE",
+      description = "The name to lease, or several with --any-of or --all-of.")
+  List<String> resources = new ArrayList<>();
 
   @Mixin AcquireOptions options = new AcquireOptions();
 
@@ -36,52 +44,70 @@ final class AcquireCommand extends ClientCommand {
 
   @Override
   int run(Api api) {
-    LeaseFile saved = file == null ? null : LeaseFile.read(file, resource).orElse(null);
-    if (saved != null && saved.token() != null) {
-      return print(resume(api, saved), "token");
+    LeaseFile saved = file == null ? null : LeaseFile.read(file).orElse(null);
+    if (saved == null) {
+      Wanted wanted = options.wanted(resources);
+      return show(wanted, acquire(api, wanted, null));
     }
-    if (saved == null && resource == null) {
-      throw Failure.usage("name the RESOURCE to acquire");
+    Wanted asked = options.asksNothing(resources) ? saved.wanted() : options.wanted(resources);
+    saved.check(asked);
+    return show(
+        asked,
+        saved.token() != null
+            ? resume(api, saved, saved.token())
+            : acquire(api, saved.wanted(), saved.ticket()));
+  }
+
+  private int show(Wanted wanted, Json grant) {
+    if (json || !wanted.isPicked()) {
+      return print(grant, "token");
     }
-    String name = saved != null ? saved.resource() : requireNonNull(resource);
-    return print(acquire(api, name, saved == null ? null : saved.ticket()), "token");
+    // In this order, `read -r token resource` copes with spaces in a name.
+    Output.line(grant.required("token") + " " + grant.requiredText("resource"));
+    return Exit.DONE;
   }
 
   /** Never a new lease: the worker would carry on with what it knew under the old one. */
-  private static Json resume(Api api, LeaseFile saved) {
-    Json own = new Json().with("resource", saved.resource()).with("token", saved.token());
+  private static Json resume(Api api, LeaseFile saved, long token) {
     try {
-      return api.post("renew", own, Api.newId()).orThrow();
+      return api.post("renew", LeaseOptions.request(saved.resources(), token), Api.newId())
+          .orThrow();
     } catch (Failure failure) {
+      String letGo = saved.resources().size() > 1 ? "release --lease-file " : "remove ";
       throw failure.exit() == Exit.LOST
           ? failure.adding(
-              " To start afresh, remove " + saved.path() + ", acquire, and read the state again.")
+              " To start afresh, " + letGo + saved.path() + ", acquire, and read the state again.")
           : failure;
     }
   }
 
-  private Json acquire(Api api, String name, @Nullable String earlierTicket) {
+  private Json acquire(Api api, Wanted wanted, @Nullable String earlierTicket) {
     long start = System.nanoTime();
     String id = requestId == null ? Api.newId() : requestId;
     String ticket = requireNonNullElse(earlierTicket, id);
     boolean resumed = earlierTicket != null;
     Duration wait = options.wait;
     while (true) {
-      LeaseFile saved = file == null ? null : new LeaseFile(file, name, ticket, null).save();
-      Api.Response response = send(api, name, ticket, id, wait);
+      LeaseFile saved = file == null ? null : new LeaseFile(file, wanted, ticket).save();
+      Api.Response response = send(api, wanted, ticket, id, wait);
       if (response.ok()) {
         if (saved != null) {
-          saved.granted(response.body().required("token"));
+          saved.granted(response.body());
         }
         return response.body();
       }
+      String code = response.body().text("code", "");
       // Under the caller's own id, a second grant would break the promise of one effect.
       boolean again = resumed || (response.repeat() && requestId == null);
-      if (!again || !options.lostItsTicket(response.body().text("code", ""), start)) {
-        if (saved != null && (!resumed || response.refused("HELD"))) {
+      if (!again || !options.lostItsTicket(code, start)) {
+        if (saved != null && (!resumed || EMPTY_HANDED.contains(code))) {
           saved.delete();
         }
         return response.orThrow();
+      }
+      if (wanted.kind() == Wanted.Kind.ALL) {
+        // What is left of a set that lost a member would stand in the way.
+        withdraw(api, wanted, ticket);
       }
       id = Api.newId();
       ticket = id;
@@ -90,9 +116,11 @@ final class AcquireCommand extends ClientCommand {
     }
   }
 
-  private Api.Response send(Api api, String name, String ticket, String id, Duration wait) {
-    Json body = new Json().with("resource", name).with("ticket", ticket);
-    options.terms.addTo(body).with("holder", options.holder()).with("waitMs", wait);
+  private Api.Response send(Api api, Wanted wanted, String ticket, String id, Duration wait) {
+    Json body = wanted.toJson().with("ticket", ticket).with("waitMs", wait);
+    if (wanted.kind() != Wanted.Kind.HANDED) {
+      options.terms.addTo(body).with("holder", options.holder());
+    }
     try {
       return api.post("acquire", body, id, wait.plus(api.timeout()));
     } catch (Failure failure) {
@@ -101,16 +129,18 @@ final class AcquireCommand extends ClientCommand {
           && api.reached()
           && file == null
           && requestId == null) {
-        withdraw(api, name, ticket);
+        withdraw(api, wanted, ticket);
       }
       throw failure;
     }
   }
 
-  private static void withdraw(Api api, String name, String ticket) {
+  private static void withdraw(Api api, Wanted wanted, String ticket) {
+    Json body = wanted.withdrawal(ticket);
     try {
-      Json body = new Json().with("resource", name).with("ticket", ticket);
-      api.post("release", body, Api.newId(), Duration.ofSeconds(2));
+      if (body != null) {
+        api.post("release", body, Api.newId(), Duration.ofSeconds(2));
+      }
     } catch (Failure ignored) {
       // If there was a grant, nobody renews it.
     }

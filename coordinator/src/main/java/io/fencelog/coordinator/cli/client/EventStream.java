@@ -84,6 +84,10 @@ final class EventStream {
     String id = lastId;
     var data = new StringBuilder();
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+      // A read cannot be interrupted, but heartbeats bring the thread here.
+      if (Thread.currentThread().isInterrupted()) {
+        return true;
+      }
       if (line.startsWith("id:")) {
         id = line.substring(3).strip();
       } else if (line.startsWith("data:")) {

@@ -19,7 +19,11 @@ final class Failure extends RuntimeException {
           "waitMs", "--wait",
           "maxHoldMs", "--max-hold",
           "expectedVersion", "--expect-version",
-          "ifToken", "--if-token");
+          "ifToken", "--if-token",
+          "anyOf", "--any-of",
+          "allOf", "--all-of",
+          "unlessKey", "--unless-key",
+          "handedTo", "--handed-to");
 
   private final int exit;
   private final transient Json problem;
@@ -51,6 +55,7 @@ final class Failure extends RuntimeException {
           case "STALE_TOKEN", "UNKNOWN_TOKEN", "UNKNOWN_TICKET", "LEASE_ENDED" -> Exit.LOST;
           case "VERSION_CONFLICT" -> Exit.VERSION_CONFLICT;
           case "NOT_FOUND" -> Exit.NOT_FOUND;
+          case "FINISHED" -> Exit.FINISHED;
           case "INVALID", "TOO_LARGE", "REQUEST_ID_REUSED" -> Exit.USAGE;
           default -> Exit.FAILED;
         };

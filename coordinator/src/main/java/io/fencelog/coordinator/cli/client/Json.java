@@ -35,6 +35,10 @@ final class Json {
     return this;
   }
 
+  boolean has(String name) {
+    return fields.containsKey(name);
+  }
+
   @Nullable String text(String name) {
     return fields.get(name) instanceof String text ? text : null;
   }
@@ -49,11 +53,26 @@ final class Json {
 
   /** A number that every such answer of a Fencelog server has. */
   long required(String name) {
-    Long number = number(name);
-    if (number == null) {
+    return present(name, number(name));
+  }
+
+  String requiredText(String name) {
+    return present(name, text(name));
+  }
+
+  private static <T> T present(String name, @Nullable T value) {
+    if (value == null) {
       throw new Failure(Exit.FAILED, "the server's answer has no " + name + "; is it Fencelog?");
     }
-    return number;
+    return value;
+  }
+
+  /** Empty unless the field is a list of nothing but text. */
+  List<String> texts(String name) {
+    return fields.get(name) instanceof List<?> list
+            && list.stream().allMatch(String.class::isInstance)
+        ? list.stream().map(String.class::cast).toList()
+        : List.of();
   }
 
   List<Json> objects(String name) {

@@ -8,6 +8,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,12 +17,19 @@ import org.jspecify.annotations.Nullable;
  * any point leaves enough to find the grant again. Neither ticket nor token can name a successor's.
  *
  * @param token null until the grant is known
+ * @param picked the resource that the grant named, where the request left it open
  */
-record LeaseFile(Path path, String resource, String ticket, @Nullable Long token) {
-  private static final int MAX_BYTES = 16_384;
+record LeaseFile(
+    Path path, Wanted wanted, String ticket, @Nullable Long token, @Nullable String picked) {
+  /** Room for the longest list of the longest names. */
+  private static final int MAX_BYTES = 2 << 20;
+
+  LeaseFile(Path path, Wanted wanted, String ticket) {
+    this(path, wanted, ticket, null, null);
+  }
 
   /** Reads the file, if there is one. An empty one, as {@code mktemp} makes, counts as none. */
-  static Optional<LeaseFile> read(Path path, @Nullable String expectedResource) {
+  static Optional<LeaseFile> read(Path path) {
     byte[] bytes;
     if (Files.exists(path) && !Files.isRegularFile(path)) {
       throw Failure.usage("--lease-file " + path + " is not an ordinary file");
@@ -33,24 +41,11 @@ record LeaseFile(Path path, String resource, String ticket, @Nullable Long token
     } catch (IOException e) {
       throw new Failure(Exit.FAILED, "cannot read " + path + ": " + Failure.reason(e));
     }
-    if (bytes.length == 0) {
-      return Optional.empty();
-    }
-    LeaseFile file = parse(path, bytes);
-    if (expectedResource != null && !expectedResource.equals(file.resource)) {
-      throw Failure.usage(
-          path
-              + " is for '"
-              + file.resource
-              + "', not '"
-              + expectedResource
-              + "'; use one file for each lease");
-    }
-    return Optional.of(file);
+    return bytes.length == 0 ? Optional.empty() : Optional.of(parse(path, bytes));
   }
 
-  static LeaseFile require(Path path, @Nullable String expectedResource) {
-    return read(path, expectedResource)
+  static LeaseFile require(Path path) {
+    return read(path)
         .orElseThrow(
             () ->
                 Failure.lost(
@@ -60,10 +55,15 @@ record LeaseFile(Path path, String resource, String ticket, @Nullable Long token
   private static LeaseFile parse(Path path, byte[] bytes) {
     try {
       Json json = Json.parse(bytes);
-      String resource = json.text("resource");
+      Wanted wanted = Wanted.from(json);
       String ticket = json.text("ticket");
-      if (resource != null && ticket != null) {
-        return new LeaseFile(path, resource, ticket, json.number("token"));
+      Long token = json.number("token");
+      // A spoilt token must not pass for none, with which acquire could take a new lease.
+      if (wanted != null && ticket != null && json.has("token") == (token != null)) {
+        String picked = wanted.isPicked() ? json.text("resource") : null;
+        if (!wanted.isPicked() || (picked == null) == (token == null)) {
+          return new LeaseFile(path, wanted, ticket, token, picked);
+        }
       }
     } catch (IOException e) {
       // Reported below.
@@ -71,14 +71,63 @@ record LeaseFile(Path path, String resource, String ticket, @Nullable Long token
     throw Failure.usage(path + " is not a lease file; it was left as it is");
   }
 
+  /** What the lease covers. */
+  List<String> resources() {
+    if (picked != null) {
+      return List.of(picked);
+    }
+    if (wanted.isPicked()) {
+      throw unfinished();
+    }
+    return wanted.names();
+  }
+
+  /** The one resource to act on, of which the user may have named none. */
+  String member(@Nullable String named) {
+    List<String> resources = resources();
+    if (named == null && resources.size() > 1) {
+      throw Failure.usage(path + " is for " + wanted + ": name the RESOURCE that you mean");
+    }
+    if (named != null && !resources.contains(named)) {
+      throw isNotFor(Wanted.one(named));
+    }
+    return named == null ? resources.get(0) : named;
+  }
+
+  /** Refuses to go on with a lease that the user's request could not have led to. */
+  void check(Wanted asked) {
+    // A list of tasks may have changed since one of them was picked.
+    boolean offered =
+        picked != null
+            && (asked.kind() == Wanted.Kind.ONE || asked.kind() == Wanted.Kind.ANY)
+            && asked.names().contains(picked);
+    if (!offered && !wanted.isLike(asked)) {
+      throw isNotFor(asked);
+    }
+  }
+
+  Failure isNotFor(Wanted asked) {
+    Wanted own = picked == null ? wanted : Wanted.one(picked);
+    return Failure.usage(
+        path + " is for " + own + ", not " + asked + "; use one file for each lease");
+  }
+
+  Failure unfinished() {
+    return new Failure(
+        Exit.LOST,
+        path + " has no lease yet, as its acquire did not finish; run that acquire again");
+  }
+
   /** Saves a grant. */
-  LeaseFile granted(long grantedToken) {
-    return new LeaseFile(path, resource, ticket, grantedToken).save();
+  LeaseFile granted(Json grant) {
+    String resource = wanted.isPicked() ? grant.requiredText("resource") : null;
+    return new LeaseFile(path, wanted, ticket, grant.required("token"), resource).save();
   }
 
   /** Replaces the file in one step, readable by its owner alone. */
   LeaseFile save() {
-    Json json = new Json().with("resource", resource).with("ticket", ticket).with("token", token);
+    Json json =
+        wanted.toJson().with("resource", picked).with("ticket", ticket).with("token", token);
     try {
       Path draft = Files.createTempFile(path.toAbsolutePath().getParent(), ".lease", null);
       try {

@@ -2,6 +2,8 @@ package io.fencelog.coordinator.cli.client;
 
 import io.fencelog.coordinator.cli.Exit;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
@@ -28,22 +30,45 @@ final class LeaseOptions {
   }
 
   /** The lease file, if one was named. */
-  @Nullable LeaseFile saved(@Nullable String resource) {
+  @Nullable LeaseFile saved() {
     if (token != null && file != null) {
       throw Failure.usage("give --token or --lease-file, not both");
     }
-    return file == null ? null : LeaseFile.require(file, resource);
+    return file == null ? null : LeaseFile.require(file);
   }
 
-  /** The start of a request: the resource and the token. */
+  /** The start of a request about one resource, which may be a member of a set. */
   Json identify(Api api, @Nullable String resource) {
-    LeaseFile saved = saved(resource);
+    LeaseFile saved = saved();
+    return saved == null
+        ? identifyAll(api, List.of(required(resource)))
+        : request(List.of(saved.member(resource)), token(api, saved));
+  }
+
+  /** The start of a request about a whole lease. */
+  Json identifyAll(Api api, List<String> named) {
+    LeaseFile saved = saved();
     if (saved != null) {
-      Long known = saved.token() != null ? saved.token() : recover(api, saved);
-      return new Json().with("resource", saved.resource()).with("token", known);
+      requireWhole(saved, named);
+      return request(saved.resources(), token(api, saved));
     }
-    String name = required(resource);
-    return new Json().with("resource", name).with("token", token != null ? token : inherited(name));
+    required(named.isEmpty() ? null : named.get(0));
+    return request(named, token != null ? token : inherited(named));
+  }
+
+  /** Naming a part of a file's set must not renew or release the rest unawares. */
+  static void requireWhole(LeaseFile saved, List<String> named) {
+    if (!named.isEmpty() && !Set.copyOf(named).equals(Set.copyOf(saved.resources()))) {
+      throw saved.isNotFor(
+          named.size() == 1 ? Wanted.one(named.get(0)) : new Wanted(Wanted.Kind.ALL, named, null));
+    }
+  }
+
+  static Json request(List<String> resources, long token) {
+    return (resources.size() == 1
+            ? new Json().with("resource", resources.get(0))
+            : new Json().with("resources", resources))
+        .with("token", token);
   }
 
   static String required(@Nullable String resource) {
@@ -53,24 +78,30 @@ final class LeaseOptions {
     return resource;
   }
 
-  /** Finds the grant that an acquire did not live to save. */
-  private static Long recover(Api api, LeaseFile saved) {
-    Json byTicket = new Json().with("resource", saved.resource()).with("ticket", saved.ticket());
-    Long granted = api.post("renew", byTicket, Api.newId()).orThrow().number("token");
-    if (granted == null) {
-      throw new Failure(
-          Exit.HELD, saved.path() + " is still waiting for '" + saved.resource() + "'");
+  /** Finds the grant if an acquire did not live to save it. */
+  private static long token(Api api, LeaseFile saved) {
+    if (saved.token() != null) {
+      return saved.token();
     }
-    saved.granted(granted);
-    return granted;
+    // The other kinds are found only by asking again, which could make a new grant.
+    if (saved.wanted().kind() != Wanted.Kind.ONE) {
+      throw saved.unfinished();
+    }
+    Json byTicket = saved.wanted().toJson().with("ticket", saved.ticket());
+    Json answer = api.post("renew", byTicket, Api.newId()).orThrow();
+    if (answer.number("token") == null) {
+      throw new Failure(Exit.HELD, saved.path() + " is still waiting for " + saved.wanted());
+    }
+    saved.granted(answer);
+    return answer.required("token");
   }
 
-  /**
-   * Resources granted in one step share a token, so it counts only for the one that it came with.
-   */
-  private static Long inherited(String resource) {
+  /** Resources granted in one step share a token, so it counts only for those that it came with. */
+  private static long inherited(List<String> resources) {
     String inherited = System.getenv("FENCELOG_TOKEN");
-    if (inherited == null || !resource.equals(System.getenv("FENCELOG_RESOURCE"))) {
+    String one = System.getenv().getOrDefault("FENCELOG_RESOURCE", "");
+    List<String> set = System.getenv().getOrDefault("FENCELOG_RESOURCES", "").lines().toList();
+    if (inherited == null || !(set.contains(one) ? set : List.of(one)).containsAll(resources)) {
       throw Failure.usage("give the lease's --token, or its --lease-file");
     }
     try {

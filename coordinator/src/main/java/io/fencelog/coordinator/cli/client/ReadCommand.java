@@ -41,23 +41,25 @@ final class ReadCommand extends ClientCommand {
   @Override
   int run(Api api) {
     String name =
-        file == null
-            ? LeaseOptions.required(resource)
-            : LeaseFile.require(file, resource).resource();
+        file == null ? LeaseOptions.required(resource) : LeaseFile.require(file).member(resource);
     Json entry = api.get("read", new Json().with("resource", name).with("key", key)).orThrow();
     entry.required("version");
     if (json) {
       return print(entry);
     }
     String text = entry.text("value");
-    Output.bytes(
-        text != null
-            ? text.getBytes(UTF_8)
-            : Base64.getDecoder().decode(entry.text("valueBase64", "")));
+    Output.bytes(value(entry));
     if (text != null && !text.endsWith("\n") && toTerminal()) {
       Output.line("");
     }
     return Exit.DONE;
+  }
+
+  static byte[] value(Json entry) {
+    String text = entry.text("value");
+    return text != null
+        ? text.getBytes(UTF_8)
+        : Base64.getDecoder().decode(entry.text("valueBase64", ""));
   }
 
   /** Java 22 to 24 have a console even when the output is redirected. */

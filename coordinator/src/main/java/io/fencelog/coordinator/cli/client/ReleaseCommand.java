@@ -1,7 +1,8 @@
 package io.fencelog.coordinator.cli.client;
 
 import io.fencelog.coordinator.cli.Exit;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -16,20 +17,25 @@ import picocli.CommandLine.Parameters;
       "  fencelog release --lease-file task.lease"
     })
 final class ReleaseCommand extends ClientCommand {
-  @Parameters(paramLabel = "RESOURCE", arity = "0..1", description = "The leased name.")
-  @Nullable String resource;
+  @Parameters(paramLabel = "RESOURCE", description = "The leased name, or every name of a set.")
+  List<String> resources = new ArrayList<>();
 
   @Mixin LeaseOptions lease = new LeaseOptions();
 
   @Override
   int run(Api api) {
-    LeaseFile saved = lease.saved(resource);
+    LeaseFile saved = lease.saved();
     if (saved == null) {
-      return print(change(api, "release", lease.identify(api, resource)));
+      return print(change(api, "release", lease.identifyAll(api, resources)));
     }
-    Json body = new Json().with("resource", saved.resource()).with("token", saved.token());
-    if (saved.token() == null) {
-      body.with("ticket", saved.ticket());
+    LeaseOptions.requireWhole(saved, resources);
+    Json body =
+        saved.token() == null
+            ? saved.wanted().withdrawal(saved.ticket())
+            : LeaseOptions.request(saved.resources(), saved.token());
+    if (body == null) {
+      saved.delete();
+      return print(new Json());
     }
     Json answer;
     try {

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.cli.client;
 
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -12,13 +13,13 @@ import picocli.CommandLine.Parameters;
       "  fencelog renew --lease-file task.lease"
     })
 final class RenewCommand extends ClientCommand {
-  @Parameters(paramLabel = "RESOURCE", arity = "0..1", description = "The leased name.")
-  @Nullable String resource;
+  @Parameters(paramLabel = "RESOURCE", description = "The leased name, or every name of a set.")
+  List<String> resources = new ArrayList<>();
 
   @Mixin LeaseOptions lease = new LeaseOptions();
 
   @Override
   int run(Api api) {
-    return print(change(api, "renew", lease.identify(api, resource)));
+    return print(change(api, "renew", lease.identifyAll(api, resources)));
   }
 }

@@ -1,19 +1,11 @@
 package io.fencelog.coordinator.cli.client;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.fencelog.avro.CommandKind;
-import io.fencelog.avro.Outcome;
-import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseState;
-import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
-import io.fencelog.client.internal.Commands;
-import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.Keepers;
-import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.coordinator.cli.DurationConverter;
 import io.fencelog.coordinator.cli.Exit;
 import java.io.IOException;
@@ -25,44 +17,50 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.Spec;
 
 @Command(
     description = {
       "Run a command under a lease, and end it if the lease is lost.",
-      "The command gets FENCELOG_RESOURCE and FENCELOG_TOKEN. Exits 10 if the resource is held, 11 if the lease was lost, 12 if no server answered, and otherwise as the command did."
+      "The command gets FENCELOG_RESOURCE and FENCELOG_TOKEN. Exits 10 if the resource is held, 11 if the lease was lost, 12 if no server answered, 14 if nothing was handed over, 15 if all is finished, and otherwise as the command did."
     },
-    customSynopsis = "fencelog run RESOURCE [OPTIONS] -- COMMAND...",
+    customSynopsis = "fencelog run RESOURCE... [OPTIONS] -- COMMAND...",
     footer = {
       "  fencelog run db/migrate --wait 5m -- ./migrate.sh",
-      "  fencelog run reports/daily --once \"$(date -u +%%F)\" -- ./report.sh"
+      "  fencelog run reports/daily --once \"$(date -u +%%F)\" -- ./report.sh",
+      "  fencelog run --any-of gpu/0 gpu/1 --wait 1h -- ./train.sh",
+      "  fencelog run scheduler --lead -- ./scheduler"
     })
 final class RunCommand extends ClientCommand {
   private static final Duration LEAST_GRACE = Duration.ofSeconds(1);
+  private static final Duration FOR_EVER = Duration.ofDays(3_650);
+  private static final List<Integer> SETBACKS = List.of(Exit.LOST, Exit.HELD, Exit.UNAVAILABLE);
 
   // As a shell has them.
   private static final int CANNOT_EXECUTE = 126;
   private static final int NO_SUCH_COMMAND = 127;
 
-  @Parameters(index = "0", paramLabel = "RESOURCE", description = "The name to lease.")
-  String resource = "";
-
   @Parameters(
-      index = "1..*",
-      paramLabel = "COMMAND",
-      description = "The program and its arguments, after --.")
-  List<String> command = new ArrayList<>();
+      paramLabel = "RESOURCE... -- COMMAND...",
+      hideParamSyntax = true,
+      description = "What to lease, and after -- the program and its arguments.")
+  List<String> words = new ArrayList<>();
 
   @Mixin AcquireOptions options = new AcquireOptions();
+
+  @Option(
+      names = "--lead",
+      description =
+          "Wait without limit. After a loss, end the command, wait again and start it anew.")
+  boolean lead;
 
   @Option(
       names = "--once",
@@ -84,14 +82,19 @@ final class RunCommand extends ClientCommand {
   /** What to exit with if a signal has begun the JVM's shutdown. Empty leaves the signal's code. */
   private final CompletableFuture<Optional<Integer>> ended = new CompletableFuture<>();
 
+  private List<String> command = List.of();
+
   @Override
   int run(Api api) throws InterruptedException {
-    if (!checkArguments()) {
+    Wanted wanted = readArguments();
+    // Better known before a long wait.
+    if (ProcessFamily.find(command.get(0)).isEmpty()) {
+      Output.note("cannot run '" + command.get(0) + "': no such executable file");
       return command.get(0).contains("/") && Files.exists(Path.of(command.get(0)))
           ? CANNOT_EXECUTE
           : NO_SUCH_COMMAND;
     }
-    if (once != null && once.isDone(api, resource)) {
+    if (once != null && once.isDone(api, wanted.names().get(0))) {
       return Exit.DONE;
     }
     // The lease keeper and Avro would start logback, only to say nothing.
@@ -100,12 +103,8 @@ final class RunCommand extends ClientCommand {
     var job = new Job(killAfter);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> onSignal(job)));
     Optional<Integer> exit = Optional.empty();
-    var transport = new HttpTransport(api);
-    try (var keepers = new Keepers(transport)) {
-      KeptLease lease = acquire(api, keepers, job);
-      if (lease != null) {
-        exit = Optional.of(hold(api, transport, lease, job));
-      }
+    try {
+      exit = serve(api, wanted, job);
     } catch (Failure failure) {
       report(failure);
       exit = Optional.of(failure.exit());
@@ -134,23 +133,36 @@ final class RunCommand extends ClientCommand {
     ended.join().ifPresent(Runtime.getRuntime()::halt);
   }
 
-  /** Returns false if there is no such program, which is better known before a long wait. */
-  private boolean checkArguments() {
-    List<String> typed = requireNonNull(spec).commandLine().getParseResult().originalArgs();
+  private Wanted readArguments() {
+    ParseResult parsed = requireNonNull(spec).commandLine().getParseResult();
+    List<String> typed = parsed.originalArgs();
     // Without the dashes, the command's options could be taken for ours.
     int dashes = typed.indexOf("--");
-    if (command.isEmpty() || dashes < 0 || typed.size() - dashes <= command.size()) {
+    int names = dashes < 0 ? words.size() : words.size() - (typed.size() - dashes - 1);
+    if (names == 0 && !words.isEmpty() && words.get(0).startsWith("-")) {
+      // A name that starts with a dash can only come after them.
+      names = 1;
+    }
+    if (names < 0 || names >= words.size()) {
       throw Failure.usage(
           "put -- before the command: fencelog run RESOURCE [OPTIONS] -- COMMAND...");
     }
+    command = words.subList(names, words.size());
+    Wanted wanted = options.wanted(words.subList(0, names));
     if (options.terms.grace != null) {
       requireGrace(options.terms.grace);
     }
-    if (ProcessFamily.find(command.get(0)).isEmpty()) {
-      Output.note("cannot run '" + command.get(0) + "': no such executable file");
-      return false;
+    if (once != null && wanted.kind() != Wanted.Kind.ONE) {
+      throw Failure.usage("--once needs one plain RESOURCE, under which to record the success");
     }
-    return true;
+    if (lead) {
+      if (parsed.hasMatchedOption("--wait") || requestId != null) {
+        throw Failure.usage(
+            "--lead asks again without limit, so it takes no --wait or --request-id");
+      }
+      options.wait = FOR_EVER;
+    }
+    return wanted;
   }
 
   private static void requireGrace(Duration grace) {
@@ -159,90 +171,68 @@ final class RunCommand extends ClientCommand {
     }
   }
 
-  /** Returns null if a signal came first. */
-  private @Nullable KeptLease acquire(Api api, Keepers keepers, Job job)
-      throws InterruptedException {
-    long start = System.nanoTime();
-    for (Duration wait = options.wait; ; wait = options.waitLeft(start)) {
-      // The ticket is never the request id: two runs with one id must not share a lease.
-      var acquire = Commands.byTicket(CommandKind.ACQUIRE, resource, Api.newId());
-      Json terms = options.terms.addTo(new Json());
-      acquire.setHolder(options.holder());
-      acquire.setTtlMs(terms.number("ttlMs"));
-      acquire.setGraceMs(terms.number("graceMs"));
-      acquire.setMaxHoldMs(terms.number("maxHoldMs"));
-      acquire.setWaitMs(wait.toMillis());
-      KeptLease lease = keepers.keep(acquire, new Call("", false, requestId, api.timeout()), job);
-      if (!job.waitFor(lease.decision())) {
-        release(lease);
-        return null;
-      }
-      Answer answer = decision(lease);
-      if (!answer.refused()) {
-        return lease;
-      }
-      Outcome refusal = answer.outcome();
-      String code = String.valueOf(refusal.getCode());
-      if (!answer.repeat() || requestId != null || !options.lostItsTicket(code, start)) {
-        throw Failure.refused(
-            new Json()
-                .with("code", code)
-                .with("detail", Refusals.explain(acquire, refusal))
-                .with("holder", refusal.getHolder())
-                .with("remainingMs", refusal.getRemainingMs()));
-      }
-    }
-  }
-
-  private static Answer decision(KeptLease lease) {
-    try {
-      return lease.decision().join();
-    } catch (CompletionException e) {
-      for (Throwable cause = e; cause != null; cause = cause.getCause()) {
-        if (cause instanceof Failure failure) {
-          throw failure;
+  /** Returns the exit code, or nothing if a signal came while there was no lease. */
+  private Optional<Integer> serve(Api api, Wanted wanted, Job job) throws InterruptedException {
+    var transport = new HttpTransport(api);
+    var call = new Call("", false, requestId, api.timeout());
+    try (var keepers = new Keepers(transport)) {
+      do {
+        try {
+          Grant grant = Grant.acquire(keepers, call, wanted, options, job);
+          return grant == null ? Optional.empty() : Optional.of(hold(api, transport, grant, job));
+        } catch (Failure failure) {
+          // A server that was never reached is likelier a wrong address than an outage.
+          boolean passing = SETBACKS.contains(failure.exit()) && api.reached();
+          if (!lead || !passing || job.isCancelled() || job.hasSurvivors()) {
+            throw failure;
+          }
+          report(failure.adding("; standing again"));
         }
-      }
-      throw new Failure(
-          Exit.UNAVAILABLE, String.valueOf(requireNonNullElse(e.getCause(), e).getMessage()));
+      } while (job.waitFor(new CompletableFuture<>().completeOnTimeout(true, 1, SECONDS)));
     }
+    return Optional.empty();
   }
 
-  private int hold(Api api, HttpTransport transport, KeptLease lease, Job job)
+  private int hold(Api api, HttpTransport transport, Grant grant, Job job)
       throws InterruptedException {
-    Outcome grant = decision(lease).outcome();
-    Duration grace = Duration.ofMillis(grant.getGraceMs());
+    String resource = grant.resources().get(0);
     int exit = Exit.DONE;
+    Future<?> listening = transport.listenForEnd(grant.resources(), grant.token());
     try {
-      requireGrace(grace);
+      requireGrace(grant.grace());
       // Another host may have finished between the first look and the grant.
       if (once == null || !once.isDone(api, resource)) {
-        transport.listenForEnd(resource, grant.getToken());
-        exit = job.run(process(api, grant.getToken()), lease, grace);
-        if (lease.state() == LeaseState.LOST) {
-          throw lost(requireNonNull(lease.loss()));
+        exit = job.run(process(api, grant), grant.lease(), grant.grace());
+        if (grant.lease().state() == LeaseState.LOST) {
+          throw Grant.lost(requireNonNull(grant.lease().loss()));
         }
         // A command that was told to stop may exit 0 with its work unfinished.
         if (exit == Exit.DONE && once != null && !job.isCancelled()) {
-          once.recordSuccess(api, resource, grant.getToken(), options.holder());
+          once.recordSuccess(api, resource, grant.token(), options.holder());
         }
       }
     } catch (IOException e) {
       throw new Failure(CANNOT_EXECUTE, "cannot run '" + command.get(0) + "': " + e.getMessage());
     } finally {
+      listening.cancel(true);
       if (!job.hasSurvivors()) {
-        release(lease);
+        Grant.release(grant.lease());
       }
     }
     return exit;
   }
 
-  private ProcessBuilder process(Api api, long token) {
+  private ProcessBuilder process(Api api, Grant grant) {
     var builder = new ProcessBuilder(command).inheritIO();
     Map<String, String> environment = builder.environment();
     environment.put("FENCELOG_URL", api.server().url());
-    environment.put("FENCELOG_RESOURCE", resource);
-    environment.put("FENCELOG_TOKEN", String.valueOf(token));
+    environment.put("FENCELOG_RESOURCE", grant.resources().get(0));
+    environment.put("FENCELOG_TOKEN", String.valueOf(grant.token()));
+    // An outer run's set does not go with this token.
+    environment.remove("FENCELOG_RESOURCES");
+    if (options.all) {
+      environment.put("FENCELOG_RESOURCES", String.join("\n", grant.resources()));
+    }
     // The launcher changes a C locale for Java's sake, and says here what it was.
     for (String name : List.of("LC_ALL", "LC_CTYPE")) {
       String original = System.getProperty("fencelog.original." + name);
@@ -251,23 +241,5 @@ final class RunCommand extends ClientCommand {
       }
     }
     return builder;
-  }
-
-  private static void release(KeptLease lease) throws InterruptedException {
-    try {
-      // A lost lease is about to run out anyway, and its server is probably out of reach.
-      lease.release().get(lease.loss() == null ? Long.MAX_VALUE : 2_000, MILLISECONDS);
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof LeaseLostException loss) {
-        throw lost(loss);
-      }
-      Output.note("the release was not confirmed, so the lease is left to run out");
-    } catch (TimeoutException ignored) {
-      // The loss is what gets reported.
-    }
-  }
-
-  private static Failure lost(LeaseLostException loss) {
-    return new Failure(Exit.LOST, String.valueOf(loss.getMessage()));
   }
 }

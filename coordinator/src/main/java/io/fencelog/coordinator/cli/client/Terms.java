@@ -30,6 +30,10 @@ final class Terms {
       description = "The longest that renewals can make it last.")
   @Nullable Duration maxHold;
 
+  boolean given() {
+    return ttl != null || grace != null || maxHold != null;
+  }
+
   Json addTo(Json body) {
     return body.with("ttlMs", ttl).with("graceMs", grace).with("maxHoldMs", maxHold);
   }

@@ -37,9 +37,9 @@ final class WriteCommand extends ClientCommand {
 
   @Override
   int run(Api api) {
-    LeaseFile saved = lease.saved(null);
+    LeaseFile saved = lease.saved();
     boolean valueAlone =
-        words.size() == 1 && saved != null && !saved.resource().equals(words.get(0));
+        words.size() == 1 && saved != null && !saved.resources().contains(words.get(0));
     if (words.size() != 2 && !valueAlone) {
       throw Failure.usage("give the RESOURCE and one VALUE, or - to read it from standard input");
     }

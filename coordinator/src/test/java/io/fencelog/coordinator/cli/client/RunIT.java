@@ -10,6 +10,7 @@ import io.fencelog.coordinator.testing.TestService;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -138,6 +139,36 @@ class RunIT {
 
     assertThat(run.awaitExit().exit()).isEqualTo(Exit.LOST);
     assertThat(run.err()).contains("was revoked");
+  }
+
+  @Test
+  void aSetEndsWithAnyOfItsMembersAndTheRestIsReleased() throws InterruptedException {
+    shell.with(
+        "COMMAND",
+        "echo \"$FENCELOG_RESOURCES\"; fencelog write both/b v; echo started; sleep 300");
+    Cli run = start("--all-of both/a both/b --ttl 30s --grace 5m -- sh -c \"$COMMAND\"");
+
+    try (var fencelog = SERVICE.connect()) {
+      fencelog.revoke("both/b", "looping");
+
+      assertThat(run.awaitExit().exit()).isEqualTo(Exit.LOST);
+      assertThat(run.out()).isEqualTo("both/a\nboth/b\n1\nstarted\n");
+      assertThat(run.err()).contains("'both/b'", "was revoked");
+      fencelog.lease("both/a").waitUpTo(Duration.ofMinutes(1)).acquire().close();
+    }
+  }
+
+  @Test
+  void aLeaderStandsAgainAfterALossAndEndsWithItsCommand() {
+    shell.with("COMMAND", "test -e led && exit 7; touch led; echo started; sleep 300");
+    Cli run = start("leader --lead --ttl 30s -- sh -c \"$COMMAND\"");
+
+    try (var fencelog = SERVICE.connect()) {
+      fencelog.revoke("leader", "deposed");
+    }
+
+    assertThat(run.awaitExit().exit()).isEqualTo(7);
+    assertThat(run.err()).contains("was revoked", "standing again");
   }
 
   @Test

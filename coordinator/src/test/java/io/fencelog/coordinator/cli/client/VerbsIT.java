@@ -87,6 +87,42 @@ class VerbsIT {
     assertThat(out).matches("(\\d+)\n\\1\nexit 11\nexit 11\n");
   }
 
+  @Test
+  void aLeaseFileFindsWhichOfAListItGotAndNeverASuccessors() {
+    String out =
+        shell.output(
+            """
+            fencelog acquire --any-of 'pool/a b' pool/c --ttl 5m --holder same --lease-file lease
+            sed 's/,"token":[0-9]*//; s/,"resource":"[^"]*"//' lease >early
+            cp early earlier
+            fencelog acquire --lease-file early --holder same
+            fencelog transfer 'pool/a b' --holder same --ttl 5m >/dev/null
+            fencelog write --lease-file early value || echo "exit $?"
+            fencelog acquire --lease-file earlier --holder same
+            """);
+
+    assertThat(out).matches("(\\d+) pool/a b\n\\1 pool/a b\nexit 11\n\\d+ pool/c\n");
+  }
+
+  @Test
+  void aSetIsRenewedWholeAndAfterALossTheRestCanBeReleased() throws InterruptedException {
+    String out =
+        shell.output(
+            """
+            token=$(fencelog acquire --all-of set/a set/b --ttl 5m --lease-file lease)
+            fencelog renew set/b set/a --token "$token"
+            fencelog revoke set/b >/dev/null
+            fencelog renew --lease-file lease 2>&1 || echo "exit $?"
+            fencelog release --lease-file lease || true
+            test ! -e lease
+            """);
+
+    assertThat(out).matches(".*'set/b'.* was revoked.*\nexit 11\n");
+    try (var fencelog = SERVICE.connect()) {
+      fencelog.lease("set/a").acquire().close();
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"acquire %s", "run %s"})
   void aWaiterWhoseConnectionBreaksStillGetsItsTurn(String verb)

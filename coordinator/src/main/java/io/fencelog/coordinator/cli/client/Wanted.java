@@ -1,0 +1,88 @@
+package io.fencelog.coordinator.cli.client;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an acquire asks for.
+ *
+ * @param names the resources, or for {@code HANDED} the holder
+ */
+record Wanted(Kind kind, List<String> names, @Nullable String unlessKey) {
+  enum Kind {
+    ONE,
+    ANY,
+    ALL,
+    HANDED
+  }
+
+  static Wanted one(String resource) {
+    return new Wanted(Kind.ONE, List.of(resource), null);
+  }
+
+  /** Reads what {@link #toJson} wrote. */
+  static @Nullable Wanted from(Json json) {
+    List<String> any = json.texts("anyOf");
+    List<String> all = json.texts("allOf");
+    String holder = json.text("handedTo");
+    String resource = json.text("resource");
+    if (!any.isEmpty()) {
+      return new Wanted(Kind.ANY, any, json.text("unlessKey"));
+    }
+    if (!all.isEmpty()) {
+      return new Wanted(Kind.ALL, all, null);
+    }
+    if (holder != null) {
+      return new Wanted(Kind.HANDED, List.of(holder), null);
+    }
+    return resource == null ? null : one(resource);
+  }
+
+  /** As the start of a request to acquire. */
+  Json toJson() {
+    return switch (kind) {
+      case ONE -> new Json().with("resource", names.get(0));
+      case ANY -> new Json().with("anyOf", names).with("unlessKey", unlessKey);
+      case ALL -> new Json().with("allOf", names);
+      case HANDED -> new Json().with("handedTo", names.get(0));
+    };
+  }
+
+  /** Whether only the grant tells which resource it is. */
+  boolean isPicked() {
+    return kind == Kind.ANY || kind == Kind.HANDED;
+  }
+
+  /** Whether it asks for the same, in any order. */
+  boolean isLike(Wanted other) {
+    return kind == other.kind
+        && Set.copyOf(names).equals(Set.copyOf(other.names))
+        && Objects.equals(unlessKey, other.unlessKey);
+  }
+
+  /** The request that takes back an attempt, if this kind can leave anything behind. */
+  @Nullable Json withdrawal(String ticket) {
+    return switch (kind) {
+      case ONE -> new Json().with("resource", names.get(0)).with("ticket", ticket);
+      case ANY, ALL -> new Json().with("resources", names).with("ticket", ticket);
+      case HANDED -> null;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return switch (kind) {
+      case ONE -> quote(names);
+      case ANY -> "any of " + quote(names);
+      case ALL -> "all of " + quote(names);
+      case HANDED -> "a lease handed to " + quote(names);
+    };
+  }
+
+  static String quote(List<String> names) {
+    String shown = "'" + String.join("', '", names.subList(0, Math.min(3, names.size()))) + "'";
+    return names.size() > 3 ? shown + " and " + (names.size() - 3) + " more" : shown;
+  }
+}

@@ -1,0 +1,91 @@
+package io.fencelog.coordinator.mcp;
+
+import io.modelcontextprotocol.spec.McpSchema.JSONRPCMessage;
+import io.modelcontextprotocol.spec.McpSchema.JSONRPCNotification;
+import io.modelcontextprotocol.spec.McpSchema.JSONRPCRequest;
+import io.modelcontextprotocol.spec.McpServerSession;
+import io.modelcontextprotocol.spec.McpServerTransport;
+import io.modelcontextprotocol.spec.McpServerTransportProvider;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/**
+ * Adds two things to the SDK's transport, without which leases would be kept for nobody: it tells
+ * when the client has gone, and it interrupts a call that the client has cancelled.
+ */
+final class Connection implements McpServerTransportProvider {
+  private final McpServerTransportProvider stdio;
+  private final CompletableFuture<Void> ended = new CompletableFuture<>();
+  private final Map<Object, Sinks.Empty<Void>> running = new ConcurrentHashMap<>();
+
+  Connection(McpServerTransportProvider stdio) {
+    this.stdio = stdio;
+  }
+
+  void awaitEnd() {
+    ended.join();
+  }
+
+  @Override
+  public void setSessionFactory(McpServerSession.Factory factory) {
+    stdio.setSessionFactory(transport -> new Watched(factory.create(transport), transport));
+  }
+
+  @Override
+  public Mono<Void> notifyClients(String method, Object params) {
+    return stdio.notifyClients(method, params);
+  }
+
+  @Override
+  public Mono<Void> closeGracefully() {
+    return stdio.closeGracefully();
+  }
+
+  /** Stands between the transport and the real session, which is a class with no interface. */
+  private final class Watched extends McpServerSession {
+    private final McpServerSession session;
+
+    Watched(McpServerSession session, McpServerTransport transport) {
+      super(
+          session.getId(),
+          Duration.ofSeconds(10),
+          transport,
+          r -> Mono.empty(),
+          Map.of(),
+          Map.of());
+      this.session = session;
+    }
+
+    @Override
+    public Mono<Void> handle(JSONRPCMessage message) {
+      if (message instanceof JSONRPCRequest request) {
+        Sinks.Empty<Void> cancelled = Sinks.empty();
+        running.put(request.id(), cancelled);
+        return session
+            .handle(request)
+            .takeUntilOther(cancelled.asMono())
+            .doFinally(signal -> running.remove(request.id(), cancelled));
+      }
+      if (message instanceof JSONRPCNotification notice
+          && notice.method().equals("notifications/cancelled")) {
+        Object id = notice.params() instanceof Map<?, ?> params ? params.get("requestId") : null;
+        Sinks.Empty<Void> cancelled = id == null ? null : running.get(id);
+        if (cancelled != null) {
+          cancelled.tryEmitEmpty();
+        }
+        return Mono.empty();
+      }
+      return session.handle(message);
+    }
+
+    @Override
+    public void close() {
+      session.close();
+      ended.complete(null);
+    }
+  }
+}
