@@ -4,13 +4,12 @@ python leader.py NAME [ROUNDS]
 """
 
 import json
-import math
 import sys
 
 from fencelog import Fencelog, Lease, LeaseLostError
 
 
-def lead(lease: Lease, rounds: float) -> None:
+def publish(lease: Lease, rounds: float) -> None:
     # Read only now: the last leader may have written until the moment of this grant.
     entry = lease.read("routing")
     generation = json.loads(entry.value)["generation"] if entry else 0
@@ -22,13 +21,12 @@ def lead(lease: Lease, rounds: float) -> None:
 
 
 def main(name: str, rounds: str = "inf") -> None:
+    def deposed(loss: LeaseLostError) -> None:
+        print(f"{name} stands by again: {loss}", flush=True)
+
     with Fencelog() as fencelog:
-        while True:
-            try:
-                with fencelog.lease("config/router", holder=name, ttl=10, wait=math.inf) as lease:
-                    return lead(lease, float(rounds))
-            except LeaseLostError as loss:
-                print(f"{name} stands by again: {loss}", flush=True)
+        candidate = fencelog.lease("config/router", holder=name, ttl=10, on_lost=deposed)
+        candidate.lead(lambda lease: publish(lease, float(rounds)))
 
 
 if __name__ == "__main__":

@@ -15,9 +15,10 @@ TASK = "tasks/summarise-report"
 PATIENCE = 1.0
 
 
-def agent(fencelog: Fencelog, name: str, token: int, model_answers: Event) -> None:
+def agent(fencelog: Fencelog, name: str, started: Event, model_answers: Event) -> None:
     try:
-        with fencelog.lease(TASK, holder=name).adopt(token) as lease:
+        with fencelog.lease_handed_to(name, wait=60) as lease:
+            started.set()
             model_answers.wait()
             lease.write("result", f"summary by {name}")
     except LeaseLostError as loss:
@@ -25,17 +26,19 @@ def agent(fencelog: Fencelog, name: str, token: int, model_answers: Event) -> No
 
 
 def main() -> None:
-    slow_model, quick_model = Event(), Event()
+    started, slow_model, quick_model = Event(), Event(), Event()
     quick_model.set()
     with Fencelog() as fencelog, ThreadPoolExecutor() as agents:
-        token = fencelog.transfer(TASK, "agent-1")
-        stuck = agents.submit(agent, fencelog, "agent-1", token, slow_model)
+        stuck = agents.submit(agent, fencelog, "agent-1", started, slow_model)
+        spare = agents.submit(agent, fencelog, "agent-2", Event(), quick_model)
         try:
+            token = fencelog.transfer(TASK, "agent-1")
+            started.wait(60)
             time.sleep(PATIENCE)
             # With if_token, this fails rather than take the task from anyone but agent-1.
-            token = fencelog.transfer(TASK, "agent-2", if_token=token, reason="no result in time")
+            fencelog.transfer(TASK, "agent-2", if_token=token, reason="no result in time")
             print("reassigned the task to agent-2")
-            agents.submit(agent, fencelog, "agent-2", token, quick_model).result()
+            spare.result()
         finally:
             slow_model.set()
         stuck.result()

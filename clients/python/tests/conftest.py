@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from fencelog import AsyncFencelog, Fencelog, Kafka
-from support import PATIENCE, ROOT, eventually, free_port, require
+from support import FENCELOG, PATIENCE, eventually, free_port, require
 
 for name in ("FENCELOG_URL", "FENCELOG_KEY", "FENCELOG_CA_FILE"):
     os.environ.pop(name, None)
@@ -30,10 +30,8 @@ class Server:
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """FENCELOG_TEST_COMMAND, one word a line, stands in for the launcher."""
-    command = os.environ.get("FENCELOG_TEST_COMMAND", str(ROOT / "fencelog")).splitlines()
     data = tmp_path_factory.mktemp("fencelog")
-    command += ["dev", "--data", str(data), "--port", "0", "--kafka-port", "0"]
+    command = [*FENCELOG, "dev", "--data", str(data), "--port", "0", "--kafka-port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             ready = next((line for line in process.stdout if "ready" in line), None)

@@ -17,6 +17,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[3]
 WORKERS = Path(__file__).parent / "workers"
 PATIENCE = 90
+# The variable, one word a line, stands in for the launcher.
+FENCELOG = os.environ.get("FENCELOG_TEST_COMMAND", str(ROOT / "fencelog")).splitlines()
 
 
 def require(present: object, missing: str) -> None:

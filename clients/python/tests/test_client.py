@@ -38,7 +38,7 @@ def test_writes_reads_and_deletes_under_a_lease(client, resource):
         assert lease.delete("k") == 2
         assert lease.read("k") is None
         assert lease.write("", b"") == 1
-    assert client.read(resource) == Entry(b"", 1)
+    assert client.read(resource) == Entry(b"", 1, lease.token)
     assert (lease.state, client.inspect(resource).state) == (LeaseState.RELEASED, "FREE")
     with pytest.raises(LeaseLostError, match="was released"):
         lease.write("k", "late")
@@ -48,7 +48,7 @@ def test_names_and_bytes_stay_as_they_are(client, fencelog, resource):
     name, key, value = f"{resource} ?&=+%20#/../✓'\"", "k&key=x +", bytes(range(256)) * 2048
     with client.lease(name) as lease:
         lease.write(key, value)
-    assert client.read(name, key) == fencelog.read(name, key) == Entry(value, 1)
+    assert client.read(name, key) == fencelog.read(name, key) == Entry(value, 1, lease.token)
 
 
 def test_a_held_resource_is_busy_with_or_without_a_wait(client, resource):
@@ -85,7 +85,7 @@ def test_a_stale_holder_changes_nothing_and_its_block_fails(client, resource):
 
     with pytest.raises(LeaseLostError):
         overtaken()
-    assert client.read(resource, "k") == Entry(b"new", 1)
+    assert client.read(resource, "k") == Entry(b"new", 1, client.inspect(resource).token)
 
 
 def test_a_revoked_holder_is_woken_and_told(client, resource):

@@ -53,7 +53,7 @@ def test_a_lost_answer_is_asked_for_again_and_nothing_happens_twice(
     with proxy_that_loses_first_answers(server.url) as (url, keys), Fencelog(url) as client:
         with client.lease(resource, wait=wait) as lease:
             assert lease.write("k", "v") == 1
-        assert client.read(resource, "k") == Entry(b"v", 1)
+        assert client.read(resource, "k") == Entry(b"v", 1, lease.token)
         assert client.inspect(resource).state == "FREE"
     assert keys == {"Bearer secret"}
 

@@ -20,6 +20,14 @@ def test_a_standby_goes_on_where_the_leader_was_deposed(fencelog):
             eventually(lambda: leader.line().startswith("ann stands by again"))
 
 
+def test_a_swarm_finishes_each_task_once(fencelog):
+    with Script(EXAMPLES / "swarm.py") as swarm:
+        lines = swarm.finish()
+    tasks = [f"chapters/{number}" for number in range(1, 13)]
+    assert sorted(line.split()[-1] for line in lines if " wrote " in line) == sorted(tasks)
+    assert [fencelog.read(task, "result").version for task in tasks] == [1] * 12
+
+
 def test_the_orchestrator_reassigns_a_stuck_task(server):
     with Script(EXAMPLES / "orchestrator.py") as orchestrator:
         lines = orchestrator.finish()

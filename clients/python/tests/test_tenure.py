@@ -7,7 +7,7 @@ from fencelog._tenure import Tenure
 
 
 def granted(remaining_ms=8000):
-    return Tenure("r", {"token": 7, "ttlMs": 8000, "remainingMs": remaining_ms}, sent_at=100)
+    return Tenure(["r"], {"token": 7, "ttlMs": 8000, "remainingMs": remaining_ms}, sent_at=100)
 
 
 def test_is_at_risk_after_three_quarters_and_lost_at_the_deadline():

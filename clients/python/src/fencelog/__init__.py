@@ -12,13 +12,14 @@ from fencelog._async import AsyncFencelog, AsyncLease, AsyncLeaseRequest
 from fencelog._errors import (
     BusyError,
     FencelogError,
+    FinishedError,
     LeaseLostError,
     LossReason,
     RefusedError,
     UnavailableError,
     VersionConflictError,
 )
-from fencelog._model import Entry, Kafka, LeaseOptions, LeaseState, ResourceStatus
+from fencelog._model import Entry, Kafka, LeaseOptions, LeaseState, Observation, ResourceStatus
 from fencelog._sync import Fencelog, Lease, LeaseRequest
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Entry",
     "Fencelog",
     "FencelogError",
+    "FinishedError",
     "Kafka",
     "Lease",
     "LeaseLostError",
@@ -36,6 +38,7 @@ __all__ = [
     "LeaseRequest",
     "LeaseState",
     "LossReason",
+    "Observation",
     "RefusedError",
     "ResourceStatus",
     "UnavailableError",

@@ -2,12 +2,14 @@
 
 import asyncio
 import math
+from collections.abc import Sequence
+from random import uniform
 from time import monotonic
 from uuid import uuid4
 
 from fencelog import _wire
-from fencelog._errors import LossReason, lost
-from fencelog._session import Session
+from fencelog._errors import BusyError, LeaseLostError, LossReason, UnavailableError, lost
+from fencelog._session import Session, log
 from fencelog._tenure import Tenure
 from fencelog._wire import Command, Outcome
 
@@ -21,35 +23,78 @@ async def acquire(session: Session, opening: Command, wait: float) -> Tenure:
     """Returns a lease with most of its time left. Any other end leaves no ticket behind."""
     await session.connect()
     wait_ends = monotonic() + wait
+    try_ticket = _queue if opening["kind"] == "ACQUIRE" else _poll
     while True:
-        ticket = uuid4().hex
-        attempt = _try_ticket(session, opening | {"ticket": ticket}, wait_ends)
+        asking = opening | {"ticket": uuid4().hex}
+        attempt = try_ticket(session, asking, wait_ends)
         patience = max(0.001, wait_ends + session.timeout - monotonic())
         try:
             result = await session.within(patience, attempt)
         except BaseException:
-            session.farewell(_wire.command("RELEASE", opening["resource"], ticket=ticket))
+            _withdraw(session, asking)
             raise
         if isinstance(result, Tenure):
             return result
+        if opening["kind"] == "ACQUIRE_ALL" and result["code"] in ("LEASE_ENDED", "UNKNOWN_TICKET"):
+            _withdraw(session, asking)  # Only a part of the set may have ended.
         # Once the wait is over, the next attempt does not queue, and learns who is in the way.
         if result["code"] != "UNKNOWN_TICKET" and result.get("cause") not in _MISSED:
             raise _wire.error(opening, result)
 
 
-async def adopt(session: Session, opening: Command, token: int) -> Tenure:
+async def stand(session: Session, opening: Command, wait: float) -> Tenure:
+    """Acquires for a candidate, which only bad input or a wrong address can put off."""
     await session.connect()
-    renew = _wire.command("RENEW", opening["resource"], token=token)
+    while True:
+        try:
+            return await acquire(session, opening, wait)
+        except (BusyError, LeaseLostError, UnavailableError) as setback:
+            log.warning("Standing for leader again: %s", setback)
+            await asyncio.sleep(uniform(0.5, 1))
+
+
+async def adopt(session: Session, opening: Command, token: int) -> Tenure:
+    if opening["kind"] not in ("ACQUIRE", "ACQUIRE_ALL"):
+        raise TypeError("to adopt a token, name its resources with lease() or lease_all_of()")
+    await session.connect()
+    resources = opening["resources"] if "resources" in opening else [opening["resource"]]
+    renew = _wire.about_lease("RENEW", resources, token)
     sent_at = monotonic()
     grant = await session.demand(renew) | {"token": token}
-    confirming = _confirm(session, opening["resource"], grant, sent_at)
+    confirming = _confirm(session, resources, grant, sent_at)
     result = await session.within(session.timeout, confirming)
     if isinstance(result, Tenure):
         return result
     raise _wire.error(renew, result)
 
 
-async def _try_ticket(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:
+def _withdraw(session: Session, asking: Command) -> None:
+    # A lease that was handed over is not ours to give up unseen: it runs out.
+    if asking["kind"] != "ACQUIRE_HANDED":
+        named: Command = {
+            name: asking[name] for name in ("resource", "resources") if name in asking
+        }
+        session.farewell({"kind": "RELEASE", "ticket": asking["ticket"], **named})
+
+
+async def _poll(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:
+    """As `_queue`, for the kinds that have no queue: asks again, less and less often."""
+    began = monotonic()
+    while True:
+        sent_at = monotonic()
+        outcome = await session.ask(asking, timeout=max(0.0, wait_ends - sent_at) + session.timeout)
+        now = monotonic()
+        if outcome.get("code") not in ("HELD", "NOT_FOUND") or now >= wait_ends:
+            break
+        pause = min(max((now - began) / 4, 0.01), 2.0) * uniform(0.75, 1.25)
+        await asyncio.sleep(min(pause, wait_ends - now))
+    if outcome["kind"] == "REFUSED":
+        return outcome
+    resources = asking["resources"] if asking["kind"] == "ACQUIRE_ALL" else [outcome["resource"]]
+    return await _take(session, asking, resources, outcome, sent_at)
+
+
+async def _queue(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:
     """Returns the lease, or the refusal that ended this ticket."""
     resource, ticket = asking["resource"], asking["ticket"]
     news = asyncio.Event()
@@ -71,25 +116,31 @@ async def _try_ticket(session: Session, asking: Command, wait_ends: float) -> Te
             )
     if outcome["kind"] == "REFUSED":
         return outcome
-    result = await _confirm(session, resource, {"holder": asking["holder"]} | outcome, sent_at)
+    return await _take(session, asking, [resource], outcome, sent_at)
+
+
+async def _take(
+    session: Session, asking: Command, resources: Sequence[str], outcome: Outcome, sent_at: float
+) -> Tenure | Outcome:
+    result = await _confirm(session, resources, {"holder": asking["holder"]} | outcome, sent_at)
     if not isinstance(result, Tenure) and result["code"] == "STALE_TOKEN":
         return _wire.refusal("UNKNOWN_TICKET")
     return result
 
 
 async def _confirm(
-    session: Session, resource: str, grant: Outcome, sent_at: float
+    session: Session, resources: Sequence[str], grant: Outcome, sent_at: float
 ) -> Tenure | Outcome:
     """Renews until an answer comes so promptly that half of the time it reports is still left."""
     while monotonic() - sent_at > grant["remainingMs"] / 2000:
         if grant["remainingMs"] <= 0:
-            raise lost(resource, grant["token"], LossReason.MAX_HOLD)
+            raise lost(resources[0], grant["token"], LossReason.MAX_HOLD)
         sent_at = monotonic()
-        outcome = await session.ask(_wire.command("RENEW", resource, token=grant["token"]))
+        outcome = await session.ask(_wire.about_lease("RENEW", resources, grant["token"]))
         if outcome["kind"] == "REFUSED":
             return outcome
         grant = grant | outcome
-    return Tenure(resource, grant, sent_at)
+    return Tenure(resources, grant, sent_at)
 
 
 async def until(event: asyncio.Event, timeout: float) -> None:

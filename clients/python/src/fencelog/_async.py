@@ -4,20 +4,32 @@ import asyncio
 import operator
 import os
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import suppress
 from types import TracebackType
-from typing import Any
+from typing import Any, TypeVar
 
 from typing_extensions import Self, Unpack
 
-from fencelog import _wire
-from fencelog._errors import BusyError, FencelogError
-from fencelog._handle import Handle, report_exit, take_entered
-from fencelog._keeper import Keeper, Terms
-from fencelog._model import Duration, Entry, Kafka, LeaseOptions, ResourceStatus
+from fencelog import _terms, _wire
+from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
+from fencelog._handle import Handle, report_exit, stands_again, take_entered
+from fencelog._keeper import Keeper
+from fencelog._model import (
+    Duration,
+    Entry,
+    HandOverOptions,
+    Kafka,
+    LeaseOptions,
+    Observation,
+    ResourceStatus,
+)
+from fencelog._observer import Observer
 from fencelog._session import Session, call_quietly
+from fencelog._terms import Terms
 from fencelog._wire import Command
+
+T = TypeVar("T")
 
 
 class AsyncLease(Handle):
@@ -109,11 +121,25 @@ class AsyncLeaseRequest:
     async def try_acquire(self) -> AsyncLease | None:
         try:
             return await self.acquire()
-        except BusyError:
+        except (BusyError, RefusedError) as error:
+            if isinstance(error, RefusedError) and error.code != "NOT_FOUND":
+                raise
             return None
 
     async def adopt(self, token: int) -> AsyncLease:
         return await self._start(operator.index(token))
+
+    async def lead(self, work: Callable[[AsyncLease], Awaitable[T]]) -> T:
+        """A loss cancels the work, which is started anew once this candidate leads again."""
+        candidate = AsyncLeaseRequest(self._session, self._terms.as_candidate())
+        while True:
+            lease = await candidate.acquire()
+            try:
+                async with lease:
+                    return await work(lease)
+            except LeaseLostError as loss:
+                if not stands_again(lease, loss):
+                    raise
 
     async def __aenter__(self) -> AsyncLease:
         lease = await (await self.acquire()).__aenter__()
@@ -161,7 +187,35 @@ class AsyncFencelog:
         self._session = Session(target, key, ca_file, timeout, on_renewal)
 
     def lease(self, resource: str, **options: Unpack[LeaseOptions]) -> AsyncLeaseRequest:
-        return AsyncLeaseRequest(self._session, Terms(resource, options))
+        return AsyncLeaseRequest(self._session, _terms.one(resource, options))
+
+    def lease_any_of(
+        self,
+        resources: Iterable[str],
+        *,
+        unless_key: str | None = None,
+        **options: Unpack[LeaseOptions],
+    ) -> AsyncLeaseRequest:
+        return AsyncLeaseRequest(self._session, _terms.any_of(resources, unless_key, options))
+
+    def lease_all_of(
+        self, resources: Iterable[str], **options: Unpack[LeaseOptions]
+    ) -> AsyncLeaseRequest:
+        return AsyncLeaseRequest(self._session, _terms.all_of(resources, options))
+
+    def lease_handed_to(self, holder: str, **options: Unpack[HandOverOptions]) -> AsyncLeaseRequest:
+        return AsyncLeaseRequest(self._session, _terms.handed_to(holder, options))
+
+    async def observe(
+        self, resource: str, *keys: str, interval: Duration = 1
+    ) -> AsyncIterator[Observation]:
+        observer = Observer(self._session, resource, keys, interval)
+        try:
+            while True:
+                yield await self._session.from_other_loop(observer.next())
+        except FencelogError:
+            if not self._session.closing:
+                raise
 
     async def read(self, resource: str, key: str = "") -> Entry | None:
         read = _wire.command("READ", resource, key=key)

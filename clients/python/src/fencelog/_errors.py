@@ -12,12 +12,23 @@ class UnavailableError(FencelogError):
 
 
 class BusyError(FencelogError):
-    """Someone else holds the resource, for `remaining` more seconds unless they renew."""
+    """Someone else holds `resource`, for `remaining` more seconds unless they renew."""
 
-    def __init__(self, message: str, holder: str | None = None, remaining: float | None = None):
+    def __init__(
+        self,
+        message: str,
+        holder: str | None = None,
+        remaining: float | None = None,
+        resource: str | None = None,
+    ):
         super().__init__(message)
         self.holder = holder
         self.remaining = remaining
+        self.resource = resource
+
+
+class FinishedError(FencelogError):
+    """Every resource of the list has the entry `unless_key`, so waiting would not help."""
 
 
 class VersionConflictError(FencelogError):

@@ -3,6 +3,8 @@
 from time import monotonic
 from typing import TypeVar
 
+from typing_extensions import Self
+
 from fencelog._errors import FencelogError, LeaseLostError
 from fencelog._keeper import Keeper
 from fencelog._model import LeaseState
@@ -12,12 +14,27 @@ from fencelog._session import log
 class Handle:
     """What a lease can tell without I/O. It belongs to no thread or task."""
 
-    def __init__(self, keeper: Keeper):
+    def __init__(self, keeper: Keeper, member: str | None = None):
         self._keeper = keeper
+        self._member = member
 
     @property
     def resource(self) -> str:
-        return self._keeper.tenure.resource
+        """The resource that reads and writes go to. For a set of several, choose it with `on`."""
+        if self._member is None and len(self.resources) > 1:
+            raise ValueError("this lease is on a set, so say which member: lease.on(resource)")
+        return self._member or self.resources[0]
+
+    @property
+    def resources(self) -> tuple[str, ...]:
+        """All that the lease covers."""
+        return self._keeper.tenure.resources
+
+    def on(self, resource: str) -> Self:
+        """The same lease, reading and writing one member of its set."""
+        if resource not in self.resources:
+            raise ValueError(f"this lease does not cover {resource!r}")
+        return type(self)(self._keeper, resource)
 
     @property
     def token(self) -> int:
@@ -47,7 +64,8 @@ class Handle:
         self._keeper.ensure_held()
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.resource!r} token={self.token} {self.state.name}>"
+        names = self._member or ", ".join(self.resources)
+        return f"<{type(self).__name__} {names!r} token={self.token} {self.state.name}>"
 
 
 def report_exit(failure: FencelogError, in_flight: BaseException | None) -> None:
@@ -56,6 +74,12 @@ def report_exit(failure: FencelogError, in_flight: BaseException | None) -> None
         log.warning("A lease is left to expire: %s", failure)
     elif in_flight is None:
         raise failure
+
+
+def stands_again(lease: Handle, loss: LeaseLostError) -> bool:
+    """Whether an error that ended a leader's work was the loss of its own term."""
+    own = loss.token == lease.token and loss.resource in lease.resources
+    return own and not lease._keeper.session.closing
 
 
 H = TypeVar("H", bound=Handle)

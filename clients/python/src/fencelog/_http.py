@@ -17,6 +17,12 @@ _DEFAULT_URL = "http://127.0.0.1:7411"
 _PATIENCE = 10.0
 _PASSING_TROUBLE = {408, 429, 500, 502, 503, 504}
 _QUERIES = {"READ": "v1/read", "INSPECT": "v1/status"}
+# The one route for acquiring tells these kinds apart by the name of a field.
+_RENAMED = {
+    "ACQUIRE_ANY": ("resources", "anyOf"),
+    "ACQUIRE_ALL": ("resources", "allOf"),
+    "ACQUIRE_HANDED": ("holder", "handedTo"),
+}
 
 
 class HttpTransport:
@@ -65,6 +71,10 @@ class HttpTransport:
             return self._client.build_request(
                 "GET", _QUERIES[kind], params=fields, timeout=_PATIENCE
             )
+        if kind in _RENAMED:
+            ours, theirs = _RENAMED[kind]
+            fields[theirs] = fields.pop(ours)
+            kind = "ACQUIRE"
         if "value" in fields:
             fields["valueBase64"] = b64encode(fields.pop("value")).decode()
         return self._client.build_request(

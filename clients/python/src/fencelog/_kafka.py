@@ -16,6 +16,7 @@ from fencelog._wire import Command, Outcome, backoff
 
 _BATCH_COMMANDS = 256
 _BATCH_BYTES = 256 * 1024
+_NAME_OVERHEAD = 48  # Keeps a batch of short names under the decoder's limit on array items.
 
 
 @dataclass
@@ -141,6 +142,7 @@ def _batches(ready: list[_Pending]) -> Iterator[list[_Pending]]:
     total = 0
     for pending in ready:
         size = sum(len(v) for v in pending.command.values() if isinstance(v, str | bytes))
+        size += sum(len(name) + _NAME_OVERHEAD for name in pending.command.get("resources", ()))
         if batch and (len(batch) == _BATCH_COMMANDS or total + size > _BATCH_BYTES):
             yield batch
             batch, total = [], 0

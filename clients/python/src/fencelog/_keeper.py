@@ -1,39 +1,20 @@
 """The life of one lease, shared by both clients and both transports."""
 
 import asyncio
-import os
-import socket
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from time import monotonic
 
 from fencelog import _acquisition, _wire
 from fencelog._errors import FencelogError, LeaseLostError, LossReason, UnavailableError, lost
-from fencelog._model import LeaseOptions, LeaseState
+from fencelog._model import LeaseState
 from fencelog._session import Session, log
 from fencelog._tenure import Tenure
+from fencelog._terms import Terms
 from fencelog._wire import Command, Outcome
 
 _WORK_STOP_TIMEOUT = 30.0
-
-
-class Terms:
-    """What a caller asks for, checked."""
-
-    def __init__(self, resource: str, options: LeaseOptions):
-        # A misspelt option would otherwise be ignored.
-        if unknown := sorted(options.keys() - LeaseOptions.__optional_keys__):
-            known = ", ".join(LeaseOptions.__annotations__)
-            raise TypeError(f"a lease has no option {unknown[0]!r}; it has {known}")
-        self.options = options
-        self.wait = _wire.seconds("wait", options.get("wait", 0))
-        self.opening = _wire.command(
-            "ACQUIRE",
-            resource,
-            holder=options.get("holder") or f"{socket.gethostname()}:{os.getpid()}",
-            **_wire.terms(options.get("ttl"), options.get("grace"), options.get("max_hold")),
-        )
 
 
 class Keeper:
@@ -127,7 +108,9 @@ class Keeper:
 
     async def _obtain(self, adopted_token: int | None) -> None:
         terms = self._terms
-        if adopted_token is None:
+        if terms.standing:
+            self.tenure = await _acquisition.stand(self.session, terms.opening, terms.wait)
+        elif adopted_token is None:
             self.tenure = await _acquisition.acquire(self.session, terms.opening, terms.wait)
         else:
             self.tenure = await _acquisition.adopt(self.session, terms.opening, adopted_token)
@@ -152,7 +135,9 @@ class Keeper:
 
     async def _keep(self) -> None:
         tenure = self.tenure
-        with self.session.watching(tenure.resource, tenure.token, self._noticed):
+        with ExitStack() as watches:
+            for resource in tenure.resources:
+                watches.enter_context(self.session.watching(resource, tenure.token, self._noticed))
             await self._renew_until_over()
         if loss := tenure.loss:
             self.interrupt()
@@ -190,7 +175,7 @@ class Keeper:
             self._ended(loss)
         except FencelogError as error:
             if not self.tenure.over.is_set():
-                log.warning("Cannot renew the lease on %r: %s", self.tenure.resource, error)
+                log.warning("Cannot renew the lease on %r: %s", self.tenure.resources[0], error)
         else:
             now = monotonic()
             self.tenure.renewed(outcome, sent_at, now)
@@ -202,17 +187,18 @@ class Keeper:
             await self._call(listener)
 
     def _noticed(self, notice: Outcome) -> None:
-        self._ended(_wire.ended(self.tenure.resource, self.tenure.token, notice))
+        self._ended(_wire.ended(notice["resource"], self.tenure.token, notice))
 
     def _ended(self, loss: LeaseLostError) -> None:
         """The coordinator says that the lease is over, so it would only refuse a release."""
         self.lose(loss)
-        if self._release is None and self.tenure.loss:
+        # The rest of a set lives on, and does need one.
+        if self._release is None and self.tenure.loss and len(self.tenure.resources) == 1:
             self._release = asyncio.get_running_loop().create_future()
             self._release.set_result({"kind": "RELEASED"})
 
     def _lost(self, reason: LossReason) -> LeaseLostError:
-        return lost(self.tenure.resource, self.tenure.token, reason)
+        return lost(self.tenure.resources[0], self.tenure.token, reason)
 
     def _by_token(self, kind: str) -> Command:
-        return _wire.command(kind, self.tenure.resource, token=self.tenure.token)
+        return _wire.about_lease(kind, self.tenure.resources, self.tenure.token)

@@ -21,23 +21,28 @@ class LeaseState(Enum):
     RELEASED = "RELEASED"
 
 
-class LeaseOptions(TypedDict, total=False):
+class HandOverOptions(TypedDict, total=False):
+    """The keyword arguments that any lease takes, even one whose terms a transfer has set."""
+
+    wait: Duration
+    """How long to wait for it; `math.inf` for ever. Default: not at all."""
+    on_at_risk: Callable[[], object]
+    """Called when three quarters of the TTL have passed without a confirmed renewal."""
+    on_lost: Callable[[LeaseLostError], object]
+    """Called once if the lease is lost."""
+
+
+class LeaseOptions(HandOverOptions, total=False):
     """The keyword arguments with which a lease is asked for."""
 
     ttl: Duration
     """How long a grant or renewal lasts. Default: the namespace's, normally 30 s."""
     grace: Duration
     """How long after the TTL the resource is still kept from others. Normally 3 s."""
-    wait: Duration
-    """How long to queue for a held resource; `math.inf` for ever. Default: not at all."""
     max_hold: Duration
     """A time from the grant past which no renewal helps, for work that may hang."""
     holder: str
     """A label that others see. Default: the host's name and the process id."""
-    on_at_risk: Callable[[], object]
-    """Called when three quarters of the TTL have passed without a confirmed renewal."""
-    on_lost: Callable[[LeaseLostError], object]
-    """Called once if the lease is lost."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Entry:
 
     value: bytes
     version: int
+    token: int
+    """That of the lease under which it was written."""
 
     @property
     def text(self) -> str:
@@ -65,6 +72,18 @@ class ResourceStatus:
     remaining: float
     """Seconds until the lease's deadline."""
     waiters: int
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a follower sees of a resource."""
+
+    holder: str | None
+    """None while the resource is free."""
+    token: int
+    """The highest token granted for it, or 0. An entry with a lower one is a predecessor's."""
+    entries: Mapping[str, Entry]
+    """Those of the observed keys that exist."""
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,31 @@ import asyncio
 import operator
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from types import TracebackType
+from typing import TypeVar
 
 from typing_extensions import Self, Unpack
 
-from fencelog import _wire
-from fencelog._errors import BusyError, FencelogError
-from fencelog._handle import Handle, report_exit, take_entered
-from fencelog._keeper import Keeper, Terms
-from fencelog._model import Duration, Entry, Kafka, LeaseOptions, ResourceStatus
+from fencelog import _terms, _wire
+from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
+from fencelog._handle import Handle, report_exit, stands_again, take_entered
+from fencelog._keeper import Keeper
+from fencelog._model import (
+    Duration,
+    Entry,
+    HandOverOptions,
+    Kafka,
+    LeaseOptions,
+    Observation,
+    ResourceStatus,
+)
+from fencelog._observer import Observer
 from fencelog._session import Session
+from fencelog._terms import Terms
 from fencelog._wire import Command
+
+T = TypeVar("T")
 
 
 class Lease(Handle):
@@ -96,15 +109,33 @@ class LeaseRequest:
         return self._start(None)
 
     def try_acquire(self) -> Lease | None:
-        """As `acquire`, but returns None if the resource is busy."""
+        """As `acquire`, but returns None if the resource is busy, or nothing was handed over."""
         try:
             return self.acquire()
-        except BusyError:
+        except (BusyError, RefusedError) as error:
+            if isinstance(error, RefusedError) and error.code != "NOT_FOUND":
+                raise
             return None
 
     def adopt(self, token: int) -> Lease:
         """Takes up a live lease, such as one that was transferred. It keeps its own TTL."""
         return self._start(operator.index(token))
+
+    def lead(self, work: Callable[[Lease], T]) -> T:
+        """Waits without limit, then runs the work as leader, and returns what it returns.
+
+        If the lease is lost, it stands again and runs the work anew. Python cannot interrupt a
+        thread, so the work must notice: by `lease.sleep`, `lease.ensure_held` or a write.
+        """
+        candidate = LeaseRequest(self._session, self._terms.as_candidate())
+        while True:
+            lease = candidate.acquire()
+            try:
+                with lease:
+                    return work(lease)
+            except LeaseLostError as loss:
+                if not stands_again(lease, loss):
+                    raise
 
     def __enter__(self) -> Lease:
         lease = self.acquire().__enter__()
@@ -154,7 +185,43 @@ class Fencelog:
 
     def lease(self, resource: str, **options: Unpack[LeaseOptions]) -> LeaseRequest:
         """Describes a lease. Nothing is sent until it is entered or acquired."""
-        return LeaseRequest(self._session, Terms(resource, options))
+        return LeaseRequest(self._session, _terms.one(resource, options))
+
+    def lease_any_of(
+        self,
+        resources: Iterable[str],
+        *,
+        unless_key: str | None = None,
+        **options: Unpack[LeaseOptions],
+    ) -> LeaseRequest:
+        """A lease on the first of the resources that is free, and lacks the entry `unless_key`.
+
+        Acquiring raises FinishedError if they all have that entry, and otherwise BusyError.
+        """
+        return LeaseRequest(self._session, _terms.any_of(resources, unless_key, options))
+
+    def lease_all_of(
+        self, resources: Iterable[str], **options: Unpack[LeaseOptions]
+    ) -> LeaseRequest:
+        """One lease and token for all of the resources, or none. If one is lost, it is lost."""
+        return LeaseRequest(self._session, _terms.all_of(resources, options))
+
+    def lease_handed_to(self, holder: str, **options: Unpack[HandOverOptions]) -> LeaseRequest:
+        """The oldest lease that was transferred to `holder`, and that nobody has taken up."""
+        return LeaseRequest(self._session, _terms.handed_to(holder, options))
+
+    def observe(self, resource: str, *keys: str, interval: Duration = 1) -> Iterator[Observation]:
+        """Yields the holder and these entries now, and after each change, until the client closes.
+
+        It looks once in each `interval`, and so can miss what lasts less.
+        """
+        observer = Observer(self._session, resource, keys, interval)
+        try:
+            while True:
+                yield self._session.block_on(observer.next())
+        except FencelogError:
+            if not self._session.closing:
+                raise
 
     def read(self, resource: str, key: str = "") -> Entry | None:
         """Reads an entry. It sees every write that was acknowledged before, to any client."""

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+from collections.abc import Sequence
 
 from fencelog._errors import LeaseLostError, LossReason, lost
 from fencelog._model import LeaseState
@@ -16,9 +17,9 @@ class Tenure:
     after a pause finds the loss: nobody has to wait for the renewing thread to wake up.
     """
 
-    def __init__(self, resource: str, grant: Outcome, sent_at: float):
+    def __init__(self, resources: Sequence[str], grant: Outcome, sent_at: float):
         remaining: float = grant["remainingMs"] / 1000
-        self.resource = resource
+        self.resources = tuple(resources)
         self.token: int = grant["token"]
         self.holder: str = grant.get("holder", "")
         self.ttl: float = grant["ttlMs"] / 1000
@@ -43,7 +44,7 @@ class Tenure:
         with self._lock:
             if not self.over.is_set() and now >= self.deadline:
                 reason = LossReason.MAX_HOLD if self._capped else LossReason.NOT_RENEWED
-                self.lose(lost(self.resource, self.token, reason))
+                self.lose(lost(self.resources[0], self.token, reason))
             if self.over.is_set():
                 return LeaseState.LOST if self._loss else LeaseState.RELEASED
             return LeaseState.AT_RISK if now >= self.at_risk_from else LeaseState.HELD

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from random import uniform
 from typing import Any, Protocol, TypeAlias
@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeAlias
 from fencelog._errors import (
     BusyError,
     FencelogError,
+    FinishedError,
     LeaseLostError,
     LossReason,
     RefusedError,
@@ -23,7 +24,7 @@ Command: TypeAlias = dict[str, Any]
 Outcome: TypeAlias = dict[str, Any]
 
 _LONGEST = timedelta(days=3650).total_seconds()
-_TEXT_FIELDS = {"resource", "ticket", "holder", "principal", "key", "reason"}
+_TEXT_FIELDS = {"resource", "ticket", "holder", "principal", "key", "unlessKey", "reason"}
 
 
 class Transport(Protocol):
@@ -70,19 +71,38 @@ def terms(ttl: Duration | None, grace: Duration | None, max_hold: Duration | Non
 
 
 def command(kind: str, resource: str, **fields: object) -> Command:
+    _check_text("resource", resource)
+    return checked(kind, resource=resource, **fields)
+
+
+def about_lease(kind: str, resources: Sequence[str], token: int) -> Command:
+    """A command for a whole lease, which may be on a set."""
+    if len(resources) == 1:
+        return command(kind, resources[0], token=token)
+    return checked(kind, resources=list(resources), token=token)
+
+
+def checked(kind: str, **fields: Any) -> Command:
     """Checks types here, since one field that cannot be encoded would fail a whole batch."""
-    given = {"resource": resource} | {n: v for n, v in fields.items() if v is not None}
+    given = {name: value for name, value in fields.items() if value is not None}
     for name, value in given.items():
-        if name in _TEXT_FIELDS:
-            if not isinstance(value, str):
-                raise TypeError(f"{name} must be a str, not {type(value).__name__}")
-            value.encode()
+        if name == "resources":
+            for resource in value:
+                _check_text("each resource", resource)
+        elif name in _TEXT_FIELDS:
+            _check_text(name, value)
         elif name != "value":
             if isinstance(value, bool) or not isinstance(value, int):
                 raise TypeError(f"{name} must be an int, not {type(value).__name__}")
             if abs(value) >= 2**63:
                 raise ValueError(f"{name} is out of range")
     return {"kind": kind} | given
+
+
+def _check_text(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a str, not {type(value).__name__}")
+    value.encode()
 
 
 def write(
@@ -118,7 +138,7 @@ def accepted(sent: Command, outcome: Outcome) -> Outcome:
 def entry(sent: Command, outcome: Outcome) -> Entry | None:
     if outcome.get("code") == "NOT_FOUND":
         return None
-    return Entry(accepted(sent, outcome)["value"], outcome["version"])
+    return Entry(accepted(sent, outcome)["value"], outcome["version"], outcome["token"])
 
 
 def status(outcome: Outcome) -> ResourceStatus:
@@ -138,12 +158,19 @@ def ended(resource: str, token: int, outcome: Outcome) -> LeaseLostError:
 
 
 def error(sent: Command, outcome: Outcome) -> FencelogError:
-    code, resource = outcome["code"], sent["resource"]
+    code = outcome["code"]
+    resource = (
+        outcome.get("resource") or sent.get("resource") or [*sent.get("resources", []), ""][0]
+    )
     token = sent.get("token") or sent.get("ifToken") or 0
     the_entry = f"the entry {sent.get('key', '')!r} of {resource!r}"
     match code:
         case "HELD" | "QUEUE_FULL":
-            return _busy(resource, outcome)
+            return _busy(resource, outcome, among_others=sent["kind"] == "ACQUIRE_ANY")
+        case "FINISHED":
+            return FinishedError(f"every resource of the list has the entry {sent['unlessKey']!r}")
+        case "NOT_FOUND" if sent["kind"] == "ACQUIRE_HANDED":
+            fallback = f"no lease awaits {sent['holder']!r}"
         case "STALE_TOKEN" | "UNKNOWN_TOKEN":
             return lost(resource, token, LossReason[code])
         case "LEASE_ENDED":
@@ -168,14 +195,14 @@ def error(sent: Command, outcome: Outcome) -> FencelogError:
     return RefusedError(outcome.get("message", fallback), code)
 
 
-def _busy(resource: str, outcome: Outcome) -> BusyError:
+def _busy(resource: str, outcome: Outcome, among_others: bool) -> BusyError:
     holder = outcome.get("holder")
     remaining = max(0, outcome["remainingMs"]) / 1000 if "remainingMs" in outcome else None
-    message = f"{resource!r} is held"
+    message = f"{'none is free: ' if among_others else ''}{resource!r} is held"
     if holder:
         message += f" by {holder!r}"
     if remaining:
         message += f" for another {remaining:.1f} s, unless renewed"
     if outcome["code"] == "QUEUE_FULL":
         message += ", and its queue is full"
-    return BusyError(message, holder, remaining)
+    return BusyError(message, holder, remaining, resource)
