@@ -66,7 +66,7 @@ final class Clients implements KafkaClientSupplier {
   long committedOffset() {
     try {
       var committed =
-          requireNonNull(consumer).committed(Set.of(log), Duration.ofSeconds(2)).get(log);
+          requireNonNull(consumer).committed(Set.of(log), Duration.ofSeconds(10)).get(log);
       return committed == null ? 0 : committed.offset();
     } catch (TimeoutException e) {
       return 0;

@@ -53,7 +53,7 @@ final class SecuredBroker implements AutoCloseable {
 
   private Map<String, String> settings() {
     var users = new StringBuilder();
-    for (String user : List.of("admin", "init", "auditor")) {
+    for (String user : List.of("admin", "init", "auditor", "doctor", "backup", "trim", "restore")) {
       users.append(" user_%s=\"%s\"".formatted(user, password(user)));
     }
     var settings = new HashMap<String, String>();

@@ -12,8 +12,14 @@ import io.fencelog.avro.EventKind;
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.Position;
 import io.fencelog.client.Transfer;
+import io.fencelog.coordinator.admin.Doctor;
 import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.backup.Backup;
+import io.fencelog.coordinator.backup.BackupFolder;
+import io.fencelog.coordinator.backup.Restore;
+import io.fencelog.coordinator.backup.Trim;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;
@@ -22,9 +28,12 @@ import io.fencelog.schemas.Namespace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Properties;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -34,6 +43,7 @@ import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,12 +78,19 @@ class SecuredKafkaIT {
       try (Cli serve = start("serve", broker.as("coordinator", namespace))) {
         serve.awaitOutput("ready");
         workAsAnAgent(namespace);
+        for (String role : List.of("doctor", "coordinator")) {
+          assertThat(Doctor.examine(broker.as(role, namespace), Optional.empty()))
+              .noneMatch(finding -> finding.isFailure() || finding.text().contains("cannot"))
+              .anyMatch(finding -> finding.text().contains("a coordinator answers"));
+        }
         assertDebugWithoutSecrets(serve.terminate());
       }
       takeOverFromADeadCoordinatorWithNoState(namespace);
 
       Cli.Result audit = run("audit", broker.as("auditor", namespace));
       assertThat(audit.out()).contains("1 writes", "The audit passed.");
+
+      backUpTrimAndRestore(namespace);
 
       assertThat(authorizer.denied()).isEmpty();
       assertThat(acls).isNotEmpty().allMatch(authorizer::used);
@@ -123,6 +140,27 @@ class SecuredKafkaIT {
         assertThat(agent.read("r", "k").orElseThrow().text()).isEqualTo("v");
       }
     }
+  }
+
+  private static void backUpTrimAndRestore(Namespace namespace) throws Exception {
+    Path path = folder.resolve("backup");
+    try (var backup =
+        Backup.open(broker.as("backup", namespace), path, Meter.NONE, Assertions::fail)) {
+      backup.run(Meter.NONE);
+    }
+    BackupFolder saved = BackupFolder.open(path, Meter.NONE);
+    assertThat(Trim.run(broker.as("trim", namespace), saved, false, Meter.NONE).get(0))
+        .startsWith("Deleted");
+
+    Cluster lost = broker.as("restore", namespace);
+    var topics = new ArrayList<>(namespace.topics());
+    topics.add(lost.changelog());
+    broker.admin().deleteTopics(topics).all().get();
+    await()
+        .atMost(ofMinutes(1))
+        .until(() -> topics.stream().allMatch(it -> lost.describe(broker.admin(), it).isEmpty()));
+    var options = new Restore.Options(Duration.ZERO, false, OptionalInt.empty(), Init.BUILT_IN_IDS);
+    assertThat(Restore.run(lost, saved, options, Meter.NONE).get(0)).startsWith("Restored");
   }
 
   @Test
