@@ -42,7 +42,11 @@ class CensusTest {
     long token = lease == null ? 1 : lease.getToken();
     String terms =
         "%s holder=h%d ttlMs=%d graceMs=400".formatted(resource, step, random.nextInt(100, 900));
-    return switch (random.nextInt(12)) {
+    return switch (random.nextInt(16)) {
+      case 12 -> "acquire_any resources=other," + terms;
+      case 13 -> "acquire_all resources=other," + terms;
+      case 14 -> "renew resources=other," + resource + " token=" + token;
+      case 15 -> "acquire_handed holder=h" + (step - 1) + " ticket=t" + step;
       case 0, 1 -> "acquire " + terms;
       case 2 -> "acquire " + terms + " maxHoldMs=" + random.nextInt(100, 1_200);
       case 3 -> "acquire " + terms + " waitMs=700";
