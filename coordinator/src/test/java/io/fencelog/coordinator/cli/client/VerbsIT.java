@@ -28,7 +28,13 @@ class VerbsIT {
 
   @Test
   void theExamplesInTheDocsPrintWhatTheySay() throws IOException {
-    List<String> lines = String.join("", Shell.examples("cli.md", "console")).lines().toList();
+    List<String> examples = Shell.examples("cli.md", "console");
+    assertThat(examples).isNotEmpty();
+    // A script for each, since the time that a script may take does not grow with the page.
+    examples.forEach(example -> printsWhatItSays(example.lines().toList()));
+  }
+
+  private void printsWhatItSays(List<String> lines) {
     var script = new StringBuilder("exec 2>&1\n");
     for (String line : lines) {
       if (line.startsWith("$ ")) {
