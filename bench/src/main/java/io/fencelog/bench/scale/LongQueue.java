@@ -3,7 +3,6 @@ package io.fencelog.bench.scale;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.load.ClosedLoop;
-import io.fencelog.bench.load.Operation;
 import io.fencelog.bench.load.Sample;
 import io.fencelog.bench.process.Usage;
 import io.fencelog.bench.report.Figures;
@@ -21,7 +20,9 @@ import java.util.function.IntFunction;
  * each operation, a waiter leaves its queue and joins it again at the back.
  */
 public final class LongQueue {
-  private static final int WAITERS = Operation.RESOURCES;
+  /** The longest queue that a namespace allows by default. */
+  private static final int LONGEST = 10_000;
+
   private static final int SHORT = 10;
   private static final int UNMEASURED_ROUNDS = 2;
   private static final int ROUNDS = 3;
@@ -30,27 +31,29 @@ public final class LongQueue {
   private static final double NOISE = 1.1;
 
   private final Stage stage;
+  private final int waiters;
   private final AtomicLong tickets = new AtomicLong();
 
   private LongQueue(Stage stage) {
     this.stage = stage;
+    waiters = Math.max(Stage.IN_FLIGHT, Math.min(LONGEST, stage.scaled(LONGEST)));
   }
 
   public static List<Target> run(Stage stage) {
-    stage.hold("queue-", WAITERS / SHORT);
+    stage.hold("queue-", LONGEST / SHORT);
     var check = new LongQueue(stage);
     double[] few = new double[ROUNDS];
     double[] many = new double[ROUNDS];
     for (int round = -UNMEASURED_ROUNDS; round < ROUNDS; round++) {
       few[Math.max(0, round)] = check.microsPerCommand(SHORT);
-      many[Math.max(0, round)] = check.microsPerCommand(WAITERS);
+      many[Math.max(0, round)] = check.microsPerCommand(check.waiters);
     }
     Arrays.sort(few);
     Arrays.sort(many);
     double ratio = many[ROUNDS / 2] / few[ROUNDS / 2];
     return List.of(
         new Target(
-            "the server's CPU time for a command on a queue of 10,000",
+            "the server's CPU time for a command on a queue of " + Figures.count(check.waiters),
             "no more than on a queue of 10, within 10%",
             "%s µs against %s µs"
                 .formatted(Figures.of(many[ROUNDS / 2]), Figures.of(few[ROUNDS / 2])),
@@ -58,7 +61,7 @@ public final class LongQueue {
   }
 
   private double microsPerCommand(int length) {
-    var waiting = new AtomicLongArray(WAITERS);
+    var waiting = new AtomicLongArray(waiters);
     IntFunction<String> queue = waiter -> "queue-" + waiter / length;
     IntFunction<CompletableFuture<?>> leave =
         waiter -> stage.wire.withdraw(queue.apply(waiter), "t" + waiting.get(waiter));
@@ -67,20 +70,21 @@ public final class LongQueue {
           waiting.set(waiter, tickets.incrementAndGet());
           return stage.wire.enqueue(queue.apply(waiter), "t" + waiting.get(waiter));
         };
-    ClosedLoop.forEach(WAITERS, Stage.IN_FLIGHT, join);
+    ClosedLoop.forEach(waiters, Stage.IN_FLIGHT, join);
 
     double before = cpuSeconds();
     Sample sample =
         ClosedLoop.measure(
             (lane, waiter) -> leave.apply(waiter).thenCompose(left -> join.apply(waiter)),
             Stage.IN_FLIGHT,
+            waiters,
             Duration.ZERO,
             stage.scaled(Duration.ofSeconds(4)));
     double used = cpuSeconds() - before;
 
-    int waiters = stage.client.inspect(queue.apply(0)).waiters();
-    require(waiters == length, "waiters lapsed, and a queue's length is", waiters);
-    ClosedLoop.forEach(WAITERS, Stage.IN_FLIGHT, leave);
+    int queued = stage.client.inspect(queue.apply(0)).waiters();
+    require(queued == length, "the machine is so slow that waiters lapsed, leaving", queued);
+    ClosedLoop.forEach(waiters, Stage.IN_FLIGHT, leave);
     return used * 1e6 / (2 * sample.operations());
   }
 
