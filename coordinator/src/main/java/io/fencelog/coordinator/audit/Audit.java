@@ -92,9 +92,11 @@ public final class Audit {
 
   private Report report(Cursor log, List<Link> earlier) {
     Difference difference = null;
-    try {
-      for (LogRecord record = log.next(); record != null; record = log.next()) {
-        check(record);
+    // The replay and the checks cost about the same, so each gets a core.
+    try (var steps =
+        new ReadAhead<Replayed>(() -> Replayed.next(log, replay, snapshot), Replayed::heapBytes)) {
+      for (Replayed step = steps.next(); step != null; step = steps.next()) {
+        check(step);
       }
       checkEnd();
     } catch (Difference e) {
@@ -130,10 +132,11 @@ public final class Audit {
     return new Report(true, lines);
   }
 
-  private void check(LogRecord record) throws Difference {
+  private void check(Replayed step) throws Difference {
+    LogRecord record = step.record();
     chain.add(record);
-    Decision decision = replay.apply(record);
-    Genesis genesis = replay.genesis().orElse(null);
+    Decision decision = step.decision();
+    Genesis genesis = step.genesis();
     if (genesis == null) {
       return;
     }
@@ -155,7 +158,10 @@ public final class Audit {
           "the promise \"%s\" is broken at position %s".formatted(e.promise().words(), position),
           String.valueOf(e.getMessage()));
     }
-    snapshot.check(replay, record.offset());
+    if (step.contradictsSnapshot()) {
+      throw new Difference(
+          "the backup's snapshot is not the state that its log gives at offset " + record.offset());
+    }
   }
 
   static Turn turn(long position, LogRecord record, Decision decision) {

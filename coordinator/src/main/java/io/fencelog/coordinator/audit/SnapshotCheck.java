@@ -35,11 +35,8 @@ final class SnapshotCheck {
   }
 
   /** Called after each record. */
-  void check(Replay replay, long applied) throws Difference {
-    if (applied == offset && !fingerprint.equals(fingerprint(replay.state()))) {
-      throw new Difference(
-          "the backup's snapshot is not the state that its log gives at offset " + offset);
-    }
+  boolean contradicts(Replay replay, long applied) {
+    return applied == offset && !fingerprint.equals(fingerprint(replay.state()));
   }
 
   Optional<String> line() {
