@@ -19,36 +19,36 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /**
- * Times the page with many live leases, and counts what it adds to the log. It is run by hand from
- * the project's root, as docs/dashboard.md says, with the number of leases as its argument.
+ * Times the page with many live leases, and counts what it adds to the log. Its name keeps it out
+ * of the ordinary build: it is run by hand, as docs/dashboard.md says.
  */
-public final class CrowdRun {
+class CrowdRun {
+  private static final int LEASES = 100_000;
   private static final int AT_RISK = 20;
   private static final int OPENINGS = 5;
 
   /** Notes, on the page's own clock, the frame after the one that first has a row. */
   private static final String STOPWATCH =
       """
-      new MutationObserver((changes, observer) => {
+      window.opened = new Promise((done) => new MutationObserver((changes, observer) => {
         if (!document.querySelector('.lease-table tbody tr')) return;
         observer.disconnect();
-        requestAnimationFrame(() => setTimeout(() => { window.openedAt = performance.now(); }));
-      }).observe(document, { childList: true, subtree: true });
+        requestAnimationFrame(() => setTimeout(() => done(performance.now())));
+      }).observe(document, { childList: true, subtree: true }));
       """;
 
-  private CrowdRun() {}
-
-  public static void main(String[] arguments) throws IOException, InterruptedException {
-    int leases = Integer.parseInt(arguments[0]);
+  @Test
+  void openThePage() throws IOException, InterruptedException {
     Path data = Files.createTempDirectory("fencelog-crowd");
-    var command = new ProcessBuilder("./fencelog", "dev", "--port=0", "--kafka-port=0");
+    var command = new ProcessBuilder("../fencelog", "dev", "--port=0", "--kafka-port=0");
     command.command().add("--data=" + data);
     try (Cli dev = Cli.start(command)) {
       var ready = dev.awaitOutput("url=(\\S+) kafka=(\\S+)");
       var cluster = new Cluster(Map.of("bootstrap.servers", ready.group(2)), Namespace.DEFAULT);
-      fill(cluster, leases);
+      fill(cluster);
       try (var chromium = new Chromium();
           var log = new TopicReader(cluster, cluster.namespace().commands())) {
         // The browser's start and the compilers' backlog are no part of opening a page.
@@ -58,7 +58,7 @@ public final class CrowdRun {
         }
         long before = log.end();
         for (int opening = 1; opening <= OPENINGS; opening++) {
-          open(chromium, ready.group(1), leases, opening);
+          open(chromium, ready.group(1), opening);
         }
         int ticks = 0;
         int requests = 0;
@@ -75,26 +75,26 @@ public final class CrowdRun {
   }
 
   /** The leases that are at risk have the names that sort last. */
-  private static void fill(Cluster cluster, int leases) throws InterruptedException {
+  private static void fill(Cluster cluster) throws InterruptedException {
     String acquire = "acquire tasks/%07d holder=agent-%s ttlMs=%s graceMs=3600000";
     var call = new Call("", false, null, Call.MAX_TIMEOUT);
     try (var transport = KafkaTransport.start(cluster.properties(), cluster.namespace())) {
       transport.awaitReady(Duration.ofMinutes(1));
-      IntStream.range(0, leases)
-          .mapToObj(n -> acquire.formatted(n, n % 997, n < leases - AT_RISK ? 3_600_000 : 100))
+      IntStream.range(0, LEASES)
+          .mapToObj(n -> acquire.formatted(n, n % 997, n < LEASES - AT_RISK ? 3_600_000 : 100))
           .map(text -> transport.send(Commands.parse(text), call))
           .toList()
           .forEach(CompletableFuture::join);
     }
   }
 
-  private static void open(Chromium chromium, String url, int leases, int opening) {
+  private static void open(Chromium chromium, String url, int opening) {
     try (Page page = chromium.newPage()) {
       page.addInitScript(STOPWATCH);
       page.navigate(url);
-      Object openedAt = page.waitForFunction("window.openedAt").jsonValue();
+      Object openedAt = page.evaluate("window.opened");
       assertThat(page.locator(".tile.live .number"))
-          .hasText(String.format(Locale.ROOT, "%,d", leases));
+          .hasText(String.format(Locale.ROOT, "%,d", LEASES));
       assertThat(page.locator("tbody tr.grace:nth-child(-n+" + AT_RISK + ")")).hasCount(AT_RISK);
       Object searchMs =
           page.evaluate(
