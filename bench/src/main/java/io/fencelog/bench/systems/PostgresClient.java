@@ -20,7 +20,7 @@ import org.postgresql.Driver;
  * as Fencelog's client does. No driver or pool does that, but an application could.
  */
 final class PostgresClient implements Client {
-  private static final int CONNECTIONS = Integer.getInteger("pgc", 32);
+  private static final int CONNECTIONS = 32;
   private static final int BATCHING_CONNECTIONS = 4;
   private static final int MAX_BATCH = 256;
 
