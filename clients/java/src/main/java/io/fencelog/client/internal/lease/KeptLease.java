@@ -10,6 +10,7 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Transport;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -103,13 +104,13 @@ public final class KeptLease {
    * went unanswered, or showed that the lease had been taken away.
    */
   public CompletableFuture<Void> release() {
-    step(keeper::release);
+    stepAndSend(keeper::release);
     return finished;
   }
 
   /** Releases the ticket unless a grant has been handed over, and says whether it did. */
   public boolean cancelUnlessGranted() {
-    step(now -> keeper.state() == null ? keeper.release(now) : List.of());
+    stepAndSend(now -> keeper.state() == null ? keeper.release(now) : List.of());
     return state() == null;
   }
 
@@ -119,6 +120,27 @@ public final class KeptLease {
 
   void notice(Outcome notice) {
     step(now -> keeper.notice(notice, now));
+  }
+
+  /**
+   * A step whose commands are with the transport when it returns, even if another thread is acting.
+   * Otherwise the caller's next command, or its closing of the client, could overtake a release.
+   */
+  private void stepAndSend(LongFunction<List<Action>> news) {
+    List<Action.Send> sends = new ArrayList<>();
+    step(
+        now -> {
+          List<Action> rest = new ArrayList<>();
+          for (Action action : news.apply(now)) {
+            if (action instanceof Action.Send send) {
+              sends.add(send);
+            } else {
+              rest.add(action);
+            }
+          }
+          return rest;
+        });
+    sends.forEach(this::send);
   }
 
   private void step(LongFunction<List<Action>> news) {

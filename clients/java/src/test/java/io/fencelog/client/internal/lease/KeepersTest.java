@@ -6,9 +6,12 @@ import io.fencelog.avro.Cause;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Outcomes;
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.Transport;
 import java.io.File;
 import java.net.URL;
@@ -61,6 +64,33 @@ class KeepersTest {
     assertThat(new Prompt().get())
         .containsExactly(
             "ACQUIRE alice key", "RENEW alice null", "granted 9", "RELEASE alice null");
+  }
+
+  @Test
+  void aReleaseIsSentWhenItReturnsThoughAnotherThreadIsStillTellingOfTheLoss() {
+    var transport = new Prompt();
+    var told = new CompletableFuture<Void>();
+    var released = new CompletableFuture<Void>();
+    var slow =
+        new KeptLease.Observer() {
+          @Override
+          public void lost(LeaseLostException loss) {
+            told.complete(null);
+            released.join();
+          }
+        };
+    try (var keepers = new Keepers(transport)) {
+      var call = new Call("alice", true, null, Duration.ofMinutes(1));
+      KeptLease lease = keepers.keep(Story.acquire(0), call, slow);
+      new Thread(() -> lease.lose(Refusals.lost("r", 9, Reason.NOT_RENEWED, "ran out"))).start();
+      told.join();
+
+      var unused = lease.release();
+
+      assertThat(transport.sent).endsWith("RELEASE alice null");
+    } finally {
+      released.complete(null);
+    }
   }
 
   @Test
