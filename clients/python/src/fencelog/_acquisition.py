@@ -69,12 +69,8 @@ async def adopt(session: Session, opening: Command, token: int) -> Tenure:
 
 
 def _withdraw(session: Session, asking: Command) -> None:
-    # A lease that was handed over is not ours to give up unseen: it runs out.
-    if asking["kind"] != "ACQUIRE_HANDED":
-        named: Command = {
-            name: asking[name] for name in ("resource", "resources") if name in asking
-        }
-        session.farewell({"kind": "RELEASE", "ticket": asking["ticket"], **named})
+    named: Command = {name: asking[name] for name in ("resource", "resources") if name in asking}
+    session.farewell({"kind": "RELEASE", "ticket": asking["ticket"], **named})
 
 
 async def _poll(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:

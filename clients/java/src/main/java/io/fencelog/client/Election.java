@@ -2,7 +2,7 @@ package io.fencelog.client;
 
 import io.fencelog.client.LeaseRequest.Work;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,11 +16,11 @@ final class Election {
       throws E, InterruptedException {
     session.requireOpen();
     while (!session.isClosed()) {
-      var led = new AtomicBoolean();
+      var led = new AtomicReference<Lease>();
       try {
         candidacy.<E>run(
             lease -> {
-              led.set(true);
+              led.set(lease);
               work.run(lease);
             });
         return;
@@ -28,15 +28,23 @@ final class Election {
         if (session.isClosed()) {
           return;
         }
-        if (led.get() ? !(e instanceof LeaseLostException) : !mayPass(e)) {
+        Lease term = led.get();
+        if (term == null ? !mayPass(e) : !isLossOf(term, e)) {
           throw e;
         }
         log.info("Standing again: {}", e.getMessage());
-        if (!led.get()) {
+        if (term == null) {
           TimeUnit.SECONDS.sleep(1);
         }
       }
     }
+  }
+
+  /** The work may have lost some other lease, which is its own failure. */
+  private static boolean isLossOf(Lease term, RuntimeException e) {
+    return e instanceof LeaseLostException loss
+        && loss.token() == term.token()
+        && term.resources().contains(loss.resource());
   }
 
   /** An outage, a full queue, or a grant that ended before the work began. */

@@ -80,12 +80,16 @@ final class Guard implements KeptLease.Observer {
     working = true;
   }
 
-  /** Called by the worker. No interrupt comes after this, and one that came is taken back. */
-  synchronized void workEnded() {
+  /**
+   * Called by the worker. No interrupt comes after this, and one that came is taken back. Says
+   * whether one came.
+   */
+  synchronized boolean workEnded() {
     working = false;
     if (interrupted) {
       Thread.interrupted();
     }
+    return interrupted;
   }
 
   void released() {

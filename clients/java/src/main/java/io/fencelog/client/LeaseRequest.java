@@ -204,10 +204,13 @@ public final class LeaseRequest {
       lease.ensureHeld();
       result = task.call(lease);
     } catch (Throwable failure) {
-      guard.workEnded();
+      boolean interruptedForLoss = guard.workEnded();
       try {
         lease.finish();
       } catch (LeaseLostException loss) {
+        if (failure instanceof InterruptedException && !interruptedForLoss) {
+          Thread.currentThread().interrupt(); // It was the caller's, and the loss must not hide it.
+        }
         if (!(failure instanceof Error)) {
           loss.addSuppressed(failure);
           throw loss;
@@ -226,7 +229,8 @@ public final class LeaseRequest {
    * It also outlasts an outage.
    *
    * <p>It returns when the work returns while still leading, which resigns, or when the client is
-   * closed. If the work throws while leading, the lease is released and this throws the same.
+   * closed. If the work throws while leading, the lease is released and this throws the same. An
+   * interrupt ends it too, unless it comes just as the work is being interrupted for a loss.
    */
   public <E extends Exception> void lead(Work<E> work) throws E, InterruptedException {
     Election.stand(session, waitUpTo(Commands.LONGEST), requireNonNull(work, "work"));

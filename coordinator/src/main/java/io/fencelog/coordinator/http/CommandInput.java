@@ -8,6 +8,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.access.Caller;
+import io.fencelog.coordinator.access.Scope;
 import io.fencelog.coordinator.access.Verb;
 import io.fencelog.schemas.Protocol;
 import io.javalin.http.Context;
@@ -91,6 +92,14 @@ final class CommandInput {
 
   /** The command's kind, and the resources that it names. */
   private static Command subject(CommandKind kind, Input input) {
+    if (kind == CommandKind.RELEASE
+        && input.text("ticket") != null
+        && !input.has("resource")
+        && !input.has("resources")) {
+      var withdrawal = new Command();
+      withdrawal.setKind(kind);
+      return withdrawal;
+    }
     String field =
         switch (kind) {
           case ACQUIRE -> input.oneOf("resource", "anyOf", "allOf", "handedTo");
@@ -123,8 +132,14 @@ final class CommandInput {
 
   /** The caller, who must be allowed to do this to every resource that the command names. */
   static Caller caller(Context context, Verb verb, Command command) {
-    Commands.resources(command).forEach(resource -> Gate.require(context, verb, resource));
-    return Gate.require(context, verb);
+    Caller caller = Gate.require(context, verb);
+    List<String> resources = Commands.resources(command);
+    if (resources.isEmpty() && !caller.scope().equals(Scope.ALL)) {
+      throw Problem.forbidden(
+          "a key with prefixes must name the resource; to take up a transfer, renew its token");
+    }
+    resources.forEach(resource -> Gate.require(context, verb, resource));
+    return caller;
   }
 
   static @Nullable String idempotencyKey(Context context) {

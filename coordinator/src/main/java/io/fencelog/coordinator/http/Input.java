@@ -138,9 +138,13 @@ public final class Input {
         field, field + " must be an array of 1 to " + Protocol.MAX_RESOURCES + " strings");
   }
 
+  boolean has(String field) {
+    return given(field) != null;
+  }
+
   /** The one of these fields that was given. */
   String oneOf(String... fields) {
-    List<String> given = Stream.of(fields).filter(field -> given(field) != null).toList();
+    List<String> given = Stream.of(fields).filter(this::has).toList();
     if (given.size() != 1) {
       String choice = String.join(", ", fields);
       throw given.isEmpty()
@@ -153,7 +157,7 @@ public final class Input {
   /** Refuses fields that make no sense beside another. */
   void exclude(String other, String... fields) {
     for (String field : fields) {
-      if (given(field) != null) {
+      if (has(field)) {
         throw Problem.invalid(field, field + " cannot be given with " + other);
       }
     }

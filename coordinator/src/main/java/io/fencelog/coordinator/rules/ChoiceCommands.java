@@ -10,6 +10,7 @@ import io.fencelog.avro.Limits;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.state.Lease;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,10 +72,20 @@ final class ChoiceCommands {
     return outcome;
   }
 
-  /** Null if the lease expired as its resource was settled. */
+  /** The resource that a ticket has chosen, or none. */
+  List<String> chosenBy(String ticket, Step step) {
+    String name = retries.spentOn(ticket, step);
+    return name == null || name.isEmpty() ? List.of() : List.of(name);
+  }
+
+  /** Null if the lease has expired, or is past its maximum hold. It then awaits nobody. */
   private @Nullable Outcome takeUp(Command command, Resource resource, Step step) {
     Lease lease = resource.lease();
     if (lease == null || !lease.getAwaitsHolder()) {
+      return null;
+    }
+    if (Leases.deadlineFrom(lease, step.now) <= step.now) {
+      resource.stopAwaitingHolder(lease);
       return null;
     }
     lease.getTerms().setTicket(command.getTicket());

@@ -42,6 +42,7 @@ final class EntryCommands {
     }
 
     Lease lease = requireNonNull(resource.lease());
+    resource.stopAwaitingHolder(lease); // It is in use, so nobody else may be handed it.
     long version = old == null ? 1 : old.getVersion() + 1;
     Write write = step.write();
     write.setKind(delete ? WriteKind.DELETED : WriteKind.WRITTEN);

@@ -152,6 +152,13 @@ final class Resource {
     }
   }
 
+  void stopAwaitingHolder(Lease live) {
+    if (live.getAwaitsHolder()) {
+      live.setAwaitsHolder(false);
+      state.leases().put(name, live);
+    }
+  }
+
   void end(Lease live, Cause cause, @Nullable String reason) {
     Terms terms = live.getTerms();
     lease = null;

@@ -108,6 +108,7 @@ final class Retries {
 
   void cancel(String resource, String ticket, Step step) {
     put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
+    spendOnNothing(ticket, step);
   }
 
   boolean isCancelled(String resource, String ticket, Step step) {
@@ -117,6 +118,13 @@ final class Retries {
   /** Notes that a ticket chose a resource, or with an empty name, that it may choose no more. */
   void spend(String ticket, String chosen, Step step) {
     put(ticketKey("", ticket, step), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
+  }
+
+  /** Keeps a ticket from making a choice, if it has made none. */
+  void spendOnNothing(String ticket, Step step) {
+    if (spentOn(ticket, step) == null) {
+      spend(ticket, "", step);
+    }
   }
 
   /** What was given to {@link #spend}, or null for a ticket that is still good. */

@@ -218,7 +218,13 @@ public final class Rules {
       case ACQUIRE_HANDED -> choices.acquireHanded(command, step);
       case ACQUIRE_ALL -> sets.acquire(command, step, limits);
       case RENEW -> sets.renew(command, command.getToken(), step, OutcomeKind.RENEWED);
-      case RELEASE -> sets.release(command, step);
+      case RELEASE ->
+          sets.release(
+              command,
+              Validation.withdrawsAChoice(command)
+                  ? choices.chosenBy(command.getTicket(), step)
+                  : command.getResources(),
+              step);
       default -> throw new AssertionError(command.getKind());
     };
   }

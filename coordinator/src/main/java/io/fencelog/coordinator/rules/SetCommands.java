@@ -10,6 +10,7 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Terms;
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -88,10 +89,10 @@ final class SetCommands {
   }
 
   /** Releases what is left of a set. If a member had been lost, the outcome says so. */
-  Outcome release(Command command, Step step) {
+  Outcome release(Command command, List<String> names, Step step) {
     boolean byTicket = command.getToken() == null;
     Outcome result = Outcomes.of(OutcomeKind.WITHDRAWN);
-    for (String name : command.getResources()) {
+    for (String name : names) {
       Outcome outcome =
           resources.with(
               name,
@@ -106,7 +107,7 @@ final class SetCommands {
     }
     if (byTicket) {
       // An acquire may still be on its way, and nobody would be there to take its grant.
-      retries.spend(command.getTicket(), "", step);
+      retries.spendOnNothing(command.getTicket(), step);
     }
     return result;
   }

@@ -128,7 +128,8 @@ final class Validation {
       }
     }
     if (kind == CommandKind.RENEW || kind == CommandKind.RELEASE) {
-      if ((command.getResource() == null) == (command.getResources() == null)) {
+      if ((command.getResource() == null) == (command.getResources() == null)
+          && !withdrawsAChoice(command)) {
         return invalid(kind + " needs either resource or resources");
       }
       if ((command.getToken() == null) == (command.getTicket() == null)) {
@@ -214,7 +215,16 @@ final class Validation {
   }
 
   static boolean hasOneResource(Command command) {
-    return command.getResources() == null && command.getKind() != CommandKind.ACQUIRE_HANDED;
+    return command.getResources() == null
+        && command.getKind() != CommandKind.ACQUIRE_HANDED
+        && !withdrawsAChoice(command);
+  }
+
+  static boolean withdrawsAChoice(Command command) {
+    return command.getKind() == CommandKind.RELEASE
+        && command.getTicket() != null
+        && command.getResource() == null
+        && command.getResources() == null;
   }
 
   static boolean isRead(Command command) {

@@ -113,6 +113,19 @@ class InvariantsTest {
   }
 
   @Test
+  void aTicketThatIsOnlyShownItsHandOverRaisesNoAlarm() throws Violation {
+    log.ask("acquire x holder=A", "write x key=result value=v token=1");
+    log.ask(
+        "transfer x holder=B",
+        "acquire_handed holder=B",
+        "acquire_any resources=x holder=B unlessKey=result");
+
+    judge(log);
+    assertThat(decision(2).deliveries().get(0).reply().getOutcomes().get(2).getToken())
+        .isEqualTo(2);
+  }
+
+  @Test
   void anEndOfAnotherLease() {
     log.ask("acquire job holder=A");
     event(log.ask("release job token=1")).setToken(7L);

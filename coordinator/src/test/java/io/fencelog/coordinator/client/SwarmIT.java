@@ -285,6 +285,14 @@ class SwarmIT {
   }
 
   @Test
+  void aLeaderWhoseWorkLosesAnotherLeaseDoesNotStandAgain() {
+    assertThatThrownBy(
+            () -> client.lease("nested").lead(lease -> client.lease("never granted").adopt(7)))
+        .isInstanceOf(LeaseLostException.class)
+        .hasMessageContaining("never granted");
+  }
+
+  @Test
   void anIdleObserverAddsNothingToTheLog() throws Exception {
     try (var quiet = new Served();
         Observer observer = quiet.client.observe("nobody", "address")) {

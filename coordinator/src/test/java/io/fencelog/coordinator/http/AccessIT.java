@@ -72,7 +72,12 @@ class AccessIT {
               http.post("/v1/renew", byToken, resource, token),
               http.write(resource, token, "", "theirs"),
               http.post("/v1/delete", byToken, resource, token),
-              http.post("/v1/release", byToken, resource, token));
+              http.post("/v1/release", byToken, resource, token),
+              http.post("/v1/acquire", "{'anyOf':['%s']}", resource),
+              http.post("/v1/acquire", "{'allOf':['%s']}", resource),
+              http.post("/v1/acquire", "{'handedTo':'anyone'}"),
+              http.post("/v1/release", "{'ticket':'t'}"),
+              http.post("/v1/release", "{'resources':['%s'],'token':%s}", resource, token));
       case ADMIN ->
           List.of(
               http.post("/v1/revoke", "{'resource':'%s'}", resource),

@@ -139,7 +139,8 @@ public final class Refusals {
   public static String subject(Command command) {
     List<String> names = Commands.resources(command);
     if (names.isEmpty()) {
-      return "what was handed to " + quote(command.getHolder());
+      return "the hand-over"
+          + (command.getHolder() == null ? "" : " to " + quote(command.getHolder()));
     }
     return quote(names.get(0)) + (names.size() > 1 ? " and " + (names.size() - 1) + " more" : "");
   }

@@ -23,11 +23,12 @@ final class Choices {
 
   void told(Command command, Outcome grant, String principal, long position, long now)
       throws Violation {
-    if (command.getKind() != CommandKind.ACQUIRE_ANY) {
+    boolean any = command.getKind() == CommandKind.ACQUIRE_ANY;
+    if (!any && command.getKind() != CommandKind.ACQUIRE_HANDED) {
       return;
     }
     String resource = grant.getResource();
-    if (resource == null || !command.getResources().contains(resource)) {
+    if (resource == null || (any && !command.getResources().contains(resource))) {
       throw new Violation(
           Promise.ONE_HOLDER, "{0} was granted without being asked for", String.valueOf(resource));
     }

@@ -160,14 +160,13 @@ final class Acquisition {
   /** Stops, and returns the RELEASE that it sent, if there is a ticket to release. */
   @Nullable Send withdraw(long now, Duration patience) {
     over = true;
-    // Of a hand-over that was taken up unseen, not even the name is known. It runs out.
-    if (ticket == null || (opening.getKind() == CommandKind.ACQUIRE_HANDED && token == null)) {
+    if (ticket == null) {
       return null;
     }
-    Command command =
-        opening.getResources() == null
-            ? Commands.of(CommandKind.RELEASE, resources.get(0))
-            : Commands.of(CommandKind.RELEASE, opening.getResources());
+    var command = new Command();
+    command.setKind(CommandKind.RELEASE);
+    command.setResource(opening.getResource());
+    command.setResources(opening.getResources());
     command.setTicket(ticket);
     var release = new Send(command, now, patience, false);
     out.add(release);
@@ -233,8 +232,11 @@ final class Acquisition {
 
   private void refuse(Answer answer, long now) {
     over = true;
-    if (lastError != null) {
-      // An ACQUIRE that went unanswered may yet arrive.
+    boolean brokenSet =
+        opening.getKind() == CommandKind.ACQUIRE_ALL
+            && (answer.refused(Code.LEASE_ENDED) || answer.refused(Code.STALE_TOKEN));
+    if (lastError != null || brokenSet) {
+      // An acquire that went unanswered may yet arrive, and the rest of a set is still held.
       withdraw(now, LINGER);
     }
     out.add(new Action.Decided(answer));

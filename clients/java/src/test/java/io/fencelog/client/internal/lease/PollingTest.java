@@ -2,12 +2,15 @@ package io.fencelog.client.internal.lease;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Outcomes;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -61,11 +64,20 @@ class PollingTest {
   }
 
   @Test
-  void aCancelledWaitForAHandOverHasNothingToWithdraw() {
+  void aCancelledWaitForAHandOverWithdrawsItsTicket() {
     waitingFor(Commands.handedTo("me"), 60_000)
-        .answer(refused(Code.NOT_FOUND))
         .skip()
         .release()
-        .saw("0 failed FencelogException", "0 finished");
+        .saw("0 RELEASE t", "0 failed FencelogException");
+  }
+
+  @Test
+  void aSetThatBreaksBeforeItIsConfirmedIsReleased() {
+    waitingFor(Commands.of(CommandKind.ACQUIRE_ALL, List.of("a", "b")), 0)
+        .frozenUntil(20_000)
+        .answer(Outcomes.lease(OutcomeKind.GRANTED, 9, 30_000, 30_000))
+        .skip()
+        .answer(Outcomes.leaseEnded(Cause.REVOKED))
+        .saw("20000 RELEASE t", "20000 REFUSED LEASE_ENDED REVOKED");
   }
 }
