@@ -116,16 +116,25 @@ public final class Dashboard implements Routes, AutoCloseable {
     long number = requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / Listing.PAGE), 1L);
     // Without a copy there is nothing to index, and no need to ask Kafka anything.
     Copy.read(coordinator.view(), Copy::position);
+    boolean first = number == 1 && search.isEmpty() && caller.scope().equals(Scope.ALL);
+    LeaseIndex.Page early =
+        first && !index.isBuilt() ? FirstPage.of(coordinator.view()).orElse(null) : null;
+    if (early != null) {
+      // A moment later, so that the scan does not compete with the page that is opening.
+      var unused = thread.schedule(index::prepare, 1, SECONDS);
+      answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page));
+      return;
+    }
+    int skip = (int) (number - 1) * Listing.PAGE;
     answer(
         context,
         index.get(),
-        leases -> {
-          int skip = (int) (number - 1) * Listing.PAGE;
-          var page = leases.page(caller.scope(), search, skip, Listing.PAGE);
-          return Copy.read(
-              coordinator.view(),
-              copy -> new Overview(header(caller, copy), Listing.of(copy, page)));
-        });
+        leases -> overview(caller, leases.page(caller.scope(), search, skip, Listing.PAGE)));
+  }
+
+  private Overview overview(Caller caller, LeaseIndex.Page page) {
+    return Copy.read(
+        coordinator.view(), copy -> new Overview(header(caller, copy), Listing.of(copy, page)));
   }
 
   private void troubles(Context context) {

@@ -61,6 +61,15 @@ final class OnDemand<T> implements AutoCloseable {
     return current.copy();
   }
 
+  /** Has it built, for a request that is likely to come. */
+  void prepare() {
+    var unused = get();
+  }
+
+  synchronized boolean isBuilt() {
+    return current != null && current.isDone();
+  }
+
   private void keep(CompletableFuture<T> built) {
     try {
       upkeep.run(built::complete, this::wanted);

@@ -38,10 +38,10 @@ final class Resources {
         .forEach(
             (name, lease) -> {
               schedule.add(new Due(due(lease, queues.get(name)), name));
-              census.count(lease, 0, 1);
+              census.count(name, lease, 0, 1);
               replace(null, HandOver.of(name, lease));
             });
-    queues.values().forEach(queue -> census.count(null, queue.size(), 1));
+    queues.forEach((name, queue) -> census.count(name, null, queue.size(), 1));
     queues.forEach(
         (name, queue) -> schedule.add(new Due(due(state.leases().get(name), queue), name)));
   }
@@ -64,13 +64,13 @@ final class Resources {
 
   private Resource open(String name, Step step) {
     var resource = new Resource(name, state, queues.get(name), restoring.quarantinedUntil(), step);
-    census.count(resource.lease(), resource.waiters(), -1);
+    census.count(name, resource.lease(), resource.waiters(), -1);
     resource.settle();
     return resource;
   }
 
   private void close(Resource resource) {
-    census.count(resource.lease(), resource.waiters(), 1);
+    census.count(resource.name, resource.lease(), resource.waiters(), 1);
     replace(resource.handOverWhenOpened, HandOver.of(resource.name, resource.lease()));
     Queue queue = resource.queue();
     if (queue == null) {

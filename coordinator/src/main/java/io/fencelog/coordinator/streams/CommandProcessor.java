@@ -120,7 +120,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     }
     long offset = unverified == null ? 0 : unverified.getOffset();
     parts.clients().readLogFrom(offset);
-    parts.role().activate(offset);
+    parts.role().activate(offset, rules.census());
   }
 
   @Override

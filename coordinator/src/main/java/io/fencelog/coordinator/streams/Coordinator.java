@@ -117,7 +117,7 @@ public final class Coordinator implements AutoCloseable {
                 CloseOptions.timeout(Duration.ofSeconds(15))
                     .withGroupMembershipOperation(
                         CloseOptions.GroupMembershipOperation.LEAVE_GROUP)));
-    view = new StateView(streams, parts.stepLock());
+    view = new StateView(streams, parts.stepLock(), parts.role());
     streams.setUncaughtExceptionHandler(this::failed);
     streams.setGlobalStateRestoreListener(role);
     streams.setStandbyUpdateListener(role);

@@ -1,9 +1,11 @@
 package io.fencelog.coordinator.streams;
 
+import io.fencelog.coordinator.rules.Census;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.StandbyUpdateListener;
 import org.apache.kafka.streams.processor.StateRestoreListener;
 import org.apache.kafka.streams.processor.TaskId;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,8 +22,10 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   private volatile long restoreUntil;
   private volatile long remaining;
   private volatile long nextOffset;
+  private volatile @Nullable Census census;
 
-  void activate(long offset) {
+  void activate(long offset, Census counts) {
+    census = counts;
     nextOffset = offset;
     standby = false;
     restored();
@@ -30,6 +34,7 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   }
 
   void deactivate() {
+    census = null;
     if (active) {
       active = false;
       LOG.info("No longer active, at offset {}", nextOffset);
@@ -42,6 +47,11 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
 
   boolean active() {
     return active;
+  }
+
+  /** The rules' own counts, while active. They change during each step. */
+  @Nullable Census census() {
+    return census;
   }
 
   boolean standby() {

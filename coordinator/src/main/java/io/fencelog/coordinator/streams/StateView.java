@@ -2,6 +2,7 @@ package io.fencelog.coordinator.streams;
 
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Settings;
+import io.fencelog.coordinator.rules.Census;
 import io.fencelog.coordinator.rules.State;
 import java.util.Map;
 import java.util.Optional;
@@ -21,8 +22,10 @@ import org.jspecify.annotations.Nullable;
 public final class StateView {
   private final State state;
   private final Object stepLock;
+  private final Role role;
 
-  StateView(KafkaStreams streams, Object stepLock) {
+  StateView(KafkaStreams streams, Object stepLock, Role role) {
+    this.role = role;
     this.stepLock = stepLock;
     var query =
         StoreQueryParameters.fromNameAndType(
@@ -56,6 +59,13 @@ public final class StateView {
   public <T> Optional<T> readBetweenSteps(Function<State, @Nullable T> query) {
     synchronized (stepLock) {
       return read(query);
+    }
+  }
+
+  /** A query of the rules' counts, or nothing on a standby. Decisions wait meanwhile. */
+  public <T> Optional<T> readCensus(Function<Census, T> query) {
+    synchronized (stepLock) {
+      return Optional.ofNullable(role.census()).map(query);
     }
   }
 

@@ -8,8 +8,11 @@ import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.state.Lease;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -31,6 +34,8 @@ class CensusTest {
       Census census = log.rules().census();
       var counted = List.of(census.leases(), census.atRisk(), census.inGrace(), census.waiters());
       assertThat(counted).as("after step %d", step).isEqualTo(scan());
+      assertThat(census.firstWarned(3)).isEqualTo(warned().stream().limit(3).toList());
+      assertThat(census.warned()).isEqualTo(warned().size());
       seen.add(counted);
     }
     assertThat(seen).as("a moment with some of each").anyMatch(counts -> !counts.contains(0));
@@ -56,6 +61,19 @@ class CensusTest {
       case 7, 8 -> "tick";
       default -> "renew " + resource + " token=" + token;
     };
+  }
+
+  private List<String> warned() {
+    Map<String, Long> deadlines = new TreeMap<>();
+    State.in(log.store)
+        .leases()
+        .forEach(
+            (name, lease) -> {
+              if (lease.getAtRisk()) {
+                deadlines.put(name, lease.getDeadline());
+              }
+            });
+    return deadlines.keySet().stream().sorted(Comparator.comparing(deadlines::get)).toList();
   }
 
   private List<Integer> scan() {

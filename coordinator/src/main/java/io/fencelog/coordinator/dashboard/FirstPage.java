@@ -1,0 +1,41 @@
+package io.fencelog.coordinator.dashboard;
+
+import io.fencelog.coordinator.dashboard.LeaseIndex.Page;
+import io.fencelog.coordinator.streams.StateView;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The first page of all leases, without the {@link LeaseIndex}, which takes seconds to build where
+ * there are many. Only the active coordinator knows without a scan which leases are at risk.
+ */
+final class FirstPage {
+  private FirstPage() {}
+
+  static Optional<Page> of(StateView view) {
+    return view.readCensus(
+            census -> {
+              List<String> warned = census.firstWarned(Listing.PAGE);
+              return new Page(
+                  warned, warned.size(), census.leases(), census.warned(), census.leases());
+            })
+        .map(top -> Copy.read(view, copy -> filled(top, copy)));
+  }
+
+  private static Page filled(Page top, Copy copy) {
+    List<String> resources = new ArrayList<>(top.resources());
+    copy.state()
+        .leases()
+        .scan(
+            "",
+            "",
+            (resource, lease) -> {
+              if (resources.size() < Listing.PAGE && !top.resources().contains(resource)) {
+                resources.add(resource);
+              }
+              return resources.size() < Listing.PAGE;
+            });
+    return new Page(resources, top.leading(), top.live(), top.atRisk(), top.matches());
+  }
+}
