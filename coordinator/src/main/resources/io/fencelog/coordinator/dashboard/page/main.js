@@ -7,6 +7,7 @@ import { drawFrame } from './frame.js';
 import { keyForm } from './key-form.js';
 import { Overview } from './overview.js';
 import { here } from './place.js';
+import { ResourceView } from './resource.js';
 import { notice } from './widgets.js';
 
 const FRAME_MS = matchMedia('(prefers-reduced-motion: reduce)').matches ? 1000 : 250;
@@ -18,15 +19,8 @@ let header = null;
 let heard = null;
 /** The refusal that calls for a key, while the form is up. */
 let locked = null;
-/** Half of the scripts are this view's, and the overview does not wait for them. */
-let ResourceView = null;
 
-async function loadResourceView() {
-  ({ ResourceView } = await import('./resource.js'));
-}
-
-async function open() {
-  if (here().resource && !ResourceView) await loadResourceView();
+function open() {
   const place = here();
   if (locked) return;
   if (view?.resource !== place.resource) {
@@ -82,7 +76,7 @@ function signOut() {
 }
 
 function draw() {
-  if (locked || !view || document.hidden) return;
+  if (locked || document.hidden) return;
   const { poll } = view;
   drawFrame({ header, poll, stalled: clock.stalled, resource: view.resource, signOut });
   render(main, poll.data ? view.draw() : notice(poll.failure));
@@ -100,5 +94,4 @@ addEventListener('keydown', (event) => {
   }
 });
 setInterval(draw, FRAME_MS);
-setTimeout(loadResourceView, 1000);
 open();
