@@ -12,6 +12,17 @@
   <name>Fencelog coordinator</name>
   <description>The rules, the Kafka Streams processor that runs them, and the fencelog command.</description>
 
+  <dependencyManagement>
+    <dependencies>
+      <!-- The MCP SDK asks for a release candidate of this version. -->
+      <dependency>
+        <groupId>io.projectreactor</groupId>
+        <artifactId>reactor-core</artifactId>
+        <version>3.9.0</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>io.fencelog</groupId>
@@ -114,6 +125,27 @@
 
   <build>
     <finalName>fencelog</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+        <excludes>
+          <exclude>**/openapi.json</exclude>
+        </excludes>
+      </resource>
+      <!-- It names the version. -->
+      <resource>
+        <directory>src/main/resources</directory>
+        <includes>
+          <include>**/openapi.json</include>
+        </includes>
+        <filtering>true</filtering>
+      </resource>
+      <!-- With the jar and lib, this lays the build's folder out as an installation. -->
+      <resource>
+        <directory>src/main/bin</directory>
+        <targetPath>${project.build.directory}/bin</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <groupId>org.apache.avro</groupId>
@@ -191,4 +223,44 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>packages</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>
+                    <descriptor>src/assembly/archive.xml</descriptor>
+                  </descriptors>
+                  <finalName>fencelog-${project.version}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                  <!-- Root's tar would otherwise give the files to whoever has the builder's id. -->
+                  <overrideUid>0</overrideUid>
+                  <overrideGid>0</overrideGid>
+                  <overrideUserName>root</overrideUserName>
+                  <overrideGroupName>root</overrideGroupName>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -14,12 +14,13 @@ RUN mkdir -p /var/lib/fencelog && chown 10001:0 /var/lib/fencelog && chmod 770 /
 
 COPY coordinator/target/lib /opt/fencelog/lib
 COPY coordinator/target/fencelog.jar LICENSE /opt/fencelog/
-COPY docker/fencelog /usr/local/bin/fencelog
+COPY coordinator/target/bin /opt/fencelog/bin
 # COPY keeps the modes that the builder's umask gave.
-RUN chmod -R a+rX /opt/fencelog && chmod 755 /usr/local/bin/fencelog
+RUN chmod -R a+rX /opt/fencelog && chmod 755 /opt/fencelog/bin/fencelog
 
-# Under the C locale, Java would garble arguments that are not ASCII.
-ENV LC_ALL=C.UTF-8
+ENV PATH=/opt/fencelog/bin:$PATH
+# RocksDB needs the rest of the container's memory.
+ENV FENCELOG_JAVA_OPTS=-XX:MaxRAMPercentage=50
 USER 10001:0
 WORKDIR /var/lib/fencelog
 VOLUME /var/lib/fencelog

@@ -74,7 +74,25 @@ public final class Main {
   }
 
   public static void main(String[] arguments) {
-    System.exit(commandLine(arguments).execute(arguments));
+    System.exit(execute(commandLine(arguments), arguments));
+  }
+
+  /**
+   * A verb answers {@code --version} only when it is given nothing else. As an option of each verb,
+   * it would turn a mistaken {@code write --version 3} into a success that wrote nothing.
+   */
+  static int execute(CommandLine root, String... arguments) {
+    CommandLine verb = root;
+    int at = 0;
+    for (; at < arguments.length; at++) {
+      CommandLine next = verb.getSubcommands().get(arguments[at]);
+      if (next == null) {
+        break;
+      }
+      verb = next;
+    }
+    boolean asksVersion = at == arguments.length - 1 && arguments[at].matches("-V|--version");
+    return asksVersion ? root.execute("--version") : root.execute(arguments);
   }
 
   static CommandLine commandLine(String... arguments) {

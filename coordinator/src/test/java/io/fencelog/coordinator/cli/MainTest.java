@@ -43,6 +43,26 @@ class MainTest {
     assertThat(err.toString()).contains(message).doesNotContain("Exception");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "--version, 0",
+    "serve -V, 0",
+    "write --version, 0",
+    "key create --version, 0",
+    "write board --token 1 --version 3, 2",
+    "delete board --token 1 --version, 2",
+  })
+  void aVerbShowsTheVersionButNeverInPlaceOfItsWork(String line, int exit) {
+    String[] arguments = line.split(" ");
+    var out = new StringWriter();
+    CommandLine root =
+        Main.commandLine(arguments)
+            .setOut(new PrintWriter(out))
+            .setErr(new PrintWriter(new StringWriter()));
+    assertThat(Main.execute(root, arguments)).isEqualTo(exit);
+    assertThat(out.toString()).matches(exit == 0 ? "fencelog \\S+\\R" : "");
+  }
+
   @Test
   void aFlagBeatsAPropertyWhichBeatsAFileFromWindows() throws IOException {
     Path file =

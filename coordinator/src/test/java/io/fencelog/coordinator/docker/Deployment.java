@@ -81,7 +81,12 @@ final class Deployment implements AutoCloseable {
     Programs.require(System.getenv("DOCKER_HOST") != null, "DOCKER_HOST names no Docker engine");
     var build = new ImageFromDockerfile().withDockerfilePath("docker/Dockerfile");
     for (String path :
-        List.of("docker", "LICENSE", "coordinator/target/fencelog.jar", "coordinator/target/lib")) {
+        List.of(
+            "docker",
+            "LICENSE",
+            "coordinator/target/bin",
+            "coordinator/target/fencelog.jar",
+            "coordinator/target/lib")) {
       build.withFileFromPath(path, Path.of("..", path));
     }
     String base = System.getenv("BASE_IMAGE");
