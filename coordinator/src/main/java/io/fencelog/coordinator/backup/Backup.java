@@ -31,7 +31,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.RetriableException;
 
 /**
  * Adds to a folder what a namespace has gained since the last run: the log, the published writes
@@ -202,7 +201,7 @@ public final class Backup implements AutoCloseable {
       if (Thread.currentThread().isInterrupted()) {
         throw new InterruptException("interrupted");
       }
-      if (!(e instanceof RetriableException || e.getCause() instanceof RetriableException)) {
+      if (!Cluster.isOutage(e)) {
         throw e;
       }
       checkpoint(-1);

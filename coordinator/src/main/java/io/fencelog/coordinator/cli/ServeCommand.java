@@ -5,6 +5,7 @@ import io.fencelog.coordinator.embedded.Ports;
 import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.service.Service;
+import io.fencelog.coordinator.service.Startup;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.webhook.Endpoint;
 import java.nio.file.Path;
@@ -50,8 +51,13 @@ final class ServeCommand implements Runnable {
     Ports.probe(listener.host(), listener.port(), "HTTP");
     try (var shutdown = new Shutdown();
         var state = DataFolder.lock(stateDir(cluster));
-        var service = Service.start(cluster, state.path(), registry, listener, webhook)) {
-      if (shutdown.await(service.ready())) {
+        var service =
+            Startup.outlastingOutages(
+                cluster,
+                listener,
+                () -> Service.start(cluster, state.path(), registry, listener, webhook),
+                shutdown::await)) {
+      if (service != null && shutdown.await(service.ready())) {
         System.out.printf(
             "Fencelog is ready: url=%s namespace=%s%n", service.url(), cluster.namespace());
         shutdown.await(service.stopped());

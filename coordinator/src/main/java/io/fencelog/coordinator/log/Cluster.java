@@ -18,8 +18,10 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -132,6 +134,22 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
               : "Kafka at %s refused: %s".formatted(servers(), cause.getMessage()),
           cause);
     }
+  }
+
+  /** Whether a failure may pass by itself, once Kafka is back. */
+  public static boolean isOutage(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof RetriableException || isUnknownHost(cause)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** In a container network, a broker that is down has no address either. */
+  private static boolean isUnknownHost(Throwable failure) {
+    return failure instanceof ConfigException
+        && String.valueOf(failure.getMessage()).startsWith("No resolvable bootstrap urls");
   }
 
   private String servers() {

@@ -7,6 +7,7 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the committed records of a one-partition topic in order, up to a chosen offset. */
@@ -58,7 +59,8 @@ public final class TopicReader implements AutoCloseable {
       } else if (System.nanoTime() - waitingSince > PATIENCE.toNanos()) {
         throw new OperatorException(
             "cannot read %s past offset %d: its broker is down, or a transaction is open on it"
-                .formatted(partition.topic(), before));
+                .formatted(partition.topic(), before),
+            new TimeoutException());
       }
     }
     ConsumerRecord<byte[], byte[]> record = fetched.next();
