@@ -8,25 +8,22 @@ import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.SchemaHeaders;
+import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.WireSchema;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
 /** Writes and finds the record with which a log begins. */
 public final class GenesisRecord {
-  private static final Duration SILENCE = Duration.ofSeconds(30);
 
   private GenesisRecord() {}
 
@@ -54,20 +51,15 @@ public final class GenesisRecord {
     }
   }
 
-  /** The first genesis of a log. Eager clients may have got their records in before it. */
-  public static Optional<Genesis> find(Consumer<byte[], byte[]> consumer, TopicPartition log) {
-    consumer.assign(List.of(log));
-    consumer.seekToBeginning(List.of(log));
-    long end = consumer.endOffsets(List.of(log)).getOrDefault(log, 0L);
-    for (long at = consumer.position(log); at < end; at = consumer.position(log)) {
-      for (var record : consumer.poll(SILENCE)) {
-        Optional<Genesis> genesis = in(record.value());
-        if (genesis.isPresent()) {
-          return genesis;
-        }
-      }
-      if (consumer.position(log) == at) {
-        throw new OperatorException(log.topic() + " cannot be read: check the cluster's health");
+  /**
+   * The first genesis of an untrimmed log. Eager clients may have got their records in before it.
+   */
+  public static Optional<Genesis> find(TopicReader log) {
+    log.range(0, log.end());
+    for (var record = log.next(); record != null; record = log.next()) {
+      Optional<Genesis> genesis = in(record.value());
+      if (genesis.isPresent()) {
+        return genesis;
       }
     }
     return Optional.empty();

@@ -5,6 +5,7 @@ import io.fencelog.avro.Limits;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.RuleVersion;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.WireSchema;
@@ -17,7 +18,6 @@ import java.util.OptionalInt;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.TopicPartition;
 
 /**
  * Creates a namespace: its topics, then its genesis. Until the genesis is there nothing has been
@@ -115,12 +115,11 @@ public final class Init {
   }
 
   private boolean begun(TopicDescription commands) {
-    var log = new TopicPartition(commands.name(), 0);
-    try (var consumer = cluster.consumer()) {
-      if (consumer.beginningOffsets(List.of(log)).getOrDefault(log, 0L) > 0) {
+    try (var log = new TopicReader(cluster, commands.name())) {
+      if (log.start() > 0) {
         return true;
       }
-      Optional<Genesis> genesis = GenesisRecord.find(consumer, log);
+      Optional<Genesis> genesis = GenesisRecord.find(log);
       if (genesis.isPresent()
           && !genesis.get().getTopicId().equals(commands.topicId().toString())) {
         throw new OperatorException(

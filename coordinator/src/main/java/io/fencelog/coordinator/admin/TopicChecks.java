@@ -1,7 +1,5 @@
 package io.fencelog.coordinator.admin;
 
-import static java.util.Objects.requireNonNull;
-
 import io.fencelog.coordinator.admin.Finding.Level;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
@@ -15,6 +13,7 @@ import org.apache.kafka.clients.admin.AlterConfigsOptions;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
 
@@ -45,7 +44,7 @@ public final class TopicChecks {
     var log = cluster.require(admin, cluster.namespace().commands());
     int replicas = log.partitions().get(0).replicas().size();
     List<TopicPlan> plans = new ArrayList<>(TopicPlan.of(cluster.namespace(), replicas));
-    plans.add(Changelog.plan(cluster, replicas));
+    plans.add(TopicPlan.changelog(cluster, replicas));
 
     List<Finding> all = new ArrayList<>();
     for (TopicPlan plan : plans) {
@@ -69,10 +68,19 @@ public final class TopicChecks {
     return all;
   }
 
-  private List<Finding> layout(TopicPlan plan, TopicDescription topic) {
+  List<Finding> layout(TopicPlan plan, TopicDescription topic) {
     List<Finding> found = new ArrayList<>();
+    boolean log = plan.name().equals(cluster.namespace().commands());
+    if (log && Uuid.ZERO_UUID.equals(topic.topicId())) {
+      found.add(
+          new Finding(
+              Level.WARNING,
+              "this cluster gives topics no ids, so a copy of "
+                  + plan.name()
+                  + " could pass for it",
+              "upgrade the brokers: Kafka has had topic ids since 2.8"));
+    }
     if (plan.partitions() == 1 && topic.partitions().size() > 1) {
-      boolean log = plan.name().equals(cluster.namespace().commands());
       found.add(
           new Finding(
               log ? Level.UNSAFE : Level.WARNING,
@@ -93,8 +101,7 @@ public final class TopicChecks {
     var topic = new ConfigResource(ConfigResource.Type.TOPIC, plan.name());
     Config actual;
     try {
-      actual =
-          requireNonNull(cluster.await(admin.describeConfigs(List.of(topic)).all()).get(topic));
+      actual = new Topics(cluster, admin).settings(plan.name());
     } catch (OperatorException e) {
       if (!(e.getCause() instanceof AuthorizationException)) {
         throw e;

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.admin;
 
+import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.schemas.Namespace;
 import java.time.Duration;
 import java.util.HashMap;
@@ -26,14 +27,7 @@ record TopicPlan(
   /** The commands topic is last, so that no coordinator starts on half a namespace. */
   static List<TopicPlan> of(Namespace namespace, int replicas) {
     var kept = Map.of("cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1");
-    var durable =
-        Map.of(
-            "min.insync.replicas",
-            String.valueOf(replicas / 2 + replicas % 2),
-            "unclean.leader.election.enable",
-            "false",
-            "max.message.bytes",
-            MAX_MESSAGE_BYTES);
+    var durable = durable(replicas);
     var fleeting =
         Map.of(
             "retention.ms", String.valueOf(Duration.ofHours(1).toMillis()),
@@ -52,6 +46,22 @@ record TopicPlan(
             1,
             both(kept, Map.of("message.timestamp.type", "LogAppendTime")),
             both(durable, Map.of("flush.messages", "1"))));
+  }
+
+  /** The topic of the coordinator's state. It commits with the outputs, so it is as durable. */
+  static TopicPlan changelog(Cluster cluster, int replicas) {
+    return new TopicPlan(
+        cluster.changelog(), 1, Map.of("cleanup.policy", "compact"), durable(replicas));
+  }
+
+  private static Map<String, String> durable(int replicas) {
+    return Map.of(
+        "min.insync.replicas",
+        String.valueOf(replicas / 2 + replicas % 2),
+        "unclean.leader.election.enable",
+        "false",
+        "max.message.bytes",
+        MAX_MESSAGE_BYTES);
   }
 
   /** This topic with its required settings and {@code extra}. */

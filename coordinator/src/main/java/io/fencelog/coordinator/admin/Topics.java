@@ -74,9 +74,11 @@ final class Topics {
 
   /** Whether a call failed because the cluster will not have a setting, whoever asks. */
   static boolean isRefusalOfSetting(OperatorException failure) {
-    return failure.getCause() instanceof PolicyViolationException
-        || failure.getCause() instanceof InvalidConfigurationException
-        || failure.getCause() instanceof InvalidRequestException;
+    Throwable cause = failure.getCause();
+    return cause instanceof PolicyViolationException
+        || cause instanceof InvalidRequestException
+        // Its subclasses are other matters, such as a missing ACL.
+        || (cause != null && cause.getClass() == InvalidConfigurationException.class);
   }
 
   private void submit(NewTopic topic, boolean trial) {
@@ -99,9 +101,7 @@ final class Topics {
           "%s already exists with %s partitions and must have 1: delete it and run init again"
               .formatted(plan.name(), topic.partitions().size()));
     }
-    var resource = new ConfigResource(ConfigResource.Type.TOPIC, plan.name());
-    Config actual =
-        requireNonNull(cluster.await(admin.describeConfigs(List.of(resource)).all()).get(resource));
+    Config actual = settings(plan.name());
     List<String> unsafe = differences(plan.required(), actual);
     if (!unsafe.isEmpty()) {
       throw new OperatorException(
@@ -111,6 +111,11 @@ final class Topics {
     return differences(plan.preferred(), actual).stream()
         .map(difference -> plan.name() + " already existed, with " + difference)
         .toList();
+  }
+
+  Config settings(String name) {
+    var topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    return requireNonNull(cluster.await(admin.describeConfigs(List.of(topic)).all()).get(topic));
   }
 
   private static List<String> differences(Map<String, String> wanted, Config actual) {

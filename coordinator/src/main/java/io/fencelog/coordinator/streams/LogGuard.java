@@ -7,8 +7,8 @@ import io.fencelog.coordinator.admin.Changelog;
 import io.fencelog.coordinator.admin.GenesisRecord;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Store;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -16,7 +16,6 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.InterruptException;
 import org.slf4j.Logger;
@@ -58,10 +57,9 @@ final class LogGuard {
 
   /** A trimmed log no longer has its genesis. The state's copy of it is checked instead. */
   private void checkOrigin() {
-    var log = new TopicPartition(commands, 0);
-    try (var consumer = cluster.consumer()) {
-      if (consumer.beginningOffsets(List.of(log)).getOrDefault(log, 0L) == 0) {
-        checkGenesis(GenesisRecord.find(consumer, log).orElseThrow(this::noGenesis));
+    try (var log = new TopicReader(cluster, commands)) {
+      if (log.start() == 0) {
+        checkGenesis(GenesisRecord.find(log).orElseThrow(this::noGenesis));
       }
     }
   }

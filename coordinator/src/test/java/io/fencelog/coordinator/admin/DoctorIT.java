@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.coordinator.admin.Finding.Level;
-import io.fencelog.coordinator.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;
@@ -22,11 +21,9 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.PolicyViolationException;
-import org.apache.kafka.server.policy.AlterConfigPolicy;
-import org.apache.kafka.server.policy.CreateTopicPolicy;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,40 +109,9 @@ class DoctorIT {
         .hasMessageContaining("--add-config " + fix);
   }
 
-  /** As some managed services do. */
-  public static final class NoFlush implements CreateTopicPolicy, AlterConfigPolicy {
-    @Override
-    public void validate(CreateTopicPolicy.RequestMetadata request) {
-      refuse(request.configs());
-    }
-
-    @Override
-    public void validate(AlterConfigPolicy.RequestMetadata request) {
-      refuse(request.configs());
-    }
-
-    private static void refuse(Map<String, String> configs) {
-      if (configs.containsKey("flush.messages")) {
-        throw new PolicyViolationException("flush.messages is ours to set");
-      }
-    }
-
-    @Override
-    public void configure(Map<String, ?> configs) {}
-
-    @Override
-    public void close() {}
-  }
-
   @Test
   void whatAServiceKeepsToItselfIsNotCalledUnsafe() {
-    Map<String, String> managed =
-        Map.of(
-            "create.topic.policy.class.name", NoFlush.class.getName(),
-            "alter.config.policy.class.name", NoFlush.class.getName(),
-            "log.flush.interval.messages", String.valueOf(Long.MAX_VALUE),
-            "broker.session.timeout.ms", "60000");
-    try (var broker = EmbeddedBroker.start(TestKafka.newFolder(), 0, managed)) {
+    try (var broker = ManagedService.start(TestKafka.newFolder())) {
       var cluster =
           new Cluster(Map.of("bootstrap.servers", broker.bootstrapServers()), Namespace.DEFAULT);
       Init.run(cluster);
@@ -158,6 +124,21 @@ class DoctorIT {
             .satisfies(
                 finding -> assertThat(finding.fix()).contains("cannot be set on this service"));
       }
+    }
+  }
+
+  @Test
+  void aClusterWithoutTopicIdsIsReported() {
+    Cluster cluster = SERVICE.cluster();
+    TopicPlan plan = TopicPlan.of(cluster.namespace(), 1).get(3);
+    try (var admin = cluster.admin()) {
+      var withoutId =
+          new TopicDescription(
+              plan.name(), false, cluster.require(admin, plan.name()).partitions());
+      assertThat(new TopicChecks(cluster, admin).layout(plan, withoutId))
+          .singleElement()
+          .matches(
+              finding -> finding.level() == Level.WARNING && finding.text().contains("no ids"));
     }
   }
 

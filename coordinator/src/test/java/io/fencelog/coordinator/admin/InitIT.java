@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.avro.Genesis;
-import io.fencelog.coordinator.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.RuleVersion;
@@ -27,8 +26,6 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.PolicyViolationException;
-import org.apache.kafka.server.policy.CreateTopicPolicy;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -147,8 +144,7 @@ class InitIT {
 
   @Test
   void aManagedServiceMayRefusePreferredSettingsButNotRequiredOnes(@TempDir Path folder) {
-    var policy = Map.of("create.topic.policy.class.name", Managed.class.getName());
-    try (var broker = EmbeddedBroker.start(folder.resolve("a b"), 0, policy)) {
+    try (var broker = ManagedService.start(folder.resolve("a b"))) {
       Map<String, Object> properties = Map.of("bootstrap.servers", broker.bootstrapServers());
 
       Init.Result result = Init.run(new Cluster(properties, new Namespace("lenient")));
@@ -161,25 +157,6 @@ class InitIT {
           .isInstanceOf(OperatorException.class)
           .hasMessageContaining("retention.ms must be finite");
     }
-  }
-
-  /** Refuses settings as hosted Kafka services do. */
-  public static final class Managed implements CreateTopicPolicy {
-    @Override
-    public void validate(RequestMetadata topic) {
-      if (topic.configs().containsKey("flush.messages")) {
-        throw new PolicyViolationException("not a setting for tenants");
-      }
-      if (topic.topic().startsWith("strict") && "-1".equals(topic.configs().get("retention.ms"))) {
-        throw new PolicyViolationException("retention.ms must be finite");
-      }
-    }
-
-    @Override
-    public void configure(Map<String, ?> settings) {}
-
-    @Override
-    public void close() {}
   }
 
   private void assertRefused(String... words) {

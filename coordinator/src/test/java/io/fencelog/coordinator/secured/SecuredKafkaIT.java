@@ -14,6 +14,7 @@ import io.fencelog.client.Position;
 import io.fencelog.client.Transfer;
 import io.fencelog.coordinator.admin.Doctor;
 import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.backup.Backup;
 import io.fencelog.coordinator.backup.BackupFolder;
 import io.fencelog.coordinator.backup.Restore;
@@ -35,9 +36,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Properties;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
@@ -187,6 +191,27 @@ class SecuredKafkaIT {
     try (var client = agent.admin()) {
       var offsets = client.listConsumerGroupOffsets(agent.applicationId()).all();
       assertThatThrownBy(offsets::get).hasCauseInstanceOf(GroupAuthorizationException.class);
+    }
+  }
+
+  @Test
+  void aSettingThatTheseCredentialsMayNotChangeIsNotPutDownToTheService() throws Exception {
+    var namespace = new Namespace("misconfigured");
+    broker.grant(DocumentedAcls.of(namespace));
+    Init.run(broker.as("admin", namespace));
+    var topic = new ConfigResource(ConfigResource.Type.TOPIC, namespace.commands());
+    var set =
+        new AlterConfigOp(new ConfigEntry("retention.ms", "604800000"), AlterConfigOp.OpType.SET);
+    broker.admin().incrementalAlterConfigs(Map.of(topic, List.of(set))).all().get();
+
+    Cluster coordinator = broker.as("coordinator", namespace);
+    try (var admin = coordinator.admin()) {
+      await()
+          .atMost(ofMinutes(1))
+          .untilAsserted(
+              () ->
+                  assertThatThrownBy(new TopicChecks(coordinator, admin)::requireSafe)
+                      .hasMessageContaining("--add-config retention.ms=-1"));
     }
   }
 
