@@ -21,6 +21,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +34,6 @@ import org.slf4j.LoggerFactory;
 public final class Webhook implements MeterBinder, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Webhook.class);
   private static final int MAX_BATCH = 500;
-  private static final long POLL_MS = 200;
 
   /**
    * How much a webhook puts up with.
@@ -77,7 +77,12 @@ public final class Webhook implements MeterBinder, AutoCloseable {
 
   /** For the processing thread, with each event. It never waits. */
   public void offer(Event event) {
-    if (warnings.include(event) && !queue.offer(event)) {
+    if (!warnings.include(event)) {
+      return;
+    }
+    if (queue.offer(event)) {
+      LockSupport.unpark(thread);
+    } else {
       dropped.increment();
     }
   }
@@ -85,11 +90,11 @@ public final class Webhook implements MeterBinder, AutoCloseable {
   private void run() {
     try {
       while (!closing || !queue.isEmpty()) {
-        Event first = queue.poll(POLL_MS, MILLISECONDS);
-        if (first != null) {
-          List<Event> batch = new ArrayList<>(List.of(first));
-          queue.drainTo(batch, MAX_BATCH - 1);
+        List<Event> batch = new ArrayList<>();
+        if (queue.drainTo(batch, MAX_BATCH) > 0) {
           deliver(batch);
+        } else if (!closing) {
+          LockSupport.park();
         }
       }
     } catch (InterruptedException closed) {
@@ -162,6 +167,7 @@ public final class Webhook implements MeterBinder, AutoCloseable {
   @Override
   public void close() {
     closing = true;
+    LockSupport.unpark(thread);
     try {
       MILLISECONDS.timedJoin(thread, patience.closing().toMillis());
     } catch (InterruptedException e) {
