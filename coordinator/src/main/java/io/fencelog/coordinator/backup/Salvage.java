@@ -2,6 +2,7 @@ package io.fencelog.coordinator.backup;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.state.Terms;
 import java.util.List;
@@ -75,9 +76,7 @@ final class Salvage {
   }
 
   private static Command command(CommandKind kind, String resource, long token) {
-    var command = new Command();
-    command.setKind(kind);
-    command.setResource(resource);
+    Command command = Commands.of(kind, resource);
     command.setToken(token);
     return command;
   }

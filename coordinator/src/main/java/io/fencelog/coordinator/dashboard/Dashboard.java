@@ -12,6 +12,7 @@ import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Scope;
 import io.fencelog.coordinator.access.Verb;
+import io.fencelog.coordinator.http.Copy;
 import io.fencelog.coordinator.http.Gate;
 import io.fencelog.coordinator.http.Input;
 import io.fencelog.coordinator.http.Problem;
@@ -142,10 +143,9 @@ public final class Dashboard implements Routes, AutoCloseable {
     answer(context, events.get(), journal -> journal.troubles(caller.scope(), TROUBLES));
   }
 
+  /** As with the metrics, any key that may read will do: the totals name no resource. */
   private void pulse(Context context) {
-    if (!Gate.require(context, Verb.READ).scope().equals(Scope.ALL)) {
-      throw Problem.forbidden("the charts count every resource, and this key has prefixes");
-    }
+    Gate.require(context, Verb.READ);
     answer(context, CompletableFuture.completedFuture(pulse), Pulse::series);
   }
 

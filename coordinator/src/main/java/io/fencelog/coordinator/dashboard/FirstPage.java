@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.dashboard;
 
 import io.fencelog.coordinator.dashboard.LeaseIndex.Page;
+import io.fencelog.coordinator.http.Copy;
 import io.fencelog.coordinator.streams.StateView;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,6 +4,7 @@ import io.fencelog.avro.Event;
 import io.fencelog.client.Position;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.client.internal.kafka.Tail;
+import io.fencelog.coordinator.http.Copy;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.streams.StateView;

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.dashboard;
 
 import io.fencelog.avro.ResourceState;
+import io.fencelog.coordinator.http.Copy;
 import io.fencelog.coordinator.rules.Leases;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.state.Lease;

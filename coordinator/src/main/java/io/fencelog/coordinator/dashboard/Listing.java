@@ -3,6 +3,7 @@ package io.fencelog.coordinator.dashboard;
 import static java.util.Comparator.comparing;
 
 import io.fencelog.avro.ResourceState;
+import io.fencelog.coordinator.http.Copy;
 import java.util.List;
 import java.util.Objects;
 

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.dashboard;
 
+import io.fencelog.coordinator.http.Copy;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Waiter;

@@ -11,13 +11,10 @@ import io.fencelog.client.Position;
 import io.fencelog.client.Subscription;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.audit.Report;
-import io.fencelog.coordinator.embedded.DataFolder;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.service.DevServer;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,27 +39,20 @@ public final class Demo implements AutoCloseable {
   private final List<Event> events = new ArrayList<>();
   private final CompletableFuture<Void> told = new CompletableFuture<>();
   private final Thread teller = new Thread(this::tell, "fencelog-demo");
-  private final Path data;
+
   private final DevServer dev;
 
-  private Demo(PrintStream out, Path data, int port) {
+  private Demo(PrintStream out, int port) throws IOException {
     this.out = out;
-    this.data = data;
-    dev = DevServer.start(data, port, 0);
+    dev = DevServer.temporary(port);
   }
 
   /** Starts the servers, and then the story on a thread of its own, which closing interrupts. */
   public static Demo start(PrintStream out, int port) throws IOException {
     out.println("Starting a Kafka broker and a coordinator...\n");
-    Path data = Files.createTempDirectory("fencelog-demo");
-    try {
-      var demo = new Demo(out, data, port);
-      demo.teller.start();
-      return demo;
-    } catch (RuntimeException e) {
-      DataFolder.delete(data);
-      throw e;
-    }
+    var demo = new Demo(out, port);
+    demo.teller.start();
+    return demo;
   }
 
   /** Completes at the story's end. */
@@ -96,7 +86,6 @@ public final class Demo implements AutoCloseable {
     teller.interrupt();
     told.exceptionally(reportedElsewhere -> null).join();
     dev.close();
-    DataFolder.delete(data);
   }
 
   private void pauseAndReplace(WorkerProcess a, Fencelog fencelog)

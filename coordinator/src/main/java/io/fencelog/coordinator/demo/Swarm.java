@@ -1,13 +1,10 @@
 package io.fencelog.coordinator.demo;
 
 import io.fencelog.client.internal.Threads;
-import io.fencelog.coordinator.embedded.DataFolder;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.service.DevServer;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -29,30 +26,23 @@ public final class Swarm implements AutoCloseable {
           new Team("indexer", 2, List.of("search/index")));
 
   private final PrintStream out;
-  private final Path data;
+
   private final DevServer dev;
   private final CompletableFuture<Void> failed = new CompletableFuture<>();
   private final ExecutorService threads =
       Executors.newCachedThreadPool(Threads.named("fencelog-swarm"));
 
-  private Swarm(PrintStream out, Path data, int port) {
+  private Swarm(PrintStream out, DevServer dev) {
     this.out = out;
-    this.data = data;
-    dev = DevServer.start(data, port, 0);
+    this.dev = dev;
   }
 
   /** Starts the servers, and the agents once those are ready. Port 0 means a free one. */
   public static Swarm start(PrintStream out, int port) throws IOException {
     out.println("Starting a Kafka broker and a coordinator...\n");
-    Path data = Files.createTempDirectory("fencelog-swarm");
-    try {
-      var swarm = new Swarm(out, data, port);
-      var unused = swarm.dev.service().ready().thenRun(swarm::hire);
-      return swarm;
-    } catch (RuntimeException e) {
-      DataFolder.delete(data);
-      throw e;
-    }
+    var swarm = new Swarm(out, DevServer.temporary(port));
+    var unused = swarm.dev.service().ready().thenRun(swarm::hire);
+    return swarm;
   }
 
   /** Fails if the coordinator or an agent does. Otherwise the swarm goes on until it is closed. */
@@ -95,6 +85,5 @@ public final class Swarm implements AutoCloseable {
   public void close() {
     threads.shutdownNow();
     dev.close();
-    DataFolder.delete(data);
   }
 }

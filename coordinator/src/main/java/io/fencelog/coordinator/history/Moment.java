@@ -30,7 +30,7 @@ public record Moment(long value, boolean isTime) {
           .toFormatter(Locale.ROOT)
           .withResolverStyle(ResolverStyle.STRICT);
 
-  public static Moment position(long position) {
+  static Moment position(long position) {
     return new Moment(position, false);
   }
 

@@ -3,42 +3,76 @@ package io.fencelog.coordinator.http;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.avro.Genesis;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.streams.StateView;
+import io.fencelog.state.Progress;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads this instance's copy of the state, waiting for it if need be. The copy is away for a moment
- * whenever a coordinator joins or leaves, and a standby's lags, so a first miss is no refusal.
+ * This instance's copy of the state, and how far it had got when a query began. It holds all that
+ * was decided up to there, and perhaps more: the progress is the last row that each step writes,
+ * and that a standby reads.
  */
-final class Copy {
+public record Copy(State state, long position, long logTime, long appendTime) {
   /** Longer than a failover takes. */
   static final long PATIENCE = SECONDS.toNanos(10);
 
   private static final long PAUSE_MS = 50;
 
-  private Copy() {}
-
-  /** The first result of the query that is not null. No thread waits meanwhile. */
-  static <T> CompletableFuture<T> read(
-      StateView view, Executor executor, Function<State, @Nullable T> query) {
-    Executor later = CompletableFuture.delayedExecutor(PAUSE_MS, MILLISECONDS, executor);
-    return read(view, later, query, System.nanoTime());
+  /** Null if the copy is still empty. */
+  static @Nullable Copy of(State state) {
+    Progress at = state.progress().get(State.ONLY);
+    Genesis genesis = state.genesis().get(State.ONLY);
+    return at == null || genesis == null
+        ? null
+        : new Copy(state, genesis.getBase() + at.getOffset(), at.getLogTime(), at.getAppendTime());
   }
 
-  private static <T> CompletableFuture<T> read(
-      StateView view, Executor later, Function<State, @Nullable T> query, long start) {
-    T result = view.<T>read(query).orElse(null);
-    if (result != null) {
-      return CompletableFuture.completedFuture(result);
+  /** Runs a query, or refuses with 503 if there is no copy to run it on. */
+  public static <T> T read(StateView view, Function<Copy, T> query) {
+    return attempt(view, query).orElseThrow(Copy::missing);
+  }
+
+  /**
+   * The first result of a query that is not null. The copy is away for a moment whenever a
+   * coordinator joins or leaves, and a standby's lags, so a first miss is no refusal. No thread
+   * waits meanwhile.
+   */
+  static <T> CompletableFuture<T> await(
+      StateView view, Executor executor, Function<Copy, @Nullable T> query) {
+    Executor later = CompletableFuture.delayedExecutor(PAUSE_MS, MILLISECONDS, executor);
+    return await(view, later, query, System.nanoTime());
+  }
+
+  private static <T> CompletableFuture<T> await(
+      StateView view, Executor later, Function<Copy, @Nullable T> query, long start) {
+    Optional<T> result = attempt(view, query);
+    if (result.isPresent()) {
+      return CompletableFuture.completedFuture(result.get());
     }
     if (System.nanoTime() - start > PATIENCE) {
-      return CompletableFuture.failedFuture(Moment.noCopy());
+      return CompletableFuture.failedFuture(missing());
     }
     return CompletableFuture.runAsync(() -> {}, later)
-        .thenCompose(paused -> read(view, later, query, start));
+        .thenCompose(paused -> await(view, later, query, start));
+  }
+
+  private static <T> Optional<T> attempt(StateView view, Function<Copy, @Nullable T> query) {
+    return view.<T>read(
+        state -> {
+          Copy copy = of(state);
+          return copy == null ? null : query.apply(copy);
+        });
+  }
+
+  private static Problem missing() {
+    return Problem.unavailable(
+        "this instance has no copy of the state just now: it is starting, or two others are the"
+            + " active one and the standby");
   }
 }

@@ -43,14 +43,9 @@ public final class Gate implements Routes {
     this.listener = listener;
   }
 
-  /** Who made a request to a route that is not {@link #OPEN}. */
-  public static Caller caller(Context context) {
-    return pass(context).caller();
-  }
-
   /** Refuses a caller who lacks a verb. */
   public static Caller require(Context context, Verb verb) {
-    Caller caller = caller(context);
+    Caller caller = pass(context).caller();
     if (!caller.verbs().contains(verb)) {
       throw Problem.forbidden("this key lacks the verb '" + verb + "'");
     }
@@ -67,7 +62,7 @@ public final class Gate implements Routes {
   }
 
   /** What the caller may read under a prefix. Refuses a caller for whom that is nothing. */
-  public static Scope readable(Context context, String prefix) {
+  static Scope readable(Context context, String prefix) {
     Caller caller = require(context, Verb.READ);
     Scope scope = caller.scope().within(prefix);
     if (scope.prefixes().isEmpty()) {

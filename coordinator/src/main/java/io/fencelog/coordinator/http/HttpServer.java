@@ -29,11 +29,6 @@ public final class HttpServer implements AutoCloseable {
     this.listener = listener;
   }
 
-  /** Starts to listen, without keys or TLS. Port 0 means a free one. */
-  public static HttpServer start(String host, int port, List<Routes> parts) {
-    return start(Listener.open(host, port), parts);
-  }
-
   public static HttpServer start(Listener listener, List<Routes> parts) {
     var problems = new Problems();
     Javalin javalin =

@@ -80,7 +80,7 @@ public final class Input {
   }
 
   /** Any string, or null if the field was left out. */
-  public @Nullable String text(String field) {
+  @Nullable String text(String field) {
     Object value = given(field);
     if (value != null && !(value instanceof String)) {
       throw Problem.invalid(field, field + " must be a string");
@@ -200,7 +200,7 @@ public final class Input {
   }
 
   /** A query's true or false. It is false if left out. */
-  public boolean flag(String field) {
+  boolean flag(String field) {
     String text = Objects.requireNonNullElse(text(field), "false");
     if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
       throw Problem.invalid(field, field + " must be true or false");

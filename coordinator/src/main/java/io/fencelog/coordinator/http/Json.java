@@ -52,14 +52,14 @@ public final class Json {
   }
 
   /** Adds a record's fields of these names. */
-  public Json copy(SpecificRecordBase record, String... names) {
+  Json copy(SpecificRecordBase record, String... names) {
     for (String name : names) {
       put(name, record.get(name));
     }
     return this;
   }
 
-  public void send(Context context) {
+  void send(Context context) {
     context.contentType("application/json").result(line());
   }
 

@@ -45,15 +45,12 @@ final class LeaseListRoute implements Routes {
             requireNonNullElse(input.number("limit", 1, MAX_LIMIT), DEFAULT_LIMIT));
     Decisions.then(
         context,
-        Copy.<Json>read(view, Decisions.executor(context), state -> page(state, query)),
+        Copy.<Json>await(view, Decisions.executor(context), copy -> page(copy, query)),
         page -> page.send(context));
   }
 
-  private static @Nullable Json page(State state, Query query) {
-    Moment moment = Moment.of(state);
-    if (moment == null) {
-      return null;
-    }
+  private static Json page(Copy copy, Query query) {
+    State state = copy.state();
     // One more than is wanted shows whether there is a next page.
     List<Map.Entry<String, Lease>> found = new ArrayList<>();
     for (String prefix : query.scope().prefixes()) {
@@ -73,7 +70,7 @@ final class LeaseListRoute implements Routes {
       }
     }
     // Read after the leases, so that none was renewed later than this.
-    long now = requireNonNullElse(Moment.of(state), moment).logTime();
+    long now = requireNonNullElse(Copy.of(state), copy).logTime();
     List<Json> leases =
         found.stream()
             .limit(query.limit())
@@ -82,7 +79,7 @@ final class LeaseListRoute implements Routes {
     return new Json()
         .putAll("leases", leases)
         .put("next", found.size() > leases.size() ? found.get(leases.size() - 1).getKey() : null)
-        .put("position", moment.position());
+        .put("position", copy.position());
   }
 
   private static Json describe(State state, String resource, Lease lease, long now) {

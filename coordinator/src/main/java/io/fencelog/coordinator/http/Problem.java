@@ -31,11 +31,11 @@ public final class Problem extends RuntimeException {
   }
 
   /** Bad input. The field is null if the fault is in no single one. */
-  public static Problem invalid(@Nullable String field, String detail) {
+  static Problem invalid(@Nullable String field, String detail) {
     return new Problem(400, Code.INVALID.name(), detail).at(field);
   }
 
-  public static Problem forbidden(String detail) {
+  static Problem forbidden(String detail) {
     return new Problem(403, Code.FORBIDDEN.name(), detail);
   }
 

@@ -46,9 +46,9 @@ final class Snapshot implements BiPredicate<String, Entry> {
     return hasReached(state, start) ? page.chunk : null;
   }
 
-  static boolean hasReached(State state, ResumePoint point) {
-    Moment moment = Moment.of(state);
-    return moment != null && moment.position() >= point.after().position();
+  private static boolean hasReached(State state, ResumePoint point) {
+    Copy copy = Copy.of(state);
+    return copy != null && copy.position() >= point.after().position();
   }
 
   @Override

@@ -81,8 +81,8 @@ final class StreamRoutes implements Routes, AutoCloseable {
     }
     if (snapshot) {
       return now ->
-          Copy.<Moment>read(view, executor, Moment::of)
-              .thenApply(copied -> new ResumePoint(ResumePoint.past(copied.position()), ""));
+          Copy.<ResumePoint>await(
+              view, executor, copy -> new ResumePoint(ResumePoint.past(copy.position()), ""));
     }
     return now ->
         completedFuture(
@@ -98,8 +98,8 @@ final class StreamRoutes implements Routes, AutoCloseable {
     }
     return point.row() == null
         ? completedFuture(point)
-        : Copy.<ResumePoint>read(
-            view, executor, state -> Snapshot.hasReached(state, point) ? point : null);
+        : Copy.<ResumePoint>await(
+            view, executor, copy -> copy.position() >= position ? point : null);
   }
 
   @Override

@@ -12,6 +12,8 @@ import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.webhook.Endpoint;
 import io.fencelog.schemas.Namespace;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -25,15 +27,26 @@ public final class DevServer implements AutoCloseable {
   private final String bootstrapServers;
   private final Service service;
 
-  /** Starts on a folder's data, if there is any. Port 0 means a free one. */
-  public static DevServer start(Path data, int httpPort, int kafkaPort) {
-    return start(data, Listener.open(LOOPBACK, httpPort), kafkaPort, null);
-  }
-
-  /** The same, with HTTP as a listener says. The broker stays on loopback. */
+  /** Starts on a folder's data, if there is any. The broker stays on loopback. */
   public static DevServer start(
       Path data, Listener http, int kafkaPort, @Nullable Endpoint webhook) {
+    return start(data, http, kafkaPort, webhook, new ArrayDeque<>());
+  }
+
+  /** Starts on a new folder, which closing removes. Port 0 means a free one. */
+  public static DevServer temporary(int httpPort) throws IOException {
+    Path data = Files.createTempDirectory("fencelog-demo");
     Deque<Runnable> closers = new ArrayDeque<>();
+    closers.push(() -> DataFolder.delete(data));
+    return start(data, Listener.open(LOOPBACK, httpPort), 0, null, closers);
+  }
+
+  private static DevServer start(
+      Path data,
+      Listener http,
+      int kafkaPort,
+      @Nullable Endpoint webhook,
+      Deque<Runnable> closers) {
     try {
       return new DevServer(data, http, kafkaPort, webhook, closers);
     } catch (RuntimeException e) {

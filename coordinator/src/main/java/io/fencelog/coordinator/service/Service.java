@@ -99,18 +99,6 @@ public final class Service implements AutoCloseable {
     }
   }
 
-  /** The same, without a webhook. */
-  public static Service start(
-      Cluster cluster, Path stateDir, SchemaSource registry, Listener listener) {
-    return start(cluster, stateDir, registry, listener, null);
-  }
-
-  /** The same, without keys or TLS. Port 0 means a free one. */
-  public static Service start(
-      Cluster cluster, Path stateDir, SchemaSource registry, String host, int port) {
-    return start(cluster, stateDir, registry, Listener.open(host, port));
-  }
-
   /** What {@link Fencelog#connect(Map)} needs to reach a cluster's namespace. */
   public static Map<String, Object> clientProperties(Cluster cluster) {
     var properties = new HashMap<>(cluster.properties());

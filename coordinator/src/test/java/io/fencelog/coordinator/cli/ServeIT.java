@@ -10,6 +10,7 @@ import io.fencelog.avro.Settings;
 import io.fencelog.avro.Write;
 import io.fencelog.client.Fencelog;
 import io.fencelog.coordinator.http.HttpServer;
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.registry.Bindings;
 import io.fencelog.coordinator.registry.RegistryRoutes;
@@ -86,7 +87,7 @@ class ServeIT {
             13, WireSchema.EVENT.text(),
             14, WireSchema.WRITE.text());
     var bindings = new Bindings(cluster.namespace(), () -> Optional.of(settings), () -> texts);
-    return HttpServer.start("127.0.0.1", 0, List.of(new RegistryRoutes(bindings)));
+    return HttpServer.start(Listener.open("127.0.0.1", 0), List.of(new RegistryRoutes(bindings)));
   }
 
   /** As a plain Kafka consumer would, set up by properties alone. */

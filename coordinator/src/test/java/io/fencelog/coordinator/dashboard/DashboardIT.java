@@ -64,7 +64,7 @@ class DashboardIT {
 
   private static Service serve() {
     var listener = new Listener(Ports.LOOPBACK, 0, new Keys(keys), null, List.of());
-    return Service.start(cluster, TestKafka.newFolder(), SchemaSource.NONE, listener);
+    return Service.start(cluster, TestKafka.newFolder(), SchemaSource.NONE, listener, null);
   }
 
   @BeforeEach
@@ -285,14 +285,15 @@ class DashboardIT {
     assertThat(at(".key-form .error")).containsText("lacks the verb 'read'");
     enter(scoped);
     assertThat(resources()).hasText("scope/mine");
-    assertThat(at(".tile .number")).hasText(new String[] {"1", "0"});
+    assertThat(at(".tile:not(.chart) .number")).hasText(new String[] {"1", "0"});
+    assertThat(at(".chart svg")).hasCount(2);
     assertThat(at(".troubles")).containsText("None");
     page.navigate(service.url() + "/#resource=secret/theirs");
     assertThat(at("main")).containsText("outside this key's prefixes");
 
     JsonNode found = caller(scoped).get("/ui/leases?search=secret").ok();
     assertThat(found.get("matches").asInt()).isZero();
-    for (String route : List.of("resource?name=secret/theirs", "history?name=secret/x", "pulse")) {
+    for (String route : List.of("resource?name=secret/theirs", "history?name=secret/x")) {
       caller(scoped).get("/ui/" + route).refused(403, "FORBIDDEN");
     }
     Http blind = caller(key("", LEASE, ADMIN));

@@ -37,7 +37,8 @@ class AccessIT {
     KeyFile.edit(file, List::clear);
     var listener = new Listener(Ports.LOOPBACK, 0, new Keys(file), null, List.of());
     service =
-        Service.start(TestKafka.newNamespace(), TestKafka.newFolder(), SchemaSource.NONE, listener);
+        Service.start(
+            TestKafka.newNamespace(), TestKafka.newFolder(), SchemaSource.NONE, listener, null);
     service.ready().orTimeout(2, MINUTES).join();
     root = caller("root", "", Verb.values());
   }

@@ -140,7 +140,12 @@ class StreamsIT {
       var http = new Http(first.url());
       http.write("early", http.acquire("early"), "k", "x").ok();
       try (var second =
-          Service.start(cluster, TestKafka.newFolder(), SchemaSource.NONE, "127.0.0.1", 0)) {
+          Service.start(
+              cluster,
+              TestKafka.newFolder(),
+              SchemaSource.NONE,
+              Listener.open("127.0.0.1", 0),
+              null)) {
         // Asked before it has joined the group, and while the group moves the state about.
         new Http(second.url()).get("/v1/leases").ok();
         http.get("/v1/leases").ok();

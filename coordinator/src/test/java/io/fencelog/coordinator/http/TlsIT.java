@@ -47,7 +47,7 @@ class TlsIT {
     var listener = new Listener(Ports.LOOPBACK, 0, null, tls, List.of());
     try (var service =
         Service.start(
-            TestKafka.newNamespace(), TestKafka.newFolder(), SchemaSource.NONE, listener)) {
+            TestKafka.newNamespace(), TestKafka.newFolder(), SchemaSource.NONE, listener, null)) {
       service.ready().orTimeout(2, MINUTES).join();
       assertThat(service.url()).startsWith("https://");
       String curl = "curl -sSN --noproxy * --cacert server.crt " + service.url() + "/v1/";

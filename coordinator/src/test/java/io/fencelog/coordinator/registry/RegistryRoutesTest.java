@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.http.HttpServer;
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.rules.RuleVersion;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.RegistryClient;
@@ -45,7 +46,7 @@ class RegistryRoutesTest {
       serve(new Bindings(new Namespace("n"), () -> SETTINGS, () -> BOUND));
 
   private static HttpServer serve(Bindings bindings) {
-    return HttpServer.start("127.0.0.1", 0, List.of(new RegistryRoutes(bindings)));
+    return HttpServer.start(Listener.open("127.0.0.1", 0), List.of(new RegistryRoutes(bindings)));
   }
 
   private static RegistryClient client(HttpServer server) {

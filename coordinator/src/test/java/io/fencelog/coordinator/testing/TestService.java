@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.fencelog.client.Fencelog;
 import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.Coordinator;
@@ -23,7 +24,9 @@ public final class TestService implements AutoCloseable {
 
   private TestService(Cluster cluster, SchemaSource registry) {
     this.cluster = cluster;
-    service = Service.start(cluster, TestKafka.newFolder(), registry, Ports.LOOPBACK, 0);
+    service =
+        Service.start(
+            cluster, TestKafka.newFolder(), registry, Listener.open(Ports.LOOPBACK, 0), null);
     service.ready().orTimeout(2, MINUTES).join();
   }
 

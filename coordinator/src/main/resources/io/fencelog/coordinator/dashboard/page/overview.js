@@ -65,17 +65,17 @@ export class Overview {
           atRisk,
           atRisk ? 'close to being lost' : 'none is near its end',
         ),
-        !scoped && charts(this.#pulse.data, header.active),
+        charts(this.#pulse.data, header.active),
       ),
       live === 0 && !this.#place.search ? this.#welcome(header) : this.#leases(),
       this.#troubleList(),
     ];
   }
 
-  #heard({ header, matches, pageSize }) {
+  #heard({ matches, pageSize }) {
     // The rest of the page waits for the leases, and leaves the server to them until then.
     if (!this.#troubles.started) this.#troubles.ask();
-    if (!this.#pulse.started && header.prefixes.includes('')) this.#pulse.ask();
+    if (!this.#pulse.started) this.#pulse.ask();
     const last = Math.max(1, Math.ceil(matches / pageSize));
     if (this.#place.page > last) slide({ ...this.#place, page: last });
   }
