@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A write or delete of one entry, with its conditions. Immutable.
  *
  * <pre>{@code
- * lease.apply(Change.write("layout", bytes).ifVersion(entry.version()));
+ * lease.apply(Change.write("layout", bytes).expectedVersion(entry.version()));
  * }</pre>
  */
 public final class Change {
@@ -46,7 +46,7 @@ public final class Change {
    * Only if the entry has this version, where 0 means absent; else a {@link
    * VersionConflictException}.
    */
-  public Change ifVersion(long version) {
+  public Change expectedVersion(long version) {
     return new Change(key, value, version, idempotencyKey);
   }
 

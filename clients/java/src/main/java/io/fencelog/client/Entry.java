@@ -24,7 +24,7 @@ public final class Entry {
     return new String(value, UTF_8);
   }
 
-  /** Counts the entry's writes and deletes, from 1. Give it to {@link Change#ifVersion}. */
+  /** Counts the entry's writes and deletes, from 1. Give it to {@link Change#expectedVersion}. */
   public long version() {
     return version;
   }

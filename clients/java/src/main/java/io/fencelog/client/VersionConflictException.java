@@ -4,15 +4,15 @@ package io.fencelog.client;
 public final class VersionConflictException extends FencelogException {
   private static final long serialVersionUID = 1;
 
-  private final long actualVersion;
+  private final long version;
 
-  public VersionConflictException(String message, long actualVersion) {
+  public VersionConflictException(String message, long version) {
     super(message);
-    this.actualVersion = actualVersion;
+    this.version = version;
   }
 
   /** The version that the entry had, or 0 if it was absent. */
-  public long actualVersion() {
-    return actualVersion;
+  public long version() {
+    return version;
   }
 }

@@ -61,6 +61,6 @@ final class Failures
   }
 
   private static void print(CommandLine command, String message) {
-    command.getErr().println("fencelog: " + message.replaceAll("\\p{Cntrl}+", " "));
+    command.getErr().println("fencelog: " + Terminal.printable(message));
   }
 }

@@ -1,7 +1,6 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.coordinator.replay.Meter;
-import java.io.Console;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
@@ -12,19 +11,8 @@ import org.jspecify.annotations.Nullable;
 final class ProgressMeter implements Meter, AutoCloseable {
   private static final String ERASE_LINE = "\r\033[K";
 
-  private final boolean terminal = isTerminal();
+  private final boolean terminal = Terminal.isAttached();
   private @Nullable ProgressBar bar;
-
-  /** From Java 22 on, there can be a console without a terminal, and a new method tells. */
-  @SuppressWarnings("SystemConsoleNull")
-  private static boolean isTerminal() {
-    Console console = System.console();
-    try {
-      return console != null && (Boolean) Console.class.getMethod("isTerminal").invoke(console);
-    } catch (ReflectiveOperationException beforeJava22) {
-      return true;
-    }
-  }
 
   @Override
   public void show(String task, long done, long total) {

@@ -55,7 +55,7 @@ public final class Problem extends RuntimeException {
   static Problem of(int status, String detail) {
     String code =
         switch (status) {
-          case 404 -> Code.NOT_FOUND.name();
+          case 404 -> "UNKNOWN_ROUTE";
           case 413, 414, 431 -> Code.TOO_LARGE.name();
           default -> status < 500 ? Code.INVALID.name() : "UNAVAILABLE";
         };

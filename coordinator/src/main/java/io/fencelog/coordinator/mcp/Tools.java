@@ -123,7 +123,7 @@ final class Tools {
     Command write = Commands.byToken(CommandKind.WRITE, name, holding.token());
     write.setKey(arguments.key());
     write.setValue(encode(requireNonNull(arguments.text("value"))));
-    Number version = arguments.number("if_version");
+    Number version = arguments.number("expected_version");
     write.setExpectedVersion(version == null ? null : Long.valueOf(version.longValue()));
     Answer answer = ask(write, "The write may or may not have been stored: read the entry to see.");
     if (Holdings.showsLoss(holding, write, answer)) {

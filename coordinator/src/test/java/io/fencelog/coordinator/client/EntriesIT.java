@@ -48,11 +48,11 @@ class EntriesIT {
   @Test
   void versionsGuardWritesAndGoOnCountingAfterADelete() throws Exception {
     try (Lease lease = lease("versions")) {
-      var create = Change.write("k", bytes("née")).ifVersion(0);
+      var create = Change.write("k", bytes("née")).expectedVersion(0);
       assertThat(lease.apply(create)).isEqualTo(1);
       var conflict =
           catchThrowableOfType(VersionConflictException.class, () -> lease.apply(create));
-      assertThat(conflict.actualVersion()).isEqualTo(1);
+      assertThat(conflict.version()).isEqualTo(1);
       assertThat(lease.read("k").orElseThrow().text()).isEqualTo("née");
       assertThat(lease.delete("k")).isEqualTo(2);
       assertThat(client.read("versions", "k")).isEmpty();

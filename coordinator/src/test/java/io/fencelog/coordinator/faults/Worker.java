@@ -226,7 +226,7 @@ final class Worker {
   private void write(String resource, long token, long expected, boolean twice) {
     String value = nextId();
     Change plain = Change.write("", value.getBytes(UTF_8));
-    Change guarded = expected == Op.ANY ? plain : plain.ifVersion(expected);
+    Change guarded = expected == Op.ANY ? plain : plain.expectedVersion(expected);
     Change change = twice ? guarded.idempotencyKey(value) : guarded;
     for (int tries = twice ? 2 : 1; tries > 0; tries--) {
       Op op = begin(Kind.WRITE, resource).token(token).value(value).expected(expected);

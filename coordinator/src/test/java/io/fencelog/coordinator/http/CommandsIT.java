@@ -237,7 +237,7 @@ class CommandsIT {
 
   @Test
   void whatNoRouteSeesIsAProblemToo() throws IOException {
-    http.get("/v1/nothing").refused(404, "NOT_FOUND");
+    http.get("/v1/nothing").refused(404, "UNKNOWN_ROUTE");
     Http.Reply wrongMethod = http.get("/v1/acquire");
     wrongMethod.refused(405, "INVALID");
     assertThat(wrongMethod.headers().firstValue("Allow")).hasValue("POST");

@@ -35,7 +35,7 @@ final class AcquireOptions {
 
   @Option(
       names = "--wait",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       converter = DurationConverter.class,
       description = "How long to wait if it is held. Default: not at all.")
   Duration wait = Duration.ZERO;

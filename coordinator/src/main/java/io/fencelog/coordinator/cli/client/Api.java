@@ -110,10 +110,9 @@ final class Api {
       String plain = "HTTP status " + status;
       throw new IOException(body == null ? plain : body.text("detail", plain));
     }
-    // A wrong path in the address must not pass for an entry that is absent.
     if (body == null
         || (status != 200 && body.text("code") == null)
-        || body.text("detail", "").startsWith("there is no such route")) {
+        || "UNKNOWN_ROUTE".equals(body.text("code"))) {
       throw new Failure(
           Exit.FAILED,
           server.url()

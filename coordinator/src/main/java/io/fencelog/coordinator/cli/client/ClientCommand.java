@@ -37,7 +37,7 @@ abstract class ClientCommand implements Callable<Integer> {
   @Option(
       names = "--timeout",
       order = 103,
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       converter = DurationConverter.class,
       description = "How long to try for an answer. Default: 20s, or 2s if no server is there.")
   @Nullable Duration timeout;

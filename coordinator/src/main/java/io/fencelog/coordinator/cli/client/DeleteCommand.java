@@ -7,7 +7,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
-      "Remove an entry under a lease, and print its last version.",
+      "Remove an entry under a lease, and print the version that the delete counts as.",
       "Exits 11 if the token is not the live lease's, and 14 if there is no such entry."
     },
     footer = "  fencelog delete reports/daily --token \"$token\" --key state")

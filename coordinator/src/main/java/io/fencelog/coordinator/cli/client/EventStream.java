@@ -32,7 +32,10 @@ final class EventStream {
     this.notes = notes;
   }
 
-  /** Hands over records until the reader returns false. Only the first connection may fail. */
+  /**
+   * Hands over records until the reader returns false. A break is fatal only if the stream never
+   * opened, or the server says that it cannot go on.
+   */
   void follow(Predicate<Json> reader) throws InterruptedException {
     while (true) {
       String trouble = "the server ended the stream";
@@ -83,6 +86,7 @@ final class EventStream {
   private boolean readEvents(BufferedReader lines, Predicate<Json> reader) throws IOException {
     String id = lastId;
     var data = new StringBuilder();
+    boolean error = false;
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
       // A read cannot be interrupted, but heartbeats bring the thread here.
       if (Thread.currentThread().isInterrupted()) {
@@ -90,6 +94,8 @@ final class EventStream {
       }
       if (line.startsWith("id:")) {
         id = line.substring(3).strip();
+      } else if (line.startsWith("event:")) {
+        error = line.substring(6).strip().equals("error");
       } else if (line.startsWith("data:")) {
         data.append(line, 5, line.length());
       } else if (line.isEmpty()) {
@@ -97,6 +103,10 @@ final class EventStream {
         Json record = data.isEmpty() ? new Json() : Json.parse(data.toString().getBytes(UTF_8));
         lastId = id;
         data.setLength(0);
+        // The server cannot go on from here, so asking again would only bring the same answer.
+        if (error) {
+          throw Failure.refused(record);
+        }
         if (record.text("kind") != null && !reader.test(record)) {
           return true;
         }

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.cli.client;
 
 import io.fencelog.coordinator.cli.Exit;
+import io.fencelog.coordinator.cli.Terminal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -73,7 +74,7 @@ final class ListCommand extends ClientCommand {
         String cell = row.get(column);
         line.append(cell).append(" ".repeat(widths[column] - cell.length() + 2));
       }
-      Output.line(Output.printable(line.toString().stripTrailing()));
+      Output.line(Terminal.printable(line.toString().stripTrailing()));
     }
   }
 }

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fencelog.coordinator.cli.Terminal;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -28,12 +29,7 @@ final class Output {
   }
 
   static void note(String message) {
-    System.err.println("fencelog: " + printable(message));
-  }
-
-  /** Other people's text must not drive the terminal. */
-  static String printable(String text) {
-    return text.replaceAll("\\p{Cc}", " ");
+    System.err.println("fencelog: " + Terminal.printable(message));
   }
 
   /** A time in the form in which it could be typed, to a tenth of a second or better. */

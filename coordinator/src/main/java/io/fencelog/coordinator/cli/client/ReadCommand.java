@@ -3,6 +3,7 @@ package io.fencelog.coordinator.cli.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.coordinator.cli.Exit;
+import io.fencelog.coordinator.cli.Terminal;
 import java.nio.file.Path;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +50,7 @@ final class ReadCommand extends ClientCommand {
     }
     String text = entry.text("value");
     Output.bytes(value(entry));
-    if (text != null && !text.endsWith("\n") && toTerminal()) {
+    if (text != null && !text.endsWith("\n") && Terminal.isAttached()) {
       Output.line("");
     }
     return Exit.DONE;
@@ -60,12 +61,5 @@ final class ReadCommand extends ClientCommand {
     return text != null
         ? text.getBytes(UTF_8)
         : Base64.getDecoder().decode(entry.text("valueBase64", ""));
-  }
-
-  /** Java 22 to 24 have a console even when the output is redirected. */
-  @SuppressWarnings("SystemConsoleNull")
-  private static boolean toTerminal() {
-    int java = Runtime.version().feature();
-    return (java < 22 || java > 24) && System.console() != null;
   }
 }

@@ -71,7 +71,7 @@ final class RunCommand extends ClientCommand {
 
   @Option(
       names = "--kill-after",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       converter = DurationConverter.class,
       description =
           "The time between TERM and KILL. Default: 10s. After a loss it is at most half the grace.")

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.cli.client;
 
 import io.fencelog.coordinator.cli.Exit;
+import io.fencelog.coordinator.cli.Terminal;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,7 +29,7 @@ final class StatusCommand extends ClientCommand {
             ? lease.identify(api, resource)
             : new Json().with("resource", LeaseOptions.required(resource));
     Json status = api.get("status", query).orThrow();
-    Output.line(json ? status : Output.printable(describe(status)));
+    Output.line(json ? status : Terminal.printable(describe(status)));
     return Exit.DONE;
   }
 

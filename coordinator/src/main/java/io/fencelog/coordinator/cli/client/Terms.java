@@ -9,7 +9,7 @@ import picocli.CommandLine.Option;
 final class Terms {
   @Option(
       names = "--ttl",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       converter = DurationConverter.class,
       description =
           "How long it lasts without a renewal, such as 500ms or 1m30s. Default: the namespace's, at first 30s.")
@@ -17,7 +17,7 @@ final class Terms {
 
   @Option(
       names = "--grace",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       converter = DurationConverter.class,
       description =
           "How long after the TTL nobody else is granted it. Default: the namespace's, at first 3s.")
@@ -25,7 +25,7 @@ final class Terms {
 
   @Option(
       names = "--max-hold",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       converter = DurationConverter.class,
       description = "The longest that renewals can make it last.")
   @Nullable Duration maxHold;

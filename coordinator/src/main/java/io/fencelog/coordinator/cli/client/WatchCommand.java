@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.cli.client;
 
 import io.fencelog.coordinator.cli.Exit;
+import io.fencelog.coordinator.cli.Terminal;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -73,7 +74,7 @@ final class WatchCommand extends ClientCommand {
     if (atRisk && !concernsRisk(record)) {
       return true;
     }
-    Output.line(json ? record : Output.printable(describe(record)));
+    Output.line(json ? record : Terminal.printable(describe(record)));
     return --count > 0;
   }
 

@@ -102,6 +102,7 @@ class ApiTest {
     "409, LEASE_ENDED, 11",
     "409, VERSION_CONFLICT, 13",
     "404, NOT_FOUND, 14",
+    "409, FINISHED, 15",
     "400, INVALID, 2",
     "401, UNAUTHENTICATED, 1",
     "403, FORBIDDEN, 1",
@@ -121,6 +122,13 @@ class ApiTest {
 
     assertFails(() -> api.get("read", new Json()), Exit.FAILED, "does not answer as Fencelog");
     assertThat(requests).hasSize(1);
+  }
+
+  @Test
+  void doesNotTakeAWrongPathForAnAbsentEntry() {
+    replies.add(new Reply(404, "{\"code\":\"UNKNOWN_ROUTE\"}"));
+
+    assertFails(() -> api.get("read", new Json()), Exit.FAILED, "check --url");
   }
 
   @Test
@@ -150,6 +158,17 @@ class ApiTest {
 
     assertThat(kinds).containsExactly("A", "B");
     assertThat(requests).containsExactly("/v1/events Bearer secret", "/v1/events Bearer secret 1");
+  }
+
+  @Test
+  void endsAStreamThatTheServerCannotResume() {
+    String problem = "{\"code\":\"UNAVAILABLE\",\"detail\":\"no longer kept\"}";
+    replies.add(new Reply(200, "id: 1\n\nevent: error\ndata: " + problem + "\n\n"));
+    replies.add(new Reply(200, "id: 9\ndata: {\"kind\":\"A\"}\n\n"));
+    var stream = new EventStream(api, "events", new Json(), note -> {});
+
+    assertThatThrownBy(() -> stream.follow(event -> false)).hasMessage("no longer kept");
+    assertThat(requests).hasSize(1);
   }
 
   @ParameterizedTest
