@@ -17,7 +17,7 @@ async def test_every_call_has_its_async_form(async_client, resource):
         versions = await asyncio.gather(*(lease.write("k", "v") for _ in range(40)))
         assert sorted(versions) == list(range(1, 41))
         assert await lease.read("k") == Entry(b"v", 40, lease.token)
-        assert await lease.delete("k", if_version=40) == 41
+        assert await lease.delete("k", expected_version=40) == 41
     token = await async_client.transfer(resource, "heir")
     assert await async_client.write(resource, token, "k", "w") == 42
     async with await async_client.lease(resource).adopt(token) as heir:

@@ -30,10 +30,10 @@ def test_writes_reads_and_deletes_under_a_lease(client, resource):
         status = client.inspect(resource)
         assert (status.state, status.token, status.holder) == ("HELD", lease.token, "a")
         assert 0 < lease.remaining <= 60
-        assert lease.write("k", "één", if_version=0) == 1
+        assert lease.write("k", "één", expected_version=0) == 1
         assert lease.read("k").text == "één"
         with pytest.raises(VersionConflictError) as conflict:
-            lease.write("k", "again", if_version=0)
+            lease.write("k", "again", expected_version=0)
         assert conflict.value.version == 1
         assert lease.delete("k") == 2
         assert lease.read("k") is None
@@ -114,11 +114,12 @@ def test_the_maximum_hold_frees_work_that_hangs(client, resource):
 
 
 def test_an_idempotency_key_makes_a_retry_from_any_client_apply_once(client, fencelog, resource):
+    longest = resource.ljust(512, "x")
     with client.lease(resource) as lease:
-        assert lease.write("k", "v", idempotency_key=resource) == 1
-        assert fencelog.write(resource, lease.token, "k", "v", idempotency_key=resource) == 1
+        assert lease.write("k", "v", idempotency_key=longest) == 1
+        assert fencelog.write(resource, lease.token, "k", "v", idempotency_key=longest) == 1
         with pytest.raises(RefusedError) as reused:
-            lease.write("k", "other", idempotency_key=resource)
+            lease.write("k", "other", idempotency_key=longest)
         assert reused.value.code == "REQUEST_ID_REUSED"
 
 

@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from fencelog import Entry, Fencelog, FencelogError, Kafka, RefusedError, UnavailableError
+from fencelog._topics import Topics
 from support import PATIENCE, free_port
 
 
@@ -68,6 +69,41 @@ def test_an_absent_broker_is_unavailable():
     absent = Kafka(f"127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}")
     with Fencelog(absent, timeout=1) as client, pytest.raises(UnavailableError, match="Kafka"):
         client.read("r")
+
+
+def test_a_failed_connection_to_kafka_names_its_cause(server):
+    errors = []
+    brokers = {"bootstrap.servers": f"127.0.0.1:{free_port()}", "error_cb": errors.append}
+    with (
+        Fencelog(dataclasses.replace(server.kafka, brokers=brokers), timeout=5) as client,
+        pytest.raises(UnavailableError, match="Connection refused"),
+    ):
+        client.read("r")
+    assert errors
+
+
+def test_a_request_under_a_schema_that_is_not_bound_yet_is_sent_again(
+    server, resource, monkeypatch
+):
+    encode, requests = Topics._encode, []
+
+    def first_under_an_unbound_id(topics, commands):
+        framed = encode(topics, commands)
+        requests.extend(commands)
+        return b"\0\0\0\x7f\x7f" + framed[5:] if len(requests) == 1 else framed
+
+    monkeypatch.setattr(Topics, "_encode", first_under_an_unbound_id)
+    with Fencelog(server.kafka) as client:
+        assert client.inspect(resource).state == "FREE"
+    assert len(requests) >= 2
+
+
+def test_loopback_is_not_reached_through_the_environments_proxy(server, resource, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with Fencelog(server.url) as client:
+        assert client.read(resource) is None
 
 
 def test_a_wrong_path_is_not_taken_for_an_absent_entry(server):

@@ -262,3 +262,21 @@ async def test_many_threads_share_a_pool(fencelog, postgres_database, thread):
         ):
             saver = AsyncFencedSaver(AsyncPostgresSaver(pool), client)
             assert await asyncio.gather(*map(run, range(5))) == [[*"abcabc"]] * 5
+
+
+def test_a_run_stops_inside_the_block_of_another_thread_too(fencelog, database, saver, thread):
+    ran = []
+
+    def during(node):
+        ran.append(node)
+        supersede(fencelog, database, thread)
+        with pytest.raises(LeaseLostError):
+            saver.put(plain(thread), empty_checkpoint(), {}, {})
+
+    with (
+        pytest.raises(LeaseLostError),
+        saver.thread(thread, ttl=3600) as config,
+        saver.thread(f"{thread}-inner"),
+    ):
+        three_nodes(saver, during=during).invoke(NEW, config, durability="exit")
+    assert ran == ["a"]

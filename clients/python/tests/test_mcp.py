@@ -58,8 +58,10 @@ async def test_two_servers_compete_for_one_resource(server, fencelog, resource):
             assert "held by 'ann'" in await bob.does("status", resource=resource)
             assert "do not hold" in await bob.fails("write", resource=resource, value="mine")
             assert "do not hold" in await bob.fails("release", resource=resource)
-            await ann.does("write", resource=resource, key="k", value="één\n✓", if_version=0)
-            conflict = await ann.fails("write", resource=resource, key="k", value="", if_version=0)
+            await ann.does("write", resource=resource, key="k", value="één\n✓", expected_version=0)
+            conflict = await ann.fails(
+                "write", resource=resource, key="k", value="", expected_version=0
+            )
             assert "is at version 1" in conflict
 
             # A wait that the client cancels must not end in a lease that the model never hears of.
@@ -124,6 +126,13 @@ async def test_one_agent_through_losses_lists_and_mistakes(server, fencelog, res
         with fencelog.lease(a) as lease:
             lease.write("bytes", b"\xff\x00")
         assert (await ann.does("read", resource=a, key="bytes")).endswith("Base64.\n/wA=")
+
+        # The longest value fits the protocol's one line, and calls made together are all answered.
+        await ann.does("acquire", resource=a)
+        await ann.does("write", resource=a, value="\1" * 512 * 1024)
+        assert (await ann.does("read", resource=a)).count("\1") == 512 * 1024
+        together = asyncio.gather(*(ann.does("status", resource=b) for _ in range(50)))
+        assert len(set(await asyncio.wait_for(together, PATIENCE))) == 1
 
 
 async def test_it_renews_for_an_idle_agent_up_to_the_maximum_hold(server, fencelog, resource):

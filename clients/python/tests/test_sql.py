@@ -244,3 +244,61 @@ async def test_the_async_fence_does_the_same(fencelog, resource, database, db):
         with pytest.raises(LeaseLostError) as loss:
             await fence.once("another", lambda db: db.execute(INCREMENT))
     assert (loss.value.reason, count(database)) == (LossReason.STALE_TOKEN, 1)
+
+
+def test_a_block_whose_transaction_has_ended_does_not_pass_for_committed(
+    fencelog, resource, database, db
+):
+    query(database, "CREATE TABLE keys (k INT PRIMARY KEY)")
+    clash = f"INSERT {'' if is_postgres(database) else 'OR ROLLBACK'} INTO keys VALUES (1), (1)"
+
+    def careless(db):
+        db.execute(INCREMENT)
+        with suppress(psycopg.IntegrityError, sqlite3.IntegrityError):
+            db.execute(clash)
+
+    with fencelog.lease(resource) as lease:
+        fence = claim(db, lease)
+        with pytest.raises(FencelogError, match="ended inside its block"):
+            fence.once("order", careless)
+        assert fence.once("order", lambda db: db.execute(INCREMENT))
+    assert count(database) == 1
+
+
+async def test_nor_does_an_async_block(fencelog, resource, database):
+    async def careless(db):
+        await db.execute("ROLLBACK")
+
+    async with connect_async(database) as connection:
+        with fencelog.lease(resource) as lease:
+            fence = await aclaim(connection, lease)
+            with pytest.raises(FencelogError, match="ended inside its block"):
+                await fence.once("order", careless)
+
+
+def test_a_commit_whose_outcome_is_unknown_is_not_reported_as_a_loss(
+    fencelog, resource, postgres_database
+):
+    def work(db):
+        db.execute("SELECT 1")
+        query(postgres_database, f"SELECT pg_terminate_backend({db.info.backend_pid}, 60000)")
+        lease.release()
+
+    with closing(connect(postgres_database)) as db, fencelog.lease(resource) as lease:
+        fence = claim(db, lease)
+        with pytest.raises(psycopg.OperationalError):
+            fence.once("order", work)
+
+
+def test_once_refuses_a_bad_id_and_work_that_would_not_run(fencelog, resource):
+    async def never_awaited(db):
+        pass
+
+    with closing(sqlite3.connect(":memory:")) as db, fencelog.lease(resource) as lease:
+        fence = claim(db, lease)
+        for operation in (None, "", "é" * 257):
+            with pytest.raises((TypeError, ValueError), match="operation's id"):
+                fence.once(operation, print)
+        with pytest.raises(TypeError, match="async function"):
+            fence.once("order", never_awaited)
+        assert db.execute("SELECT * FROM fencelog_operations").fetchall() == []

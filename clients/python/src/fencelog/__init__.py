@@ -8,6 +8,8 @@ started. No check of its own can prevent that, so the store must refuse its writ
 `fencelog.sql` and `fencelog.langgraph` each check the lease's token in the same step as the write.
 """
 
+from importlib.metadata import version as _version
+
 from fencelog._async import AsyncFencelog, AsyncLease, AsyncLeaseRequest
 from fencelog._errors import (
     BusyError,
@@ -21,6 +23,8 @@ from fencelog._errors import (
 )
 from fencelog._model import Entry, Kafka, LeaseOptions, LeaseState, Observation, ResourceStatus
 from fencelog._sync import Fencelog, Lease, LeaseRequest
+
+__version__ = _version("fencelog")
 
 __all__ = [
     "AsyncFencelog",

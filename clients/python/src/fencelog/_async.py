@@ -25,7 +25,7 @@ from fencelog._model import (
     ResourceStatus,
 )
 from fencelog._observer import Observer
-from fencelog._session import Session, call_quietly
+from fencelog._session import Session
 from fencelog._terms import Terms
 from fencelog._wire import Command
 
@@ -46,16 +46,16 @@ class AsyncLease(Handle):
         key: str,
         value: bytes | str,
         *,
-        if_version: int | None = None,
+        expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> int:
-        write = _wire.write(self.resource, self.token, key, value, if_version)
+        write = _wire.write(self.resource, self.token, key, value, expected_version)
         return await self._change(write, idempotency_key)
 
     async def delete(
-        self, key: str, *, if_version: int | None = None, idempotency_key: str | None = None
+        self, key: str, *, expected_version: int | None = None, idempotency_key: str | None = None
     ) -> int:
-        delete = _wire.delete(self.resource, self.token, key, if_version)
+        delete = _wire.delete(self.resource, self.token, key, expected_version)
         return await self._change(delete, idempotency_key)
 
     async def read(self, key: str = "") -> Entry | None:
@@ -157,11 +157,9 @@ class AsyncLeaseRequest:
     async def _start(self, adopted_token: int | None) -> AsyncLease:
         loop = asyncio.get_running_loop()
 
-        async def listen(listener: Callable[[], object]) -> None:
-            call_quietly(listener)
-
         def call(listener: Callable[[], object]) -> Awaitable[None]:
-            return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(listen(listener), loop))
+            listening = self._session.await_listener(listener)
+            return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(listening, loop))
 
         keeper = Keeper(self._session, self._terms, call)
         try:
@@ -173,7 +171,7 @@ class AsyncLeaseRequest:
 
 
 class AsyncFencelog:
-    """`Fencelog` for asyncio. A lease's listeners run on the loop that acquired it."""
+    """`Fencelog` for asyncio. A lease's listeners may be async, and run on the loop that got it."""
 
     def __init__(
         self,
@@ -228,10 +226,10 @@ class AsyncFencelog:
         key: str,
         value: bytes | str,
         *,
-        if_version: int | None = None,
+        expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> int:
-        write = _wire.write(resource, token, key, value, if_version)
+        write = _wire.write(resource, token, key, value, expected_version)
         return int((await self._demand(write, idempotency_key))["version"])
 
     async def delete(
@@ -240,10 +238,10 @@ class AsyncFencelog:
         token: int,
         key: str,
         *,
-        if_version: int | None = None,
+        expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> int:
-        delete = _wire.delete(resource, token, key, if_version)
+        delete = _wire.delete(resource, token, key, expected_version)
         return int((await self._demand(delete, idempotency_key))["version"])
 
     async def inspect(self, resource: str) -> ResourceStatus:

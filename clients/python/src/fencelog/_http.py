@@ -37,6 +37,8 @@ class HttpTransport:
             base_url=base,
             headers={"Authorization": f"Bearer {key}"} if key else {},
             verify=_trust(base, ca_file or os.environ.get("FENCELOG_CA_FILE")),
+            # A proxy from the environment is on another machine, where loopback means itself.
+            trust_env=not re.fullmatch(r"localhost|127(\.\d+){3}|::1", base.host),
             # With a cap, acquires that wait could take every connection and starve renewals.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
         )

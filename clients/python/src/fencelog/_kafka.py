@@ -4,13 +4,13 @@ import asyncio
 import itertools
 import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
 from fencelog._errors import FencelogError
 from fencelog._model import Kafka
+from fencelog._threads import Pool
 from fencelog._topics import Topics
 from fencelog._wire import Command, Outcome, backoff
 
@@ -38,7 +38,7 @@ class KafkaTransport:
         self._replies: dict[str, asyncio.Future[list[Outcome]]] = {}
         self._requests: set[asyncio.Task[None]] = set()
         # One thread keeps requests in order, and keeps calls that can block off the event loop.
-        self._sender = ThreadPoolExecutor(1, "fencelog-sender")
+        self._sender = Pool(1, "fencelog-sender")
         self.trouble = "Kafka is silent"
 
     async def connect(self) -> None:
@@ -108,7 +108,7 @@ class KafkaTransport:
         commands = [pending.command for pending in batch]
         reply: asyncio.Future[list[Outcome]] = loop.create_future()
         self._replies[key] = reply
-        pauses = backoff(2, 4)
+        pauses, schema_pauses = backoff(2, 4), backoff(0.1, 2)
         try:
             while not all(pending.outcome.done() for pending in batch):
                 refused = await loop.run_in_executor(
@@ -117,9 +117,15 @@ class KafkaTransport:
                 if refused:
                     return [refused]
                 await asyncio.wait([reply], timeout=next(pauses))
-                if reply.done():
+                if not reply.done():
+                    self.trouble = self._topics.delivery_trouble or self.trouble
+                elif reply.result()[0].get("code") == "UNKNOWN_SCHEMA":
+                    # The coordinator is looking the id up, and has not remembered this request.
+                    self.trouble = "the coordinator has not accepted the registry's request schema"
+                    reply = self._replies[key] = loop.create_future()
+                    await asyncio.sleep(next(schema_pauses))
+                else:
                     return reply.result()
-                self.trouble = self._topics.delivery_trouble or self.trouble
             return []
         finally:
             del self._replies[key]

@@ -42,7 +42,7 @@ class LeaseOptions(HandOverOptions, total=False):
     max_hold: Duration
     """A time from the grant past which no renewal helps, for work that may hang."""
     holder: str
-    """A label that others see. Default: the host's name and the process id."""
+    """A label that others see. Default: pid@host."""
 
 
 @dataclass(frozen=True)

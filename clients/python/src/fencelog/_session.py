@@ -5,11 +5,12 @@ Users' code never runs there.
 """
 
 import asyncio
+import inspect
 import logging
 import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
@@ -17,6 +18,7 @@ from fencelog import _wire
 from fencelog._errors import FencelogError, UnavailableError
 from fencelog._http import HttpTransport
 from fencelog._model import Duration, Kafka
+from fencelog._threads import Pool
 from fencelog._wire import Command, Outcome, Transport
 
 log = logging.getLogger("fencelog")
@@ -46,6 +48,7 @@ class Session:
         self.timeout = _wire.seconds("timeout", timeout)
         if not 0 < self.timeout <= _LONGEST_TIMEOUT:
             raise ValueError(f"timeout must be above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds")
+        require_blocking("on_renewal", on_renewal)
         self._transport: Transport
         if isinstance(target, Kafka):
             if key or ca_file:
@@ -57,6 +60,7 @@ class Session:
             self._transport = HttpTransport(target, key, ca_file)
         self.tenants: set[Tenant] = set()
         self.closing = False
+        self._listening: set[object] = set()
         self._on_renewal = on_renewal
         self._reporting = 0
         self._connected = False
@@ -69,9 +73,10 @@ class Session:
         self._farewells: set[asyncio.Future[Any]] = set()
         self._closed: Future[None] = Future()
         self._closed.set_running_or_notify_cancel()
-        self._listeners = ThreadPoolExecutor(32, "fencelog-listener")
-        self._reporter = ThreadPoolExecutor(1, "fencelog-renewals")
+        self._listeners = Pool(32, "fencelog-listener")
+        self._reporter = Pool(1, "fencelog-renewals")
         self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(Pool(8, "fencelog-lookup"))
         threading.Thread(target=self._serve, name="fencelog", daemon=True).start()
 
     def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
@@ -103,15 +108,17 @@ class Session:
             self._loop.call_soon_threadsafe(callback)
 
     def close(self, closer: object) -> Future[None]:
+        """Returns what `closer`, a thread or a task, has to wait for."""
+        nothing: Future[None] = Future()
+        nothing.set_result(None)
         if os.getpid() != self._pid:
-            nothing: Future[None] = Future()
-            nothing.set_result(None)
             return nothing
         with self._lock:
             if not self.closing:
                 self.closing = True
                 self.soon(lambda: self.spawn(self._close(closer)))
-        return self._closed
+        # Closing waits for the listeners, so a listener cannot wait for closing.
+        return nothing if closer in self._listening else self._closed
 
     def spawn(self, work: Awaitable[T]) -> asyncio.Future[T]:
         """On the loop only. The loop itself keeps no strong reference to a task."""
@@ -166,15 +173,35 @@ class Session:
                 del self._watchers[subject]
 
     def call_listener(self, listener: Callable[[], object]) -> Future[None]:
-        return self._listeners.submit(call_quietly, listener)
+        return self._listeners.submit(self._call, listener)
+
+    async def await_listener(self, listener: Callable[[], object]) -> None:
+        """On the caller's own loop."""
+        with self._as_listener(asyncio.current_task()):
+            if inspect.isawaitable(result := listener()):
+                await result
 
     def renewed(self, round_trip: float) -> None:
         """On the loop only. Behind a listener that hangs, samples are dropped, not piled up."""
         if (listener := self._on_renewal) and self._reporting < 10_000:
             self._reporting += 1
             self._loop.run_in_executor(
-                self._reporter, call_quietly, lambda: listener(round_trip)
+                self._reporter, self._call, lambda: listener(round_trip)
             ).add_done_callback(self._reported)
+
+    def _call(self, listener: Callable[[], object]) -> None:
+        with self._as_listener(threading.current_thread()):
+            listener()
+
+    @contextmanager
+    def _as_listener(self, caller: object) -> Iterator[None]:
+        self._listening.add(caller)
+        try:
+            yield
+        except Exception:
+            log.exception("A listener failed")
+        finally:
+            self._listening.discard(caller)
 
     def _reported(self, _: object) -> None:
         self._reporting -= 1
@@ -242,8 +269,7 @@ class Session:
             await asyncio.wait(others, timeout=1)
 
 
-def call_quietly(listener: Callable[[], object]) -> None:
-    try:
-        listener()
-    except Exception:
-        log.exception("A listener failed")
+def require_blocking(name: str, function: object) -> None:
+    """Calling a coroutine function does none of its work, and would pass for success."""
+    if inspect.iscoroutinefunction(function):
+        raise TypeError(f"{name} cannot be an async function here, since nothing would await it")

@@ -24,7 +24,7 @@ from fencelog._model import (
     ResourceStatus,
 )
 from fencelog._observer import Observer
-from fencelog._session import Session
+from fencelog._session import Session, require_blocking
 from fencelog._terms import Terms
 from fencelog._wire import Command
 
@@ -42,22 +42,22 @@ class Lease(Handle):
         key: str,
         value: bytes | str,
         *,
-        if_version: int | None = None,
+        expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> int:
         """Sets an entry of this resource, and returns its new version.
 
-        `if_version` requires that version, where 0 means absent. The client's own retries are safe;
-        `idempotency_key` makes yours safe for 15 minutes, such as after an UnavailableError.
+        `expected_version` requires that version, where 0 means absent. The client's own retries
+        are safe; `idempotency_key` makes yours safe for 15 minutes, as after an UnavailableError.
         """
-        write = _wire.write(self.resource, self.token, key, value, if_version)
+        write = _wire.write(self.resource, self.token, key, value, expected_version)
         return self._change(write, idempotency_key)
 
     def delete(
-        self, key: str, *, if_version: int | None = None, idempotency_key: str | None = None
+        self, key: str, *, expected_version: int | None = None, idempotency_key: str | None = None
     ) -> int:
         """Removes an entry of this resource, and returns the version that the delete counts as."""
-        delete = _wire.delete(self.resource, self.token, key, if_version)
+        delete = _wire.delete(self.resource, self.token, key, expected_version)
         return self._change(delete, idempotency_key)
 
     def read(self, key: str = "") -> Entry | None:
@@ -78,6 +78,9 @@ class Lease(Handle):
 
     def __enter__(self) -> Self:
         self._keeper.worker = threading.current_thread()
+        if not self.is_held:
+            self.__exit__(None, None, None)
+            self.ensure_held()
         return self
 
     def __exit__(
@@ -100,6 +103,8 @@ class LeaseRequest:
     """The terms of a lease. `with` acquires it, and releases it at the end."""
 
     def __init__(self, session: Session, terms: Terms):
+        for name, option in terms.options.items():
+            require_blocking(name, option)
         self._session = session
         self._terms = terms
         self._entered: list[Lease] = []
@@ -127,6 +132,7 @@ class LeaseRequest:
         If the lease is lost, it stands again and runs the work anew. Python cannot interrupt a
         thread, so the work must notice: by `lease.sleep`, `lease.ensure_held` or a write.
         """
+        require_blocking("work", work)
         candidate = LeaseRequest(self._session, self._terms.as_candidate())
         while True:
             lease = candidate.acquire()
@@ -235,11 +241,11 @@ class Fencelog:
         key: str,
         value: bytes | str,
         *,
-        if_version: int | None = None,
+        expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> int:
         """As `Lease.write`, under a token from elsewhere. Only the coordinator judges it."""
-        write = _wire.write(resource, token, key, value, if_version)
+        write = _wire.write(resource, token, key, value, expected_version)
         return int(self._demand(write, idempotency_key)["version"])
 
     def delete(
@@ -248,11 +254,11 @@ class Fencelog:
         token: int,
         key: str,
         *,
-        if_version: int | None = None,
+        expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> int:
         """As `Lease.delete`, under a token from elsewhere."""
-        delete = _wire.delete(resource, token, key, if_version)
+        delete = _wire.delete(resource, token, key, expected_version)
         return int(self._demand(delete, idempotency_key)["version"])
 
     def inspect(self, resource: str) -> ResourceStatus:

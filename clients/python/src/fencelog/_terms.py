@@ -64,7 +64,7 @@ def _terms(asking: Command, options: LeaseOptions) -> Terms:
         raise TypeError(f"a lease has no option {unknown[0]!r}; it has {known}")
     opening = _wire.checked(
         **asking,
-        holder=options.get("holder") or f"{socket.gethostname()}:{os.getpid()}",
+        holder=options.get("holder") or f"{os.getpid()}@{socket.gethostname()}",
         **_wire.terms(options.get("ttl"), options.get("grace"), options.get("max_hold")),
     )
     return Terms(opening, options, _wire.seconds("wait", options.get("wait", 0)))

@@ -4,6 +4,7 @@ import logging
 import random
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 from uuid import uuid4
 
@@ -30,6 +31,8 @@ _DEFAULTS: dict[str, Any] = {
     "socket.timeout.ms": 3000,
     "socket.connection.setup.timeout.ms": 3000,
 }
+# Its calls block the one sending thread, and the transport does the retrying.
+_REGISTRY_DEFAULTS: dict[str, Any] = {"timeout": 3, "max.retries": 0}
 _DENIED = {KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.CLUSTER_AUTHORIZATION_FAILED}
 
 
@@ -38,7 +41,9 @@ class Topics:
 
     def __init__(self, settings: Kafka):
         brokers, registry = settings.brokers, settings.schema_registry
-        config = {"bootstrap.servers": brokers} if isinstance(brokers, str) else dict(brokers)
+        config: dict[str, Any] = (
+            {"bootstrap.servers": brokers} if isinstance(brokers, str) else dict(brokers)
+        )
         if "transactional.id" in config:
             raise ValueError("transactional.id must not be set: an open transaction stalls the log")
         self.key_prefix = f"{uuid4().hex}-"
@@ -49,16 +54,17 @@ class Topics:
         self._partition = 0
         self._receiver: threading.Thread | None = None
         self._closed = threading.Event()
-        client = SchemaRegistryClient(
-            {"url": registry, "timeout": 3, "max.retries": 0}
-            if isinstance(registry, str)
-            else dict(registry)
-        )
+        self._connection_trouble: str | None = None
+        self._on_error: Callable[[KafkaError], object] = config.get("error_cb", lambda _: None)
+        self._registry = ExitStack()
+        given = {"url": registry} if isinstance(registry, str) else dict(registry)
+        client = SchemaRegistryClient(_REGISTRY_DEFAULTS | given)
+        self._registry.enter_context(client)
         self._serialize = AvroSerializer(
             client, conf={"auto.register.schemas": False, "use.latest.version": True}
         )
         self._deserialize = AvroDeserializer(client)
-        config = _DEFAULTS | config
+        config = _DEFAULTS | config | {"error_cb": self._failed}
         producing = {
             "request.timeout.ms": 3000,
             "enable.idempotence": True,
@@ -95,7 +101,9 @@ class Topics:
             _, end = self._consumer.get_watermark_offsets(start, timeout=2)
             self._producer.list_topics(self._commands, timeout=2)
         except KafkaException as error:
-            return f"cannot reach Kafka: {error.args[0].str()}"
+            # This error says only that there was no answer. The callback is told why.
+            self._producer.poll(0)
+            return f"cannot reach Kafka: {self._connection_trouble or error.args[0].str()}"
         try:
             self._encode([])
         except SchemaRegistryError as error:
@@ -146,12 +154,18 @@ class Topics:
         self._consumer.close()
         self._producer.purge()
         self._producer.flush(0)
+        self._registry.close()
 
     def _encode(self, commands: list[Command]) -> bytes | None:
         request = {"commands": commands, "principal": self._settings.principal}
         context = SerializationContext(self._commands, MessageField.VALUE)
         framed: bytes | None = self._serialize(request, context)
         return framed
+
+    def _failed(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self._connection_trouble = error.str()
+        self._on_error(error)
 
     def _delivered(self, error: KafkaError | None, _: object) -> None:
         self.delivery_trouble = f"cannot send to Kafka: {error.str()}" if error else None

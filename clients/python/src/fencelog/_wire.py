@@ -106,22 +106,24 @@ def _check_text(name: str, value: object) -> None:
 
 
 def write(
-    resource: str, token: int, key: str, value: bytes | str, if_version: int | None
+    resource: str, token: int, key: str, value: bytes | str, expected_version: int | None
 ) -> Command:
     if not isinstance(value, str | bytes | bytearray | memoryview):
         raise TypeError(f"value must be bytes or a str, not {type(value).__name__}")
     data = value.encode() if isinstance(value, str) else bytes(value)
-    return command("WRITE", resource, token=token, key=key, value=data, expectedVersion=if_version)
+    return command(
+        "WRITE", resource, token=token, key=key, value=data, expectedVersion=expected_version
+    )
 
 
-def delete(resource: str, token: int, key: str, if_version: int | None) -> Command:
-    return command("DELETE", resource, token=token, key=key, expectedVersion=if_version)
+def delete(resource: str, token: int, key: str, expected_version: int | None) -> Command:
+    return command("DELETE", resource, token=token, key=key, expectedVersion=expected_version)
 
 
 def check_request_id(key: str | None) -> None:
-    if key is not None and not re.fullmatch(r"[!-~]([ -~]{0,254}[!-~])?", key):
+    if key is not None and not re.fullmatch(r"[!-~]([ -~]{0,510}[!-~])?", key):
         raise ValueError(
-            "idempotency_key must be 1 to 256 printable ASCII characters, with no outer spaces"
+            "idempotency_key must be 1 to 512 printable ASCII characters, with no outer spaces"
         )
 
 

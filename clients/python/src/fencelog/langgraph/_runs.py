@@ -34,12 +34,16 @@ class _Brake(BaseCallbackHandler):
     raise_error = True
     run_inline = True
 
-    def __init__(self, lease: Handle):
+    def __init__(self, lease: Handle, outer: "_Brake | None"):
         self.lease: Handle | None = lease
+        self._outer = outer
 
     def _check(self, *_: Any, **__: Any) -> None:
         if lease := self.lease:
             lease.ensure_held()
+        # The run may be that of an enclosing block.
+        if self._outer:
+            self._outer._check()
 
     on_chain_start = on_llm_start = on_chat_model_start = on_tool_start = _check
 
@@ -64,7 +68,7 @@ class Runs(Generic[F]):
     @contextmanager
     def bind(self, thread_id: str, lease: Handle, fence: F) -> Iterator[RunnableConfig]:
         outer_tokens, outer_brake = _tokens.get(), _brake.get()
-        brake = _Brake(lease)
+        brake = _Brake(lease, outer_brake)
         self._open[lease.resource, lease.token] = lease, fence
         _tokens.set((outer_tokens or {}) | {lease.resource: lease.token})
         _brake.set(brake)

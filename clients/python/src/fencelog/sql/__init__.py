@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from fencelog import _wire
 from fencelog._handle import Handle
 from fencelog._model import Duration
+from fencelog._session import require_blocking
 from fencelog.sql import _sqlite
 from fencelog.sql._claim import AsyncDriver, Claim, Driver
 
@@ -58,6 +59,8 @@ class Fence(Generic[C]):
 
         An operation's id is remembered across holders of the resource. Returns whether it ran.
         """
+        _check_operation(operation)
+        require_blocking("work", work)
         with self.transaction() as connection:
             first = self._driver.record(connection, operation)
             if first:
@@ -79,6 +82,7 @@ class AsyncFence(Generic[C]):
             yield connection
 
     async def once(self, operation: str, work: Callable[[C], Awaitable[object]]) -> bool:
+        _check_operation(operation)
         async with self.transaction() as connection:
             first = await self._driver.record(connection, operation)
             if first:
@@ -159,6 +163,14 @@ def _prepare(lease: Handle, stall_timeout: Duration) -> Claim:
         raise ValueError("stall_timeout must be at least a millisecond")
     lease.ensure_held()
     return Claim(lease, min(stall_ms, 2**31 - 1))
+
+
+def _check_operation(operation: str) -> None:
+    """As in Java. SQLite would take each None for a new id, and an empty one is rarely meant."""
+    if not isinstance(operation, str):
+        raise TypeError(f"an operation's id must be a str, not {type(operation).__name__}")
+    if not 0 < len(operation.encode()) <= 512:
+        raise ValueError("an operation's id must be 1 to 512 bytes of UTF-8")
 
 
 def _is(database: object, module: str, name: str) -> bool:

@@ -62,6 +62,15 @@ def require_idle(in_transaction: bool) -> None:
         )
 
 
+def require_open(in_transaction: bool) -> None:
+    """At a block's end. Both drivers would otherwise leave it as if it had committed."""
+    if not in_transaction:
+        raise FencelogError(
+            "the guarded transaction ended inside its block, by an error that was caught, a commit"
+            " or a rollback, so the block was not applied as one; let errors out of the block"
+        )
+
+
 class Driver(Protocol):
     def claim(self) -> None: ...
 

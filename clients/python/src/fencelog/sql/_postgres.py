@@ -9,7 +9,7 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
 from fencelog.sql import _claim
-from fencelog.sql._claim import CREATE_TABLES, Claim, require_idle
+from fencelog.sql._claim import CREATE_TABLES, Claim, require_idle, require_open
 
 if TYPE_CHECKING:
     from psycopg_pool import AsyncConnectionPool, ConnectionPool
@@ -38,6 +38,11 @@ _BUSY = (TransactionStatus.ACTIVE, TransactionStatus.INTRANS, TransactionStatus.
 
 def _parameters(claim: Claim) -> dict[str, str]:
     return {"stall": str(claim.stall_ms), "resource": claim.lease.resource}
+
+
+def _changed_nothing(error: Error, committing: bool) -> bool:
+    """A commit that failed may have gone through, and LeaseLostError would say that it did not."""
+    return not committing or isinstance(error, errors.IdleInTransactionSessionTimeout)
 
 
 class Postgres:
@@ -81,7 +86,7 @@ class Postgres:
 
     @contextmanager
     def _begin(self) -> Iterator[Cursor[tuple[Any, ...]]]:
-        source = self._database
+        source, committing = self._database, False
         try:
             with (
                 nullcontext(source) if isinstance(source, Connection) else source.connection() as db
@@ -89,8 +94,11 @@ class Postgres:
                 require_idle(db.info.transaction_status in _BUSY)
                 with db.transaction(), Cursor(db, row_factory=tuple_row) as cursor:
                     yield cursor
+                    require_open(db.info.transaction_status == TransactionStatus.INTRANS)
+                    committing = True
         except Error as error:
-            self._claim.blame_loss(error)
+            if _changed_nothing(error, committing):
+                self._claim.blame_loss(error)
             raise
 
 
@@ -140,13 +148,16 @@ class AsyncPostgres:
 
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[AsyncCursor[tuple[Any, ...]]]:
-        source = self._database
+        source, committing = self._database, False
         lent = nullcontext(source) if isinstance(source, AsyncConnection) else source.connection()
         try:
             async with lent as db:
                 require_idle(db.info.transaction_status in _BUSY)
                 async with db.transaction(), AsyncCursor(db, row_factory=tuple_row) as cursor:
                     yield cursor
+                    require_open(db.info.transaction_status == TransactionStatus.INTRANS)
+                    committing = True
         except Error as error:
-            self._claim.blame_loss(error)
+            if _changed_nothing(error, committing):
+                self._claim.blame_loss(error)
             raise

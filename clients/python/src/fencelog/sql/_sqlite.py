@@ -5,7 +5,14 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
 from typing import TYPE_CHECKING
 
-from fencelog.sql._claim import CREATE_TABLES, RAISE_TOKEN, RECORD_OPERATION, Claim, require_idle
+from fencelog.sql._claim import (
+    CREATE_TABLES,
+    RAISE_TOKEN,
+    RECORD_OPERATION,
+    Claim,
+    require_idle,
+    require_open,
+)
 
 if TYPE_CHECKING:
     import aiosqlite
@@ -40,10 +47,10 @@ class Sqlite:
         try:
             self._db.execute("BEGIN IMMEDIATE")
             yield
-            if self._db.in_transaction:
-                # If the work committed by mistake, sqlite3 has begun another transaction since.
-                self._guard()
-                self._db.execute("COMMIT")
+            require_open(self._db.in_transaction)
+            # If the work committed by mistake, sqlite3 may have begun another transaction since.
+            self._guard()
+            self._db.execute("COMMIT")
         finally:
             if self._db.in_transaction:
                 self._db.execute("ROLLBACK")
@@ -81,9 +88,9 @@ class AsyncSqlite:
         try:
             await self._db.execute("BEGIN IMMEDIATE")
             yield
-            if self._db.in_transaction:
-                await self._guard()
-                await self._db.execute("COMMIT")
+            require_open(self._db.in_transaction)
+            await self._guard()
+            await self._db.execute("COMMIT")
         except BaseException:
             # A cancelled BEGIN still runs on the connection's thread, so queue up behind it.
             await self._db.rollback()
