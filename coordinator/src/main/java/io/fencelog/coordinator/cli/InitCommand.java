@@ -4,14 +4,9 @@ import io.fencelog.coordinator.admin.Init;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.schemas.RegistryClient;
 import io.fencelog.schemas.WireSchema;
-import java.util.OptionalInt;
 import java.util.function.ToIntFunction;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 @Command(
     description = {
@@ -23,21 +18,12 @@ import picocli.CommandLine.TypeConversionException;
 final class InitCommand implements Runnable {
   @Mixin ClusterOptions options = new ClusterOptions();
 
-  @Option(
-      names = "--replication-factor",
-      paramLabel = "N",
-      converter = ReplicasConverter.class,
-      description = "Default: 3, or the number of brokers if there are fewer.")
-  @Nullable Integer replicas;
+  @Mixin ReplicationOptions replication = new ReplicationOptions();
 
   @Override
   public void run() {
     Cluster cluster = options.cluster();
-    Init.Result result =
-        Init.run(
-            cluster,
-            replicas == null ? OptionalInt.empty() : OptionalInt.of(replicas),
-            ids(cluster));
+    Init.Result result = Init.run(cluster, replication.replicas(), ids(cluster));
     result.warnings().forEach(warning -> System.err.println("warning: " + warning));
     if (!result.created()) {
       System.out.printf("Namespace %s already exists.%n", cluster);
@@ -61,15 +47,5 @@ final class InitCommand implements Runnable {
   private static ToIntFunction<WireSchema<?>> registering(
       RegistryClient registry, Cluster cluster) {
     return schema -> registry.register(schema.subject(cluster.namespace()), schema.text());
-  }
-
-  static final class ReplicasConverter implements ITypeConverter<Integer> {
-    @Override
-    public Integer convert(String text) {
-      if (!text.matches("[1-9][0-9]?")) {
-        throw new TypeConversionException("it must be a number from 1 to 99");
-      }
-      return Integer.valueOf(text);
-    }
   }
 }

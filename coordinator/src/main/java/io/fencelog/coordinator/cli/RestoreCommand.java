@@ -11,7 +11,6 @@ import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.schemas.Namespace;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -55,12 +54,7 @@ final class RestoreCommand implements Runnable {
   @Option(names = "--dry-run", description = "Check everything, say what would be lost, and stop.")
   boolean dryRun;
 
-  @Option(
-      names = "--replication-factor",
-      paramLabel = "N",
-      converter = InitCommand.ReplicasConverter.class,
-      description = "Default: 3, or the number of brokers if there are fewer.")
-  @Nullable Integer replicas;
+  @Mixin ReplicationOptions replication = new ReplicationOptions();
 
   @Mixin ClusterOptions options = new ClusterOptions();
 
@@ -72,11 +66,7 @@ final class RestoreCommand implements Runnable {
     }
     Cluster cluster = options.cluster();
     var how =
-        new Restore.Options(
-            quarantine,
-            dryRun,
-            replicas == null ? OptionalInt.empty() : OptionalInt.of(replicas),
-            InitCommand.ids(cluster));
+        new Restore.Options(quarantine, dryRun, replication.replicas(), InitCommand.ids(cluster));
     LongTask.call(meter -> Restore.run(cluster, backup(cluster, meter), how, meter))
         .forEach(System.out::println);
   }
