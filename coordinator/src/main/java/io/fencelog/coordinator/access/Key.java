@@ -2,8 +2,7 @@ package io.fencelog.coordinator.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import io.fencelog.coordinator.log.Sha256;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
@@ -50,12 +49,7 @@ public record Key(
   }
 
   static String hash(String secret) {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8)));
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every JVM has SHA-256", e);
-    }
+    return HexFormat.of().formatHex(Sha256.start().digest(secret.getBytes(UTF_8)));
   }
 
   private static String random(int bytes) {

@@ -2,7 +2,7 @@ package io.fencelog.coordinator.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fencelog.coordinator.replay.Sha256;
+import io.fencelog.coordinator.log.Sha256;
 import io.fencelog.coordinator.rules.LogRecord;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Genesis;
 import io.fencelog.coordinator.backup.BackupFolder;
+import io.fencelog.coordinator.log.Sha256;
 import io.fencelog.coordinator.replay.Replay;
-import io.fencelog.coordinator.replay.Sha256;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Table;
 import io.fencelog.schemas.Codec;

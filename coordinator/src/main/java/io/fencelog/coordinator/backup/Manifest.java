@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fencelog.coordinator.log.OperatorException;
-import io.fencelog.coordinator.replay.Sha256;
+import io.fencelog.coordinator.log.Sha256;
 import io.fencelog.coordinator.replay.Topic;
 import java.io.CharConversionException;
 import java.io.FileOutputStream;

@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.backup;
 
+import io.fencelog.coordinator.log.Sha256;
 import io.fencelog.coordinator.replay.Cursor;
-import io.fencelog.coordinator.replay.Sha256;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.Store;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package io.fencelog.coordinator.backup;
 import io.fencelog.backup.Header;
 import io.fencelog.backup.KafkaRecord;
 import io.fencelog.backup.StateRow;
-import io.fencelog.coordinator.replay.Sha256;
+import io.fencelog.coordinator.log.Sha256;
 import io.fencelog.coordinator.rules.LogRecord;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -4,7 +4,6 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.Records;
 import io.fencelog.coordinator.log.TopicReader;
-import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.state.Progress;
@@ -14,9 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.common.errors.TimeoutException;
 
 /** What Kafka had of a namespace at the last {@link #refresh}. */
 public final class KafkaSource implements Source {
@@ -51,7 +48,7 @@ public final class KafkaSource implements Source {
     topicId = cluster.require(admin, namespace().commands()).topicId().toString();
     // In this order, all that is committed lies in the outputs' ranges, and all that is in those
     // ranges comes from the log's, however the topics grow meanwhile.
-    committed = reading(this::findCommitted);
+    committed = findCommitted();
     ranges.clear();
     for (Topic output : List.of(Topic.WRITES, Topic.EVENTS)) {
       String name = output.in(namespace());
@@ -133,20 +130,10 @@ public final class KafkaSource implements Source {
       return () -> null;
     }
     TopicReader reader = reader(topic.in(namespace())).range(from, until);
-    Supplier<Optional<LogRecord>> next =
-        () -> Optional.ofNullable(reader.next()).map(Records::input);
-    return () -> reading(next).orElse(null);
-  }
-
-  /** A reader that gives up names no cause. It is an outage, which a caller may wait out. */
-  private static <T> T reading(Supplier<T> read) {
-    try {
-      return read.get();
-    } catch (OperatorException e) {
-      throw e.getCause() != null
-          ? e
-          : new OperatorException(String.valueOf(e.getMessage()), new TimeoutException(e));
-    }
+    return () -> {
+      var record = reader.next();
+      return record == null ? null : Records.input(record);
+    };
   }
 
   @Override

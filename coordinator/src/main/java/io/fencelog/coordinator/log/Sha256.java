@@ -1,10 +1,10 @@
-package io.fencelog.coordinator.replay;
+package io.fencelog.coordinator.log;
 
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The hash function of backups and audits. */
+/** The hash function of backups, audits and API keys. */
 public final class Sha256 {
   private Sha256() {}
 
