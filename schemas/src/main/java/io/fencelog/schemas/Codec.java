@@ -1,12 +1,12 @@
 package io.fencelog.schemas;
 
-import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import static org.apache.avro.SchemaNormalization.toParsingForm;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.apache.avro.Schema;
 import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.Encoder;
-import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.io.FastReaderBuilder;
 import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -26,9 +26,13 @@ public final class Codec<T extends SpecificRecordBase> {
     void encode(T record, Encoder out) throws IOException;
   }
 
+  private interface Reading<T> {
+    T read(StrictDecoder in) throws IOException;
+  }
+
   private final Schema schema;
   private final Encoding<T> encoding;
-  private final DatumReader<T> reader;
+  private final Reading<T> reader;
 
   public Codec(Schema schema, Encoding<T> encoding) {
     this(schema, encoding, schema);
@@ -37,8 +41,21 @@ public final class Codec<T extends SpecificRecordBase> {
   private Codec(Schema schema, Encoding<T> encoding, Schema writer) {
     this.schema = schema;
     this.encoding = encoding;
+    boolean same = toParsingForm(writer).equals(toParsingForm(schema));
+    this.reader = same ? plain(schema) : resolving(writer, schema);
+  }
+
+  @SuppressWarnings("unchecked") // The schema names the class.
+  private static <T> Reading<T> plain(Schema schema) {
+    var reader = new PlainReader(schema, new OwnClasses());
+    return in -> (T) reader.readRecord(in);
+  }
+
+  private static <T> Reading<T> resolving(Schema writer, Schema schema) {
     try {
-      this.reader = new FastReaderBuilder(new OwnClasses()).createDatumReader(writer, schema);
+      DatumReader<T> reader =
+          new FastReaderBuilder(new OwnClasses()).createDatumReader(writer, schema);
+      return in -> reader.read(null, in);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -55,12 +72,10 @@ public final class Codec<T extends SpecificRecordBase> {
   }
 
   private byte[] encode(byte[] prefix, T record) {
-    // Unlike a ByteArrayOutputStream, this takes no lock for each byte.
-    var bytes = new ByteArrayBuilder(256);
+    var bytes = new ArrayEncoder();
     try {
-      bytes.write(prefix);
-      Encoder encoder = EncoderFactory.get().directBinaryEncoder(bytes, null);
-      encoding.encode(record, encoder);
+      bytes.writeFixed(prefix);
+      encoding.encode(record, bytes);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -84,7 +99,7 @@ public final class Codec<T extends SpecificRecordBase> {
   private T decode(byte[] bytes, int start) {
     var decoder = new StrictDecoder(bytes, start);
     try {
-      T record = reader.read(null, decoder);
+      T record = reader.read(decoder);
       decoder.requireEnd();
       return record;
     } catch (MalformedException e) {
