@@ -35,7 +35,7 @@ final class Resources {
                     .add(waiter));
     state
         .leases()
-        .forEach(
+        .load(
             (name, lease) -> {
               schedule.add(new Due(due(lease, queues.get(name)), name));
               census.count(name, lease, 0, 1);

@@ -1,6 +1,5 @@
 package io.fencelog.coordinator.rules;
 
-import static io.fencelog.schemas.Protocol.RETRY_WINDOW_MS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Outcome;
@@ -8,13 +7,11 @@ import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Request;
 import io.fencelog.schemas.WireSchema;
-import io.fencelog.state.Memory;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,34 +19,17 @@ import org.jspecify.annotations.Nullable;
  * What makes a late or repeated message harmless: the outcomes of each request, each ticket that
  * was released before it was seen, and what each ticket that had a choice led to, for the length of
  * the retry window.
- *
- * <p>A row is filed under the window-long period in which it was made. So a look-up tries two
- * periods, and older ones can be deleted in key order, without an index. A row's own time says
- * whether it counts; when it is deleted affects no decision.
  */
 final class Retries {
   private static final int DIGEST_BYTES = 16;
-  private static final int FORGET_AT_ONCE = 128;
 
-  private final Table<Memory> table;
+  private final Memories requests;
+  private final Memories tickets;
   private final MessageDigest sha256;
 
-  private long oldestPeriod;
-
-  /** The last key deleted. Going on from here saves walking over the store's tombstones. */
-  private String resumeAt = "";
-
-  private int forgettingOwed;
-
-  Retries(Table<Memory> table) {
-    this.table = table;
-    table.scan(
-        "",
-        "",
-        (first, row) -> {
-          oldestPeriod = row.getAt() / RETRY_WINDOW_MS;
-          return false;
-        });
+  Retries(State state, long now) {
+    requests = new Memories(state.requests(), now);
+    tickets = new Memories(state.tickets(), now);
     try {
       sha256 = MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
@@ -65,12 +45,12 @@ final class Retries {
     private final byte @Nullable [] earlier;
 
     private Attempt(Request request, Step step) {
-      key = step.requestId == null ? null : "R" + State.key(step.principal, step.requestId);
+      key = step.requestId == null ? null : State.key(step.principal, step.requestId);
       now = step.now;
       // Encoded anew, so that the schema and the library that sent it make no difference.
       digest =
           Arrays.copyOf(sha256.digest(WireSchema.REQUEST.codec().encode(request)), DIGEST_BYTES);
-      earlier = key == null ? null : recall(key, now);
+      earlier = key == null ? null : requests.recall(key, now);
     }
 
     /** Whether the id was used before, for other commands. */
@@ -98,7 +78,8 @@ final class Retries {
           WireSchema.REPLY
               .codec()
               .encode(new Reply(null, reply.getPosition(), reply.getAppendTime(), true, outcomes));
-      put(key, now, ByteBuffer.allocate(DIGEST_BYTES + kept.length).put(digest).put(kept).flip());
+      requests.put(
+          key, now, ByteBuffer.allocate(DIGEST_BYTES + kept.length).put(digest).put(kept).flip());
     }
   }
 
@@ -107,17 +88,17 @@ final class Retries {
   }
 
   void cancel(String resource, String ticket, Step step) {
-    put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
+    tickets.put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
     spendOnNothing(ticket, step);
   }
 
   boolean isCancelled(String resource, String ticket, Step step) {
-    return recall(ticketKey(resource, ticket, step), step.now) != null;
+    return tickets.recall(ticketKey(resource, ticket, step), step.now) != null;
   }
 
   /** Notes that a ticket chose a resource, or with an empty name, that it may choose no more. */
   void spend(String ticket, String chosen, Step step) {
-    put(ticketKey("", ticket, step), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
+    tickets.put(ticketKey("", ticket, step), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
   }
 
   /** Keeps a ticket from making a choice, if it has made none. */
@@ -129,50 +110,16 @@ final class Retries {
 
   /** What was given to {@link #spend}, or null for a ticket that is still good. */
   @Nullable String spentOn(String ticket, Step step) {
-    byte[] chosen = recall(ticketKey("", ticket, step), step.now);
+    byte[] chosen = tickets.recall(ticketKey("", ticket, step), step.now);
     return chosen == null ? null : new String(chosen, UTF_8);
   }
 
   private static String ticketKey(String resource, String ticket, Step step) {
-    return "T" + State.key(resource, State.key(step.principal, ticket));
+    return resource + State.SEPARATOR + step.principal + State.SEPARATOR + ticket;
   }
 
-  private void put(String key, long now, ByteBuffer content) {
-    table.put(prefix(now / RETRY_WINDOW_MS) + key, new Memory(now, content));
-    forgettingOwed += 2;
-  }
-
-  private byte @Nullable [] recall(String key, long now) {
-    Memory memory = table.get(prefix(now / RETRY_WINDOW_MS) + key);
-    if (memory == null && now >= RETRY_WINDOW_MS) {
-      memory = table.get(prefix(now / RETRY_WINDOW_MS - 1) + key);
-    }
-    return memory == null || now - memory.getAt() > RETRY_WINDOW_MS
-        ? null
-        : memory.getContent().array();
-  }
-
-  /** Deletes old rows at over twice the rate at which new ones come, a few at a time. */
   void forgetSome(long now) {
-    if (++forgettingOwed < FORGET_AT_ONCE) {
-      return;
-    }
-    int limit = forgettingOwed;
-    forgettingOwed = 0;
-    if (oldestPeriod < now / RETRY_WINDOW_MS - 1) {
-      List<String> keys = new ArrayList<>();
-      table.scan(
-          prefix(oldestPeriod), resumeAt, (key, row) -> keys.add(key) && keys.size() < limit);
-      keys.forEach(table::delete);
-      if (keys.size() < limit) {
-        oldestPeriod++;
-      } else {
-        resumeAt = keys.get(limit - 1);
-      }
-    }
-  }
-
-  private static String prefix(long period) {
-    return HexFormat.of().toHexDigits((int) period);
+    requests.forgetSome(now);
+    tickets.forgetSome(now);
   }
 }

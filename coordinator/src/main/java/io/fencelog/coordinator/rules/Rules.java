@@ -37,7 +37,7 @@ public final class Rules {
   static final long MAX_CLOCK_STEP_MS = 3_000;
 
   /** How many resources a record settles, plus one for each of its commands. */
-  static final int SWEEP = 256;
+  static final int SWEEP = 64;
 
   private final Observer observer;
   private final State state;
@@ -70,7 +70,7 @@ public final class Rules {
     }
     progress = state.progress().get(State.ONLY);
     schemas = new Schemas(state.bindings());
-    retries = new Retries(state.memories());
+    retries = new Retries(state, progress == null ? 0 : progress.getLogTime());
     restoring = new Restoring(state);
     resources = new Resources(state, restoring);
     leases = new LeaseCommands(retries);

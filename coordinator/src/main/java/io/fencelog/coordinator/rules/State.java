@@ -25,7 +25,8 @@ import java.util.Optional;
  * @param ended by resource
  * @param waiters by resource, principal and ticket
  * @param entries by resource and key
- * @param memories by period, and then by what is remembered
+ * @param requests by period, principal and request id
+ * @param tickets those that are spent, by period, resource, principal and ticket
  */
 public record State(
     Table<Genesis> genesis,
@@ -36,7 +37,8 @@ public record State(
     Table<EndedLease> ended,
     Table<Waiter> waiters,
     Table<Entry> entries,
-    Table<Memory> memories) {
+    Table<Memory> requests,
+    Table<Memory> tickets) {
   /** The key in a table that has one row. */
   public static final String ONLY = "";
 
@@ -73,7 +75,8 @@ public record State(
         new Table<>(store, 'X', ENDED_LEASE),
         new Table<>(store, 'W', WAITER),
         new Table<>(store, 'E', ENTRY),
-        new Table<>(store, 'M', MEMORY));
+        new Table<>(store, 'M', MEMORY),
+        new Table<>(store, 'T', MEMORY));
   }
 
   /** The progress in a raw row, if it is that row. It is the last that each step writes. */

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.schemas.Codec;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -18,6 +20,7 @@ public final class Table<T extends SpecificRecordBase> {
   private final Store store;
   private final char letter;
   private final Codec<T> codec;
+  private @Nullable Map<String, byte[]> inMemory;
 
   Table(Store store, char letter, Codec<T> codec) {
     this.store = store;
@@ -26,16 +29,40 @@ public final class Table<T extends SpecificRecordBase> {
   }
 
   public @Nullable T get(String key) {
-    byte[] row = store.get(bytes(key));
+    byte[] row = inMemory == null ? store.get(bytes(key)) : inMemory.get(key);
     return row == null ? null : codec.decode(row);
   }
 
   void put(String key, T row) {
-    store.put(bytes(key), codec.encode(row));
+    byte[] encoded = codec.encode(row);
+    store.put(bytes(key), encoded);
+    if (inMemory != null) {
+      inMemory.put(key, encoded);
+    }
   }
 
   void delete(String key) {
     store.delete(bytes(key));
+    if (inMemory != null) {
+      inMemory.remove(key);
+    }
+  }
+
+  /**
+   * Visits every row, and from then on answers look-ups from a copy in memory. Only the store's one
+   * writer may do this. The copy stays encoded, which takes a third of the room.
+   */
+  void load(BiConsumer<String, T> visitor) {
+    Map<String, byte[]> rows = new HashMap<>();
+    scanEncoded(
+        "",
+        "",
+        (key, row) -> {
+          rows.put(key, row);
+          visitor.accept(key, codec.decode(row));
+          return true;
+        });
+    inMemory = rows;
   }
 
   /**
@@ -43,6 +70,11 @@ public final class Table<T extends SpecificRecordBase> {
    * returns true.
    */
   public void scan(String prefix, String from, BiPredicate<String, T> visitor) {
+    scanEncoded(prefix, from, (key, row) -> visitor.test(key, codec.decode(row)));
+  }
+
+  /** As {@link #scan}, for a visitor that has no use for the rows' contents. */
+  void scanEncoded(String prefix, String from, BiPredicate<String, byte[]> visitor) {
     byte[] first = bytes(prefix);
     byte[] start = bytes(from);
     byte[] end = Arrays.copyOf(first, first.length + 1);
@@ -51,7 +83,7 @@ public final class Table<T extends SpecificRecordBase> {
       store.scan(
           Arrays.compareUnsigned(start, first) > 0 ? start : first,
           end,
-          (key, row) -> visitor.test(new String(key, 1, key.length - 1, UTF_8), codec.decode(row)));
+          (key, row) -> visitor.test(new String(key, 1, key.length - 1, UTF_8), row));
     }
   }
 
