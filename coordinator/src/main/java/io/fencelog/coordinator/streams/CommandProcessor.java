@@ -70,6 +70,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   private ProcessorContext<byte[], byte[]> context;
   private Store store;
   private Rules rules;
+  private Commits commits;
   private long publishedThrough;
 
   /** The last record that the state applied, until the log has shown it again. */
@@ -105,6 +106,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       throw parts.guard().secondPartition();
     }
     this.context = context;
+    commits = new Commits(context, parts.cluster());
     KeyValueStore<Bytes, byte[]> state = context.getStateStore(StreamsStore.NAME);
     store = new StreamsStore(() -> state);
     rules = new Rules(store, parts.meters());
@@ -143,6 +145,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     }
 
     Decision decision = apply(record);
+    commits.after(decision);
     Genesis genesis = rules.genesis().orElse(null);
     if (genesis == null) {
       return;

@@ -34,15 +34,15 @@ final class StreamsProperties {
   static Properties of(Cluster cluster, Path stateDir) {
     var properties = new Properties();
     properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
-    // How long downstream consumers wait for a write. Replies do not wait for a commit.
-    properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 250);
+    // The longest time between commits. Whenever anyone is waiting for one, Commits asks sooner.
+    properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 5_000);
     properties.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 32 << 20);
     properties.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, RocksDbOptions.class);
     // The shortest session that a stock broker allows, and so most of the time a failover takes.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
     // A standby learns from its next heartbeat that it is needed.
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 200);
-    properties.put(ProducerConfig.BATCH_SIZE_CONFIG, 128 << 10);
+    properties.put(ProducerConfig.BATCH_SIZE_CONFIG, 512 << 10);
     // A transaction's first batch may be put off while the last transaction ends. The broker would
     // then refuse each batch behind it, and log every one as an error.
     properties.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
@@ -55,11 +55,14 @@ final class StreamsProperties {
     properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDir.toString());
     properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, 1);
+    // With one partition there is no other to wait for, and asking costs time on every record.
+    properties.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
     // The streams protocol's shortest session is 45 s, and it makes its own consumer.
     properties.put(StreamsConfig.GROUP_PROTOCOL_CONFIG, "classic");
     // Skipping a record or an output would leave the state ahead of, or behind, the log.
     properties.remove(StreamsConfig.PROCESSING_EXCEPTION_HANDLER_CLASS_CONFIG);
     properties.remove(StreamsConfig.PRODUCTION_EXCEPTION_HANDLER_CLASS_CONFIG);
+    properties.remove("default.production.exception.handler"); // Its old name still counts.
     properties.remove(StreamsConfig.DEFAULT_TIMESTAMP_EXTRACTOR_CLASS_CONFIG);
     return properties;
   }
