@@ -16,6 +16,8 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
@@ -88,9 +90,11 @@ final class Exchange {
       settle(batch, List.of(Answer.refusal(Code.TOO_LARGE, message).outcome()), -1, false);
     } else if (error != null && hopeless) {
       String message = "cannot send to Kafka: " + KafkaSettings.rootMessage(error);
-      // An earlier send of this request may have got through.
+      // After any other error, or an earlier send, the request may be in the log.
+      boolean denied =
+          error instanceof AuthorizationException || error instanceof AuthenticationException;
       var failure =
-          closed || batch.sends > 1
+          closed || batch.sends > 1 || !denied
               ? new UnavailableException(message, error)
               : new FencelogException(message, error);
       batch.commands.forEach(pending -> pending.answer.completeExceptionally(failure));

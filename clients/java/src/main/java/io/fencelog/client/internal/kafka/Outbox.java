@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  * completes no future, and its owner guards it with a lock.
  *
  * <p>Nothing waits for a batch to fill. An idle outbox sends a command at once; while the broker
- * has yet to acknowledge earlier records, commands gather and then leave together. Only a window of
- * unanswered commands is let into the log, and renewals go round both it and the queue, so a flood
- * of writes delays a renewal by one window at most.
+ * has yet to acknowledge an earlier record, commands gather and then leave together. Only a window
+ * of unanswered commands is let into the log, and renewals go round both it and the queue, so a
+ * flood of writes delays a renewal by one window at most.
  */
 final class Outbox {
   static final int MAX_COMMANDS = 256;
@@ -28,7 +28,6 @@ final class Outbox {
   /** Above this, callers that can wait are made to. */
   static final long ROOM_BYTES = 16 << 20;
 
-  private static final int MAX_UNACKNOWLEDGED = 2;
   private static final long FIRST_RESEND = TimeUnit.SECONDS.toNanos(1);
   private static final int MAX_DOUBLINGS = 3;
   private static final long LIMIT_MEMORY = TimeUnit.MINUTES.toNanos(1);
@@ -83,7 +82,7 @@ final class Outbox {
 
   boolean hasWork() {
     boolean open = !queue.isEmpty() && unansweredBytes < WINDOW_BYTES;
-    if (unacknowledged < MAX_UNACKNOWLEDGED) {
+    if (unacknowledged == 0) {
       return open || !renewals.isEmpty() || !resends.isEmpty();
     }
     return open && queue.size() >= maxCommands;

@@ -62,6 +62,12 @@ public final class KeptLease {
     this.observer = observer;
   }
 
+  /** Asking the JVM for the identity of a locked object would give each lease a costly monitor. */
+  @Override
+  public int hashCode() {
+    return keeper.hashCode();
+  }
+
   /**
    * GRANTED (resource unless it is a set, token, holder, remainingMs, ttlMs, graceMs) or REFUSED; a
    * wait that ran out is HELD. Fails with a {@link FencelogException} if there was no answer. To

@@ -46,12 +46,10 @@ class OutboxTest {
   void sendsAtOnceWhenIdleAndGathersWhileTheBrokerIsBusy() {
     writes("a");
     Batch first = outbox.take().get(0);
-    writes("b");
-    assertThat(take()).containsExactly("b");
-    writes("c", "d", "e");
+    writes("b", "c", "d");
     assertThat(outbox.hasWork()).isFalse();
     outbox.acknowledged(first, 0);
-    assertThat(take()).containsExactly("cde");
+    assertThat(take()).containsExactly("bcd");
   }
 
   @Test
