@@ -26,6 +26,7 @@ import org.apache.kafka.streams.processor.StreamPartitioner;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.processor.internals.ProcessorRecordContext;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.Stores;
 import org.jspecify.annotations.Nullable;
@@ -127,7 +128,11 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
 
   @Override
   public void process(Record<byte[], byte[]> next) {
-    long offset = context.recordMetadata().orElseThrow().offset();
+    var source = (ProcessorRecordContext) context.recordMetadata().orElseThrow();
+    // Kafka Streams would keep the whole request beside each row that it puts into the cache, for a
+    // dead-letter queue, and would not count it against the cache's size.
+    source.freeRawRecord();
+    long offset = source.offset();
     var record =
         new LogRecord(
             offset, next.timestamp(), next.key(), Records.headers(next.headers()), next.value());
@@ -145,7 +150,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     }
 
     Decision decision = apply(record);
-    commits.after(decision);
+    commits.after(record, decision);
     Genesis genesis = rules.genesis().orElse(null);
     if (genesis == null) {
       return;

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.streams;
 
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.rules.Decision;
+import io.fencelog.coordinator.rules.LogRecord;
 import java.time.Duration;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.processor.Cancellable;
@@ -35,11 +36,16 @@ final class Commits {
   }
 
   /** A tick that found nothing to do can wait for Kafka Streams' own interval. */
-  void after(Decision decision) {
+  void after(LogRecord record, Decision decision) {
     for (Decision.Delivery delivery : decision.deliveries()) {
       commands += delivery.reply().getOutcomes().size();
     }
-    if (!fixedByOperator && looking == null && (commands > 0 || !decision.events().isEmpty())) {
+    boolean idleTick =
+        record.key() == null
+            && record.headers().isEmpty()
+            && decision.deliveries().isEmpty()
+            && decision.events().isEmpty();
+    if (looking == null && !idleTick && !fixedByOperator) {
       looking = context.schedule(LOOK, PunctuationType.WALL_CLOCK_TIME, this::look);
     }
   }

@@ -15,6 +15,7 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
 import io.fencelog.schemas.WireSchema;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -82,6 +83,26 @@ class CoordinatorIT {
       assertThat(client.ask("read job").getValue().remaining()).isEqualTo(512 * 1024);
     }
     assertThat(writes()).hasSize(1);
+  }
+
+  @Test
+  void requestsThatHaveBeenDecidedDoNotStayInTheHeap() {
+    byte[] large = WireClient.framed("write job token=1 value=" + "x".repeat(500_000));
+    try (var unused = start()) {
+      client.ask(large);
+      long before = liveHeapBytes();
+      for (int i = 0; i < 300; i++) {
+        assertThat(client.ask(large).getCode()).isEqualTo(Code.UNKNOWN_TOKEN);
+      }
+
+      assertThat(liveHeapBytes() - before).isLessThan(300L * large.length / 2);
+    }
+  }
+
+  private static long liveHeapBytes() {
+    var memory = ManagementFactory.getMemoryMXBean();
+    memory.gc();
+    return memory.getHeapMemoryUsage().getUsed();
   }
 
   @Test
