@@ -56,6 +56,10 @@ final class Exchange {
     change(() -> open = true);
   }
 
+  boolean isBusy() {
+    return !locked(outbox::isEmpty);
+  }
+
   boolean awaitRoom(Duration timeout) throws InterruptedException {
     return roomy || await(outbox::hasRoom, timeout);
   }

@@ -2,17 +2,21 @@ package io.fencelog.client.internal.kafka;
 
 import io.fencelog.client.FencelogException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerInterceptor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -34,6 +38,7 @@ public final class KafkaSettings {
 
   Map<String, Object> forProducer() {
     var config = base(ProducerConfig.configNames(), ConsumerConfig.configNames(), "commands");
+    keepInterceptors(config, ProducerInterceptor.class);
     config.put("acks", "all");
     config.put("enable.idempotence", true);
     // An open transaction would stall the log for everyone.
@@ -80,6 +85,7 @@ public final class KafkaSettings {
   private Map<String, Object> forConsumer(String role) {
     var config = base(ConsumerConfig.configNames(), ProducerConfig.configNames(), role);
     config.keySet().removeIf(name -> name.startsWith("group."));
+    keepInterceptors(config, ConsumerInterceptor.class);
     config.put("enable.auto.commit", false);
     config.put("allow.auto.create.topics", false);
     return config;
@@ -100,6 +106,18 @@ public final class KafkaSettings {
     config.putIfAbsent(
         "client.id", "fencelog-" + role + "-" + UUID.randomUUID().toString().substring(0, 8));
     return config;
+  }
+
+  /** Both clients have this setting, and each fails on an interceptor made for the other. */
+  private static void keepInterceptors(Map<String, Object> config, Class<?> kind) {
+    config.computeIfPresent(
+        "interceptor.classes",
+        (name, value) ->
+            ((List<?>) ConfigDef.parseType(name, value, ConfigDef.Type.LIST))
+                .stream()
+                    .map(one -> (Class<?>) ConfigDef.parseType(name, one, ConfigDef.Type.CLASS))
+                    .filter(kind::isAssignableFrom)
+                    .toList());
   }
 
   private <T> T create(Supplier<T> client) {

@@ -34,6 +34,10 @@ import org.slf4j.LoggerFactory;
 final class ReplyReceiver implements Runnable {
   private static final Logger log = LoggerFactory.getLogger(ReplyReceiver.class);
   private static final Duration SWEEP = Duration.ofMillis(100);
+
+  /** While no command awaits an answer. One that comes meanwhile may time out this much late. */
+  private static final Duration REST = Duration.ofMillis(500);
+
   private static final Duration LOOK_UP = Duration.ofSeconds(1);
   private static final long MAX_HELLO_PAUSE = TimeUnit.SECONDS.toNanos(8);
 
@@ -83,7 +87,7 @@ final class ReplyReceiver implements Runnable {
       try {
         if (positioned) {
           greet();
-          consumer.poll(SWEEP).forEach(this::receive);
+          consumer.poll(helloWanted || exchange.isBusy() ? SWEEP : REST).forEach(this::receive);
         } else {
           takePosition();
         }

@@ -40,6 +40,7 @@ final class FakeKafka {
   private final BlockingQueue<ConsumerRecord<byte[], byte[]>> replies = new LinkedBlockingQueue<>();
   private final Set<String> seen = new HashSet<>();
   int replySchemaId;
+  volatile Exception produceError;
 
   KafkaTransport transport() {
     var producer =
@@ -47,7 +48,7 @@ final class FakeKafka {
           @Override
           public synchronized Future<RecordMetadata> send(
               ProducerRecord<byte[], byte[]> record, Callback callback) {
-            callback.onCompletion(null, null);
+            callback.onCompletion(null, record.value() == null ? null : produceError);
             (record.value() == null ? hellos : requests).add(record);
             return CompletableFuture.completedFuture(null);
           }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.junit.jupiter.api.Test;
 
 class KafkaSettingsTest {
@@ -34,6 +35,19 @@ class KafkaSettingsTest {
           .containsEntry("allow.auto.create.topics", false)
           .doesNotContainKey("group.id");
     }
+  }
+
+  interface Tracer extends ProducerInterceptor<byte[], byte[]> {}
+
+  @Test
+  void anInterceptorGoesOnlyToItsKindOfClient() {
+    var traced =
+        new KafkaSettings(
+            Map.of(
+                "bootstrap.servers", "kafka:9092", "interceptor.classes", Tracer.class.getName()));
+
+    assertThat(traced.forProducer()).containsEntry("interceptor.classes", List.of(Tracer.class));
+    assertThat(traced.forReplies()).containsEntry("interceptor.classes", List.of());
   }
 
   @Test

@@ -12,6 +12,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
@@ -22,6 +23,8 @@ import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnknownServerException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -60,6 +63,15 @@ class KafkaTransportTest {
     kafka.reply(request, written(1), written(2));
     assertThat(List.of(a.get().outcome(), b.get().outcome()))
         .containsExactly(written(1), written(2));
+  }
+
+  @Test
+  void aProducersErrorLeavesTheOutcomeUnknownUnlessItIsADenial() throws Exception {
+    kafka.greet(1);
+    kafka.produceError = new UnknownServerException("perhaps appended");
+    assertThatThrownBy(send("a", CALL)::get).hasCauseExactlyInstanceOf(UnavailableException.class);
+    kafka.produceError = new TopicAuthorizationException("not appended");
+    assertThatThrownBy(send("b", CALL)::get).hasCauseExactlyInstanceOf(FencelogException.class);
   }
 
   @Test
