@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 /** The bytes that something adds to each topic that is kept, on one replica. */
 public record LogCost(String what, double commands, double writes, double events) {
   /** Longer than the coordinator takes to commit. */
-  private static final Duration COMMIT = Duration.ofMillis(600);
+  private static final Duration COMMIT = Duration.ofMillis(1_500);
 
   /** Alone in its request, which is the dearest, and in full requests. */
   static List<LogCost> measure(DevServer dev, Subject fencelog, Plan plan) {

@@ -24,10 +24,15 @@ public final class Usage {
 
   /** The CPU time of a Java's just-in-time compilers. */
   public static double compilerSeconds(long pid) {
+    return threadSeconds(pid, " CompilerThre");
+  }
+
+  /** The CPU time of the threads that have a text within the first 15 bytes of their names. */
+  public static double threadSeconds(long pid, String name) {
     try (Stream<Path> threads = Files.list(Path.of("/proc/" + pid + "/task"))) {
       return threads
           .map(thread -> read(thread.resolve("stat")))
-          .filter(stat -> stat.contains(" CompilerThre"))
+          .filter(stat -> stat.contains(name))
           .mapToDouble(stat -> seconds(stat, 2))
           .sum();
     } catch (IOException ended) {

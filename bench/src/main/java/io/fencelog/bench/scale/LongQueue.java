@@ -16,16 +16,16 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.IntFunction;
 
 /**
- * The server's CPU time for a command on one queue of 10,000, and on a thousand queues of 10. In
- * each operation, a waiter leaves its queue and joins it again at the back.
+ * The deciding thread's CPU time for a command on one queue of 10,000, and on a thousand queues of
+ * 10. In each operation, a waiter leaves its queue and joins it again at the back.
  */
 public final class LongQueue {
   /** The longest queue that a namespace allows by default. */
   private static final int LONGEST = 10_000;
 
   private static final int SHORT = 10;
-  private static final int UNMEASURED_ROUNDS = 2;
-  private static final int ROUNDS = 3;
+  private static final int UNMEASURED_ROUNDS = 4;
+  private static final int ROUNDS = 7;
 
   /** Two runs of the same load differ by about this much. */
   private static final double NOISE = 1.1;
@@ -45,15 +45,19 @@ public final class LongQueue {
     double[] few = new double[ROUNDS];
     double[] many = new double[ROUNDS];
     for (int round = -UNMEASURED_ROUNDS; round < ROUNDS; round++) {
-      few[Math.max(0, round)] = check.microsPerCommand(SHORT);
-      many[Math.max(0, round)] = check.microsPerCommand(check.waiters);
+      // The state grows all the while, so neither may always go second.
+      for (boolean longest : List.of(round % 2 == 0, round % 2 != 0)) {
+        (longest ? many : few)[Math.max(0, round)] =
+            check.microsPerCommand(longest ? check.waiters : SHORT);
+      }
     }
     Arrays.sort(few);
     Arrays.sort(many);
     double ratio = many[ROUNDS / 2] / few[ROUNDS / 2];
     return List.of(
         new Target(
-            "the server's CPU time for a command on a queue of " + Figures.count(check.waiters),
+            "the deciding thread's CPU time for a command on a queue of "
+                + Figures.count(check.waiters),
             "no more than on a queue of 10, within 10%",
             "%s µs against %s µs"
                 .formatted(Figures.of(many[ROUNDS / 2]), Figures.of(few[ROUNDS / 2])),
@@ -79,17 +83,18 @@ public final class LongQueue {
             Stage.IN_FLIGHT,
             waiters,
             Duration.ZERO,
-            stage.scaled(Duration.ofSeconds(4)));
+            stage.scaled(Duration.ofSeconds(2)));
     double used = cpuSeconds() - before;
 
+    require(used > 0, "found no thread that decides, in process", stage.dev.server().pid());
     int queued = stage.client.inspect(queue.apply(0)).waiters();
     require(queued == length, "the machine is so slow that waiters lapsed, leaving", queued);
     ClosedLoop.forEach(waiters, Stage.IN_FLIGHT, leave);
     return used * 1e6 / (2 * sample.operations());
   }
 
-  /** Without the compilers, whose work depends on the time since the start. */
+  /** Compactions and compilers on the other threads would hide a slow queue, or feign one. */
   private double cpuSeconds() {
-    return stage.dev.server().cpuSeconds() - Usage.compilerSeconds(stage.dev.server().pid());
+    return Usage.threadSeconds(stage.dev.server().pid(), "fencelog.coordi");
   }
 }

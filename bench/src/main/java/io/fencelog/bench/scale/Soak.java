@@ -11,12 +11,12 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Writes, renewals and cycles at a steady rate. A request is remembered for 15 to 30 minutes, so
- * the state may grow for the first 30. The minutes after those must need no more than they did.
+ * Writes, renewals and cycles at a steady rate. A request is remembered for 15 to 20 minutes, so
+ * the state may grow for the first 20. The minutes after those must need no more than they did.
  */
 public final class Soak {
-  private static final int MINUTES = 40;
-  private static final int FILLING_MINUTES = 30;
+  private static final int MINUTES = 30;
+  private static final int FILLING_MINUTES = 21;
 
   /** For what the collector and RocksDB have yet to tidy. */
   private static final double SLACK = 1.15;
@@ -63,7 +63,7 @@ public final class Soak {
     long full = Collections.max(bytes.subList(FILLING_MINUTES, MINUTES));
     return new Target(
         measure,
-        "its peak in the last quarter is within 15% of the one before",
+        "its peak in the last 30% is within 15% of the one before",
         Figures.mebibytes(full) + " against " + Figures.mebibytes(filling),
         full <= filling * SLACK);
   }
