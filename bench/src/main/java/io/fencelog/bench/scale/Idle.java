@@ -27,26 +27,35 @@ public final class Idle {
         site.start("serve", Map.of(), stage.dev.verb("serve", namespace, state, "--port=0"));
     server.awaitOutput("is ready");
 
-    Target empty = measure(stage, server, "with no lease");
+    Waits.sleep(stage.scaled(Duration.ofSeconds(10)));
+    String young = Figures.percent(cores(stage, server));
+    // Java compiles even a loop that turns ten times a second, and takes minutes to get to it.
+    Waits.sleep(stage.scaled(Duration.ofSeconds(140)));
+    double empty = cores(stage, server);
     try (var wire = new Wire(stage.dev.kafka(), NAMESPACE)) {
       Waits.result(wire.hold("kept"));
     }
-    Target ticking = measure(stage, server, "with a live lease");
+    Waits.sleep(stage.scaled(Duration.ofSeconds(10)));
+    double ticking = cores(stage, server);
     site.requireAlive();
     site.stop(server);
-    return List.of(empty, ticking);
+    return List.of(
+        target("with no lease", empty, " after three minutes; " + young + " in the first"),
+        target("with a live lease", ticking, ""));
   }
 
-  private static Target measure(Stage stage, Server server, String when) {
-    Waits.sleep(stage.scaled(Duration.ofSeconds(10)));
+  private static double cores(Stage stage, Server server) {
     long start = System.nanoTime();
     double before = server.cpuSeconds();
-    Waits.sleep(stage.scaled(Duration.ofSeconds(20)));
-    double cores = (server.cpuSeconds() - before) / Waits.secondsSince(start);
+    Waits.sleep(stage.scaled(Duration.ofSeconds(30)));
+    return (server.cpuSeconds() - before) / Waits.secondsSince(start);
+  }
+
+  private static Target target(String when, double cores, String more) {
     return new Target(
         "an idle coordinator " + when,
         "under 2% of a core",
-        Figures.percent(cores),
+        Figures.percent(cores) + more,
         cores < TARGET_CORES);
   }
 }
