@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
 
-/** The rules, run apart from any coordinator on a state of their own, in bounded memory. */
+/** The rules, run apart from any coordinator on a state of their own, kept outside the heap. */
 public final class Replay implements AutoCloseable {
   private final ScratchStore store = new ScratchStore();
   private final State state = State.in(store);

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * period has a {@link KeyFilter}, unless it had too many rows to read when this instance started.
  */
 final class Memories {
+  /** It is part of each stored key, so it cannot change. */
   static final long PERIOD_MS = RETRY_WINDOW_MS / 3;
 
   /** The most keys of a period that a new coordinator reads before it starts to decide. */

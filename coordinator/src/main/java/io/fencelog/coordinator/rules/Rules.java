@@ -29,15 +29,18 @@ import org.jspecify.annotations.Nullable;
  * EntryCommands}, {@link ChoiceCommands}, {@link SetCommands}), and then settles some resources
  * whose time has come ({@link Resources}). Tokens are issued and checked in {@link Resource}.
  *
- * <p>One thread owns an instance and its store. What is held in memory is only an index of the
- * store, rebuilt by the constructor.
+ * <p>One thread owns an instance and its store. What is held in memory is only a copy of part of
+ * the store, rebuilt by the constructor.
  */
 public final class Rules {
   /** The most that one record moves the clock, and so the most that an outage costs a lease. */
   static final long MAX_CLOCK_STEP_MS = 3_000;
 
-  /** How many resources a record settles, plus one for each of its commands. */
-  static final int SWEEP = 64;
+  /**
+   * How many resources a record settles, plus one for each of its commands. It decides which token
+   * a waiter gets, so changing it needs a new rule version.
+   */
+  private static final int SWEEP = 64;
 
   private final Observer observer;
   private final State state;

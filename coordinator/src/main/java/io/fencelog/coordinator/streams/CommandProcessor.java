@@ -130,7 +130,8 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   public void process(Record<byte[], byte[]> next) {
     var source = (ProcessorRecordContext) context.recordMetadata().orElseThrow();
     // Kafka Streams would keep the whole request beside each row that it puts into the cache, for a
-    // dead-letter queue, and would not count it against the cache's size.
+    // dead-letter queue, and would not count it against the cache's size. Only this internal class
+    // can prevent that.
     source.freeRawRecord();
     long offset = source.offset();
     var record =
@@ -150,7 +151,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     }
 
     Decision decision = apply(record);
-    commits.after(record, decision);
+    commits.after(decision);
     Genesis genesis = rules.genesis().orElse(null);
     if (genesis == null) {
       return;

@@ -13,7 +13,7 @@ import org.rocksdb.Options;
 public final class RocksDbOptions implements RocksDBConfigSetter {
   @Override
   public void setConfig(String storeName, Options options, Map<String, Object> configs) {
-    // Most look-ups of a request id or a ticket find nothing; this lets them skip the write buffer.
+    // A look-up that finds nothing, as for each new resource, can then skip the write buffer.
     options.setMemtablePrefixBloomSizeRatio(0.05);
     options.setMemtableWholeKeyFiltering(true);
     // Universal compaction would rewrite every past resource to drop the forgotten requests.

@@ -34,8 +34,7 @@ final class StreamsProperties {
   static Properties of(Cluster cluster, Path stateDir) {
     var properties = new Properties();
     properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
-    // The longest time between commits. Whenever anyone is waiting for one, Commits asks sooner.
-    properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 5_000);
+    properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, Commits.LONGEST_WAIT_MS);
     properties.put(StreamsConfig.STATESTORE_CACHE_MAX_BYTES_CONFIG, 32 << 20);
     properties.put(StreamsConfig.ROCKSDB_CONFIG_SETTER_CLASS_CONFIG, RocksDbOptions.class);
     // The shortest session that a stock broker allows, and so most of the time a failover takes.

@@ -88,6 +88,15 @@ class MemoriesTest {
   }
 
   @Test
+  void aRowIsStoredUnderItsFiveMinutes() {
+    start(0).put("last", 299_999, bytes(0));
+    start(299_999).put("first", 300_000, bytes(0));
+
+    assertThat(state.requests().get("00000000last")).isNotNull();
+    assertThat(state.requests().get("00000001first")).isNotNull();
+  }
+
+  @Test
   void aNewKeySeldomCostsALookUp() {
     Memories memories = start(0);
     IntStream.range(0, 100_000).forEach(i -> memories.put("old" + i, i * 9L, bytes(i)));

@@ -139,7 +139,7 @@ class RulesTest {
 
     List<Decision> ticks = log.pass(0);
 
-    assertThat(ticks.get(0).events()).hasSize(Rules.SWEEP + 1);
+    assertThat(ticks.get(0).events()).as("fixed by rule version 1").hasSize(64 + 1);
     assertThat(ticks.stream().flatMap(tick -> tick.events().stream()))
         .allMatch(event -> event.getKind() == EventKind.EXPIRED)
         .extracting(Event::getResource)

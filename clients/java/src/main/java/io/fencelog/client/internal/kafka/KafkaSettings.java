@@ -38,7 +38,7 @@ public final class KafkaSettings {
 
   Map<String, Object> forProducer() {
     var config = base(ProducerConfig.configNames(), ConsumerConfig.configNames(), "commands");
-    keepInterceptors(config, ProducerInterceptor.class);
+    sortInterceptors(config, ProducerInterceptor.class, ConsumerInterceptor.class);
     config.put("acks", "all");
     config.put("enable.idempotence", true);
     // An open transaction would stall the log for everyone.
@@ -85,7 +85,7 @@ public final class KafkaSettings {
   private Map<String, Object> forConsumer(String role) {
     var config = base(ConsumerConfig.configNames(), ProducerConfig.configNames(), role);
     config.keySet().removeIf(name -> name.startsWith("group."));
-    keepInterceptors(config, ConsumerInterceptor.class);
+    sortInterceptors(config, ConsumerInterceptor.class, ProducerInterceptor.class);
     config.put("enable.auto.commit", false);
     config.put("allow.auto.create.topics", false);
     return config;
@@ -109,14 +109,14 @@ public final class KafkaSettings {
   }
 
   /** Both clients have this setting, and each fails on an interceptor made for the other. */
-  private static void keepInterceptors(Map<String, Object> config, Class<?> kind) {
+  private static void sortInterceptors(Map<String, Object> config, Class<?> own, Class<?> other) {
     config.computeIfPresent(
         "interceptor.classes",
         (name, value) ->
             ((List<?>) ConfigDef.parseType(name, value, ConfigDef.Type.LIST))
                 .stream()
                     .map(one -> (Class<?>) ConfigDef.parseType(name, one, ConfigDef.Type.CLASS))
-                    .filter(kind::isAssignableFrom)
+                    .filter(one -> own.isAssignableFrom(one) || !other.isAssignableFrom(one))
                     .toList());
   }
 

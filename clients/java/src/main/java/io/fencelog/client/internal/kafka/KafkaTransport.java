@@ -33,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * threads and principals, which is how the HTTP server uses it.
  *
  * <p>A command passes from its caller to the sending thread, which batches (see {@link Outbox}),
- * and its future completes on the receiving thread. Timeouts are found by a sweep ten times a
- * second, so no command has a timer.
+ * and its future completes on the receiving thread. Timeouts are found by a sweep between polls, so
+ * no command has a timer.
  */
 public final class KafkaTransport implements Transport, AutoCloseable {
   private final KafkaSettings settings;

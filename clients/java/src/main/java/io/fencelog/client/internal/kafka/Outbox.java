@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing waits for a batch to fill. An idle outbox sends a command at once; while the broker
  * has yet to acknowledge an earlier record, commands gather and then leave together. Only a window
  * of unanswered commands is let into the log, and renewals go round both it and the queue, so a
- * flood of writes delays a renewal by one window at most.
+ * flood of writes delays a renewal by one window and one acknowledgement at most.
  */
 final class Outbox {
   static final int MAX_COMMANDS = 256;
