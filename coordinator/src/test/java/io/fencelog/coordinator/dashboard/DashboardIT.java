@@ -387,7 +387,7 @@ class DashboardIT {
         .contains("default-src 'none'")
         .doesNotContain("unsafe");
     for (String name : List.of("missing.js", "index.html", "Assets.class")) {
-      anyone.get("/ui/assets/" + name).refused(404, "NOT_FOUND");
+      anyone.get("/ui/assets/" + name).refused(404, "UNKNOWN_ROUTE");
     }
     root.get("/ui/leases?page=0").refused(400, "INVALID");
     root.get("/ui/resource").refused(400, "INVALID");
