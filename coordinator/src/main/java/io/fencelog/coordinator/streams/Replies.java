@@ -54,17 +54,25 @@ final class Replies implements AutoCloseable {
 
   void send(Delivery delivery, int schemaId) {
     try {
-      var record =
-          new ProducerRecord<>(
-              topic,
-              delivery.address().getPartition() % producer.partitionsFor(topic).size(),
-              delivery.address().getKey().array(),
-              WireSchema.REPLY.codec().frame(schemaId, delivery.reply()));
-      SchemaHeaders.add(record, delivery.schemas());
-      var unused = producer.send(record, (sent, failure) -> warn(failure));
+      int asked = delivery.address().getPartition();
+      int known = producer.partitionsFor(topic).size();
+      var unused =
+          producer.send(
+              record(delivery, schemaId, asked % known), (sent, failure) -> warn(failure));
+      if (asked >= known) {
+        // The topic may have grown. This fails at once, and makes the producer find out.
+        var unusedProbe = producer.send(record(delivery, schemaId, asked));
+      }
     } catch (KafkaException e) {
       warn(e);
     }
+  }
+
+  private ProducerRecord<byte[], byte[]> record(Delivery delivery, int schemaId, int partition) {
+    byte[] value = WireSchema.REPLY.codec().frame(schemaId, delivery.reply());
+    var record = new ProducerRecord<>(topic, partition, delivery.address().getKey().array(), value);
+    SchemaHeaders.add(record, delivery.schemas());
+    return record;
   }
 
   private void warn(@Nullable Exception failure) {

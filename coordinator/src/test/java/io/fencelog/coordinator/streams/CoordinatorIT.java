@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.streams;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -14,17 +15,22 @@ import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -83,6 +89,32 @@ class CoordinatorIT {
       assertThat(client.ask("read job").getValue().remaining()).isEqualTo(512 * 1024);
     }
     assertThat(writes()).hasSize(1);
+  }
+
+  @Test
+  void aReplyPartitionThatWasAddedIsSoonUsed() throws Exception {
+    String replies = cluster.namespace().replies();
+    var request =
+        new ProducerRecord<>(
+            cluster.namespace().commands(), "id".getBytes(UTF_8), WireClient.framed("inspect job"));
+    request.headers().add(Protocol.REPLY_PARTITION_HEADER, "16".getBytes(UTF_8));
+    try (var unused = start();
+        var admin = cluster.admin();
+        var producer = cluster.producer(Map.of())) {
+      client.ask("inspect job");
+      admin.createPartitions(Map.of(replies, NewPartitions.increaseTo(17))).all().get();
+      var added = new TopicPartition(replies, 16);
+
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .ignoreExceptions()
+          .until(
+              () -> {
+                producer.send(request).get();
+                var ends = admin.listOffsets(Map.of(added, OffsetSpec.latest()));
+                return ends.partitionResult(added).get().offset() > 0;
+              });
+    }
   }
 
   @Test
