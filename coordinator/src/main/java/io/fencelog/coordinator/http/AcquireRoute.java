@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.lease.Keepers;
@@ -32,7 +33,7 @@ final class AcquireRoute implements Routes {
 
   private record Ticket(String principal, List<String> resources, String ticket) {}
 
-  private record Waiting(Line line, CompletableFuture<Answer> answer) {}
+  private record Waiting(Line line, CompletableFuture<Answer> answer, boolean queues) {}
 
   /** The requests under one ticket. A retry may arrive before its forerunner is seen to be dead. */
   private static final class Attempts {
@@ -65,6 +66,17 @@ final class AcquireRoute implements Routes {
     }
   }
 
+  /** Sends waiters away but leaves their places, which they can take up at another instance. */
+  @Override
+  public void stop() {
+    for (Waiting one : waiting) {
+      if (one.queues()) {
+        // Not a Problem, which would withdraw the acquire.
+        one.answer().completeExceptionally(new UnavailableException(Problem.STOPPING));
+      }
+    }
+  }
+
   private void acquire(Context context) {
     Command command = CommandInput.fromBody(CommandKind.ACQUIRE, context);
     String key = CommandInput.idempotencyKey(context);
@@ -85,7 +97,7 @@ final class AcquireRoute implements Routes {
     var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());
     begin(ticket);
     KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
-    var one = new Waiting(new Line(context), lease.decision().copy());
+    var one = new Waiting(new Line(context), lease.decision().copy(), waits);
     if (watched) {
       waiting.add(one);
     }

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
  * The routes that the OpenAPI document describes. Commands go through the Java client like anyone
  * else's, so a standby answers them as well as the active coordinator does.
  */
-public final class Api implements Routes, AutoCloseable {
+public final class Api implements Routes {
   private static final Logger LOG = LoggerFactory.getLogger(Api.class);
   private static final long SWEEP_MS = 500;
 
@@ -60,13 +60,11 @@ public final class Api implements Routes, AutoCloseable {
     }
   }
 
-  /**
-   * Waiters are left in their queues, so a caller that goes to another instance keeps its place.
-   */
   @Override
-  public void close() {
+  public void stop() {
+    // First, or it would take the server's hanging up for the callers'.
     sweeper.shutdownNow();
-    streams.close();
     keepers.close();
+    parts.forEach(Routes::stop);
   }
 }

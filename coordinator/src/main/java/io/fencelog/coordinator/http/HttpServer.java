@@ -1,17 +1,23 @@
 package io.fencelog.coordinator.http;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.fencelog.coordinator.log.OperatorException;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.util.JavalinException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.handler.GracefulHandler;
 import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A Javalin server, which answers what its {@link Routes} say, to those whom the gate lets in. */
 public final class HttpServer implements AutoCloseable {
@@ -21,16 +27,27 @@ public final class HttpServer implements AutoCloseable {
   /** A fleet of agents connects all at once after a restart. */
   private static final int ACCEPT_QUEUE = 4096;
 
+  /** How long open requests have to finish in. Only an outage makes them need it all. */
+  private static final long DRAIN_SECONDS = 2;
+
+  private static final Logger LOG = LoggerFactory.getLogger(HttpServer.class);
+
   private final Javalin javalin;
   private final Listener listener;
+  private final List<Routes> parts;
+  private final GracefulHandler requests;
 
-  private HttpServer(Javalin javalin, Listener listener) {
+  private HttpServer(
+      Javalin javalin, Listener listener, List<Routes> parts, GracefulHandler requests) {
     this.javalin = javalin;
     this.listener = listener;
+    this.parts = parts;
+    this.requests = requests;
   }
 
   public static HttpServer start(Listener listener, List<Routes> parts) {
-    var problems = new Problems();
+    var requests = new GracefulHandler();
+    var problems = new Problems(requests::isShutdown);
     Javalin javalin =
         Javalin.create(
             config -> {
@@ -44,6 +61,7 @@ public final class HttpServer implements AutoCloseable {
               config.jetty.threadPool = threads;
               config.jetty.addConnector((server, http) -> connector(listener, server, http));
               config.jetty.modifyServer(server -> server.setErrorHandler(problems));
+              config.jetty.modifyServer(server -> server.insertHandler(requests));
               config.events.handlerAdded(
                   route -> problems.routeAdded(route.getHttpMethod(), route.getPath()));
               problems.addTo(config.routes);
@@ -51,7 +69,7 @@ public final class HttpServer implements AutoCloseable {
               parts.forEach(part -> part.addTo(config.routes));
             });
     try {
-      return new HttpServer(javalin.start(), listener);
+      return new HttpServer(javalin.start(), listener, parts, requests);
     } catch (JavalinException e) {
       throw new OperatorException(
           "cannot listen on %s:%s for HTTP: %s"
@@ -86,8 +104,15 @@ public final class HttpServer implements AutoCloseable {
         + javalin.port();
   }
 
+  /** Refuses new requests with 503, and answers the open ones before it hangs up. */
   @Override
   public void close() {
+    CompletableFuture<Void> answered = requests.shutdown();
+    parts.forEach(Routes::stop);
+    answered.copy().completeOnTimeout(null, DRAIN_SECONDS, SECONDS).join();
+    if (!answered.isDone()) {
+      LOG.warn("Requests left unanswered at the stop: {}", requests.getCurrentRequestCount());
+    }
     javalin.stop();
   }
 }

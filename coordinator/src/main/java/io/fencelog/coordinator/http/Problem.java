@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A refusal. Thrown from any route, it is answered as {@code application/problem+json}. */
 public final class Problem extends RuntimeException {
   static final String CONTENT_TYPE = "application/problem+json";
+  static final String STOPPING = "this instance is stopping; try another";
 
   private static final long serialVersionUID = 1;
 
@@ -41,6 +42,10 @@ public final class Problem extends RuntimeException {
 
   public static Problem unavailable(String detail) {
     return new Problem(503, "UNAVAILABLE", detail);
+  }
+
+  static Problem stopping() {
+    return unavailable(STOPPING);
   }
 
   static Problem unauthenticated(String detail) {

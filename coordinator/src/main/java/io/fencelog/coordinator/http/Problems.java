@@ -10,7 +10,7 @@ import io.javalin.http.HttpResponseException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BooleanSupplier;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.server.handler.ErrorHandler;
@@ -23,6 +23,11 @@ final class Problems implements Routes, Request.Handler {
   private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
 
   private final List<String> offered = new CopyOnWriteArrayList<>();
+  private final BooleanSupplier stopping;
+
+  Problems(BooleanSupplier stopping) {
+    this.stopping = stopping;
+  }
 
   /** Notes a route, for telling a caller who asks for none. */
   void routeAdded(HandlerType method, String path) {
@@ -33,23 +38,30 @@ final class Problems implements Routes, Request.Handler {
 
   @Override
   public void addTo(RoutesConfig routes) {
-    routes.exception(Problem.class, Problem::send);
+    routes.exception(Problem.class, this::send);
     routes.exception(HttpResponseException.class, this::unrouted);
-    routes.exception(
-        FencelogException.class,
-        (failure, context) ->
-            Problem.unavailable(String.valueOf(failure.getMessage())).send(context));
-    // An answer that comes from the log after the server's threads have gone.
-    routes.exception(
-        RejectedExecutionException.class,
-        (late, context) -> Problem.unavailable("the server is stopping").send(context));
-    routes.exception(
-        Exception.class,
-        (bug, context) -> {
-          LOG.error("Failed to answer {}", context.endpoint().path, bug);
-          Problem.of(500, "the server failed, so the outcome is unknown; see its log")
-              .send(context);
-        });
+    routes.exception(Exception.class, this::failed);
+  }
+
+  private void failed(Exception failure, Context context) {
+    if (failure instanceof FencelogException) {
+      send(Problem.unavailable(String.valueOf(failure.getMessage())), context);
+    } else if (stopping.getAsBoolean()) {
+      // An answer from the log has outlived its request, or the server's threads.
+      LOG.debug("Failed to answer while stopping", failure);
+      send(Problem.stopping(), context);
+    } else {
+      LOG.error("Failed to answer {}", context.endpoint().path, failure);
+      send(Problem.of(500, "the server failed, so the outcome is unknown; see its log"), context);
+    }
+  }
+
+  private void send(Problem problem, Context context) {
+    try {
+      problem.send(context);
+    } catch (IllegalStateException recycled) {
+      LOG.debug("Nobody is left to answer", recycled);
+    }
   }
 
   private void unrouted(HttpResponseException failure, Context context) {
@@ -64,14 +76,19 @@ final class Problems implements Routes, Request.Handler {
     Problem.of(failure.getStatus(), detail).send(context);
   }
 
-  /** Answers what Jetty could not read as HTTP. */
+  /** Answers what Jetty could not read as HTTP, or gave up while stopping. */
   @Override
   public boolean handle(Request request, Response response, Callback callback) {
     Object why =
         requireNonNullElse(request.getAttribute(ErrorHandler.ERROR_MESSAGE), "bad request");
     response.getHeaders().put("Content-Type", Problem.CONTENT_TYPE);
-    byte[] body = Problem.of(response.getStatus(), why.toString()).body().line();
-    response.write(true, ByteBuffer.wrap(body), callback);
+    Problem problem = Problem.of(response.getStatus(), why.toString());
+    if (response.getStatus() >= 500 && stopping.getAsBoolean()) {
+      response.setStatus(503);
+      response.getHeaders().put("Retry-After", "1");
+      problem = Problem.stopping();
+    }
+    response.write(true, ByteBuffer.wrap(problem.body().line()), callback);
     return true;
   }
 }

@@ -9,4 +9,7 @@ import io.javalin.config.RoutesConfig;
  */
 public interface Routes {
   void addTo(RoutesConfig routes);
+
+  /** The server takes no more requests, and waits for the open ones. Ends those that would last. */
+  default void stop() {}
 }

@@ -16,7 +16,7 @@ import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
 
 /** The events and the writes, as server-sent events. */
-final class StreamRoutes implements Routes, AutoCloseable {
+final class StreamRoutes implements Routes {
   private static final int MAX_STREAMS = 1_000;
 
   private final Decisions decisions;
@@ -103,7 +103,7 @@ final class StreamRoutes implements Routes, AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public void stop() {
     events.close();
     writes.close();
     backlog.close();

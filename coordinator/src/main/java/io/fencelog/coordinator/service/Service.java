@@ -65,7 +65,7 @@ public final class Service implements AutoCloseable {
         new Bindings(
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
     var api = new Api(cluster, transport, coordinator);
-    closers.push(api::close);
+    closers.push(api::stop);
     var dashboard = new Dashboard(cluster, transport, coordinator);
     closers.push(dashboard::close);
     http =
@@ -77,8 +77,6 @@ public final class Service implements AutoCloseable {
                 new RegistryRoutes(bindings),
                 new MetricsRoute(coordinator.metrics())));
     closers.push(http::close);
-    // Once more, and first: the API would take the server's closing for callers hanging up.
-    closers.push(api::close);
   }
 
   /** Starts both, and returns before they are {@link #ready}. */
