@@ -5,9 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Store;
+import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.WireSchema;
 import java.nio.ByteBuffer;
 import java.util.function.ToLongFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * How far the writes and events topics had got when the state was last empty. For a new namespace
@@ -15,6 +19,7 @@ import java.util.function.ToLongFunction;
  * and what that gives up to here must not be published twice.
  */
 final class Published {
+  private static final Logger LOG = LoggerFactory.getLogger(Published.class);
   private static final byte[] ROW = "!published".getBytes(UTF_8);
 
   private Published() {}
@@ -40,8 +45,18 @@ final class Published {
       return -1;
     }
     try (var reader = new TopicReader(cluster, topic)) {
-      var last = reader.lastBefore(end);
-      return last == null ? -1 : position.applyAsLong(last.value());
+      for (var last = reader.lastBefore(end);
+          last != null;
+          last = reader.lastBefore(last.offset())) {
+        try {
+          Framing.schemaId(last.value());
+          return position.applyAsLong(last.value());
+        } catch (MalformedException e) {
+          LOG.warn(
+              "Passing over another producer's record in {} at offset {}", topic, last.offset());
+        }
+      }
+      return -1;
     }
   }
 

@@ -34,6 +34,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CoordinatorIT {
   private final Cluster cluster = TestKafka.newNamespace();
@@ -207,12 +209,17 @@ class CoordinatorIT {
     assertThat(writes()).extracting(Write::getVersion).containsExactly(1L, 2L, 3L, 4L);
   }
 
-  @Test
-  void aDeletedChangelogIsRebuiltFromTheLogAndNothingIsPublishedTwice() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aDeletedChangelogIsRebuiltFromTheLogAndNothingIsPublishedTwice(boolean strayRecords) {
     long token;
     try (var unused = start()) {
       token = client.ask("acquire job holder=A ttlMs=600000").getToken();
       client.ask("write job value=1 token=" + token);
+    }
+    if (strayRecords) {
+      client.produce(cluster.namespace().events(), new byte[] {1}, new byte[] {'?'});
+      client.produce(cluster.namespace().events(), new byte[] {2}, null);
     }
     try (Admin admin = cluster.admin()) {
       cluster.await(admin.deleteTopics(List.of(cluster.changelog())).all());
@@ -227,7 +234,7 @@ class CoordinatorIT {
     }
 
     assertThat(writes()).extracting(Write::getVersion).containsExactly(1L, 2L);
-    assertThat(Audit.run(cluster).passed()).isTrue();
+    assertThat(Audit.run(cluster).passed()).isEqualTo(!strayRecords);
   }
 
   private List<Write> writes() {
