@@ -30,7 +30,7 @@ import picocli.CommandLine.Option;
     name = "bench/run",
     description = {
       "Measure Fencelog beside its peers, and print the report in Markdown.",
-      "A whole run takes about 25 minutes, and wants an idle machine. Servers keep their data in TMPDIR."
+      "A whole run takes about 20 minutes, and wants an idle machine. Servers keep their data in TMPDIR."
     },
     subcommands = ScaleCommand.class,
     sortOptions = false,

@@ -115,7 +115,7 @@ final class Retries {
   }
 
   private static String ticketKey(String resource, String ticket, Step step) {
-    return resource + State.SEPARATOR + step.principal + State.SEPARATOR + ticket;
+    return State.key(resource, State.key(step.principal, ticket));
   }
 
   void forgetSome(long now) {

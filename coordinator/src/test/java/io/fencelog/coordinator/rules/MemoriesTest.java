@@ -5,11 +5,11 @@ import static io.fencelog.coordinator.rules.Memories.PERIOD_MS;
 import static io.fencelog.schemas.Protocol.RETRY_WINDOW_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fencelog.coordinator.testing.ForwardingStore;
 import io.fencelog.coordinator.testing.MemoryStore;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Random;
-import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,26 +20,11 @@ class MemoriesTest {
   private int lookUps;
   private final State state =
       State.in(
-          new Store() {
+          new ForwardingStore(rows) {
             @Override
             public byte[] get(byte[] key) {
               lookUps++;
               return rows.get(key);
-            }
-
-            @Override
-            public void put(byte[] key, byte[] value) {
-              rows.put(key, value);
-            }
-
-            @Override
-            public void delete(byte[] key) {
-              rows.delete(key);
-            }
-
-            @Override
-            public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
-              rows.scan(from, to, visitor);
             }
           });
 

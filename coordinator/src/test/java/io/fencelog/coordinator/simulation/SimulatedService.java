@@ -11,6 +11,7 @@ import io.fencelog.coordinator.rules.Rules;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Store;
 import io.fencelog.coordinator.testing.Commands;
+import io.fencelog.coordinator.testing.ForwardingStore;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.MemoryStore;
 import io.fencelog.schemas.Codec;
@@ -20,7 +21,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 
 /**
@@ -160,25 +160,10 @@ final class SimulatedService {
   }
 
   private static Store forgetful(Store store) {
-    return new Store() {
+    return new ForwardingStore(store) {
       @Override
       public byte[] get(byte[] key) {
         return key[0] == 'M' ? null : store.get(key);
-      }
-
-      @Override
-      public void put(byte[] key, byte[] value) {
-        store.put(key, value);
-      }
-
-      @Override
-      public void delete(byte[] key) {
-        store.delete(key);
-      }
-
-      @Override
-      public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
-        store.scan(from, to, visitor);
       }
     };
   }
