@@ -8,13 +8,24 @@ import org.jspecify.annotations.Nullable;
 public final class BusyException extends FencelogException {
   private static final long serialVersionUID = 1;
 
+  private final String resource;
   private final @Nullable String holder;
   private final @Nullable Duration remaining;
 
-  public BusyException(String message, @Nullable String holder, @Nullable Duration remaining) {
+  public BusyException(
+      String message, String resource, @Nullable String holder, @Nullable Duration remaining) {
     super(message);
+    this.resource = resource;
     this.holder = holder;
     this.remaining = remaining;
+  }
+
+  /**
+   * The resource that was held. Of a set, it is the first such member; of a pool, the one whose
+   * lease had the least time left.
+   */
+  public String resource() {
+    return resource;
   }
 
   /** Who was in the way, if known. */

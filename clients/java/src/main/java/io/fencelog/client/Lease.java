@@ -242,13 +242,13 @@ public final class Lease implements AutoCloseable {
     if (kept.cancelUnlessGranted()) {
       return CompletableFuture.completedFuture(null);
     }
-    kept.lose(loss(Reason.CLIENT_CLOSED, "ended as its client closed"));
+    kept.giveUp(loss(Reason.CLIENT_CLOSED, "ended as its client closed"));
     return guard.evict(this::letGo);
   }
 
-  /** A store has refused this lease's token. */
-  void lose(LeaseLostException loss) {
-    kept.lose(Session.copy(loss));
+  /** A database has refused this lease's token, which the coordinator may still honour. */
+  void giveUp(LeaseLostException loss) {
+    kept.giveUp(Session.copy(loss));
   }
 
   private LeaseLostException loss(Reason reason, String what) {
@@ -259,7 +259,7 @@ public final class Lease implements AutoCloseable {
     try {
       return Session.accepted(command, answer).outcome().getVersion();
     } catch (LeaseLostException e) {
-      lose(e);
+      kept.lose(Session.copy(e));
       throw e;
     }
   }

@@ -232,7 +232,7 @@ public final class SqlFence {
               Reason.STALE_TOKEN,
               "was refused by the database, which has seen token " + stored);
       if (lease != null) {
-        lease.lose(loss);
+        lease.giveUp(loss);
       }
       throw loss;
     }

@@ -101,6 +101,7 @@ class LeasesIT {
       assertThat(held.holder()).isEqualTo("A");
       var busy =
           catchThrowableOfType(BusyException.class, client.lease("busy").holder("A")::acquire);
+      assertThat(busy.resource()).isEqualTo("busy");
       assertThat(busy.holder()).contains("A");
       assertThat(busy.remaining()).isPresent();
       assertThat(client.lease("busy").waitUpTo(ofMillis(100)).tryAcquire()).isEmpty();

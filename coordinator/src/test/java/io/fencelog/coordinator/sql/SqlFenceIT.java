@@ -80,6 +80,20 @@ class SqlFenceIT {
   }
 
   @Test
+  void aLeaseThatOnlyTheDatabaseRefusesIsStillReleased() throws Exception {
+    var source = Database.SQLITE.source();
+    try (Lease lease = fencelog.lease(resource).ttl(Duration.ofHours(1)).acquire()) {
+      // As when the database outlives the namespace whose tokens it has seen.
+      SqlFence.claim(source, resource, lease.token() + 1000, PATIENT);
+
+      assertThatThrownBy(() -> SqlFence.claim(source, lease))
+          .isInstanceOf(LeaseLostException.class);
+      assertThat(lease.state()).isEqualTo(LeaseState.LOST);
+    }
+    await().atMost(PATIENT).until(() -> fencelog.inspect(resource).holder().isEmpty());
+  }
+
+  @Test
   void onSqliteSuchAWorkerHoldsOffItsSuccessorsClaimAndComesBeforeIt() throws Exception {
     reset(Database.SQLITE);
     try (Cli worker = stoppedWorker(Database.SQLITE, true)) {

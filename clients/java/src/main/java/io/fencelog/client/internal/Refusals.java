@@ -83,14 +83,16 @@ public final class Refusals {
   /** The exception that a user of the Java client gets for a refusal. */
   public static FencelogException exception(Command command, Outcome refusal) {
     String message = explain(command, refusal);
+    List<String> named = Commands.resources(command);
     String resource =
-        requireNonNullElse(refusal.getResource(), requireNonNullElse(command.getResource(), ""));
+        requireNonNullElse(refusal.getResource(), named.isEmpty() ? "" : named.get(0));
     Code code = code(refusal);
     Long remainingMs = refusal.getRemainingMs();
     return switch (code) {
       case HELD, QUEUE_FULL ->
           new BusyException(
               message,
+              resource,
               refusal.getHolder(),
               remainingMs == null ? null : Duration.ofMillis(remainingMs));
       case FINISHED -> new FinishedException(message);

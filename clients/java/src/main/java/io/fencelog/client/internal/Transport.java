@@ -8,7 +8,8 @@ import java.util.function.Consumer;
 /** A way to have commands decided: over Kafka, or through a coordinator's HTTP server. */
 public interface Transport {
   /**
-   * Sends a command, which the caller must not change afterwards. Never blocks or throws.
+   * Sends a command, which the caller must not change afterwards. Never blocks or throws, so it may
+   * be called under a lock.
    *
    * <p>The future may complete on an I/O thread, so what depends on it must not block. A refusal is
    * an answer, though never TRY_AGAIN, which the transport handles. The future fails with {@link

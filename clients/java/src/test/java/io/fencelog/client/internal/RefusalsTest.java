@@ -9,6 +9,7 @@ import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.BusyException;
 import io.fencelog.client.LeaseLostException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -32,6 +33,21 @@ class RefusalsTest {
     assertThat(Refusals.exception(Commands.of(CommandKind.ACQUIRE, "jobs"), held))
         .isInstanceOf(BusyException.class)
         .hasMessage("'jobs' is held by 'worker-1' for another 12.3 s, unless renewed");
+  }
+
+  @Test
+  void anExceptionNamesTheResourceThatTheRefusalDoesOrElseTheCommandsFirst() {
+    Command set = Commands.of(CommandKind.ACQUIRE_ALL, List.of("a", "b"));
+    Outcome held = Outcomes.refused(Code.HELD);
+    assertThat(Refusals.exception(Commands.of(CommandKind.ACQUIRE, "jobs"), held))
+        .isInstanceOfSatisfying(
+            BusyException.class, e -> assertThat(e.resource()).isEqualTo("jobs"));
+    held.setResource("b");
+    assertThat(Refusals.exception(set, held))
+        .isInstanceOfSatisfying(BusyException.class, e -> assertThat(e.resource()).isEqualTo("b"));
+    assertThat(Refusals.exception(set, Outcomes.leaseEnded(Cause.MAX_HOLD)))
+        .isInstanceOfSatisfying(
+            LeaseLostException.class, e -> assertThat(e.resource()).isEqualTo("a"));
   }
 
   @Test

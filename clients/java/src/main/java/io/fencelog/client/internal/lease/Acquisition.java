@@ -3,7 +3,6 @@ package io.fencelog.client.internal.lease;
 import static io.fencelog.client.internal.lease.LeaseKeeper.NEVER;
 import static io.fencelog.client.internal.lease.LeaseKeeper.nanos;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
@@ -17,18 +16,16 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.Action.Send;
-import io.fencelog.schemas.Protocol;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The first half of a lease's life: asking, waiting in the queue and confirming the grant. */
+/**
+ * The first half of a lease's life: asking, waiting and confirming the grant. This decides what to
+ * send and what an answer means, and the {@link Wait} says when.
+ */
 final class Acquisition {
-  private static final long KEEP_ALIVE = nanos(Protocol.WAITER_LIFE_MS / 3);
   private static final long RETRY_PAUSE = nanos(1000);
-
-  /** How long after the wait is over to ask, in case the LAPSED notice was lost. */
-  private static final long NOTICE_ALLOWANCE = nanos(250);
 
   /** How long to try a release that nobody waits for: past when a producer drops its ACQUIRE. */
   private static final Duration LINGER = Duration.ofMinutes(3);
@@ -36,11 +33,8 @@ final class Acquisition {
   private final Command opening;
   private final Duration timeout;
   private final List<Action> out;
-  private final long waitEndsAt;
+  private final Wait wait;
   private final long giveUpAt;
-
-  /** Null if the waiting is done in a queue. */
-  private final @Nullable Polling polling;
 
   /** What the lease covers. Where the rules choose, none until they have. */
   private List<String> resources;
@@ -53,7 +47,6 @@ final class Acquisition {
   private boolean repeat;
   private boolean over;
   private int rejoins;
-  private long aliveAt;
   private long nextSendAt = NEVER;
 
   Acquisition(Command opening, Duration timeout, List<Action> out, long now) {
@@ -63,14 +56,12 @@ final class Acquisition {
     ticket = opening.getTicket();
     token = opening.getToken();
     holder = opening.getHolder();
-    aliveAt = now;
-    waitEndsAt = now + nanos(requireNonNullElse(opening.getWaitMs(), 0L));
-    giveUpAt = waitEndsAt + timeout.toNanos();
-    polling = Polling.isNeededFor(opening) ? new Polling(opening.getTicket(), now) : null;
+    wait = new Wait(opening, now);
+    giveUpAt = wait.endsAt + timeout.toNanos();
     resources =
         opening.getKind() == CommandKind.ACQUIRE_ANY ? List.of() : Commands.resources(opening);
     // Over HTTP the answer to an ACQUIRE comes only when the wait is over.
-    Command first = polling == null ? opening : acquire(null);
+    Command first = wait.polls ? acquire(now) : opening;
     out.add(new Send(first, now, Duration.ofNanos(giveUpAt - now), true));
   }
 
@@ -111,18 +102,7 @@ final class Acquisition {
       case GRANTED, RENEWED -> {
         return granted(send, answer, now);
       }
-      case QUEUED -> {
-        aliveAt = Math.max(aliveAt, send.sentAtNanos());
-        if (send.sentAtNanos() >= waitEndsAt + NOTICE_ALLOWANCE) {
-          // An outage delayed the ACQUIRE or stopped the log's clock. The caller's wait is over.
-          withdraw(now, LINGER);
-          out.add(new Action.Decided(Answer.refusal(Code.HELD, null)));
-        } else if (!queued) {
-          queued = true;
-          // A repeat may be old news, and the notices may be going to whoever asked first.
-          nextSendAt = answer.repeat() ? now : keepAliveAfter(send.sentAtNanos());
-        }
-      }
+      case QUEUED -> queued(send, answer, now);
       case REFUSED -> refused(send, answer, now);
       default -> fail(new FencelogException("unexpected outcome " + answer.outcome()), now);
     }
@@ -134,7 +114,7 @@ final class Acquisition {
       return;
     }
     lastError = error;
-    if (error instanceof UnavailableException && (now < waitEndsAt || queued || !send.opening())) {
+    if (error instanceof UnavailableException && (!wait.isOver(now) || queued || !send.opening())) {
       nextSendAt = Math.min(nextSendAt, now + RETRY_PAUSE);
     } else {
       fail(error, now);
@@ -149,10 +129,10 @@ final class Acquisition {
       queued = true;
       send(now);
     } else if (notice.getKind() == OutcomeKind.LAPSED) {
-      if (now < waitEndsAt) {
-        rejoin(now);
+      if (wait.isOver(now)) {
+        refuse(held(notice), now);
       } else {
-        busy(notice, now);
+        rejoin(now);
       }
     }
   }
@@ -160,6 +140,10 @@ final class Acquisition {
   /** Stops, and returns the RELEASE that it sent, if there is a ticket to release. */
   @Nullable Send withdraw(long now, Duration patience) {
     over = true;
+    return releaseTicket(now, patience);
+  }
+
+  private @Nullable Send releaseTicket(long now, Duration patience) {
     if (ticket == null) {
       return null;
     }
@@ -183,7 +167,7 @@ final class Acquisition {
       Answer ended = Answer.refusal(Code.LEASE_ENDED, null);
       ended.outcome().setCause(Cause.MAX_HOLD);
       withdraw(now, LINGER);
-      out.add(new Action.Decided(ended));
+      out.add(new Action.Decided(namingTheChoice(ended)));
       return null;
     }
     // Under a caller's key, a repeat may answer a request sent long before this one.
@@ -205,41 +189,61 @@ final class Acquisition {
     return grant;
   }
 
-  private void refused(Send send, Answer answer, long now) {
-    boolean missedItsTurn = answer.outcome().getCause() == Cause.UNCONFIRMED;
-    if (polling != null && now < waitEndsAt && Polling.isWorthRepeating(answer)) {
-      nextSendAt = Math.min(polling.nextAt(now), waitEndsAt);
-    } else if (ticket != null && (missedItsTurn || answer.refused(Code.UNKNOWN_TICKET))) {
-      // A waiter that vanished while giving signs of life was withdrawn by its owner.
-      boolean wasSilent =
-          send.sentAtNanos() - aliveAt > 2 * KEEP_ALIVE || now - aliveAt > 3 * KEEP_ALIVE;
-      if (now < waitEndsAt && (missedItsTurn || wasSilent)) {
-        rejoin(now);
-      } else {
-        busy(new Outcome(), now);
-      }
-    } else {
-      refuse(answer, now);
+  private void queued(Send send, Answer answer, long now) {
+    wait.wasAliveAt(send.sentAtNanos());
+    if (wait.isOverdue(send.sentAtNanos())) {
+      // An outage delayed the ACQUIRE or stopped the log's clock. The caller's wait is over.
+      withdraw(now, LINGER);
+      out.add(new Action.Decided(Answer.refusal(Code.HELD, null)));
+    } else if (!queued) {
+      queued = true;
+      // A repeat may be old news, and the notices may be going to whoever asked first.
+      nextSendAt = answer.repeat() ? now : wait.nextSignOfLifeAt(send.sentAtNanos());
     }
   }
 
-  private void busy(Outcome blocker, long now) {
+  private void refused(Send send, Answer answer, long now) {
+    boolean notYet = answer.refused(Code.HELD) || answer.refused(Code.NOT_FOUND);
+    boolean missedItsTurn = answer.outcome().getCause() == Cause.UNCONFIRMED;
+    boolean lostItsPlace = ticket != null && (missedItsTurn || answer.refused(Code.UNKNOWN_TICKET));
+    if (notYet && wait.polls && !wait.isOver(now)) {
+      nextSendAt = wait.nextPollAt(now);
+    } else if (!lostItsPlace) {
+      refuse(answer, now);
+    } else if (!wait.isOver(now) && (missedItsTurn || wait.wasSilent(send.sentAtNanos(), now))) {
+      rejoin(now);
+    } else {
+      // The wait is over, or the waiter vanished while giving signs of life: its owner withdrew it.
+      refuse(Answer.refusal(Code.HELD, null), now);
+    }
+  }
+
+  private static Answer held(Outcome lapse) {
     Answer held = Answer.refusal(Code.HELD, null);
-    held.outcome().setHolder(blocker.getHolder());
-    held.outcome().setRemainingMs(blocker.getRemainingMs());
-    refuse(held, now);
+    held.outcome().setHolder(lapse.getHolder());
+    held.outcome().setRemainingMs(lapse.getRemainingMs());
+    return held;
   }
 
   private void refuse(Answer answer, long now) {
     over = true;
-    boolean brokenSet =
-        opening.getKind() == CommandKind.ACQUIRE_ALL
-            && (answer.refused(Code.LEASE_ENDED) || answer.refused(Code.STALE_TOKEN));
-    if (lastError != null || brokenSet) {
+    boolean ended = answer.refused(Code.LEASE_ENDED) || answer.refused(Code.STALE_TOKEN);
+    if (lastError != null || (ended && opening.getKind() == CommandKind.ACQUIRE_ALL)) {
       // An acquire that went unanswered may yet arrive, and the rest of a set is still held.
-      withdraw(now, LINGER);
+      releaseTicket(now, LINGER);
     }
-    out.add(new Action.Decided(answer));
+    out.add(new Action.Decided(ended ? namingTheChoice(answer) : answer));
+  }
+
+  /** The caller knows only its opening command, which does not say what the rules chose. */
+  private Answer namingTheChoice(Answer ended) {
+    if (opening.getResource() != null || resources.size() != 1) {
+      return ended;
+    }
+    Outcome named = Answer.refusal(ended.outcome().getCode(), null).outcome();
+    named.setCause(ended.outcome().getCause());
+    named.setResource(resources.get(0));
+    return new Answer(named, ended.position(), ended.repeat());
   }
 
   private void fail(FencelogException error, long now) {
@@ -250,13 +254,12 @@ final class Acquisition {
   /** Queues again after a pause cost the waiter its place. A new ticket disowns old answers. */
   private void rejoin(long now) {
     if (lastError != null) {
-      withdraw(now, LINGER);
-      over = false;
+      releaseTicket(now, LINGER);
     }
     ticket = opening.getTicket() + "+" + ++rejoins;
     token = null;
     queued = false;
-    aliveAt = now;
+    wait.wasAliveAt(now);
     send(now);
   }
 
@@ -268,28 +271,21 @@ final class Acquisition {
     } else if (queued) {
       renew(Commands.byTicket(CommandKind.RENEW, opening.getResource(), ticket), now);
     } else {
-      boolean queues = polling == null && now < waitEndsAt;
-      Command acquire = acquire(queues ? NANOSECONDS.toMillis(waitEndsAt - now) + 1 : null);
-      out.add(new Send(acquire, now, Duration.ofNanos(Math.max(0, giveUpAt - now)), false));
+      out.add(new Send(acquire(now), now, Duration.ofNanos(Math.max(0, giveUpAt - now)), false));
       nextSendAt = NEVER;
     }
   }
 
-  private Command acquire(@Nullable Long waitMs) {
+  private Command acquire(long now) {
     Command acquire = Commands.copy(opening);
     acquire.setTicket(ticket);
-    acquire.setWaitMs(waitMs);
+    acquire.setWaitMs(wait.queueMs(now));
     return acquire;
   }
 
   private void renew(Command command, long now) {
     out.add(new Send(command, now, timeout, false));
-    nextSendAt = keepAliveAfter(now);
-  }
-
-  private long keepAliveAfter(long sentAt) {
-    long lastWord = waitEndsAt + NOTICE_ALLOWANCE;
-    return Math.min(sentAt + KEEP_ALIVE, sentAt < lastWord ? lastWord : NEVER);
+    nextSendAt = wait.nextSignOfLifeAt(now);
   }
 
   private boolean isOutdated(Send send) {

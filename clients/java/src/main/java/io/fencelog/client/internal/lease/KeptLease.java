@@ -10,7 +10,6 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Transport;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -25,8 +24,10 @@ import org.slf4j.LoggerFactory;
  * One running {@link LeaseKeeper}. Thread-safe.
  *
  * <p>Whichever thread brings news (the caller's, the transport's or the timer's) steps the keeper
- * under this object's lock. Its actions are then carried out in order, outside the lock, by one
- * thread at a time. So neither the observer nor what depends on these futures may block.
+ * under this object's lock, and hands its commands to the transport there and then. So once anyone
+ * can see that a lease is released, no later command, and no closing of the client, can overtake
+ * the RELEASE. The rest of a step follows in order, outside the lock, on one thread at a time.
+ * Neither the observer nor what depends on these futures may block.
  */
 public final class KeptLease {
   private static final Logger log = LoggerFactory.getLogger(KeptLease.class);
@@ -47,9 +48,9 @@ public final class KeptLease {
   private final Observer observer;
   private final CompletableFuture<Answer> decision = new CompletableFuture<>();
   private final CompletableFuture<Void> finished = new CompletableFuture<>();
-  private final Queue<Action> actions = new ArrayDeque<>();
+  private final Queue<Runnable> followUps = new ArrayDeque<>();
   private List<String> listeningTo = List.of();
-  private boolean acting;
+  private boolean following;
   private @Nullable Future<?> alarm;
   private long alarmAt = LeaseKeeper.NEVER;
 
@@ -100,9 +101,14 @@ public final class KeptLease {
     return Duration.ofNanos(keeper.remainingNanos(keepers.now()));
   }
 
-  /** Reports a loss that became known some other way, such as a refused write. */
+  /** As {@link LeaseKeeper#lose}. */
   public void lose(LeaseLostException loss) {
     step(now -> keeper.lose(loss, now));
+  }
+
+  /** As {@link LeaseKeeper#giveUp}. */
+  public void giveUp(LeaseLostException loss) {
+    step(now -> keeper.giveUp(loss, now));
   }
 
   /**
@@ -110,13 +116,13 @@ public final class KeptLease {
    * went unanswered, or showed that the lease had been taken away.
    */
   public CompletableFuture<Void> release() {
-    stepAndSend(keeper::release);
+    step(keeper::release);
     return finished;
   }
 
   /** Releases the ticket unless a grant has been handed over, and says whether it did. */
   public boolean cancelUnlessGranted() {
-    stepAndSend(now -> keeper.state() == null ? keeper.release(now) : List.of());
+    step(now -> keeper.state() == null ? keeper.release(now) : List.of());
     return state() == null;
   }
 
@@ -128,49 +134,31 @@ public final class KeptLease {
     step(now -> keeper.notice(notice, now));
   }
 
-  /**
-   * A step whose commands are with the transport when it returns, even if another thread is acting.
-   * Otherwise the caller's next command, or its closing of the client, could overtake a release.
-   */
-  private void stepAndSend(LongFunction<List<Action>> news) {
-    List<Action.Send> sends = new ArrayList<>();
-    step(
-        now -> {
-          List<Action> rest = new ArrayList<>();
-          for (Action action : news.apply(now)) {
-            if (action instanceof Action.Send send) {
-              sends.add(send);
-            } else {
-              rest.add(action);
-            }
-          }
-          return rest;
-        });
-    sends.forEach(this::send);
-  }
-
   private void step(LongFunction<List<Action>> news) {
     synchronized (this) {
-      actions.addAll(news.apply(keepers.now()));
+      List<Action> actions = news.apply(keepers.now());
       setAlarm();
       listenForNotices();
-      if (acting || actions.isEmpty()) {
+      for (Action action : actions) {
+        followUps.add(action instanceof Action.Send send ? send(send) : () -> report(action));
+      }
+      if (following || followUps.isEmpty()) {
         return;
       }
-      acting = true;
+      following = true;
     }
-    for (Action action = nextAction(); action != null; action = nextAction()) {
+    for (Runnable followUp = nextFollowUp(); followUp != null; followUp = nextFollowUp()) {
       try {
-        perform(action);
+        followUp.run();
       } catch (RuntimeException e) {
         log.error("Could not act on the lease on {}", resources(), e);
       }
     }
   }
 
-  private synchronized @Nullable Action nextAction() {
-    acting = !actions.isEmpty();
-    return actions.poll();
+  private synchronized @Nullable Runnable nextFollowUp() {
+    following = !followUps.isEmpty();
+    return followUps.poll();
   }
 
   private void setAlarm() {
@@ -196,10 +184,8 @@ public final class KeptLease {
     }
   }
 
-  private void perform(Action action) {
-    if (action instanceof Action.Send send) {
-      send(send);
-    } else if (action instanceof Action.Decided decided) {
+  private void report(Action action) {
+    if (action instanceof Action.Decided decided) {
       decision.complete(decided.answer());
     } else if (action instanceof Action.Failed failed) {
       decision.completeExceptionally(failed.error());
@@ -218,20 +204,25 @@ public final class KeptLease {
     }
   }
 
-  private void send(Action.Send send) {
+  /**
+   * Returns how to listen for the answer. That is for outside the lock, as it may be in already.
+   */
+  private Runnable send(Action.Send send) {
     String key = send.opening() ? call.idempotencyKey() : null;
-    var unused =
-        transport
-            .send(
-                send.command(),
-                new Call(call.principal(), call.authenticated(), key, send.timeout()))
-            .whenComplete(
-                (answer, error) ->
-                    step(
-                        now ->
-                            error == null
-                                ? keeper.answered(send, answer, now)
-                                : keeper.unanswered(send, unwrap(error), now)));
+    CompletableFuture<Answer> pending =
+        transport.send(
+            send.command(), new Call(call.principal(), call.authenticated(), key, send.timeout()));
+    return () -> {
+      var unused = pending.whenComplete((answer, error) -> settle(send, answer, error));
+    };
+  }
+
+  private void settle(Action.Send send, Answer answer, @Nullable Throwable error) {
+    step(
+        now ->
+            error == null
+                ? keeper.answered(send, answer, now)
+                : keeper.unanswered(send, unwrap(error), now));
   }
 
   private static FencelogException unwrap(Throwable error) {

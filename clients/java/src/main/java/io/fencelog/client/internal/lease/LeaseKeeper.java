@@ -75,7 +75,11 @@ public final class LeaseKeeper {
 
   /** Time has passed. It is harmless to call this early. */
   public List<Action> advance(long now) {
-    settle(now);
+    if (tenure != null) {
+      tenure.advance(now);
+    } else {
+      acquisition.advance(now);
+    }
     if (out.isEmpty()) {
       return List.of();
     }
@@ -127,10 +131,18 @@ public final class LeaseKeeper {
     return advance(now);
   }
 
-  /** The loss became known some other way, such as a refused write. */
+  /** The coordinator refused the token in some other command, such as a write. */
   public List<Action> lose(LeaseLostException loss, long now) {
     if (tenure != null) {
       tenure.lose(loss);
+    }
+    return advance(now);
+  }
+
+  /** The lease is to count as lost, though it may be live in the log and so needs its release. */
+  public List<Action> giveUp(LeaseLostException loss, long now) {
+    if (tenure != null) {
+      tenure.giveUp(loss);
     }
     return advance(now);
   }
@@ -154,14 +166,6 @@ public final class LeaseKeeper {
       }
     }
     return advance(now);
-  }
-
-  private void settle(long now) {
-    if (tenure != null) {
-      tenure.advance(now);
-    } else {
-      acquisition.advance(now);
-    }
   }
 
   static long nanos(long millis) {

@@ -39,6 +39,9 @@ final class Tenure {
   private long nextRenewalAt;
   private boolean capped;
 
+  /** Whether the coordinator itself reported the loss. */
+  private boolean ended;
+
   Tenure(
       List<String> resources,
       Outcome grant,
@@ -88,7 +91,7 @@ final class Tenure {
     }
     if (now >= deadline) {
       String resource = resources.get(0);
-      lose(
+      giveUp(
           capped
               ? Refusals.lost(resource, token, Reason.MAX_HOLD, "reached its maximum hold")
               : Refusals.lost(
@@ -141,6 +144,13 @@ final class Tenure {
 
   void lose(LeaseLostException lost) {
     if (isLive()) {
+      ended = true;
+      giveUp(lost);
+    }
+  }
+
+  void giveUp(LeaseLostException lost) {
+    if (isLive()) {
       state = LeaseState.LOST;
       loss = lost;
       out.add(new Action.Lost(lost));
@@ -153,9 +163,7 @@ final class Tenure {
   @Nullable Send release(long now) {
     if (loss == null) {
       state = LeaseState.RELEASED;
-    } else if (resources.size() == 1
-        && !List.of(Reason.NOT_RENEWED, Reason.MAX_HOLD, Reason.CLIENT_CLOSED)
-            .contains(loss.reason())) {
+    } else if (ended && resources.size() == 1) {
       return null;
     }
     var release = new Send(command(CommandKind.RELEASE), now, timeout, false);

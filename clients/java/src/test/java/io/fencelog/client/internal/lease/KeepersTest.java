@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.client.LeaseLostException;
@@ -26,6 +27,23 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
 class KeepersTest {
+  private static final Call CALL = new Call("alice", true, null, Duration.ofMinutes(1));
+  private final LeaseLostException stale = Refusals.lost("r", 9, Reason.STALE_TOKEN, "is stale");
+
+  /** Lists what it is sent, and never answers. */
+  private static final class Silent implements Transport {
+    final List<CommandKind> sent = new ArrayList<>();
+
+    @Override
+    public CompletableFuture<Answer> send(Command command, Call call) {
+      sent.add(command.getKind());
+      return new CompletableFuture<>();
+    }
+
+    @Override
+    public void onNotice(Consumer<Outcome> listener) {}
+  }
+
   /**
    * Keeps a lease over a transport that answers before its send returns, and lists what it sent.
    */
@@ -80,9 +98,8 @@ class KeepersTest {
           }
         };
     try (var keepers = new Keepers(transport)) {
-      var call = new Call("alice", true, null, Duration.ofMinutes(1));
-      KeptLease lease = keepers.keep(Story.acquire(0), call, slow);
-      new Thread(() -> lease.lose(Refusals.lost("r", 9, Reason.NOT_RENEWED, "ran out"))).start();
+      KeptLease lease = keepers.keep(Story.acquire(0), CALL, slow);
+      new Thread(() -> lease.giveUp(stale)).start();
       told.join();
 
       var unused = lease.release();
@@ -90,6 +107,34 @@ class KeepersTest {
       assertThat(transport.sent).endsWith("RELEASE alice null");
     } finally {
       released.complete(null);
+    }
+  }
+
+  @Test
+  void aWaiterHearsThatItWasCancelledOnlyOnceItsReleaseIsSentAndOutsideTheLock() {
+    var transport = new Silent();
+    try (var keepers = new Keepers(transport)) {
+      KeptLease lease = keepers.handOver(Story.acquire(60_000), CALL);
+      var sentByThen = lease.decision().handle((answer, error) -> List.copyOf(transport.sent));
+      var locked = lease.decision().handle((answer, error) -> Thread.holdsLock(lease));
+
+      assertThat(lease.cancelUnlessGranted()).isTrue();
+
+      assertThat(sentByThen)
+          .isCompletedWithValue(List.of(CommandKind.ACQUIRE, CommandKind.RELEASE));
+      assertThat(locked).isCompletedWithValue(false);
+    }
+  }
+
+  @Test
+  void aLossThatTheCoordinatorReportedNeedsNoRelease() {
+    var transport = new Prompt();
+    try (var keepers = new Keepers(transport)) {
+      KeptLease lease = keepers.keep(Story.acquire(0), CALL, new KeptLease.Observer() {});
+      lease.lose(stale);
+
+      assertThat(lease.release()).isCompleted();
+      assertThat(transport.sent).containsExactly("ACQUIRE alice null", "RENEW alice null");
     }
   }
 

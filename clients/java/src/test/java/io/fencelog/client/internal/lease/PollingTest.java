@@ -72,6 +72,18 @@ class PollingTest {
   }
 
   @Test
+  void aChoiceThatEndsBeforeItIsConfirmedIsNamed() {
+    Outcome choice = Outcomes.lease(OutcomeKind.GRANTED, 9, 30_000, 30_000);
+    choice.setResource("b");
+    anyOfTwo(0)
+        .frozenUntil(20_000)
+        .answer(choice)
+        .skip()
+        .answer(Outcomes.leaseEnded(Cause.REVOKED))
+        .saw("20000 REFUSED LEASE_ENDED REVOKED b");
+  }
+
+  @Test
   void aSetThatBreaksBeforeItIsConfirmedIsReleased() {
     waitingFor(Commands.of(CommandKind.ACQUIRE_ALL, List.of("a", "b")), 0)
         .frozenUntil(20_000)

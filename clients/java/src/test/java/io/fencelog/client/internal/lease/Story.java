@@ -94,7 +94,9 @@ final class Story {
       return words(command.getKind(), command.getTicket(), command.getToken());
     } else if (action instanceof Action.Decided decided) {
       Outcome outcome = decided.answer().outcome();
-      return words(outcome.getKind(), outcome.getCode(), outcome.getCause(), outcome.getToken());
+      String about = decided.answer().refused() ? outcome.getResource() : null;
+      return words(
+          outcome.getKind(), outcome.getCode(), outcome.getCause(), outcome.getToken(), about);
     } else if (action instanceof Action.Failed failed) {
       return words("failed", failed.error().getClass().getSimpleName());
     } else if (action instanceof Action.Renewed renewed) {

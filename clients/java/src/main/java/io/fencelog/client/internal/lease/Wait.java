@@ -1,0 +1,80 @@
+package io.fencelog.client.internal.lease;
+
+import static io.fencelog.client.internal.lease.LeaseKeeper.NEVER;
+import static io.fencelog.client.internal.lease.LeaseKeeper.nanos;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.schemas.Protocol;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The timing of an attempt's wait. One for a named resource is spent in its queue, giving signs of
+ * life. The other acquires have no queue, so they poll.
+ */
+final class Wait {
+  private static final long KEEP_ALIVE = nanos(Protocol.WAITER_LIFE_MS / 3);
+  private static final long SHORTEST_PAUSE = nanos(10);
+  private static final long LONGEST_PAUSE = nanos(2000);
+
+  /** How long after the wait is over to ask, in case the LAPSED notice was lost. */
+  private static final long NOTICE_ALLOWANCE = nanos(250);
+
+  final boolean polls;
+  final long endsAt;
+  private final long startedAt;
+
+  /** Seeded by the ticket, so that rivals fall out of step and a simulation still repeats. */
+  private final SplittableRandom jitter;
+
+  private long aliveAt;
+
+  Wait(Command opening, long now) {
+    polls = opening.getKind() != CommandKind.ACQUIRE && opening.getKind() != CommandKind.RENEW;
+    endsAt = now + nanos(requireNonNullElse(opening.getWaitMs(), 0L));
+    startedAt = now;
+    aliveAt = now;
+    jitter = new SplittableRandom(Objects.hashCode(opening.getTicket()));
+  }
+
+  boolean isOver(long now) {
+    return now >= endsAt;
+  }
+
+  /** Whether even the news of its end should have come by then. */
+  boolean isOverdue(long time) {
+    return time >= endsAt + NOTICE_ALLOWANCE;
+  }
+
+  /**
+   * The pause is about a quarter of the time waited so far, so a short wait ends promptly and a
+   * long one costs the log little.
+   */
+  long nextPollAt(long now) {
+    long pause = Math.max(SHORTEST_PAUSE, Math.min((now - startedAt) / 4, LONGEST_PAUSE));
+    return Math.min(now + jitter.nextLong(pause / 2, pause), endsAt);
+  }
+
+  /** How long an ACQUIRE that is sent now may queue, if at all. */
+  @Nullable Long queueMs(long now) {
+    return polls || isOver(now) ? null : NANOSECONDS.toMillis(endsAt - now) + 1;
+  }
+
+  long nextSignOfLifeAt(long lastSentAt) {
+    long lastWord = isOverdue(lastSentAt) ? NEVER : endsAt + NOTICE_ALLOWANCE;
+    return Math.min(lastSentAt + KEEP_ALIVE, lastWord);
+  }
+
+  void wasAliveAt(long time) {
+    aliveAt = Math.max(aliveAt, time);
+  }
+
+  /** Whether a sign of life left or arrived so late that the waiter may have lapsed before it. */
+  boolean wasSilent(long sentAt, long answeredAt) {
+    return sentAt - aliveAt > 2 * KEEP_ALIVE || answeredAt - aliveAt > 3 * KEEP_ALIVE;
+  }
+}
