@@ -97,7 +97,7 @@ public final class Dashboard implements Routes, AutoCloseable {
                 value -> Mark.of(WireSchema.WRITE.codec().unframe(value))));
     var unused =
         thread.scheduleWithFixedDelay(
-            () -> pulse.add(coordinator.metrics().snapshot()), 0, Pulse.STEP_SECONDS, SECONDS);
+            () -> pulse.add(coordinator.metrics().totals()), 0, Pulse.STEP_SECONDS, SECONDS);
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.fencelog.coordinator.dashboard;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.fencelog.coordinator.metrics.Snapshot;
+import io.fencelog.coordinator.metrics.Totals;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -22,7 +22,7 @@ final class Pulse {
 
   private final Deque<Sample> samples = new ArrayDeque<>();
 
-  synchronized void add(Snapshot totals) {
+  synchronized void add(Totals totals) {
     samples.add(
         new Sample(
             NANOSECONDS.toMillis(System.nanoTime()),

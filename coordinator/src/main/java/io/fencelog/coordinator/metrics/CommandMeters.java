@@ -21,7 +21,6 @@ final class CommandMeters {
 
   private final Counter staleWrites;
   private final LongAdder total = new LongAdder();
-  private final LongAdder refusals = new LongAdder();
 
   CommandMeters(MeterRegistry registry) {
     this.registry = registry;
@@ -49,9 +48,6 @@ final class CommandMeters {
     if (kind != CommandKind.TICK) {
       total.increment();
     }
-    if (code != null) {
-      refusals.increment();
-    }
     if ((kind == CommandKind.WRITE || kind == CommandKind.DELETE)
         && (code == Code.STALE_TOKEN || code == Code.LEASE_ENDED)) {
       staleWrites.increment();
@@ -60,13 +56,5 @@ final class CommandMeters {
 
   long total() {
     return total.sum();
-  }
-
-  long refusals() {
-    return refusals.sum();
-  }
-
-  long staleWrites() {
-    return (long) staleWrites.count();
   }
 }

@@ -25,6 +25,10 @@ final class LeaseMeters {
 
   private record Counts(int live, int atRisk, int inGrace, int waiters) {
     static final Counts NONE = new Counts(0, 0, 0, 0);
+
+    int held() {
+      return live - atRisk - inGrace;
+    }
   }
 
   private final Map<EventKind, Counter> events;
@@ -58,10 +62,10 @@ final class LeaseMeters {
             "Grants within a minute of the last holder's loss of the lease, by its cause",
             "cause",
             EnumSet.of(Cause.EXPIRED, Cause.MAX_HOLD, Cause.REVOKED, Cause.TRANSFERRED));
-    state(registry, "held", this::held);
-    state(registry, "at_risk", this::atRisk);
-    state(registry, "in_grace", this::inGrace);
-    Gauge.builder("fencelog.waiters", this::waiters)
+    state(registry, "held", () -> counts.held());
+    state(registry, "at_risk", () -> counts.atRisk());
+    state(registry, "in_grace", () -> counts.inGrace());
+    Gauge.builder("fencelog.waiters", () -> counts.waiters())
         .description("Places taken in the resources' queues")
         .register(registry);
   }
@@ -115,30 +119,5 @@ final class LeaseMeters {
   void clear() {
     counts = Counts.NONE;
     losses.clear();
-  }
-
-  private long held() {
-    Counts now = counts;
-    return (long) now.live() - now.atRisk() - now.inGrace();
-  }
-
-  long live() {
-    return counts.live();
-  }
-
-  long atRisk() {
-    return counts.atRisk();
-  }
-
-  long inGrace() {
-    return counts.inGrace();
-  }
-
-  long waiters() {
-    return counts.waiters();
-  }
-
-  long takeovers() {
-    return (long) takeovers.values().stream().mapToDouble(Counter::count).sum();
   }
 }

@@ -1,7 +1,5 @@
 package io.fencelog.coordinator.metrics;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.fencelog.schemas.Namespace;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -85,24 +83,8 @@ public final class Metrics implements AutoCloseable {
     return registry.scrape();
   }
 
-  public Snapshot snapshot() {
-    Vitals now = vitals.get();
-    return new Snapshot(
-        now.active(),
-        steps.commands.total(),
-        steps.commands.refusals(),
-        steps.commands.staleWrites(),
-        steps.leases.takeovers(),
-        steps.renewals.count.sum(),
-        steps.renewals.late.sum(),
-        steps.renewals.sum.sum(),
-        steps.latency.count(),
-        steps.latency.totalTime(MILLISECONDS),
-        steps.leases.live(),
-        steps.leases.atRisk(),
-        steps.leases.inGrace(),
-        steps.leases.waiters(),
-        now.lagRecords());
+  public Totals totals() {
+    return steps.totals();
   }
 
   @Override

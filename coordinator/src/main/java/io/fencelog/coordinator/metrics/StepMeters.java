@@ -18,10 +18,10 @@ import java.util.stream.LongStream;
  * rules, then {@link #end}. A command costs an array look-up and a few additions.
  */
 public final class StepMeters implements Observer {
-  final CommandMeters commands;
-  final LeaseMeters leases;
-  final RenewalMeters renewals;
-  final Timer latency;
+  private final CommandMeters commands;
+  private final LeaseMeters leases;
+  private final RenewalMeters renewals;
+  private final Timer latency;
 
   private boolean counting;
   private boolean someoneAsked;
@@ -82,5 +82,11 @@ public final class StepMeters implements Observer {
   /** Another coordinator reports the leases from now on, so that a sum counts them once. */
   public void standDown() {
     leases.clear();
+  }
+
+  /** Any thread may ask. */
+  Totals totals() {
+    return new Totals(
+        commands.total(), renewals.count.sum(), renewals.late.sum(), renewals.sum.sum());
   }
 }

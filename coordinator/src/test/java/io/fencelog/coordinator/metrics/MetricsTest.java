@@ -65,8 +65,13 @@ class MetricsTest {
     assertThat(scrape.sum("fencelog_commands_total", "kind=write", "outcome=stale_token"))
         .isEqualTo(1);
     assertThat(scrape.text()).doesNotContain("secret-name", "successor");
-    assertThat(metrics.snapshot())
-        .isEqualTo(new Snapshot(true, 3, 1, 1, 1, 0, 0, 0, 3, 12, 1, 0, 0, 0, 7));
+    assertThat(scrape.sum("fencelog_decision_latency_seconds_count")).isEqualTo(3);
+    assertThat(scrape.sum("fencelog_decision_latency_seconds_sum")).isCloseTo(0.012, within(1e-9));
+    assertThat(scrape.sum("fencelog_leases", "state=held")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_leases")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_waiters")).isZero();
+    assertThat(scrape.sum("fencelog_log_lag_records")).isEqualTo(7);
+    assertThat(metrics.totals()).isEqualTo(new Totals(3, 0, 0, 0));
   }
 
   @Test
@@ -82,8 +87,9 @@ class MetricsTest {
     assertThat(List.of("0.01", "0.25", "0.6", "0.7"))
         .map(bound -> scrape.sum(buckets, "le=" + bound))
         .containsExactly(1.0, 2.0, 2.0, 3.0);
-    assertThat(metrics.snapshot().lateRenewals()).isEqualTo(2);
-    assertThat(metrics.snapshot().ttlLeftSum()).isCloseTo(0.867, within(1e-9));
+    assertThat(metrics.totals().renewals()).isEqualTo(3);
+    assertThat(metrics.totals().lateRenewals()).isEqualTo(2);
+    assertThat(metrics.totals().ttlLeftSum()).isCloseTo(0.867, within(1e-9));
   }
 
   @Test
@@ -116,8 +122,8 @@ class MetricsTest {
 
     assertThat(scrape.sum("fencelog_leases")).isEqualTo(1);
     assertThat(scrape.sum("fencelog_events_total")).isZero();
-    assertThat(metrics.snapshot())
-        .isEqualTo(new Snapshot(true, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 7));
+    assertThat(scrape.sum("fencelog_decision_latency_seconds_count")).isZero();
+    assertThat(metrics.totals()).isEqualTo(new Totals(0, 0, 0, 0));
 
     metrics.steps().standDown();
     assertThat(measure(false).sum("fencelog_leases")).isZero();

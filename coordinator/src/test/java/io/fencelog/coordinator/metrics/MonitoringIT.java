@@ -102,9 +102,8 @@ class MonitoringIT {
           .until(() -> cluster.describe(admin, cluster.changelog()).isEmpty());
     }
     try (Service rebuilt = start()) {
-      Snapshot snapshot = rebuilt.coordinator().metrics().snapshot();
-      assertThat(snapshot.leases()).isEqualTo(1);
-      assertThat(snapshot.renewals()).isZero();
+      assertThat(scrape(rebuilt).sum("fencelog_leases")).isEqualTo(1);
+      assertThat(rebuilt.coordinator().metrics().totals().renewals()).isZero();
       assertThat(scrape(rebuilt).sum("fencelog_events_total")).isZero();
     }
     assertThat(receiver.events()).containsExactly("AT_RISK lost", "EXPIRED lost");

@@ -1,10 +1,7 @@
-package io.fencelog.coordinator.metrics;
+package io.fencelog.coordinator.rules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fencelog.coordinator.rules.Census;
-import io.fencelog.coordinator.rules.Leases;
-import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.state.Lease;
 import java.util.ArrayList;

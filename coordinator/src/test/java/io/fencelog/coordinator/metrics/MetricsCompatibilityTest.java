@@ -1,0 +1,77 @@
+package io.fencelog.coordinator.metrics;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.coordinator.compatibility.Released;
+import io.fencelog.coordinator.webhook.Endpoint;
+import io.fencelog.coordinator.webhook.Receiver;
+import io.fencelog.coordinator.webhook.Webhook;
+import io.fencelog.schemas.Namespace;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+/** An alert on a name, label or bucket that has gone does not fail: it only never fires. */
+class MetricsCompatibilityTest {
+  private static final Pattern LABEL = Pattern.compile("(\\w+)=\"([^\"]*)\"");
+
+  @Test
+  void namesTypesLabelsAndBucketsStay() throws IOException {
+    List<String> facts = new ArrayList<>();
+    for (String line : everySeries().lines().toList()) {
+      if (line.startsWith("# TYPE fencelog_")) {
+        facts.add(line.substring("# TYPE ".length()).replace(" ", " is a "));
+      } else if (line.startsWith("fencelog_")) {
+        String name = line.substring(0, line.indexOf('{'));
+        Map<String, String> labels = new TreeMap<>();
+        LABEL.matcher(line).results().forEach(label -> labels.put(label.group(1), label.group(2)));
+        facts.add(name + " has the labels " + labels.keySet());
+        assertThat(labels.remove(Metrics.NAMESPACE_LABEL)).isEqualTo(Namespace.DEFAULT.name());
+        labels.forEach((label, value) -> facts.add(name + " has " + label + "=" + value));
+      }
+    }
+    Released.assertStillTrue("metrics.txt", facts);
+  }
+
+  private static String everySeries() {
+    var vitals = new Vitals(true, false, false, 0, true, 0, OptionalLong.empty());
+    try (var metrics = new Metrics(Namespace.DEFAULT, () -> vitals);
+        var receiver = new Receiver();
+        var webhook =
+            new Webhook(
+                Endpoint.parse(receiver.url()), Namespace.DEFAULT, Webhook.Patience.DEFAULT)) {
+      metrics.add(webhook);
+      StepMeters steps = metrics.steps();
+      steps.begin(true);
+      for (CommandKind kind : CommandKind.values()) {
+        steps.decided(kind, outcome(OutcomeKind.APPLIED));
+      }
+      // The others occur only in notices, or have a code to stand for them.
+      for (OutcomeKind kind : EnumSet.range(OutcomeKind.GRANTED, OutcomeKind.APPLIED)) {
+        steps.decided(CommandKind.ACQUIRE, outcome(kind));
+      }
+      for (Code code : EnumSet.complementOf(EnumSet.of(Code.UNKNOWN))) {
+        Outcome refusal = outcome(OutcomeKind.REFUSED);
+        refusal.setCode(code);
+        steps.decided(CommandKind.ACQUIRE, refusal);
+      }
+      return metrics.scrape();
+    }
+  }
+
+  private static Outcome outcome(OutcomeKind kind) {
+    var outcome = new Outcome();
+    outcome.setKind(kind);
+    return outcome;
+  }
+}
