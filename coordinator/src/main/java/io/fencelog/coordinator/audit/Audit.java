@@ -9,7 +9,6 @@ import io.fencelog.coordinator.audit.invariants.Notes;
 import io.fencelog.coordinator.audit.invariants.Turn;
 import io.fencelog.coordinator.audit.invariants.Violation;
 import io.fencelog.coordinator.audit.invariants.Violation.Promise;
-import io.fencelog.coordinator.backup.BackupFolder;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.Records;
@@ -61,8 +60,7 @@ public final class Audit {
    * @param earlier links from earlier audits, through which the hash chain must pass
    */
   public static Report run(Source source, List<Link> earlier, Meter meter) {
-    SnapshotCheck snapshot =
-        source instanceof BackupFolder backup ? SnapshotCheck.of(backup) : SnapshotCheck.NONE;
+    SnapshotCheck snapshot = SnapshotCheck.of(source);
     try (Cursor log = source.log(0, meter);
         Cursor writes = source.read(Topic.WRITES);
         Cursor events = source.read(Topic.EVENTS);
@@ -158,10 +156,6 @@ public final class Audit {
           "the promise \"%s\" is broken at position %s".formatted(e.promise().words(), position),
           String.valueOf(e.getMessage()));
     }
-    if (step.contradictsSnapshot()) {
-      throw new Difference(
-          "the backup's snapshot is not the state that its log gives at offset " + record.offset());
-    }
   }
 
   static Turn turn(long position, LogRecord record, Decision decision) {
@@ -188,5 +182,6 @@ public final class Audit {
     chain.expectEnd();
     writes.expectEnd();
     events.expectEnd();
+    snapshot.expectEnd();
   }
 }

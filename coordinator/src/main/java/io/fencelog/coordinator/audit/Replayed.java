@@ -12,11 +12,8 @@ import org.jspecify.annotations.Nullable;
  * A record with all that the checks need of the replay, which has moved on by the time they run.
  *
  * @param genesis with the settings after the record, or null if the log has none yet
- * @param contradictsSnapshot whether a backup's snapshot is as of this record, and has another
- *     state
  */
-record Replayed(
-    LogRecord record, Decision decision, @Nullable Genesis genesis, boolean contradictsSnapshot) {
+record Replayed(LogRecord record, Decision decision, @Nullable Genesis genesis) {
   private static final int OBJECT_BYTES = 300;
 
   /** Applies the log's next record, if there is one. */
@@ -26,11 +23,8 @@ record Replayed(
       return null;
     }
     Decision decision = replay.apply(record);
-    return new Replayed(
-        record,
-        decision,
-        replay.genesis().orElse(null),
-        snapshot.contradicts(replay, record.offset()));
+    snapshot.compare(replay, record.offset());
+    return new Replayed(record, decision, replay.genesis().orElse(null));
   }
 
   /** A rough figure. A small record can read large values, or end many leases. */

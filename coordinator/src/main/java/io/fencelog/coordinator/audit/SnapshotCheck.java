@@ -1,42 +1,63 @@
 package io.fencelog.coordinator.audit;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.fencelog.avro.Genesis;
 import io.fencelog.coordinator.backup.BackupFolder;
 import io.fencelog.coordinator.log.Sha256;
 import io.fencelog.coordinator.replay.Replay;
-import io.fencelog.coordinator.rules.State;
-import io.fencelog.coordinator.rules.Table;
+import io.fencelog.coordinator.replay.Source;
 import io.fencelog.schemas.Codec;
-import io.fencelog.state.EndedLease;
-import io.fencelog.state.Entry;
-import io.fencelog.state.Lease;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.state.Memory;
+import io.fencelog.state.Progress;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Optional;
-import org.apache.avro.specific.SpecificRecordBase;
 
-/** Compares a backup's snapshot, which a restore would trust, with the replay from the genesis. */
+/**
+ * Compares a backup's snapshot with the replay from the genesis. A restore runs the rest of the log
+ * on the snapshot, so every row counts, and not only those that it carries over.
+ */
 final class SnapshotCheck {
-  static final SnapshotCheck NONE = new SnapshotCheck(-1, "");
+  private static final Codec<Memory> MEMORY =
+      new Codec<>(Memory.getClassSchema(), Memory::customEncode);
+  private static final String NO_ROWS = Sha256.hex(Sha256.start());
 
   private final long offset;
   private final String fingerprint;
+  private boolean matched;
 
   private SnapshotCheck(long offset, String fingerprint) {
     this.offset = offset;
     this.fingerprint = fingerprint;
+    matched = fingerprint.equals(NO_ROWS);
   }
 
-  static SnapshotCheck of(BackupFolder backup) {
+  /** Only a backup that is read alone has a snapshot to check. */
+  static SnapshotCheck of(Source source) {
+    if (!(source instanceof BackupFolder backup)) {
+      return new SnapshotCheck(-1, NO_ROWS);
+    }
     try (Replay snapshot = backup.fromSnapshot()) {
-      return new SnapshotCheck(snapshot.nextOffset() - 1, fingerprint(snapshot.state()));
+      return of(snapshot);
     }
   }
 
-  /** Called after each record. */
-  boolean contradicts(Replay replay, long applied) {
-    return applied == offset && !fingerprint.equals(fingerprint(replay.state()));
+  static SnapshotCheck of(Replay snapshot) {
+    return new SnapshotCheck(snapshot.nextOffset() - 1, fingerprint(snapshot));
+  }
+
+  /** Called after each record, on the replay's thread. */
+  void compare(Replay replay, long applied) {
+    if (applied == offset) {
+      matched = fingerprint.equals(fingerprint(replay));
+    }
+  }
+
+  /** Also fails if the snapshot is of an offset that the log does not have. */
+  void expectEnd() throws Difference {
+    if (!matched) {
+      throw new Difference(
+          "the backup's snapshot is not the state that its log gives at offset " + offset);
+    }
   }
 
   Optional<String> line() {
@@ -45,23 +66,24 @@ final class SnapshotCheck {
         : Optional.of("Snapshot: matches the replay at offset " + offset);
   }
 
-  /** Of what a restore carries over. Two replays may forget old requests at different moments. */
-  private static String fingerprint(State state) {
+  private static String fingerprint(Replay replay) {
+    long now = replay.progress().map(Progress::getLogTime).orElse(0L);
     MessageDigest digest = Sha256.start();
-    add(digest, state.genesis(), new Codec<>(Genesis.getClassSchema(), Genesis::customEncode));
-    add(digest, state.leases(), new Codec<>(Lease.getClassSchema(), Lease::customEncode));
-    add(digest, state.ended(), new Codec<>(EndedLease.getClassSchema(), EndedLease::customEncode));
-    add(digest, state.entries(), new Codec<>(Entry.getClassSchema(), Entry::customEncode));
+    var lengths = ByteBuffer.allocate(2 * Integer.BYTES);
+    replay.forEachRow(
+        (key, row) -> {
+          if (!mayBeForgotten(key, row, now)) {
+            digest.update(lengths.clear().putInt(key.length).putInt(row.length).flip());
+            digest.update(key);
+            digest.update(row);
+          }
+        });
     return Sha256.hex(digest);
   }
 
-  private static <T extends SpecificRecordBase> void add(
-      MessageDigest digest, Table<T> table, Codec<T> codec) {
-    table.forEach(
-        (key, row) -> {
-          digest.update((key + "\n").getBytes(UTF_8));
-          digest.update(codec.encode(row));
-        });
-    digest.update((byte) 0);
+  /** Old requests and tickets decide nothing, and two replays delete them at different moments. */
+  private static boolean mayBeForgotten(byte[] key, byte[] row, long now) {
+    return (key[0] == 'M' || key[0] == 'T')
+        && now - MEMORY.decode(row).getAt() > Protocol.RETRY_WINDOW_MS;
   }
 }

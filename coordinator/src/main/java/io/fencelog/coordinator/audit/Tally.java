@@ -3,6 +3,7 @@ package io.fencelog.coordinator.audit;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Reply;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.rules.Decision;
 import java.time.Instant;
@@ -29,18 +30,24 @@ final class Tally {
     }
     lastPosition = position;
     lastTime = appendTime;
-    for (Decision.Delivery delivery : decision.deliveries()) {
-      commands +=
-          delivery.reply().getRequestId() == null ? 0 : delivery.reply().getOutcomes().size();
-    }
     for (Write write : decision.writes()) {
       accepted++;
       inGrace += write.getInGrace() ? 1 : 0;
     }
+    boolean unread = false;
     for (Event event : decision.events()) {
       grants += event.getKind() == EventKind.GRANTED ? 1 : 0;
-      malformed += event.getKind() == EventKind.MALFORMED ? 1 : 0;
+      unread |= event.getKind() == EventKind.MALFORMED;
       fencedOff += isFencedOff(event) ? 1 : 0;
+    }
+    if (unread) {
+      malformed++;
+      return;
+    }
+    for (Decision.Delivery delivery : decision.deliveries()) {
+      Reply reply = delivery.reply();
+      commands +=
+          reply.getRequestId() == null || reply.getRepeat() ? 0 : reply.getOutcomes().size();
     }
   }
 

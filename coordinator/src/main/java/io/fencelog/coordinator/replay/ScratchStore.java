@@ -5,9 +5,10 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store for one replay, of any size, outside the heap. A replay looks rows up all the time and
- * needs nothing to survive it, so they are kept in hash tables, which cost far less than calls into
- * RocksDB. There is a table for each first byte of a key. No key is empty.
+ * A store for one replay. Its state may be far larger than the heap, which rules out Java's maps.
+ * It looks rows up all the time and needs nothing to survive it, so they are kept in hash tables in
+ * an {@link Arena}, which cost far less than calls into RocksDB. There is a table for each first
+ * byte of a key. No key is empty.
  *
  * <p>The price is that a scan passes over its whole table and sorts the keys in its range. It keeps
  * them until the range gains a key, so going on from where a scan stopped costs only a search.

@@ -1,13 +1,20 @@
 package io.fencelog.coordinator.audit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fencelog.avro.Request;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.RecordedLog;
 import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.coordinator.testing.Commands;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.WireSchema;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.apache.avro.Schema;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -30,6 +37,31 @@ class AuditTest {
             "Replayed 4 records of fencelog.commands: 2 writes and 4 events match.",
             "positions 0 to 3, from 2030-01-31T12:00:00Z to 2030-01-31T12:00:01.500Z",
             "5 commands, 1 grants, 2 writes accepted (1 in grace), 1 refused for their token");
+  }
+
+  @Test
+  void countsNeitherARetryNorAMalformedRecordAsACommand() {
+    log.askAs("r2", "", "write job value=first token=1");
+    log.append(new LogRecord(5, log.time, "junk".getBytes(UTF_8), Map.of(), new byte[] {1}));
+
+    assertThat(audit(true)).contains(" 5 commands,", " 1 malformed records");
+  }
+
+  /** The rules bind it, since a writer's defaults play no part in reading. */
+  @Test
+  void readsARequestWhoseSchemaHasAnInvalidDefault() {
+    String text = WireSchema.REQUEST.text().replaceFirst("\"default\": *false", "\"default\": 7");
+    assertThatThrownBy(() -> new Schema.Parser().parse(text)).hasMessageContaining("default");
+    var request = new Request(List.of(Commands.parse("acquire other holder=B")), "", false);
+    log.append(
+        new LogRecord(
+            4,
+            log.time,
+            "odd".getBytes(UTF_8),
+            Map.of(Protocol.SCHEMA_HEADER_PREFIX + 9, text.getBytes(UTF_8)),
+            WireSchema.REQUEST.codec().frame(9, request)));
+
+    assertThat(audit(true)).contains("2 grants");
   }
 
   @Test

@@ -27,6 +27,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each test takes an honest log, and changes it to what faulty rules would have made. */
 class InvariantsTest {
@@ -79,6 +81,32 @@ class InvariantsTest {
     decision(log.ask("acquire job holder=A")).events().clear();
 
     assertBreaks(Promise.ONE_HOLDER, "has no event");
+  }
+
+  @Test
+  void aTransferWithoutAGrant() {
+    log.ask("acquire job holder=A");
+    decision(log.ask("transfer job holder=B")).events().clear();
+
+    assertBreaks(Promise.ONE_HOLDER, "a grant of job that has no event");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"revoke y", "release y ticket=A", "release resources=x,y token=1"})
+  void anEndThatIsOnlyAcknowledged(String end) {
+    log.ask("acquire_all resources=x,y holder=A");
+    decision(log.ask(end)).events().removeIf(event -> event.getResource().equals("y"));
+
+    assertBreaks(Promise.ONE_HOLDER, "token 1 of y had ended, and it is still live");
+  }
+
+  @Test
+  void aTicketThatLeavesAnotherLeaseOfItsTokenRaisesNoAlarm() throws Violation {
+    log.ask("acquire x holder=A", "acquire y holder=B");
+    long release = log.ask("release resources=x,y ticket=A");
+
+    judge(log);
+    assertThat(decision(release).events()).extracting(Event::getResource).containsExactly("x");
   }
 
   @Test

@@ -5,14 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Reply;
-import io.fencelog.backup.KafkaRecord;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.compatibility.Released;
-import io.fencelog.coordinator.replay.Cursor;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.RecordedLog;
 import io.fencelog.coordinator.replay.Replay;
-import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.testing.Commands;
 import io.fencelog.coordinator.testing.MemoryLog;
@@ -46,19 +43,7 @@ class BackupCompatibilityTest {
     log.ask("revoke old", "write old token=5 value=late");
     log.ask("release old ticket=withdrawn");
 
-    Files.createDirectory(FOLDER);
-    var manifest = new Manifest("fencelog", "topic", log.committed, List.of());
-    for (Topic topic : Topic.values()) {
-      Path file = FOLDER.resolve(Part.name(Part.kindOf(topic), 0));
-      try (var writer = new PartWriter(file, KafkaRecord.getClassSchema());
-          Cursor records = log.read(topic)) {
-        for (LogRecord record = records.next(); record != null; record = records.next()) {
-          writer.append(record);
-        }
-        manifest = manifest.with(writer.sync());
-      }
-    }
-    manifest.with(new BackupFolder(FOLDER, manifest).writeSnapshot(Meter.NONE)).write(FOLDER);
+    SavedLog.write(log, Files.createDirectory(FOLDER));
   }
 
   @Test

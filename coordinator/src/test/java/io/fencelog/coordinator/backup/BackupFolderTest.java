@@ -4,16 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fencelog.backup.KafkaRecord;
 import io.fencelog.backup.StateRow;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.audit.Report;
 import io.fencelog.coordinator.log.OperatorException;
-import io.fencelog.coordinator.replay.Cursor;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.RecordedLog;
 import io.fencelog.coordinator.replay.Replay;
-import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.rules.LogRecord;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,9 +20,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BackupFolderTest {
   private static final String LOG_FILE = Part.name("commands", 0);
@@ -38,19 +38,7 @@ class BackupFolderTest {
   void save() {
     log.ask("acquire job holder=A", "write job value=x token=1");
     log.append(new LogRecord(2, log.time, null, Map.of("empty", new byte[0]), null));
-    manifest = new Manifest("fencelog", "topic", log.committed, List.of());
-    for (Topic topic : Topic.values()) {
-      Path file = folder.resolve(Part.name(Part.kindOf(topic), 0));
-      try (var writer = new PartWriter(file, KafkaRecord.getClassSchema());
-          Cursor records = log.read(topic)) {
-        for (LogRecord record = records.next(); record != null; record = records.next()) {
-          writer.append(record);
-        }
-        manifest = manifest.with(writer.sync());
-      }
-    }
-    manifest = manifest.with(new BackupFolder(folder, manifest).writeSnapshot(Meter.NONE));
-    manifest.write(folder);
+    manifest = SavedLog.write(log, folder);
   }
 
   private BackupFolder open() {
@@ -71,11 +59,36 @@ class BackupFolderTest {
     var other = new RecordedLog(0);
     other.ask("acquire job holder=A", "write job value=forged token=1");
     other.ask("tick");
+
+    assertSnapshotFails(other, key -> true);
+  }
+
+  @Test
+  void anOfflineAuditFindsASnapshotFromBeyondTheLog() {
+    log.ask("write job value=forged token=1");
+
+    assertSnapshotFails(log, key -> true);
+  }
+
+  /** Its progress, a schema's binding, its lease, its entry, and its memory of a request. */
+  @ParameterizedTest
+  @ValueSource(chars = {'P', 'B', 'L', 'E', 'M'})
+  void anOfflineAuditFindsASnapshotThatLacksATable(char letter) {
+    assertSnapshotFails(log, key -> key[0] != letter);
+  }
+
+  /** Audits the backup with some rows of the state after another log as its snapshot. */
+  private void assertSnapshotFails(RecordedLog other, Predicate<byte[]> keep) {
     try (var replay = new Replay();
         var writer =
             new PartWriter(folder.resolve(Part.name(Part.STATE, 2)), StateRow.getClassSchema())) {
       replay.catchUp(other, Meter.NONE);
-      replay.forEachRow(writer::append);
+      replay.forEachRow(
+          (key, row) -> {
+            if (keep.test(key)) {
+              writer.append(key, row);
+            }
+          });
       manifest.with(writer.sync()).write(folder);
     }
 

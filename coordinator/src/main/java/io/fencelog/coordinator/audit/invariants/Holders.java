@@ -96,12 +96,31 @@ final class Holders {
     save(resource, Latest.ended(lease.token()));
   }
 
-  boolean isLive(String resource, long token) {
-    return load(resource).isLive(token);
+  /** A client was told that this lease is over. */
+  void requireEnded(String resource, long token) throws Violation {
+    if (load(resource).isLive(token)) {
+      throw new Violation(
+          Promise.ONE_HOLDER,
+          "a client was told that token {0} of {1} had ended, and it is still live",
+          token,
+          resource);
+    }
+  }
+
+  /** Takes the terms that a client was told of a new lease, and says whether that is live. */
+  boolean confirmed(String resource, long token, Outcome told, long now) throws Violation {
+    Latest lease = load(resource);
+    if (lease.isLive(token)) {
+      renew(resource, lease, told, now);
+    }
+    return lease.isLive(token);
   }
 
   void renewed(String resource, Outcome renewal, long now) throws Violation {
-    Latest lease = load(resource);
+    renew(resource, load(resource), renewal, now);
+  }
+
+  private void renew(String resource, Latest lease, Outcome renewal, long now) throws Violation {
     if (!lease.isLive(renewal.getToken()) || now > lease.overAfter()) {
       throw new Violation(
           Promise.ONE_HOLDER,

@@ -34,13 +34,16 @@ public final class Invariants {
       EnumSet.of(
           OutcomeKind.GRANTED,
           OutcomeKind.RENEWED,
+          OutcomeKind.RELEASED,
+          OutcomeKind.REVOKED,
+          OutcomeKind.TRANSFERRED,
           OutcomeKind.WRITTEN,
           OutcomeKind.DELETED,
           OutcomeKind.APPLIED);
 
   /** A command that took effect, with its answer. */
   private record Done(Command command, Outcome outcome, String principal) {
-    /** What a grant or renewal covers: the resource that was chosen, or all that were named. */
+    /** What it covers: the resource that was chosen, or all that were named. */
     List<String> resources() {
       if (outcome.getResource() != null) {
         return List.of(outcome.getResource());
@@ -79,6 +82,7 @@ public final class Invariants {
 
     List<Done> changes = new ArrayList<>();
     List<Done> ofNewLeases = new ArrayList<>();
+    List<Done> ends = new ArrayList<>();
     for (Done done : effects(turn)) {
       Command command = done.command();
       switch (done.outcome().getKind()) {
@@ -93,6 +97,8 @@ public final class Invariants {
             }
           }
         }
+        case TRANSFERRED -> ofNewLeases.add(done);
+        case RELEASED, REVOKED -> ends.add(done);
         default -> restore(command);
       }
     }
@@ -103,12 +109,23 @@ public final class Invariants {
         requireGranted(turn, resource, done.outcome());
       }
     }
+    for (Done done : ends) {
+      requireEnded(done);
+    }
+  }
+
+  private void requireEnded(Done end) throws Violation {
+    // A ticket releases only its own of a list, and the others may have the same token.
+    if (end.command().getResources() == null || end.command().getTicket() == null) {
+      for (String resource : end.resources()) {
+        holders.requireEnded(resource, end.outcome().getToken());
+      }
+    }
   }
 
   private void requireGranted(Turn turn, String resource, Outcome told) throws Violation {
-    if (holders.isLive(resource, turn.position())) {
-      holders.renewed(resource, told, now);
-    } else if (turn.events().stream().noneMatch(event -> isGrant(event, resource))) {
+    if (!holders.confirmed(resource, turn.position(), told, now)
+        && turn.events().stream().noneMatch(event -> isGrant(event, resource))) {
       throw new Violation(
           Promise.ONE_HOLDER, "a client was told of a grant of {0} that has no event", resource);
     }

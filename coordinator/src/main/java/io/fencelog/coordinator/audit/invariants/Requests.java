@@ -45,12 +45,17 @@ final class Requests {
         throw new MalformedException("schema id " + id + " is not bound");
       }
       return codecs
-          .computeIfAbsent(
-              id, unused -> WireSchema.REQUEST.codec().writtenWith(new Schema.Parser().parse(text)))
+          .computeIfAbsent(id, unused -> codec(text))
           .unframe(requireNonNull(turn.value()));
     } catch (MalformedException e) {
       throw new Violation(
           Promise.ONCE, "a record took effect that is no request: {0}", e.getMessage());
     }
+  }
+
+  /** A writer's defaults play no part in reading, so a log may bind a schema with invalid ones. */
+  private static Codec<Request> codec(String text) {
+    Schema writer = new Schema.Parser().setValidateDefaults(false).parse(text);
+    return WireSchema.REQUEST.codec().writtenWith(writer);
   }
 }
