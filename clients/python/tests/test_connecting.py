@@ -6,6 +6,7 @@ import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler, TCPServer
 
 import httpx
 import pytest
@@ -63,6 +64,31 @@ def test_an_absent_coordinator_is_unavailable_and_named():
     url = f"http://127.0.0.1:{free_port()}"
     with Fencelog(url, timeout=1) as client, pytest.raises(UnavailableError, match=url):
         client.lease("r", wait=3600).acquire()
+
+
+@pytest.mark.parametrize(
+    ("scheme", "answer", "advice"),
+    [
+        ("http", b"\x15\x03\x03\x00\x02\x02\x50", "use https://"),  # A TLS alert.
+        ("https", b"HTTP/1.1 400 Bad Request\r\n\r\n", "use http://"),
+    ],
+)
+def test_the_wrong_scheme_is_named(scheme, answer, advice):
+    class Other(BaseRequestHandler):
+        def handle(self):
+            self.request.recv(65536)
+            self.request.sendall(answer)
+
+    with TCPServer(("127.0.0.1", 0), Other) as other:
+        threading.Thread(target=other.serve_forever, args=[0.05]).start()
+        try:
+            with (
+                Fencelog(f"{scheme}://127.0.0.1:{other.server_address[1]}", timeout=3) as client,
+                pytest.raises(UnavailableError, match=advice),
+            ):
+                client.read("r")
+        finally:
+            other.shutdown()
 
 
 def test_an_absent_broker_is_unavailable():

@@ -98,7 +98,7 @@ class HttpTransport:
                 ) from error
             self.trouble = (
                 f"cannot reach {self._where} ({str(error) or type(error).__name__});"
-                " check that a coordinator is running there"
+                f" {_advice(request.url, error)}"
             )
             return None
         if response.status_code in _PASSING_TROUBLE:
@@ -127,6 +127,15 @@ class HttpTransport:
             f"{self._where} does not answer as Fencelog does:"
             f" {response.request.url.path} gave status {response.status_code}"
         )
+
+
+def _advice(url: httpx.URL, error: Exception) -> str:
+    if url.scheme == "http" and isinstance(error, httpx.RemoteProtocolError):
+        return "if the server has TLS, use https://"
+    # OpenSSL's versions differ in what they call an answer that is not TLS.
+    if re.search("WRONG_VERSION_NUMBER|record layer failure", str(error)):
+        return "if the server has no TLS, use http://"
+    return "check that a coordinator is running there"
 
 
 def _parse(text: str) -> httpx.URL:

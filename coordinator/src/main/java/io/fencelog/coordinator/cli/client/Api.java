@@ -126,18 +126,22 @@ final class Api {
 
   /** Throws if trying again cannot help, and otherwise says what went wrong. */
   String explain(IOException e) {
-    if (e instanceof SSLException
-        && (e.getCause() instanceof CertificateException
-            || String.valueOf(e.getMessage()).contains("unrecognized SSL message"))) {
-      throw new Failure(
-          Exit.FAILED,
-          "no TLS connection to "
-              + server.url()
-              + ": "
-              + e.getMessage()
-              + "; for a private CA, set FENCELOG_CA_FILE");
+    String message = String.valueOf(e.getMessage());
+    if (e instanceof SSLException && e.getCause() instanceof CertificateException) {
+      throw noTls(message + "; for a private CA, set FENCELOG_CA_FILE");
     }
-    return e instanceof UnknownHostException ? "unknown host" : String.valueOf(e.getMessage());
+    if (e instanceof SSLException && message.contains("unrecognized SSL message")) {
+      throw noTls(message + "; if the server has no TLS, use http://");
+    }
+    // A TLS port hangs up on plain HTTP. So does a server that dies, so this is worth a retry.
+    if (server.url().startsWith("http:") && message.startsWith("Unexpected end of file")) {
+      return "it hung up; if the server has TLS, use https://";
+    }
+    return e instanceof UnknownHostException ? "unknown host" : message;
+  }
+
+  private Failure noTls(String why) {
+    return new Failure(Exit.FAILED, "no TLS connection to " + server.url() + ": " + why);
   }
 
   /** One call, with its retries. */

@@ -22,6 +22,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -135,6 +136,21 @@ class ApiTest {
   void givesUpAtTheTimeout() {
     assertFails(
         () -> api.post("write", new Json(), "id", Duration.ofMillis(300)), Exit.UNAVAILABLE, url);
+  }
+
+  @Test
+  void suggestsTheOtherScheme() throws IOException {
+    replies.add(new Reply(HANG_UP, ""));
+    var plain = new Server(url, Map.of()).open("/v1/write", Duration.ofMinutes(1));
+    plain.setRequestMethod("POST");
+
+    assertThatThrownBy(() -> api.read(plain, false))
+        .isInstanceOfSatisfying(
+            IOException.class, e -> assertThat(api.explain(e)).endsWith("use https://"));
+    assertFails(
+        () -> api.explain(new SSLException("Unsupported or unrecognized SSL message")),
+        Exit.FAILED,
+        "use http://");
   }
 
   @Test
