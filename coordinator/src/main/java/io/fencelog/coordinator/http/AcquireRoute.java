@@ -121,7 +121,7 @@ final class AcquireRoute implements Routes {
                     answer -> {
                       Decisions.check(context, command, answer);
                       CommandRoutes.describe(command, answer.outcome())
-                          .put("ticket", command.getTicket())
+                          .copy(answer.outcome(), "ticket")
                           .send(context);
                     }));
   }

@@ -181,6 +181,7 @@ final class Acquisition {
     grant.setKind(OutcomeKind.GRANTED);
     grant.setResource(resources.size() == 1 ? resources.get(0) : null);
     grant.setToken(token);
+    grant.setTicket(ticket);
     grant.setHolder(holder);
     grant.setRemainingMs(outcome.getRemainingMs());
     grant.setTtlMs(requireNonNullElse(outcome.getTtlMs(), outcome.getRemainingMs()));

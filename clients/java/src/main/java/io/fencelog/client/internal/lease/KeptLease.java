@@ -70,9 +70,9 @@ public final class KeptLease {
   }
 
   /**
-   * GRANTED (resource unless it is a set, token, holder, remainingMs, ttlMs, graceMs) or REFUSED; a
-   * wait that ran out is HELD. Fails with a {@link FencelogException} if there was no answer. To
-   * cancel, use {@link #release}.
+   * GRANTED (resource unless it is a set, token, ticket, holder, remainingMs, ttlMs, graceMs) or
+   * REFUSED; a wait that ran out is HELD. Fails with a {@link FencelogException} if there was no
+   * answer. To cancel, use {@link #release}.
    */
   public CompletableFuture<Answer> decision() {
     return decision;

@@ -51,7 +51,7 @@ final class Wait {
   }
 
   /**
-   * The pause is about a quarter of the time waited so far, so a short wait ends promptly and a
+   * The pause is up to a quarter of the time waited so far, so a short wait ends promptly and a
    * long one costs the log little.
    */
   long nextPollAt(long now) {

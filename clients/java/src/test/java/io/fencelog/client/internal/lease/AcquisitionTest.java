@@ -102,12 +102,15 @@ class AcquisitionTest {
   }
 
   @Test
-  void aWaiterThatMissedItsTurnQueuesAgain() {
-    queued(60_000)
-        .frozenUntil(15_000)
-        .at(15_000)
-        .answer(leaseEnded(Cause.UNCONFIRMED))
-        .saw("15000 RENEW t", "15000 ACQUIRE t+1");
+  void aWaiterThatMissedItsTurnQueuesAgainAndItsGrantNamesTheNewTicket() {
+    Story story =
+        queued(60_000)
+            .frozenUntil(15_000)
+            .at(15_000)
+            .answer(leaseEnded(Cause.UNCONFIRMED))
+            .saw("15000 RENEW t", "15000 ACQUIRE t+1")
+            .answer(lease(GRANTED, 9, 30_000, 30_000));
+    assertThat(story.decision.getTicket()).isEqualTo("t+1");
   }
 
   @Test

@@ -21,6 +21,7 @@ final class Story {
 
   final LeaseKeeper keeper;
   final List<Action.Send> sent = new ArrayList<>();
+  Outcome decision;
   private final List<String> lines = new ArrayList<>();
   private long now;
 
@@ -94,6 +95,7 @@ final class Story {
       return words(command.getKind(), command.getTicket(), command.getToken());
     } else if (action instanceof Action.Decided decided) {
       Outcome outcome = decided.answer().outcome();
+      decision = outcome;
       String about = decided.answer().refused() ? outcome.getResource() : null;
       return words(
           outcome.getKind(), outcome.getCode(), outcome.getCause(), outcome.getToken(), about);
