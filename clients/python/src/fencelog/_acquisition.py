@@ -82,7 +82,7 @@ async def _poll(session: Session, asking: Command, wait_ends: float) -> Tenure |
         now = monotonic()
         if outcome.get("code") not in ("HELD", "NOT_FOUND") or now >= wait_ends:
             break
-        pause = min(max((now - began) / 4, 0.01), 2.0) * uniform(0.75, 1.25)
+        pause = min(max((now - began) / 4, 0.01), 2.0) * uniform(0.5, 1.0)
         await asyncio.sleep(min(pause, wait_ends - now))
     if outcome["kind"] == "REFUSED":
         return outcome
