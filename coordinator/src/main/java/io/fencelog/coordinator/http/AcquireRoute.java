@@ -33,7 +33,8 @@ final class AcquireRoute implements Routes {
 
   private record Ticket(String principal, List<String> resources, String ticket) {}
 
-  private record Waiting(Line line, CompletableFuture<Answer> answer, boolean queues) {}
+  private record Waiting(
+      Line line, CompletableFuture<Answer> answer, boolean queues, boolean knowsTicket) {}
 
   /** The requests under one ticket. A retry may arrive before its forerunner is seen to be dead. */
   private static final class Attempts {
@@ -45,6 +46,7 @@ final class AcquireRoute implements Routes {
   private final Keepers keepers;
   private final Set<Waiting> waiting = ConcurrentHashMap.newKeySet();
   private final Map<Ticket, Attempts> attempts = new HashMap<>();
+  private volatile boolean stopped;
 
   AcquireRoute(Keepers keepers) {
     this.keepers = keepers;
@@ -66,14 +68,19 @@ final class AcquireRoute implements Routes {
     }
   }
 
-  /** Sends waiters away but leaves their places, which they can take up at another instance. */
   @Override
   public void stop() {
-    for (Waiting one : waiting) {
-      if (one.queues()) {
-        // Not a Problem, which would withdraw the acquire.
-        one.answer().completeExceptionally(new UnavailableException(Problem.STOPPING));
-      }
+    stopped = true;
+    waiting.forEach(AcquireRoute::sendAway);
+  }
+
+  /** A waiter that knows its ticket keeps its place, to take it up at another instance. */
+  private static void sendAway(Waiting one) {
+    if (one.queues()) {
+      // Only a Problem withdraws the acquire.
+      one.answer()
+          .completeExceptionally(
+              one.knowsTicket() ? new UnavailableException(Problem.STOPPING) : Problem.stopping());
     }
   }
 
@@ -86,7 +93,8 @@ final class AcquireRoute implements Routes {
       throw Problem.unavailable("this server has " + MAX_OPEN + " waiting callers; try another");
     }
     // A caller that knows its ticket can come back for a grant whose answer was lost.
-    boolean watched = waits || (command.getTicket() == null && key == null);
+    boolean knowsTicket = command.getTicket() != null || key != null;
+    boolean watched = waits || !knowsTicket;
     if (command.getTicket() == null) {
       command.setTicket(key != null ? key : UUID.randomUUID().toString());
     }
@@ -97,9 +105,12 @@ final class AcquireRoute implements Routes {
     var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());
     begin(ticket);
     KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
-    var one = new Waiting(new Line(context), lease.decision().copy(), waits);
+    var one = new Waiting(new Line(context), lease.decision().copy(), waits, knowsTicket);
     if (watched) {
       waiting.add(one);
+    }
+    if (stopped) {
+      sendAway(one);
     }
     Executor executor = Decisions.executor(context);
     context.future(

@@ -51,6 +51,9 @@ final class Feed<T extends SpecificRecordBase> implements AutoCloseable {
 
   void join(Subscriber subscriber) {
     subscribers.add(subscriber);
+    if (thread.isShutdown()) {
+      subscriber.end();
+    }
     keepReading();
   }
 

@@ -19,6 +19,7 @@ import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.webhook.Endpoint;
 import io.fencelog.coordinator.webhook.Webhook;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -60,7 +61,7 @@ public final class Service implements AutoCloseable {
     }
     closers.push(coordinator::close);
     var transport = KafkaTransport.start(clientProperties(cluster), cluster.namespace());
-    closers.push(transport::close);
+    closers.push(() -> finish(transport));
     bindings =
         new Bindings(
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
@@ -103,6 +104,15 @@ public final class Service implements AutoCloseable {
     properties.remove("group.instance.id");
     properties.put("fencelog.namespace", cluster.namespace().name());
     return properties;
+  }
+
+  /** A stopping server withdraws some acquires, and those releases should reach the log. */
+  private static void finish(KafkaTransport transport) {
+    try (transport) {
+      transport.awaitAnswers(Duration.ofSeconds(2));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   private void probe() {

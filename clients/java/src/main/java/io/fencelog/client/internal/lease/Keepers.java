@@ -52,7 +52,10 @@ public final class Keepers implements AutoCloseable {
     return start(acquire, call, false, new KeptLease.Observer() {});
   }
 
-  /** Stops the timer. Leases that were not released run out; the transport stays open. */
+  /**
+   * Stops the timer and takes up no more offers. What was not released runs out; the transport
+   * stays open.
+   */
   @Override
   public void close() {
     timer.shutdownNow();
@@ -67,7 +70,7 @@ public final class Keepers implements AutoCloseable {
   }
 
   private void notice(Outcome notice) {
-    if (notice.getResource() != null) {
+    if (notice.getResource() != null && !timer.isShutdown()) {
       byResource.getOrDefault(notice.getResource(), Set.of()).forEach(l -> l.notice(notice));
     }
   }

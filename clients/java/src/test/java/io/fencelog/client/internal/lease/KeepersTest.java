@@ -25,6 +25,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class KeepersTest {
   private static final Call CALL = new Call("alice", true, null, Duration.ofMinutes(1));
@@ -33,6 +35,7 @@ class KeepersTest {
   /** Lists what it is sent, and never answers. */
   private static final class Silent implements Transport {
     final List<CommandKind> sent = new ArrayList<>();
+    Consumer<Outcome> listener;
 
     @Override
     public CompletableFuture<Answer> send(Command command, Call call) {
@@ -41,7 +44,9 @@ class KeepersTest {
     }
 
     @Override
-    public void onNotice(Consumer<Outcome> listener) {}
+    public void onNotice(Consumer<Outcome> listener) {
+      this.listener = listener;
+    }
   }
 
   /**
@@ -124,6 +129,22 @@ class KeepersTest {
           .isCompletedWithValue(List.of(CommandKind.ACQUIRE, CommandKind.RELEASE));
       assertThat(locked).isCompletedWithValue(false);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anOfferIsTakenUpUnlessTheKeepersHaveClosed(boolean closed) {
+    var transport = new Silent();
+    var keepers = new Keepers(transport);
+    keepers.handOver(Story.acquire(60_000), CALL);
+    if (closed) {
+      keepers.close();
+    }
+
+    transport.listener.accept(Outcomes.notice(OutcomeKind.OFFERED, "r", "t", 9));
+
+    keepers.close();
+    assertThat(transport.sent.contains(CommandKind.RENEW)).isEqualTo(!closed);
   }
 
   @Test
