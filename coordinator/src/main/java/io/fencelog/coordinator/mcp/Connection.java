@@ -32,7 +32,8 @@ final class Connection implements McpServerTransportProvider {
 
   @Override
   public void setSessionFactory(McpServerSession.Factory factory) {
-    stdio.setSessionFactory(transport -> new Watched(factory.create(transport), transport));
+    stdio.setSessionFactory(
+        transport -> new Watched(factory.create(new SerialTransport(transport)), transport));
   }
 
   @Override
