@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fencelog.client.internal.lease.WholeWait;
 import io.fencelog.coordinator.cli.Exit;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -82,7 +83,7 @@ final class AcquireCommand extends ClientCommand {
   }
 
   private Json acquire(Api api, Wanted wanted, @Nullable String earlierTicket) {
-    long start = System.nanoTime();
+    var wholeWait = new WholeWait(options.wait);
     String id = requestId == null ? Api.newId() : requestId;
     String ticket = requireNonNullElse(earlierTicket, id);
     boolean resumed = earlierTicket != null;
@@ -99,7 +100,7 @@ final class AcquireCommand extends ClientCommand {
       String code = response.body().text("code", "");
       // Under the caller's own id, a second grant would break the promise of one effect.
       boolean again = resumed || (response.repeat() && requestId == null);
-      if (!again || !options.lostItsTicket(code, start)) {
+      if (!again || !wholeWait.lostItsTicket(code)) {
         if (saved != null && (!resumed || EMPTY_HANDED.contains(code))) {
           saved.delete();
         }
@@ -112,7 +113,7 @@ final class AcquireCommand extends ClientCommand {
       id = Api.newId();
       ticket = id;
       resumed = false;
-      wait = options.waitLeft(start);
+      wait = wholeWait.left();
     }
   }
 

@@ -92,20 +92,6 @@ final class AcquireOptions {
     return named.isEmpty() ? System.getProperty("user.name") + "@" + host() + suffix : named;
   }
 
-  /** What is left of the wait that began at this {@link System#nanoTime}. */
-  Duration waitLeft(long start) {
-    Duration left = wait.minusNanos(System.nanoTime() - start);
-    return left.isNegative() ? Duration.ZERO : left;
-  }
-
-  /**
-   * Whether a refusal of a retry may only mean that the server withdrew the ticket when the first
-   * try's connection broke. The caller never saw that grant, so a new ticket is in order.
-   */
-  boolean lostItsTicket(String code, long start) {
-    return code.equals("LEASE_ENDED") || (code.equals("HELD") && !waitLeft(start).isZero());
-  }
-
   private static String host() {
     try {
       // Asking the kernel saves a name look-up, which can take seconds.

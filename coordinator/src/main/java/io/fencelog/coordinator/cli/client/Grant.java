@@ -11,6 +11,7 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
+import io.fencelog.client.internal.lease.WholeWait;
 import io.fencelog.coordinator.cli.Exit;
 import java.time.Duration;
 import java.util.List;
@@ -25,8 +26,8 @@ record Grant(KeptLease lease, List<String> resources, long token, Duration grace
   static @Nullable Grant acquire(
       Keepers keepers, Call call, Wanted wanted, AcquireOptions options, Job job)
       throws InterruptedException {
-    long start = System.nanoTime();
-    for (Duration wait = options.wait; ; wait = options.waitLeft(start)) {
+    var wholeWait = new WholeWait(options.wait);
+    for (Duration wait = options.wait; ; wait = wholeWait.left()) {
       Command acquire = HttpCommands.acquire(wanted, options.terms, options.holder());
       // The ticket is never the request id: two runs with one id must not share a lease.
       acquire.setTicket(Api.newId());
@@ -43,9 +44,7 @@ record Grant(KeptLease lease, List<String> resources, long token, Duration grace
         return new Grant(lease, names, outcome.getToken(), Duration.ofMillis(outcome.getGraceMs()));
       }
       String code = String.valueOf(outcome.getCode());
-      if (!answer.repeat()
-          || call.idempotencyKey() != null
-          || !options.lostItsTicket(code, start)) {
+      if (!answer.repeat() || call.idempotencyKey() != null || !wholeWait.lostItsTicket(code)) {
         throw Failure.refused(
             new Json()
                 .with("code", code)
