@@ -40,7 +40,9 @@ final class AcquireRoute implements Routes {
   private static final class Attempts {
     final List<KeptLease> abandoned = new ArrayList<>();
     int open;
-    boolean granted;
+
+    /** A caller has the ticket's grant, or was sent elsewhere to go on waiting under it. */
+    boolean wanted;
   }
 
   private final Keepers keepers;
@@ -74,13 +76,17 @@ final class AcquireRoute implements Routes {
     waiting.forEach(AcquireRoute::sendAway);
   }
 
-  /** A waiter that knows its ticket keeps its place, to take it up at another instance. */
+  /**
+   * A waiter that knows its ticket keeps its place, to take it up at another instance. A caller
+   * that does not could never come back for a grant, so its acquire is withdrawn while there is
+   * time.
+   */
   private static void sendAway(Waiting one) {
-    if (one.queues()) {
+    if (!one.knowsTicket()) {
       // Only a Problem withdraws the acquire.
-      one.answer()
-          .completeExceptionally(
-              one.knowsTicket() ? new UnavailableException(Problem.STOPPING) : Problem.stopping());
+      one.answer().completeExceptionally(Problem.stopping());
+    } else if (one.queues()) {
+      one.answer().completeExceptionally(new UnavailableException(Problem.STOPPING));
     }
   }
 
@@ -122,7 +128,8 @@ final class AcquireRoute implements Routes {
                       boolean dead = watched && one.line().isDead();
                       one.line().giveBack(context);
                       boolean abandoned = dead || failure instanceof Problem;
-                      end(ticket, abandoned ? lease : null, answer != null && !answer.refused());
+                      boolean wanted = answer == null ? stopped : !answer.refused();
+                      end(ticket, abandoned ? lease : null, wanted);
                       if (dead) {
                         throw hungUp();
                       }
@@ -141,16 +148,16 @@ final class AcquireRoute implements Routes {
     attempts.computeIfAbsent(ticket, unused -> new Attempts()).open++;
   }
 
-  private synchronized void end(Ticket ticket, @Nullable KeptLease abandoned, boolean granted) {
+  private synchronized void end(Ticket ticket, @Nullable KeptLease abandoned, boolean wanted) {
     Attempts all = attempts.getOrDefault(ticket, new Attempts());
     if (abandoned != null) {
       all.abandoned.add(abandoned);
     } else {
-      all.granted |= granted;
+      all.wanted |= wanted;
     }
     if (--all.open <= 0) {
       attempts.remove(ticket);
-      if (!all.granted) {
+      if (!all.wanted) {
         for (KeptLease lease : all.abandoned) {
           // If this goes unanswered, the waiter lapses or the lease runs out.
           var unused = lease.release();

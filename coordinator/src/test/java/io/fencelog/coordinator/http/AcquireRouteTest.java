@@ -1,0 +1,73 @@
+package io.fencelog.coordinator.http;
+
+import static io.fencelog.avro.CommandKind.RELEASE;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.coordinator.testing.Http;
+import io.fencelog.coordinator.testing.ScriptedTransport;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a stop does to acquires that the log has yet to grant. */
+@Timeout(value = 2, unit = MINUTES)
+class AcquireRouteTest {
+  private static final String WAIT = "{'resource':'job','ticket':'mine','waitMs':600000}";
+
+  private final ScriptedTransport log = new ScriptedTransport();
+  @AutoClose private final Keepers keepers = new Keepers(log);
+  private final AcquireRoute route = new AcquireRoute(keepers);
+  private final HttpServer server = HttpServer.start(Listener.open("127.0.0.1", 0), List.of(route));
+  private final Http http = new Http(server.url());
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 600_000})
+  void oneWithoutATicketIsWithdrawn(int waitMs) throws Exception {
+    var open = http.postAsync("/v1/acquire", "{'resource':'job','waitMs':%s}", waitMs);
+    String ticket = log.nextAcquire().command().getTicket();
+
+    server.close();
+
+    open.join().refused(503, "UNAVAILABLE");
+    assertThat(log.tickets(RELEASE)).containsExactly(ticket);
+  }
+
+  @Test
+  void aWaiterWithATicketKeepsIt() throws Exception {
+    var open = http.postAsync("/v1/acquire", WAIT);
+    log.nextAcquire();
+
+    server.close();
+
+    open.join().refused(503, "UNAVAILABLE");
+    assertThat(log.tickets(RELEASE)).isEmpty();
+  }
+
+  @Test
+  void soDoesOneWhoseFirstConnectionBroke() throws Exception {
+    var broken = RawCall.acquire(server.url(), WAIT);
+    log.nextAcquire();
+    var retry = http.postAsync("/v1/acquire", WAIT);
+    log.nextAcquire();
+    broken.socket.shutdownOutput();
+    await()
+        .atMost(1, MINUTES)
+        .until(
+            () -> {
+              route.sweep();
+              return broken.socket.getInputStream().available() > 0;
+            });
+    assertThat(broken.response()).contains("the connection was closed");
+
+    server.close();
+
+    retry.join().refused(503, "UNAVAILABLE");
+    assertThat(log.tickets(RELEASE)).isEmpty();
+  }
+}
