@@ -3,6 +3,7 @@ package io.fencelog.coordinator.streams;
 import static java.util.Objects.requireNonNull;
 
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.OperatorException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -89,13 +90,7 @@ final class Clients implements KafkaClientSupplier {
         // The partition stays paused until the task starts and says where to read.
         e.partitions().forEach(partition -> seek(partition, 0));
       } catch (OffsetOutOfRangeException e) {
-        long offset = e.offsetOutOfRangePartitions().getOrDefault(log, 0L);
-        guard.checkTopics();
-        if (e instanceof LogTruncationException
-            || offset >= beginningOffsets(List.of(log)).getOrDefault(log, 0L)) {
-          throw guard.condemn("has lost records that were already decided, up to offset " + offset);
-        }
-        throw guard.untrusted("no longer has offset " + offset + ", where the state leaves off");
+        throw missingRecords(e);
       }
       boolean before = assigned;
       assigned = assignment().contains(log);
@@ -103,6 +98,26 @@ final class Clients implements KafkaClientSupplier {
         abortPredecessor();
       }
       return records;
+    }
+
+    /** Kafka Streams asks this before a commit, so it may be the first to meet a truncation. */
+    @Override
+    public long position(TopicPartition partition) {
+      try {
+        return super.position(partition);
+      } catch (OffsetOutOfRangeException e) {
+        throw missingRecords(e);
+      }
+    }
+
+    private OperatorException missingRecords(OffsetOutOfRangeException e) {
+      long offset = e.offsetOutOfRangePartitions().getOrDefault(log, 0L);
+      guard.checkTopics();
+      if (e instanceof LogTruncationException
+          || offset >= beginningOffsets(List.of(log)).getOrDefault(log, 0L)) {
+        return guard.condemn("has lost records that were already decided, up to offset " + offset);
+      }
+      return guard.untrusted("no longer has offset " + offset + ", where the state leaves off");
     }
   }
 

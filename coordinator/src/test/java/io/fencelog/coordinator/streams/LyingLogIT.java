@@ -9,14 +9,21 @@ import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way in which a log can stop being the one that issued the tokens. */
 class LyingLogIT {
@@ -98,6 +105,28 @@ class LyingLogIT {
       recreate(cluster.changelog());
       assertStops(coordinator, "rebuild the state from the log");
     }
+  }
+
+  /** Kafka reports a truncation once, to whichever of these calls comes first. */
+  @ParameterizedTest
+  @ValueSource(strings = {"poll", "position"})
+  void shorterThanWhatWasRead(String call) {
+    startAndGrant().close();
+    var log = new TopicPartition(commands, 0);
+    var clients = new Clients(cluster, admin, new LogGuard(cluster, admin));
+    try (var consumer = clients.getConsumer(cluster.properties())) {
+      consumer.assign(List.of(log));
+      long end = consumer.endOffsets(List.of(log)).get(log);
+      // A position with a leader epoch is checked against the broker, as after an election.
+      consumer.seek(log, new OffsetAndMetadata(end + 10, Optional.of(0), ""));
+
+      ThrowingCallable meetsIt =
+          call.equals("poll")
+              ? () -> consumer.poll(Duration.ofMinutes(1))
+              : () -> consumer.position(log);
+      assertThatThrownBy(meetsIt).hasMessageContaining("has lost records");
+    }
+    assertStaysStopped(cluster, stateDir, "has lost records");
   }
 
   private void recreate(String topic) {
