@@ -18,6 +18,9 @@
   <logger name="org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime"
           level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
 
+  <!-- It announces a shutdown at each failure. The coordinator says what really follows. -->
+  <logger name="org.apache.kafka.streams.KafkaStreams" level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
+
   <!-- Kafka warns of much that it mends by itself, such as each attempt to reconnect. -->
   <root level="${FENCELOG_LIBRARY_LOG:-ERROR}">
     <appender-ref ref="stderr"/>

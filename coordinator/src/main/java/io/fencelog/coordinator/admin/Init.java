@@ -5,6 +5,7 @@ import io.fencelog.avro.Limits;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.log.TopicIds;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.RuleVersion;
 import io.fencelog.schemas.Namespace;
@@ -121,7 +122,7 @@ public final class Init {
       }
       Optional<Genesis> genesis = GenesisRecord.find(log);
       if (genesis.isPresent()
-          && !genesis.get().getTopicId().equals(commands.topicId().toString())) {
+          && !TopicIds.same(genesis.get().getTopicId(), commands.topicId().toString())) {
         throw new OperatorException(
             "%s is a copy of another log, whose offsets it may not share: use `fencelog restore`"
                 .formatted(commands.name()));

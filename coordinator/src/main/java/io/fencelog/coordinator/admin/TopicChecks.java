@@ -1,12 +1,14 @@
 package io.fencelog.coordinator.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fencelog.coordinator.admin.Finding.Level;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.AlterConfigsOptions;
@@ -22,6 +24,11 @@ public final class TopicChecks {
   private final Cluster cluster;
   private final Admin admin;
 
+  // What unsafeSetting last saw, and what it made of that.
+  private List<String> suspects = List.of();
+  private List<String> unconfirmed = List.of();
+  private Optional<String> verdict = Optional.empty();
+
   public TopicChecks(Cluster cluster, Admin admin) {
     this.cluster = cluster;
     this.admin = admin;
@@ -33,21 +40,79 @@ public final class TopicChecks {
    * @throws OperatorException if a setting would break a promise
    */
   public void requireSafe() {
-    for (Finding finding : findings()) {
-      if (finding.level() == Level.UNSAFE) {
-        throw new OperatorException(finding.text() + ": " + finding.fix());
+    Optional<String> unsafe = firstUnsafe();
+    if (unsafe.isPresent()) {
+      throw new OperatorException(unsafe.get());
+    }
+  }
+
+  /**
+   * A setting that would break a promise, with its fix. This is cheap enough to call often: it
+   * takes one request, unless a setting that matters has changed since the last call.
+   */
+  public synchronized Optional<String> unsafeSetting() {
+    List<String> found = suspectSettings();
+    if (!found.equals(suspects)) {
+      verdict = found.isEmpty() ? Optional.empty() : firstUnsafe();
+      // Brokers learn of a change one by one, so the full check may have asked one that lags.
+      boolean settled = verdict.isPresent() || found.equals(unconfirmed);
+      suspects = settled ? found : List.of();
+      unconfirmed = found;
+    }
+    return verdict;
+  }
+
+  /** The settings that would be unsafe on some cluster. Those that cannot be read count as safe. */
+  private List<String> suspectSettings() {
+    List<TopicPlan> plans = plans(TopicPlan.SAFE_REPLICAS);
+    var answers =
+        admin.describeConfigs(plans.stream().map(TopicChecks::resource).toList()).values();
+    List<String> found = new ArrayList<>();
+    for (TopicPlan plan : plans) {
+      try {
+        Config actual = cluster.await(requireNonNull(answers.get(resource(plan))));
+        plan.settings()
+            .forEach(
+                (name, wanted) -> {
+                  ConfigEntry entry = actual.get(name);
+                  if (entry != null
+                      && entry.value() != null
+                      && !isAsGood(name, entry.value(), wanted)
+                      && harm(plan.name(), name, TopicPlan.SAFE_REPLICAS).level() == Level.UNSAFE) {
+                    found.add(plan.name() + " " + name + "=" + entry.value());
+                  }
+                });
+      } catch (OperatorException e) {
+        if (!(e.getCause() instanceof AuthorizationException)) {
+          throw e;
+        }
       }
     }
+    return found;
+  }
+
+  private Optional<String> firstUnsafe() {
+    return findings().stream()
+        .filter(finding -> finding.level() == Level.UNSAFE)
+        .map(finding -> finding.text() + ": " + finding.fix())
+        .findFirst();
+  }
+
+  private List<TopicPlan> plans(int replicas) {
+    List<TopicPlan> plans = new ArrayList<>(TopicPlan.of(cluster.namespace(), replicas));
+    plans.add(TopicPlan.changelog(cluster, replicas));
+    return plans;
+  }
+
+  private static ConfigResource resource(TopicPlan plan) {
+    return new ConfigResource(ConfigResource.Type.TOPIC, plan.name());
   }
 
   List<Finding> findings() {
     var log = cluster.require(admin, cluster.namespace().commands());
     int replicas = log.partitions().get(0).replicas().size();
-    List<TopicPlan> plans = new ArrayList<>(TopicPlan.of(cluster.namespace(), replicas));
-    plans.add(TopicPlan.changelog(cluster, replicas));
-
     List<Finding> all = new ArrayList<>();
-    for (TopicPlan plan : plans) {
+    for (TopicPlan plan : plans(replicas)) {
       var topic = cluster.describe(admin, plan.name());
       if (topic.isPresent()) {
         List<Finding> found = layout(plan, topic.get());
@@ -98,7 +163,7 @@ public final class TopicChecks {
   }
 
   private List<Finding> settings(TopicPlan plan, int replicas) {
-    var topic = new ConfigResource(ConfigResource.Type.TOPIC, plan.name());
+    var topic = resource(plan);
     Config actual;
     try {
       actual = new Topics(cluster, admin).settings(plan.name());
@@ -112,22 +177,21 @@ public final class TopicChecks {
               "the settings of " + plan.name() + " cannot be checked",
               "allow DescribeConfigs on it"));
     }
-    var planned = new TreeMap<>(plan.preferred());
-    planned.putAll(plan.required());
     List<Finding> found = new ArrayList<>();
-    planned.forEach(
-        (name, wanted) -> {
-          ConfigEntry entry = actual.get(name);
-          if (entry == null || entry.value() == null) {
-            found.add(
-                new Finding(
-                    Level.MANAGED,
-                    "this service hides %s of %s".formatted(name, plan.name()),
-                    "ask its provider whether it is as safe as " + wanted));
-          } else if (!isAsGood(name, entry.value(), wanted)) {
-            found.add(difference(topic, entry, wanted, replicas));
-          }
-        });
+    plan.settings()
+        .forEach(
+            (name, wanted) -> {
+              ConfigEntry entry = actual.get(name);
+              if (entry == null || entry.value() == null) {
+                found.add(
+                    new Finding(
+                        Level.MANAGED,
+                        "this service hides %s of %s".formatted(name, plan.name()),
+                        "ask its provider whether it is as safe as " + wanted));
+              } else if (!isAsGood(name, entry.value(), wanted)) {
+                found.add(difference(topic, entry, wanted, replicas));
+              }
+            });
     return found;
   }
 
@@ -143,6 +207,9 @@ public final class TopicChecks {
     Harm harm = harm(topic.name(), entry.name(), replicas);
     String text =
         "%s has %s=%s, so %s".formatted(topic.name(), entry.name(), entry.value(), harm.text());
+    if (harm.level() == Level.OK) {
+      return Finding.ok(text);
+    }
     if (entry.isReadOnly() || isRefused(topic, entry.name(), wanted)) {
       // What goes wrong only in a failure is the provider's to prevent. The rest is certain.
       boolean certain =
@@ -171,7 +238,7 @@ public final class TopicChecks {
       case "retention.ms", "retention.bytes" ->
           log
               ? new Harm(Level.UNSAFE, "Kafka drops records that are needed")
-              : new Harm(Level.WARNING, "consumers and the audit will miss old records");
+              : new Harm(Level.OK, "consumers and the audit see only the records that are left");
       case "message.timestamp.type" ->
           new Harm(Level.UNSAFE, "clients' clocks would decide when leases expire");
       case "unclean.leader.election.enable" ->

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.kafka.clients.admin.NewTopic;
 
 /**
@@ -26,7 +27,8 @@ record TopicPlan(
 
   /** The commands topic is last, so that no coordinator starts on half a namespace. */
   static List<TopicPlan> of(Namespace namespace, int replicas) {
-    var kept = Map.of("cleanup.policy", "delete", "retention.ms", "-1", "retention.bytes", "-1");
+    var uncompacted = Map.of("cleanup.policy", "delete");
+    var kept = Map.of("retention.ms", "-1", "retention.bytes", "-1");
     var durable = durable(replicas);
     var fleeting =
         Map.of(
@@ -37,14 +39,13 @@ record TopicPlan(
             "flush.messages", String.valueOf(Long.MAX_VALUE),
             "max.message.bytes", MAX_MESSAGE_BYTES);
     return List.of(
-        new TopicPlan(
-            namespace.replies(), REPLY_PARTITIONS, Map.of("cleanup.policy", "delete"), fleeting),
-        new TopicPlan(namespace.writes(), 1, kept, durable),
-        new TopicPlan(namespace.events(), 1, kept, durable),
+        new TopicPlan(namespace.replies(), REPLY_PARTITIONS, uncompacted, fleeting),
+        new TopicPlan(namespace.writes(), 1, uncompacted, both(kept, durable)),
+        new TopicPlan(namespace.events(), 1, uncompacted, both(kept, durable)),
         new TopicPlan(
             namespace.commands(),
             1,
-            both(kept, Map.of("message.timestamp.type", "LogAppendTime")),
+            both(both(uncompacted, kept), Map.of("message.timestamp.type", "LogAppendTime")),
             both(durable, Map.of("flush.messages", "1"))));
   }
 
@@ -62,6 +63,11 @@ record TopicPlan(
         "false",
         "max.message.bytes",
         MAX_MESSAGE_BYTES);
+  }
+
+  /** All of the settings, in the order of their names. */
+  Map<String, String> settings() {
+    return new TreeMap<>(both(preferred, required));
   }
 
   /** This topic with its required settings and {@code extra}. */

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.backup;
 import io.fencelog.backup.StateRow;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.log.TopicIds;
 import io.fencelog.coordinator.replay.Cursor;
 import io.fencelog.coordinator.replay.KafkaSource;
 import io.fencelog.coordinator.replay.Meter;
@@ -76,7 +77,7 @@ public final class BackupFolder implements Source {
           "%s is a backup of namespace %s, not of %s"
               .formatted(path, namespace(), kafka.namespace()));
     }
-    if (!manifest.topicId().equals(kafka.topicId())) {
+    if (!TopicIds.same(manifest.topicId(), kafka.topicId())) {
       throw new OperatorException(
           ("%s is a backup of another log: its topic id is %s, and that of %s is %s."
                   + " Each log, a restored one too, needs a folder of its own")

@@ -53,7 +53,7 @@ final class Backlog implements AutoCloseable {
             catchUp(subscriber, feed);
           } else {
             Chunk page =
-                view.<Chunk>readBetweenSteps(
+                view.<Chunk>read(
                         state -> Snapshot.page(state, subscriber.point(), subscriber.scope()))
                     .orElse(null);
             if (page == null) {

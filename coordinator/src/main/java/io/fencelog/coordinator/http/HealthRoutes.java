@@ -51,6 +51,9 @@ final class HealthRoutes implements Routes {
     if (!vitals.kafkaUp()) {
       return "Kafka is out of reach";
     }
+    if (vitals.unsafe().isPresent()) {
+      return vitals.unsafe().get();
+    }
     if (vitals.openTransactionAt().isPresent()) {
       return "a transaction is open on %s at offset %d; `fencelog doctor` names its producer"
           .formatted(cluster.namespace().commands(), vitals.openTransactionAt().getAsLong());

@@ -27,6 +27,7 @@ public final class Metrics implements AutoCloseable {
   private final Supplier<Vitals> vitals;
   private final StepMeters steps;
   private final Counter droppedReplies;
+  private final Counter foldersSetAside;
 
   public Metrics(Namespace namespace, Supplier<Vitals> vitals) {
     this.vitals = vitals;
@@ -36,6 +37,14 @@ public final class Metrics implements AutoCloseable {
         Counter.builder("fencelog.replies.dropped")
             .description("Replies and notices that Kafka did not take")
             .register(registry);
+    foldersSetAside =
+        Counter.builder("fencelog.state.reloads")
+            .description("Times that the state folder was set aside and loaded anew")
+            .register(registry);
+    flag(
+        "fencelog.log.unsafe",
+        "1 if nothing is decided because of a topic setting or a record's timestamp",
+        now -> now.unsafe().isPresent());
     flag("fencelog.active", "1 if this coordinator decides", Vitals::active);
     flag("fencelog.standby", "1 if it keeps a copy of the state for another", Vitals::standby);
     flag("fencelog.kafka.up", "1 if the broker that leads the log answers", Vitals::kafkaUp);
@@ -72,6 +81,10 @@ public final class Metrics implements AutoCloseable {
 
   public void replyDropped() {
     droppedReplies.increment();
+  }
+
+  public void stateSetAside() {
+    foldersSetAside.increment();
   }
 
   public Vitals vitals() {

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.metrics;
 
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -10,6 +11,7 @@ import java.util.OptionalLong;
  * @param restoring whether it has been chosen, and must load those before it decides
  * @param lagRecords the records of the log that it has yet to decide, if it is active
  * @param openTransactionAt the offset at which a producer's transaction holds up the log
+ * @param unsafe why it would be unsafe to decide, and what to do about it
  */
 public record Vitals(
     boolean active,
@@ -18,4 +20,5 @@ public record Vitals(
     long restoreRemaining,
     boolean kafkaUp,
     long lagRecords,
-    OptionalLong openTransactionAt) {}
+    OptionalLong openTransactionAt,
+    Optional<String> unsafe) {}

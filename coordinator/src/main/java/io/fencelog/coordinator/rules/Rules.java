@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Rules {
   /** The most that one record moves the clock, and so the most that an outage costs a lease. */
-  static final long MAX_CLOCK_STEP_MS = 3_000;
+  public static final long MAX_CLOCK_STEP_MS = 3_000;
 
   /**
    * How many resources a record settles, plus one for each of its commands. It decides which token
@@ -122,13 +122,17 @@ public final class Rules {
     if (genesis == null || progress == null) {
       adoptGenesis(record);
     } else {
-      long elapsed = record.appendTime() - progress.getAppendTime();
-      now = progress.getLogTime() + Math.max(0, Math.min(elapsed, MAX_CLOCK_STEP_MS));
+      now = progress.getLogTime() + clockStep(progress.getAppendTime(), record.appendTime());
       decision = decide(record, genesis, now);
     }
     progress = new Progress(record.offset(), record.appendTime(), record.checksum(), now);
     state.progress().put(State.ONLY, progress);
     return decision;
+  }
+
+  /** How far a record moves the log's clock, given its timestamp and its predecessor's. */
+  public static long clockStep(long previousAppendTime, long appendTime) {
+    return Math.max(0, Math.min(appendTime - previousAppendTime, MAX_CLOCK_STEP_MS));
   }
 
   /** Nothing counts until a valid genesis, so anything else leaves no trace. */

@@ -10,7 +10,6 @@ import io.fencelog.state.Memory;
 import io.fencelog.state.Progress;
 import io.fencelog.state.Restore;
 import io.fencelog.state.Waiter;
-import java.util.Arrays;
 import java.util.Optional;
 
 /**
@@ -81,9 +80,11 @@ public record State(
 
   /** The progress in a raw row, if it is that row. It is the last that each step writes. */
   public static Optional<Progress> progressIn(byte[] key, byte[] value) {
-    return Arrays.equals(key, new byte[] {'P'})
-        ? Optional.of(PROGRESS.decode(value))
-        : Optional.empty();
+    return isProgress(key) ? Optional.of(PROGRESS.decode(value)) : Optional.empty();
+  }
+
+  public static boolean isProgress(byte[] key) {
+    return key.length == 1 && key[0] == 'P';
   }
 
   /** The key made of two names. */

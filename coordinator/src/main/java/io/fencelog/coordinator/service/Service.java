@@ -15,6 +15,7 @@ import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.registry.Bindings;
 import io.fencelog.coordinator.registry.RegistryRoutes;
 import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.coordinator.streams.ProducerTimestamps;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.webhook.Endpoint;
 import io.fencelog.coordinator.webhook.Webhook;
@@ -102,6 +103,7 @@ public final class Service implements AutoCloseable {
   public static Map<String, Object> clientProperties(Cluster cluster) {
     var properties = new HashMap<>(cluster.properties());
     properties.remove("group.instance.id");
+    properties.remove(ProducerTimestamps.ACCEPT_PROPERTY);
     properties.put("fencelog.namespace", cluster.namespace().name());
     return properties;
   }

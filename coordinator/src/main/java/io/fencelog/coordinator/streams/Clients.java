@@ -9,52 +9,74 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTransactionsOptions;
 import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.streams.KafkaClientSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The clients that Kafka Streams runs on. They are the stock ones, but for three things about the
- * consumer of the log: the state says where it starts, never the group's offsets, which expire and
- * can be reset; it does not skip over a truncation; and when it takes over it ends its
- * predecessor's open transaction.
+ * The clients that Kafka Streams runs on. They are the stock ones, except for the consumer of the
+ * log:
+ *
+ * <ul>
+ *   <li>The state says where it starts, and not the group's offsets, which expire and can be reset.
+ *   <li>It does not skip over a truncation, and hands over no record that the gate holds back.
+ *   <li>When it takes over, it ends its predecessor's open transaction.
+ *   <li>After a failure of the state folder it leaves the group, which Kafka Streams would not do.
+ * </ul>
  */
 final class Clients implements KafkaClientSupplier {
   private static final Logger LOG = LoggerFactory.getLogger(Clients.class);
 
+  /** How long to wait before a record that was held back is fetched again. */
+  private static final long HELD_PAUSE_MS = 100;
+
   private final Cluster cluster;
   private final Admin admin;
   private final LogGuard guard;
+  private final DecisionGate gate;
+  private final BooleanSupplier folderFailed;
   private final TopicPartition log;
   private final Set<Object> ownTransactionalIds = ConcurrentHashMap.newKeySet();
   private volatile @Nullable LogConsumer consumer;
 
-  Clients(Cluster cluster, Admin admin, LogGuard guard) {
+  Clients(
+      Cluster cluster,
+      Admin admin,
+      LogGuard guard,
+      DecisionGate gate,
+      BooleanSupplier folderFailed) {
     this.cluster = cluster;
     this.admin = admin;
     this.guard = guard;
+    this.gate = gate;
+    this.folderFailed = folderFailed;
     this.log = new TopicPartition(cluster.namespace().commands(), 0);
   }
 
@@ -63,15 +85,10 @@ final class Clients implements KafkaClientSupplier {
     requireNonNull(consumer).seek(log, offset);
   }
 
-  /** As {@link #readLogFrom}. The group's offset decides nothing, so 0 will do if it is unknown. */
-  long committedOffset() {
-    try {
-      var committed =
-          requireNonNull(consumer).committed(Set.of(log), Duration.ofSeconds(10)).get(log);
-      return committed == null ? 0 : committed.offset();
-    } catch (TimeoutException e) {
-      return 0;
-    }
+  /** The group's offset, if it has one. Only for the processing thread, while its task starts. */
+  OptionalLong committedOffset() {
+    var committed = requireNonNull(consumer).committed(Set.of(log)).get(log);
+    return committed == null ? OptionalLong.empty() : OptionalLong.of(committed.offset());
   }
 
   private final class LogConsumer extends KafkaConsumer<byte[], byte[]> {
@@ -97,7 +114,33 @@ final class Clients implements KafkaClientSupplier {
       if (assigned && !before) {
         abortPredecessor();
       }
+      return admitted(records);
+    }
+
+    /** Cuts the records off at the first that the gate holds back, and goes back to that one. */
+    private ConsumerRecords<byte[], byte[]> admitted(ConsumerRecords<byte[], byte[]> records) {
+      var fetched = records.records(log);
+      for (int i = 0; i < fetched.size(); i++) {
+        var record = fetched.get(i);
+        if (!gate.admits(record)) {
+          var next = new OffsetAndMetadata(record.offset(), record.leaderEpoch(), "");
+          seek(log, next);
+          if (i > 0) {
+            return new ConsumerRecords<>(Map.of(log, fetched.subList(0, i)), Map.of(log, next));
+          }
+          Utils.sleep(HELD_PAUSE_MS);
+          return ConsumerRecords.empty();
+        }
+      }
       return records;
+    }
+
+    @Override
+    public void close(CloseOptions options) {
+      super.close(
+          folderFailed.getAsBoolean()
+              ? options.withGroupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP)
+              : options);
     }
 
     /** Kafka Streams asks this before a commit, so it may be the first to meet a truncation. */

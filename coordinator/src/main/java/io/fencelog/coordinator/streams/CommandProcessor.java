@@ -17,18 +17,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.serialization.Serdes;
-import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.processor.StreamPartitioner;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
-import org.apache.kafka.streams.processor.internals.ProcessorRecordContext;
-import org.apache.kafka.streams.state.KeyValueStore;
-import org.apache.kafka.streams.state.Stores;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,8 +52,9 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
    */
   record Parts(
       Cluster cluster,
+      Admin admin,
       LogGuard guard,
-      Clients clients,
+      DecisionGate gate,
       Replies replies,
       Ticker ticker,
       SchemaBinder binder,
@@ -68,7 +65,9 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       Object stepLock) {}
 
   private final Parts parts;
+  private final Clients clients;
   private ProcessorContext<byte[], byte[]> context;
+  private StreamsStore state;
   private Store store;
   private Rules rules;
   private Commits commits;
@@ -79,24 +78,19 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
 
   private boolean genesisChecked;
 
-  private CommandProcessor(Parts parts) {
+  private CommandProcessor(Parts parts, Clients clients) {
     this.parts = parts;
+    this.clients = clients;
   }
 
-  static Topology topology(Parts parts) {
+  static Topology topology(Parts parts, Clients clients, StateFolder folder) {
     var namespace = parts.cluster().namespace();
     var in = new ByteArrayDeserializer();
     var out = new ByteArraySerializer();
     return new Topology()
         .addSource("commands", in, in, namespace.commands())
-        .addProcessor("rules", () -> new CommandProcessor(parts), "commands")
-        .addStateStore(
-            Stores.keyValueStoreBuilder(
-                    Stores.persistentKeyValueStore(StreamsStore.NAME),
-                    Serdes.Bytes(),
-                    Serdes.ByteArray())
-                .withCachingEnabled(),
-            "rules")
+        .addProcessor("rules", () -> new CommandProcessor(parts, clients), "commands")
+        .addStateStore(new StreamsStore.Builder(folder), "rules")
         .addSink(WRITES, namespace.writes(), out, out, FIRST_PARTITION, "rules")
         .addSink(EVENTS, namespace.events(), out, out, FIRST_PARTITION, "rules");
   }
@@ -108,32 +102,31 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     }
     this.context = context;
     commits = new Commits(context, parts.cluster());
-    KeyValueStore<Bytes, byte[]> state = context.getStateStore(StreamsStore.NAME);
-    store = new StreamsStore(() -> state);
+    state = context.getStateStore(StreamsStore.NAME);
+    state.replica().verifyBeforeDeciding(parts.guard()::lastChange);
+    store = state.replica().store();
     rules = new Rules(store, parts.meters());
     unverified = rules.progress().orElse(null);
     parts.guard().checkState(store, unverified == null);
     genesisChecked = false;
     rules.genesis().ifPresent(parts.guard()::checkGenesis);
     publishedThrough =
-        unverified == null ? Published.find(parts.cluster(), parts.guard()) : Published.load(store);
+        unverified == null
+            ? new OutputWatermark(parts.cluster(), parts.admin(), clients).find()
+            : OutputWatermark.load(store);
     if (unverified == null && publishedThrough >= 0) {
       // Renewals publish nothing, so only the group knows of those since the last event.
-      parts.reported().accumulateAndGet(parts.clients().committedOffset() - 1, Math::max);
+      parts.reported().accumulateAndGet(clients.committedOffset().orElse(0) - 1, Math::max);
     }
     long offset = unverified == null ? 0 : unverified.getOffset();
-    parts.clients().readLogFrom(offset);
+    parts.gate().resumeAfter(unverified == null ? -1 : offset);
+    clients.readLogFrom(offset);
     parts.role().activate(offset, rules.census());
   }
 
   @Override
   public void process(Record<byte[], byte[]> next) {
-    var source = (ProcessorRecordContext) context.recordMetadata().orElseThrow();
-    // Kafka Streams would keep the whole request beside each row that it puts into the cache, for a
-    // dead-letter queue, and would not count it against the cache's size. Only this internal class
-    // can prevent that.
-    source.freeRawRecord();
-    long offset = source.offset();
+    long offset = context.recordMetadata().orElseThrow().offset();
     var record =
         new LogRecord(
             offset, next.timestamp(), next.key(), Records.headers(next.headers()), next.value());
@@ -147,10 +140,14 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       unverified = null;
     } else if (rules.progress().isEmpty()) {
       parts.guard().beginState(store);
-      Published.save(store, publishedThrough);
+      OutputWatermark.save(store, publishedThrough);
     }
 
     Decision decision = apply(record);
+    // A broker refuses a record that is stamped more than an hour ahead of its own clock. Either
+    // this clock or that of the log's leader may be wrong, so the outputs get the earlier one.
+    long timestamp = Math.min(record.appendTime(), System.currentTimeMillis());
+    state.endStep(timestamp);
     commits.after(decision);
     Genesis genesis = rules.genesis().orElse(null);
     if (genesis == null) {
@@ -162,7 +159,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     }
     Settings settings = genesis.getSettings();
     if (genesis.getBase() + offset > publishedThrough) {
-      publish(decision, settings);
+      publish(decision, settings, timestamp);
     }
     parts
         .ticker()
@@ -189,17 +186,17 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     return decision;
   }
 
-  private void publish(Decision decision, Settings settings) {
+  private void publish(Decision decision, Settings settings, long timestamp) {
     for (Decision.Delivery delivery : decision.deliveries()) {
-      parts.replies().send(delivery, settings.getReplySchemaId());
+      parts.replies().send(delivery, settings.getReplySchemaId(), timestamp);
     }
     for (Write write : decision.writes()) {
       byte[] value = WireSchema.WRITE.codec().frame(settings.getWriteSchemaId(), write);
-      context.forward(new Record<>(Records.key(write), value, write.getAppendTime()), WRITES);
+      context.forward(new Record<>(Records.key(write), value, timestamp), WRITES);
     }
     for (Event event : decision.events()) {
       byte[] value = WireSchema.EVENT.codec().frame(settings.getEventSchemaId(), event);
-      context.forward(new Record<>(Records.key(event), value, event.getAppendTime()), EVENTS);
+      context.forward(new Record<>(Records.key(event), value, timestamp), EVENTS);
     }
     decision
         .unknownSchemaId()

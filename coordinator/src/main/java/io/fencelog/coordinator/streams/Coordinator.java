@@ -8,7 +8,7 @@ import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.metrics.Metrics;
-import io.fencelog.coordinator.rules.CannotDecideException;
+import io.fencelog.coordinator.state.Replica;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -19,11 +19,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.streams.CloseOptions;
-import org.apache.kafka.streams.KafkaStreams;
-import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One instance of a namespace's coordinator. Of the instances that run, Kafka's consumer group
@@ -31,17 +26,18 @@ import org.slf4j.LoggerFactory;
  *
  * <p>One Kafka Streams thread makes every decision ({@link CommandProcessor}). The others only
  * append to the log ({@link Ticker}, {@link SchemaBinder}) or watch it ({@link LogGuard}, {@link
- * LogWatch}).
+ * DecisionGate}, {@link LogWatch}).
  */
 public final class Coordinator implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
-  private static final int SECONDS_BETWEEN_CHECKS = 2;
+  private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(2);
+  private static final Duration BETWEEN_SCRUBS = Duration.ofMinutes(10);
 
   private final Deque<Runnable> closers;
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
-  private final Role role = new Role();
+  private final Role role;
   private final Metrics metrics;
   private final LogGuard guard;
+  private final DecisionGate gate;
   private final StateView view;
 
   /**
@@ -64,7 +60,7 @@ public final class Coordinator implements AutoCloseable {
       return new Coordinator(cluster, stateDir, registry, listener, closers);
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
-      throw e instanceof KafkaException ? explain(e) : e;
+      throw e instanceof KafkaException ? StreamsRunner.explain(e) : e;
     }
   }
 
@@ -78,25 +74,31 @@ public final class Coordinator implements AutoCloseable {
     Admin admin = cluster.admin();
     closers.push(() -> admin.close(Duration.ZERO));
     guard = new LogGuard(cluster, admin);
-    new TopicChecks(cluster, admin).requireSafe();
-    var watch = new LogWatch(cluster, admin, role);
+    var checks = new TopicChecks(cluster, admin);
+    checks.requireSafe();
+    var folder = new StateFolder(stateDir, guard.changelogId());
+    role = new Role(() -> folder.check(Replica::verifyCaughtUp));
+    var stepLock = new Object();
+    view = new StateView(folder, stepLock, role);
+    var ticks = new Ticks(cluster);
+    closers.push(ticks::close);
+    gate = new DecisionGate(checks, new ProducerTimestamps(cluster, view, ticks));
+    var watch = new LogWatch(cluster, admin, role, gate);
     metrics = new Metrics(cluster.namespace(), watch::vitals);
     closers.push(metrics::close);
     var replies = new Replies(cluster, metrics::replyDropped);
     closers.push(replies::close);
-    var ticks = new Ticks(cluster);
-    closers.push(ticks::close);
     var ticker = new Ticker(ticks);
     closers.push(ticker::close);
     var binder = new SchemaBinder(registry, ticks);
     closers.push(binder::close);
 
-    var clients = new Clients(cluster, admin, guard);
     var parts =
         new CommandProcessor.Parts(
             cluster,
+            admin,
             guard,
-            clients,
+            gate,
             replies,
             ticker,
             binder,
@@ -104,35 +106,28 @@ public final class Coordinator implements AutoCloseable {
             metrics.steps(),
             listener,
             new AtomicLong(-1),
-            new Object());
-    // Files that were built from an earlier changelog must never be mixed with this one.
-    Path ownDir = stateDir.resolve("changelog-" + guard.changelogId());
-    var streams =
-        new KafkaStreams(
-            CommandProcessor.topology(parts), StreamsProperties.of(cluster, ownDir), clients);
-    // Leaving the group lets the standby take over now, not when this member's session runs out.
-    closers.push(
-        () ->
-            streams.close(
-                CloseOptions.timeout(Duration.ofSeconds(15))
-                    .withGroupMembershipOperation(
-                        CloseOptions.GroupMembershipOperation.LEAVE_GROUP)));
-    view = new StateView(streams, parts.stepLock(), parts.role());
-    streams.setUncaughtExceptionHandler(this::failed);
-    streams.setGlobalStateRestoreListener(role);
-    streams.setStandbyUpdateListener(role);
+            stepLock);
+    var streams = new StreamsRunner(parts, folder, metrics::stateSetAside, stopped);
+    closers.push(streams::close);
     streams.start();
 
-    repeat("fencelog-guard", () -> check(streams));
-    repeat("fencelog-watch", watch::look);
+    repeat("fencelog-guard", BETWEEN_CHECKS, this::check);
+    repeat("fencelog-watch", BETWEEN_CHECKS, watch::look);
+    repeat(
+        "fencelog-scrub",
+        BETWEEN_SCRUBS,
+        () -> {
+          if (role.standby()) {
+            folder.check(Replica::scrub);
+          }
+        });
   }
 
-  private void repeat(String name, Runnable check) {
+  private void repeat(String name, Duration pause, Runnable check) {
     var thread = Executors.newSingleThreadScheduledExecutor(Threads.named(name));
     closers.push(thread::shutdownNow);
     var unused =
-        thread.scheduleWithFixedDelay(
-            check, SECONDS_BETWEEN_CHECKS, SECONDS_BETWEEN_CHECKS, SECONDS);
+        thread.scheduleWithFixedDelay(check, pause.toSeconds(), pause.toSeconds(), SECONDS);
   }
 
   /** Whether this instance is the one that decides. */
@@ -153,45 +148,15 @@ public final class Coordinator implements AutoCloseable {
     return stopped.copy();
   }
 
-  private void check(KafkaStreams streams) {
+  private void check() {
     try {
       guard.checkTopics();
     } catch (OperatorException e) {
-      streams.pause(); // Nothing more is decided while the owner gets round to closing.
+      gate.shut(); // Nothing more is decided while the owner gets round to closing.
       stopped.completeExceptionally(e);
+      return;
     }
-  }
-
-  /** An outage is waited out, however long. Anything else would only happen again. */
-  private StreamThreadExceptionResponse failed(Throwable failure) {
-    if (Outages.couldCause(failure)) {
-      LOG.warn("Starting over from the last commit: {}", failure.getMessage());
-      return StreamThreadExceptionResponse.REPLACE_THREAD;
-    }
-    try {
-      guard.checkTopics(); // If a topic changed under Kafka Streams, this says it better.
-      stopped.completeExceptionally(explain(failure));
-    } catch (OperatorException cause) {
-      stopped.completeExceptionally(cause);
-    }
-    return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
-  }
-
-  private static OperatorException explain(Throwable failure) {
-    Throwable root = failure;
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof OperatorException known) {
-        return known;
-      }
-      if (cause instanceof CannotDecideException) {
-        return new OperatorException(String.valueOf(cause.getMessage()), cause);
-      }
-      root = cause;
-    }
-    if (!(root instanceof KafkaException)) {
-      LOG.error("The coordinator failed", failure);
-    }
-    return new OperatorException("the coordinator cannot run: " + root.getMessage(), failure);
+    gate.check(role.active());
   }
 
   /** Commits what has been decided, and hands over to the standby. */

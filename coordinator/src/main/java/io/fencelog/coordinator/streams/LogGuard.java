@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.streams;
 
+import static io.fencelog.coordinator.state.ReservedKeys.CHANGELOG_ID;
+import static io.fencelog.coordinator.state.ReservedKeys.CONDEMNED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Genesis;
@@ -7,8 +9,11 @@ import io.fencelog.coordinator.admin.Changelog;
 import io.fencelog.coordinator.admin.GenesisRecord;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.log.TopicIds;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Store;
+import io.fencelog.coordinator.state.BadStateException;
+import io.fencelog.coordinator.state.Change;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -29,17 +34,11 @@ import org.slf4j.LoggerFactory;
 final class LogGuard {
   private static final Logger LOG = LoggerFactory.getLogger(LogGuard.class);
 
-  /** The row that says why no coordinator may go on with this log. */
-  private static final byte[] CONDEMNED = "!condemned".getBytes(UTF_8);
-
-  /** The row that names the changelog topic that has had every change since the state was empty. */
-  private static final byte[] CHANGELOG = "!changelog".getBytes(UTF_8);
-
   private final Cluster cluster;
   private final Admin admin;
   private final String commands;
-  private final Uuid commandsId;
-  private final Uuid changelogId;
+  private volatile Uuid commandsId;
+  private volatile Uuid changelogId;
   private int missingChecks;
 
   /** Checks the namespace's topics, and makes the changelog if there is none. */
@@ -90,18 +89,26 @@ final class LogGuard {
     }
     // A broker that lags may not know a topic yet, so only another id proves a deletion.
     if (log.isPresent()) {
-      if (!log.get().topicId().equals(commandsId)) {
+      if (!TopicIds.same(commandsId.toString(), log.get().topicId().toString())) {
         throw untrusted("was deleted and made again");
       }
+      commandsId = known(commandsId, log.get());
       requireOnePartition(log.get());
     }
-    if (changelog.isPresent() && !changelog.get().topicId().equals(changelogId)) {
-      throw incompleteChangelog();
+    if (changelog.isPresent()) {
+      if (!TopicIds.same(changelogId.toString(), changelog.get().topicId().toString())) {
+        throw incompleteChangelog();
+      }
+      changelogId = known(changelogId, changelog.get());
     }
     missingChecks = log.isPresent() && changelog.isPresent() ? 0 : missingChecks + 1;
     if (missingChecks >= 3) {
       throw log.isEmpty() ? untrusted("was deleted") : incompleteChangelog();
     }
+  }
+
+  private static Uuid known(Uuid before, TopicDescription topic) {
+    return before.equals(Uuid.ZERO_UUID) ? topic.topicId() : before;
   }
 
   private void requireOnePartition(TopicDescription log) {
@@ -116,19 +123,30 @@ final class LogGuard {
     if (condemned != null) {
       throw untrusted(new String(condemned, UTF_8));
     }
-    byte[] source = store.get(CHANGELOG);
-    if (!empty && (source == null || !changelogId.toString().equals(new String(source, UTF_8)))) {
-      throw incompleteChangelog();
+    if (!empty) {
+      byte[] source = store.get(CHANGELOG_ID);
+      if (source == null || !TopicIds.same(new String(source, UTF_8), changelogId.toString())) {
+        throw incompleteChangelog();
+      }
+      beginState(store); // The topic may have got its first id since.
+    }
+  }
+
+  /** The changelog's last committed record, if it has one. */
+  Optional<Change> lastChange() {
+    try (var changelog = new TopicReader(cluster, cluster.changelog())) {
+      return Optional.ofNullable(changelog.lastBefore(changelog.end()))
+          .map(record -> new Change(record.key(), record.value()));
     }
   }
 
   /** Called with the first record that an empty state applies. */
   void beginState(Store store) {
-    store.put(CHANGELOG, changelogId.toString().getBytes(UTF_8));
+    store.put(CHANGELOG_ID, changelogId.toString().getBytes(UTF_8));
   }
 
   void checkGenesis(Genesis genesis) {
-    if (!genesis.getTopicId().equals(commandsId.toString())) {
+    if (!TopicIds.same(genesis.getTopicId(), commandsId.toString())) {
       throw untrusted(
           "is not the topic that the log began in: it was made again, or copied from another cluster");
     }
@@ -151,10 +169,6 @@ final class LogGuard {
     return untrusted(finding);
   }
 
-  long endOffset(String topic) {
-    return cluster.endOffset(admin, topic);
-  }
-
   OperatorException secondPartition() {
     return untrusted("has more than one partition, and so no single order");
   }
@@ -169,6 +183,15 @@ final class LogGuard {
     return new OperatorException(
         "%s %s. Going on could issue a token twice: build the namespace anew with `fencelog restore`"
             .formatted(commands, finding));
+  }
+
+  OperatorException damagedChangelog(BadStateException finding) {
+    return new OperatorException(
+        ("%s has lost or gained records: the state was loaded from it twice, and %s. Stop every"
+                + " coordinator, delete that topic, and start them: they rebuild the state from the"
+                + " log. If the log has been trimmed, use `fencelog restore` instead")
+            .formatted(cluster.changelog(), finding.getMessage()),
+        finding);
   }
 
   private OperatorException incompleteChangelog() {

@@ -25,13 +25,15 @@ final class LogWatch {
   private final Cluster cluster;
   private final Admin admin;
   private final Role role;
+  private final DecisionGate gate;
   private final TopicPartition log;
   private volatile Sample last = new Sample(true, 0, OptionalLong.empty());
 
-  LogWatch(Cluster cluster, Admin admin, Role role) {
+  LogWatch(Cluster cluster, Admin admin, Role role, DecisionGate gate) {
     this.cluster = cluster;
     this.admin = admin;
     this.role = role;
+    this.gate = gate;
     this.log = new TopicPartition(cluster.namespace().commands(), 0);
   }
 
@@ -86,6 +88,7 @@ final class LogWatch {
         role.remaining(),
         sample.kafkaUp(),
         active ? sample.lag() : 0,
-        sample.openTransactionAt());
+        sample.openTransactionAt(),
+        gate.reason());
   }
 }

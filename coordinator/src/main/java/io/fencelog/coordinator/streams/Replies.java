@@ -52,25 +52,29 @@ final class Replies implements AutoCloseable {
     }
   }
 
-  void send(Delivery delivery, int schemaId) {
+  void send(Delivery delivery, int schemaId, long timestamp) {
     try {
       int asked = delivery.address().getPartition();
       int known = producer.partitionsFor(topic).size();
       var unused =
           producer.send(
-              record(delivery, schemaId, asked % known), (sent, failure) -> warn(failure));
+              record(delivery, schemaId, asked % known, timestamp),
+              (sent, failure) -> warn(failure));
       if (asked >= known) {
         // The topic may have grown. This fails at once, and makes the producer find out.
-        var unusedProbe = producer.send(record(delivery, schemaId, asked));
+        var unusedProbe = producer.send(record(delivery, schemaId, asked, timestamp));
       }
     } catch (KafkaException e) {
       warn(e);
     }
   }
 
-  private ProducerRecord<byte[], byte[]> record(Delivery delivery, int schemaId, int partition) {
+  private ProducerRecord<byte[], byte[]> record(
+      Delivery delivery, int schemaId, int partition, long timestamp) {
     byte[] value = WireSchema.REPLY.codec().frame(schemaId, delivery.reply());
-    var record = new ProducerRecord<>(topic, partition, delivery.address().getKey().array(), value);
+    var record =
+        new ProducerRecord<>(
+            topic, partition, timestamp, delivery.address().getKey().array(), value);
     SchemaHeaders.add(record, delivery.schemas());
     return record;
   }

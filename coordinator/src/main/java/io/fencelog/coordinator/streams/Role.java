@@ -16,6 +16,7 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   /** Fewer are loaded before anyone wonders. */
   private static final long RECORDS_WORTH_A_LINE = 10_000;
 
+  private final Runnable onCaughtUp;
   private volatile boolean active;
   private volatile boolean standby;
   private volatile boolean restoring;
@@ -23,6 +24,11 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   private volatile long remaining;
   private volatile long nextOffset;
   private volatile @Nullable Census census;
+
+  /** The callback runs on the restoring thread whenever a standby has read all that there is. */
+  Role(Runnable onCaughtUp) {
+    this.onCaughtUp = onCaughtUp;
+  }
 
   void activate(long offset, Census counts) {
     census = counts;
@@ -39,6 +45,13 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
       active = false;
       LOG.info("No longer active, at offset {}", nextOffset);
     }
+  }
+
+  /** Called once Kafka Streams has stopped, which it may do without a word to its listeners. */
+  void reset() {
+    deactivate();
+    standby = false;
+    restored();
   }
 
   void applied(long offset) {
@@ -117,6 +130,9 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   public void onBatchLoaded(
       TopicPartition changelog, String store, TaskId task, long last, long records, long end) {
     remaining = Math.max(0, end - last - 2);
+    if (end - last <= 1) {
+      onCaughtUp.run();
+    }
   }
 
   @Override

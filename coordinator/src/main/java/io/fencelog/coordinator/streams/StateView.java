@@ -4,65 +4,44 @@ import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.rules.Census;
 import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.BadStateException;
+import io.fencelog.coordinator.state.Replica;
+import io.fencelog.coordinator.state.StoreClosedException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
-import org.apache.kafka.common.utils.Bytes;
-import org.apache.kafka.streams.KafkaStreams;
-import org.apache.kafka.streams.StoreQueryParameters;
-import org.apache.kafka.streams.errors.InvalidStateStoreException;
-import org.apache.kafka.streams.state.QueryableStoreTypes;
 import org.jspecify.annotations.Nullable;
 
 /**
  * This instance's copy of the state, active or standby, for any thread to read. Reading adds
- * nothing to the log, but the copy may lag, and it goes on changing during a query.
+ * nothing to the log and holds up no decision. The copy may lag, and it goes on changing during a
+ * query, but a scan finds every row that exists from its start to its end.
  */
 public final class StateView {
-  private final State state;
+  private final StateFolder folder;
   private final Object stepLock;
   private final Role role;
 
-  StateView(KafkaStreams streams, Object stepLock, Role role) {
+  StateView(StateFolder folder, Object stepLock, Role role) {
+    this.folder = folder;
     this.role = role;
     this.stepLock = stepLock;
-    var query =
-        StoreQueryParameters.fromNameAndType(
-                StreamsStore.NAME, QueryableStoreTypes.<Bytes, byte[]>keyValueStore())
-            .enableStaleStores();
-    state =
-        State.in(
-            new StreamsStore(
-                () -> {
-                  try {
-                    return streams.store(query);
-                  } catch (IllegalStateException notRunning) {
-                    throw new InvalidStateStoreException("not running", notRunning);
-                  }
-                }));
   }
 
-  /** A query's result, or nothing if it is null or this instance has no copy just now. */
+  /** A query's result, or nothing if it is null or this instance has no verified copy just now. */
   public <T> Optional<T> read(Function<State, @Nullable T> query) {
     try {
-      return Optional.ofNullable(query.apply(state));
-    } catch (InvalidStateStoreException e) {
+      return folder
+          .replica()
+          .filter(Replica::isVerified)
+          .map(replica -> query.apply(State.in(replica.store())));
+    } catch (StoreClosedException | BadStateException e) {
       return Optional.empty();
     }
   }
 
-  /**
-   * As {@link #read}, for a scan that must miss nothing: a step can evict a row from Kafka Streams'
-   * cache after the scan has passed over RocksDB. Decisions wait meanwhile, so keep it short.
-   */
-  public <T> Optional<T> readBetweenSteps(Function<State, @Nullable T> query) {
-    synchronized (stepLock) {
-      return read(query);
-    }
-  }
-
-  /** A query of the rules' counts, or nothing on a standby. Decisions wait meanwhile. */
+  /** A query of the rules' counts, or nothing on a standby. Decisions wait, so keep it short. */
   public <T> Optional<T> readCensus(Function<Census, T> query) {
     synchronized (stepLock) {
       return Optional.ofNullable(role.census()).map(query);

@@ -1,52 +1,181 @@
 package io.fencelog.coordinator.streams;
 
-import io.fencelog.coordinator.rules.Store;
-import java.util.Arrays;
-import java.util.function.BiPredicate;
-import java.util.function.Supplier;
+import static java.util.Objects.requireNonNull;
+
+import io.fencelog.coordinator.state.Change;
+import io.fencelog.coordinator.state.Replica;
+import java.util.Collection;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.utils.Bytes;
-import org.apache.kafka.streams.state.KeyValueStore;
-import org.apache.kafka.streams.state.ReadOnlyKeyValueStore;
+import org.apache.kafka.streams.processor.StateStore;
+import org.apache.kafka.streams.processor.StateStoreContext;
+import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
+import org.apache.kafka.streams.processor.internals.RecordBatchingStateRestoreCallback;
+import org.apache.kafka.streams.query.Position;
+import org.apache.kafka.streams.state.StoreBuilder;
+import org.apache.kafka.streams.state.internals.CacheFlushListener;
+import org.apache.kafka.streams.state.internals.CachedStateStore;
 import org.jspecify.annotations.Nullable;
 
-/** A Kafka Streams store as the rules see it. Only the processor's can be written. */
-final class StreamsStore implements Store {
+/**
+ * Presents a {@link Replica} to Kafka Streams, which restores it from the changelog and puts its
+ * changes into each transaction. Streams has no public way for a store to write its changelog or to
+ * hear of a coming commit, so this class uses the internal ones that its own stores do.
+ */
+@SuppressWarnings("NullAway.Init") // Kafka Streams calls init before anything else.
+final class StreamsStore implements StateStore, CachedStateStore<Void, Void> {
+  /** The changelog topic is named after it. */
   static final String NAME = "state";
 
-  private final Supplier<? extends ReadOnlyKeyValueStore<Bytes, byte[]>> store;
+  /**
+   * Fencelog 0.1.0 keeps its rows in another folder. Each release therefore finds a task directory
+   * without a checkpoint after the other has run, and loads the changelog anew.
+   */
+  private static final String FOLDER = "rows";
 
-  StreamsStore(Supplier<? extends ReadOnlyKeyValueStore<Bytes, byte[]>> store) {
-    this.store = store;
+  private static final long MAX_BUFFERED_BYTES = 16 << 20;
+
+  private final StateFolder folder;
+  private InternalProcessorContext<?, ?> context;
+  private @Nullable Replica replica;
+  private long timestamp;
+
+  private StreamsStore(StateFolder folder) {
+    this.folder = folder;
   }
 
-  @Override
-  public byte @Nullable [] get(byte[] key) {
-    return store.get().get(Bytes.wrap(key));
+  Replica replica() {
+    return requireNonNull(replica);
   }
 
-  @Override
-  public void put(byte[] key, byte[] value) {
-    writable().put(Bytes.wrap(key), value);
-  }
-
-  @Override
-  public void delete(byte[] key) {
-    writable().put(Bytes.wrap(key), null); // The store's own delete reads the old value first.
-  }
-
-  @Override
-  public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
-    try (var rows = store.get().range(Bytes.wrap(from), Bytes.wrap(to))) {
-      while (rows.hasNext()) {
-        var row = rows.next();
-        if (Arrays.equals(row.key.get(), to) || !visitor.test(row.key.get(), row.value)) {
-          return;
-        }
-      }
+  /** Called after each step, with the timestamp for its changelog records. */
+  void endStep(long timestamp) {
+    this.timestamp = timestamp;
+    if (replica().bufferedBytes() > MAX_BUFFERED_BYTES) {
+      flushCache();
     }
   }
 
-  private KeyValueStore<Bytes, byte[]> writable() {
-    return (KeyValueStore<Bytes, byte[]>) store.get();
+  @Override
+  public void init(StateStoreContext context, StateStore root) {
+    this.context = (InternalProcessorContext<?, ?>) context;
+    replica = folder.open(context.stateDir().toPath().resolve(FOLDER));
+    context.register(root, (RecordBatchingStateRestoreCallback) this::restore);
+  }
+
+  private void restore(Collection<ConsumerRecord<byte[], byte[]>> records) {
+    replica()
+        .restore(records.stream().map(record -> new Change(record.key(), record.value())).toList());
+  }
+
+  /** Kafka Streams calls this before it commits a transaction. */
+  @Override
+  public void flushCache() {
+    replica()
+        .flush(
+            change ->
+                context.logChange(
+                    NAME,
+                    Bytes.wrap(change.key()),
+                    change.value(),
+                    timestamp,
+                    new RecordHeaders(),
+                    Position.emptyPosition()));
+  }
+
+  @Override
+  public void clearCache() {
+    replica().discardBuffer();
+  }
+
+  @Override
+  public boolean setFlushListener(CacheFlushListener<Void, Void> listener, boolean sendOldValues) {
+    return false;
+  }
+
+  /** Kafka Streams gives no offset when it wants the checkpoint gone. */
+  @Override
+  public void commit(Map<TopicPartition, Long> changelogOffsets) {
+    replica().checkpoint(changelogOffsets.values().stream().findAny().orElse(-1L));
+  }
+
+  @Override
+  public @Nullable Long committedOffset(TopicPartition changelog) {
+    return replica().checkpoint();
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Without it, Kafka Streams keeps a checkpoint file of its own.
+  public boolean managesOffsets() {
+    return true;
+  }
+
+  @Override
+  public String name() {
+    return NAME;
+  }
+
+  @Override
+  public boolean persistent() {
+    return true;
+  }
+
+  @Override
+  public boolean isOpen() {
+    return replica != null;
+  }
+
+  @Override
+  public void close() {
+    if (replica != null) {
+      replica.close();
+      replica = null;
+    }
+  }
+
+  /** The store is always buffered and always logged, so there is nothing to choose. */
+  record Builder(StateFolder folder) implements StoreBuilder<StreamsStore> {
+    @Override
+    public StreamsStore build() {
+      return new StreamsStore(folder);
+    }
+
+    @Override
+    public String name() {
+      return NAME;
+    }
+
+    @Override
+    public boolean loggingEnabled() {
+      return true;
+    }
+
+    @Override
+    public Map<String, String> logConfig() {
+      return Map.of();
+    }
+
+    @Override
+    public Builder withCachingEnabled() {
+      return this;
+    }
+
+    @Override
+    public Builder withCachingDisabled() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Builder withLoggingEnabled(Map<String, String> config) {
+      return this;
+    }
+
+    @Override
+    public Builder withLoggingDisabled() {
+      throw new UnsupportedOperationException();
+    }
   }
 }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -44,7 +45,7 @@ class MetricsCompatibilityTest {
   }
 
   private static String everySeries() {
-    var vitals = new Vitals(true, false, false, 0, true, 0, OptionalLong.empty());
+    var vitals = new Vitals(true, false, false, 0, true, 0, OptionalLong.empty(), Optional.empty());
     try (var metrics = new Metrics(Namespace.DEFAULT, () -> vitals);
         var receiver = new Receiver();
         var webhook =

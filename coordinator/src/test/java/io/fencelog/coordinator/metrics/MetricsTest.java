@@ -10,6 +10,7 @@ import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.MemoryStore;
 import io.fencelog.schemas.Namespace;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -21,7 +22,7 @@ class MetricsTest {
   private final Metrics metrics =
       new Metrics(
           Namespace.DEFAULT,
-          () -> new Vitals(true, false, false, 0, true, 7, OptionalLong.empty()));
+          () -> new Vitals(true, false, false, 0, true, 7, OptionalLong.empty(), Optional.empty()));
 
   private final Rules rules = new Rules(new MemoryStore(), metrics.steps());
   private int measured;

@@ -14,6 +14,7 @@ import io.fencelog.avro.Write;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.testing.TestKafka;
+import io.fencelog.coordinator.testing.TopicAdmin;
 import io.fencelog.coordinator.testing.WireClient;
 import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
@@ -21,6 +22,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -221,13 +223,7 @@ class CoordinatorIT {
       client.produce(cluster.namespace().events(), new byte[] {1}, new byte[] {'?'});
       client.produce(cluster.namespace().events(), new byte[] {2}, null);
     }
-    try (Admin admin = cluster.admin()) {
-      cluster.await(admin.deleteTopics(List.of(cluster.changelog())).all());
-      await()
-          .atMost(1, MINUTES)
-          .until(() -> cluster.describe(admin, cluster.changelog()).isEmpty());
-    }
-
+    new TopicAdmin(cluster).delete(cluster.changelog());
     try (var unused = start()) {
       assertThat(client.ask("acquire job holder=B").getCode()).isEqualTo(Code.HELD);
       client.ask("write job value=2 token=" + token);
@@ -235,6 +231,75 @@ class CoordinatorIT {
 
     assertThat(writes()).extracting(Write::getVersion).containsExactly(1L, 2L);
     assertThat(Audit.run(cluster).passed()).isEqualTo(!strayRecords);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void norIsAnythingPublishedAgainThatRetentionHasRemoved(boolean eventsToo) {
+    long token;
+    try (var unused = start()) {
+      token = client.ask("acquire job holder=A ttlMs=600000").getToken();
+      client.ask("write job value=1 token=" + token);
+    }
+    var topics = new TopicAdmin(cluster);
+    topics.empty(cluster.namespace().writes());
+    if (eventsToo) {
+      topics.empty(cluster.namespace().events());
+    }
+    topics.delete(cluster.changelog());
+    client.send(WireClient.framed("write job value=2 token=" + token));
+
+    try (var unused = start()) {
+      client.ask("write job value=3 token=" + token);
+    }
+
+    assertThat(writes()).extracting(Write::getVersion).containsExactly(2L, 3L);
+    assertThat(client.committed(cluster.namespace().events(), WireSchema.EVENT))
+        .hasSize(eventsToo ? 0 : 1);
+  }
+
+  @Test
+  void aRebuildDoesNotGuessWhatWasPublished() {
+    try (var unused = start()) {
+      client.ask("acquire job holder=A ttlMs=600000");
+    }
+    var topics = new TopicAdmin(cluster);
+    topics.empty(cluster.namespace().events());
+    topics.delete(cluster.changelog());
+    var end = new HashMap<TopicPartition, OffsetAndMetadata>();
+    try (Admin admin = cluster.admin()) {
+      cluster.await(admin.deleteConsumerGroups(List.of(cluster.applicationId())).all());
+      LyingLogIT.assertStaysStopped(cluster, stateDir, "--reset-offsets");
+
+      String log = cluster.namespace().commands();
+      end.put(new TopicPartition(log, 0), new OffsetAndMetadata(cluster.endOffset(admin, log)));
+      // The coordinator that stopped stays in the group until its session is over.
+      await()
+          .atMost(1, MINUTES)
+          .ignoreExceptions()
+          .untilAsserted(
+              () -> admin.alterConsumerGroupOffsets(cluster.applicationId(), end).all().get());
+    }
+    try (var unused = start()) {
+      assertThat(client.ask("inspect job").getHolder()).isEqualTo("A");
+    }
+    assertThat(client.committed(cluster.namespace().events(), WireSchema.EVENT)).isEmpty();
+  }
+
+  /** Kafka Streams' own choice goes by random process ids, and would pass one time in seven. */
+  @Test
+  void aNewcomerStandsBy() {
+    try (var first = start()) {
+      client.ask("acquire job holder=A ttlMs=600000");
+      for (int i = 0; i < 6; i++) {
+        try (var newcomer = Coordinator.start(cluster, TestKafka.newFolder(), SchemaSource.NONE)) {
+          await().atMost(1, MINUTES).until(() -> newcomer.view().settings().isPresent());
+          client.ask("renew job ticket=A");
+          assertThat(newcomer.active()).isFalse();
+          assertThat(first.active()).isTrue();
+        }
+      }
+    }
   }
 
   private List<Write> writes() {

@@ -1,12 +1,22 @@
 package io.fencelog.coordinator.streams;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Genesis;
+import io.fencelog.coordinator.admin.Init;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
+import io.fencelog.coordinator.state.ReservedKeys;
+import io.fencelog.coordinator.testing.MemoryLog;
+import io.fencelog.coordinator.testing.MemoryStore;
 import io.fencelog.coordinator.testing.TestKafka;
+import io.fencelog.coordinator.testing.TopicAdmin;
 import io.fencelog.coordinator.testing.WireClient;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,6 +29,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -113,7 +124,7 @@ class LyingLogIT {
   void shorterThanWhatWasRead(String call) {
     startAndGrant().close();
     var log = new TopicPartition(commands, 0);
-    var clients = new Clients(cluster, admin, new LogGuard(cluster, admin));
+    var clients = new Clients(cluster, admin, new LogGuard(cluster, admin), null, () -> false);
     try (var consumer = clients.getConsumer(cluster.properties())) {
       consumer.assign(List.of(log));
       long end = consumer.endOffsets(List.of(log)).get(log);
@@ -127,6 +138,40 @@ class LyingLogIT {
       assertThatThrownBy(meetsIt).hasMessageContaining("has lost records");
     }
     assertStaysStopped(cluster, stateDir, "has lost records");
+  }
+
+  @Test
+  void aLogFromBeforeTopicsHadIdsIsNotMistakenForACopy() {
+    Cluster old = TestKafka.unusedNamespace();
+    Init.run(old);
+    new TopicAdmin(old).delete(old.namespace().commands());
+    var stamped = Map.of("message.timestamp.type", "LogAppendTime", "retention.ms", "-1");
+    var topic = new NewTopic(old.namespace().commands(), 1, (short) 1).configs(stamped);
+    cluster.await(admin.createTopics(List.of(topic)).all());
+    var command = new Command();
+    command.setKind(CommandKind.GENESIS);
+    command.setGenesis(new Genesis(Uuid.ZERO_UUID.toString(), 0L, MemoryLog.settings()));
+    var genesis =
+        new ProducerRecord<byte[], byte[]>(topic.name(), MemoryLog.framed("", List.of(command)));
+    MemoryLog.genesisRecord(0, 0, 0, MemoryLog.settings())
+        .headers()
+        .forEach(genesis.headers()::add);
+    try (var producer = old.producer(Map.of())) {
+      var unused = producer.send(genesis);
+    }
+
+    assertThat(Init.run(old).created()).isFalse();
+    try (var unused = Coordinator.start(old, stateDir, SchemaSource.NONE);
+        var client = new WireClient(old)) {
+      assertThat(client.ask("acquire job holder=A").getToken()).isPositive();
+    }
+    var guard = new LogGuard(old, admin);
+    var state = new MemoryStore();
+    state.put(ReservedKeys.CHANGELOG_ID, Uuid.ZERO_UUID.toString().getBytes(UTF_8));
+    guard.checkState(state, false);
+    assertThat(state.get(ReservedKeys.CHANGELOG_ID))
+        .asString(UTF_8)
+        .isEqualTo(guard.changelogId().toString());
   }
 
   private void recreate(String topic) {

@@ -19,7 +19,9 @@ public final class TestKafka {
   private static final EmbeddedBroker BROKER =
       // A busy machine must not get the broker fenced.
       EmbeddedBroker.start(
-          FOLDER.resolve("kafka"), 0, Map.of("broker.session.timeout.ms", "60000"));
+          FOLDER.resolve("kafka"),
+          0,
+          Map.of("broker.session.timeout.ms", "60000", "log.cleaner.backoff.ms", "500"));
 
   static {
     Runtime.getRuntime()

@@ -1,0 +1,240 @@
+package io.fencelog.coordinator.state;
+
+import static io.fencelog.coordinator.state.ReservedKeys.CHECKPOINT;
+import static io.fencelog.coordinator.state.ReservedKeys.DIGEST;
+import static java.util.Objects.requireNonNull;
+
+import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.rules.Store;
+import io.fencelog.schemas.MalformedException;
+import io.fencelog.state.Progress;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One instance's copy of the state. It is only a cache of the changelog, and is not trusted: a disk
+ * can damage it, an operator can put back an old one, and one that was away for long never sees the
+ * deletions that the changelog's cleaner has dropped meanwhile.
+ *
+ * <p>So the active coordinator ends each transaction with a {@link Digest} of all rows, and a
+ * replica is used only once its own rows have matched the latest digest. The first check reads
+ * every row. After that the digest follows each change, which makes a standby's check at a takeover
+ * a comparison of 24 bytes. The price is one more look-up for each row that is written.
+ *
+ * <p>One thread at a time may change or verify a replica. Any thread may read its {@link #store}.
+ */
+public final class Replica implements AutoCloseable {
+  private final RocksDbRows rows;
+  private final BufferedStore store;
+  private final Consumer<BadStateException> onFailure;
+
+  /** Whether every row has come from the changelog since the folder was opened. */
+  private final boolean loadedFromEmpty;
+
+  /** The digest of the rows on disk, from the first check on. */
+  private @Nullable Digest digest;
+
+  /** Whether the rows are known to reach the end of the changelog, rather than just to say so. */
+  private boolean current;
+
+  private boolean atEndOfTransaction;
+  private volatile boolean verified;
+
+  /**
+   * Opens a folder, or creates it.
+   *
+   * @param onFailure is told of each {@link BadStateException} before it is thrown, since a reader
+   *     may be the first to meet one
+   */
+  public Replica(Path folder, Consumer<BadStateException> onFailure) {
+    this.onFailure =
+        failure -> {
+          verified = false;
+          onFailure.accept(failure);
+        };
+    rows = new RocksDbRows(folder, this.onFailure);
+    store = new BufferedStore(rows);
+    boolean[] empty = {true};
+    try {
+      rows.scanAll((key, value) -> empty[0] = false);
+    } catch (BadStateException e) {
+      rows.close();
+      throw e;
+    }
+    loadedFromEmpty = empty[0];
+    current = loadedFromEmpty;
+  }
+
+  /** The rows, with the changes that have not been flushed. Only the rules may write them. */
+  public Store store() {
+    return store;
+  }
+
+  /** Whether the rows have passed a check, and have not failed one since. */
+  public boolean isVerified() {
+    return verified;
+  }
+
+  /** Applies the next records of the changelog. */
+  public void restore(List<Change> records) {
+    Map<byte[], Change> latest = new TreeMap<>(Arrays::compareUnsigned);
+    for (Change record : records) {
+      latest.put(record.key(), record);
+      // Fencelog 0.1.0 writes no digest, and ends its transactions with the progress row.
+      atEndOfTransaction = Arrays.equals(record.key(), DIGEST) || State.isProgress(record.key());
+      current |= atEndOfTransaction;
+    }
+    if (digest != null) {
+      for (Change change : latest.values()) {
+        digest.replace(change.key(), rows.get(change.key()), change.value());
+      }
+    }
+    write(new ArrayList<>(latest.values()));
+  }
+
+  /** For a standby that has read all that the changelog has so far. */
+  public void verifyCaughtUp() {
+    if (atEndOfTransaction) {
+      verify();
+    }
+  }
+
+  /**
+   * For a coordinator that has read the whole changelog, and is about to decide.
+   *
+   * @param lastRecord fetches the changelog's last committed record. It is asked only if nothing
+   *     had to be restored, since an old copy agrees with its own digest.
+   */
+  public void verifyBeforeDeciding(Supplier<Optional<Change>> lastRecord) {
+    if (!current) {
+      if (lastRecord.get().filter(last -> has(last.key(), last.value())).isEmpty()) {
+        throw fail("it lacks the changelog's last record", false);
+      }
+      current = true;
+    }
+    verify();
+  }
+
+  private boolean has(byte[] key, byte @Nullable [] value) {
+    return Arrays.equals(rows.get(key), value);
+  }
+
+  private void verify() {
+    if (digest == null) {
+      digest = digestOfAllRows();
+    }
+    long offset = appliedOffset();
+    byte[] stored = rows.get(DIGEST);
+    if (stored == null || Digest.isBehind(stored, offset)) {
+      if (!loadedFromEmpty) {
+        throw fail("it has no digest for offset " + offset + " to be checked against", false);
+      }
+    } else if (!Arrays.equals(stored, digest.encode(offset))) {
+      throw fail(digest.describeMismatch(stored, offset), loadedFromEmpty && !verified);
+    }
+    verified = true;
+  }
+
+  private Digest digestOfAllRows() {
+    var all = new Digest();
+    rows.scanAll(
+        (key, value) -> {
+          all.replace(key, null, value);
+          return true;
+        });
+    return all;
+  }
+
+  /** Reads every row, so that RocksDB's checksums find damage before a takeover needs the rows. */
+  public void scrub() {
+    rows.scanAll((key, value) -> true);
+  }
+
+  private long appliedOffset() {
+    try {
+      Progress progress = State.in(store).progress().get(State.ONLY);
+      return progress == null ? -1 : progress.getOffset();
+    } catch (MalformedException e) {
+      throw fail("its progress row cannot be read", loadedFromEmpty && !verified);
+    }
+  }
+
+  private BadStateException fail(String reason, boolean changelogSuspect) {
+    var failure = new BadStateException(reason, changelogSuspect);
+    onFailure.accept(failure);
+    return failure;
+  }
+
+  /** Roughly how much heap the changes since the last flush take. */
+  public long bufferedBytes() {
+    return store.bufferedBytes();
+  }
+
+  /**
+   * Writes the buffered changes and their digest to disk and to the changelog. It must be called
+   * between steps. The progress row follows all that it accounts for, so that whoever reads a
+   * standby's copy finds at least what the progress says.
+   */
+  public void flush(Consumer<Change> changelog) {
+    if (store.bufferedBytes() == 0) {
+      return;
+    }
+    Digest running = requireNonNull(digest, "the replica was written before it was verified");
+    List<Change> changes = new ArrayList<>();
+    store.forEachChange(
+        change -> {
+          byte[] before = rows.get(change.key());
+          if (!Arrays.equals(before, change.value())) {
+            running.replace(change.key(), before, change.value());
+            changes.add(change);
+          }
+        });
+    changes.sort(Comparator.comparing(change -> State.isProgress(change.key())));
+    changes.add(new Change(DIGEST, running.encode(appliedOffset())));
+    changes.forEach(changelog);
+    write(changes);
+    store.clearBuffer();
+  }
+
+  /** Forgets the changes since the last flush. */
+  public void discardBuffer() {
+    store.clearBuffer();
+  }
+
+  /** Each change removes the checkpoint, so a crash leaves either a true one or none. */
+  private void write(List<Change> changes) {
+    changes.add(new Change(CHECKPOINT, null));
+    rows.write(changes);
+  }
+
+  /** The changelog offset that the rows on disk correspond to, if that is known. */
+  public @Nullable Long checkpoint() {
+    byte[] row = rows.get(CHECKPOINT);
+    long offset = row == null || row.length != Long.BYTES ? -1 : ByteBuffer.wrap(row).getLong();
+    return offset < 0 ? null : offset;
+  }
+
+  /** Records that the rows on disk are those of a changelog offset, or with -1, of none. */
+  public void checkpoint(long offset) {
+    byte[] row = ByteBuffer.allocate(Long.BYTES).putLong(offset).array();
+    if (!has(CHECKPOINT, row)) {
+      rows.write(List.of(new Change(CHECKPOINT, row)));
+    }
+  }
+
+  @Override
+  public void close() {
+    verified = false;
+    rows.close();
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * One instance's copy of the state: rows in RocksDB, and the checks that they are the rows which
+ * the log gives. Start reading at {@link io.fencelog.coordinator.state.Replica}.
+ */
+@NullMarked
+package io.fencelog.coordinator.state;
+
+import org.jspecify.annotations.NullMarked;

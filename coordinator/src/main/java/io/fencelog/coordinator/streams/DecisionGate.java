@@ -1,0 +1,143 @@
+package io.fencelog.coordinator.streams;
+
+import io.fencelog.coordinator.admin.TopicChecks;
+import io.fencelog.coordinator.log.OperatorException;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Holds the log's records back while deciding them could break a promise, and lets them through
+ * again once the cause is mended. There are two causes: an unsafe topic setting, and a record whose
+ * timestamp is its producer's rather than the broker's ({@link ProducerTimestamps}).
+ *
+ * <p>The gate only delays. It never changes or skips a record, so a replay decides the same.
+ */
+final class DecisionGate {
+  private static final Logger LOG = LoggerFactory.getLogger(DecisionGate.class);
+
+  /** A record with its producer's timestamp, and the monotonic time at which it was first seen. */
+  record Held(long offset, long sinceNanos) {}
+
+  private final TopicChecks checks;
+  private final ProducerTimestamps timestamps;
+
+  private volatile boolean shut;
+  private volatile @Nullable String unsafeSetting;
+  private volatile @Nullable String unsafeRecords;
+  private volatile @Nullable Held held;
+
+  /** Records up to here may be decided whoever stamped them. */
+  private volatile long acceptedThrough;
+
+  private @Nullable String lastLogged;
+
+  DecisionGate(TopicChecks checks, ProducerTimestamps timestamps) {
+    this.checks = checks;
+    this.timestamps = timestamps;
+    acceptedThrough = timestamps.acceptedByOperator();
+  }
+
+  /** Called at a takeover, with the last offset that the state has applied. */
+  synchronized void resumeAfter(long offset) {
+    acceptedThrough = Math.max(acceptedThrough, offset);
+    release();
+  }
+
+  /** Whether the processing thread may have this record now. */
+  boolean admits(ConsumerRecord<?, ?> record) {
+    if (shut || unsafeSetting != null) {
+      return false;
+    }
+    if (record.timestampType() == TimestampType.LOG_APPEND_TIME
+        || record.offset() <= acceptedThrough) {
+      return true;
+    }
+    hold(record.offset());
+    return false;
+  }
+
+  private synchronized void hold(long offset) {
+    if (held == null && offset > acceptedThrough) {
+      held = new Held(offset, System.nanoTime());
+      unsafeRecords = timestamps.notMended(offset);
+      report();
+    }
+  }
+
+  /** Admits nothing more, for a coordinator that is stopping. */
+  void shut() {
+    shut = true;
+  }
+
+  /** Why nothing is being decided, and what to do about it. */
+  Optional<String> reason() {
+    String setting = unsafeSetting;
+    return Optional.ofNullable(setting != null ? setting : unsafeRecords);
+  }
+
+  /** Called now and then. What Kafka cannot say just now stays as it was. */
+  void check(boolean active) {
+    Held waiting = held;
+    if (checkSettings() || waiting == null) {
+      return;
+    }
+    if (!active) {
+      release();
+      return;
+    }
+    try {
+      apply(waiting, timestamps.judge(waiting));
+    } catch (OperatorException | KafkaException e) {
+      LOG.debug("Cannot check the records' timestamps", e);
+    }
+  }
+
+  private synchronized void apply(Held waiting, ProducerTimestamps.Verdict verdict) {
+    if (!waiting.equals(held)) {
+      return;
+    }
+    if (verdict.objection() == null) {
+      acceptedThrough = verdict.through();
+      release();
+    } else {
+      unsafeRecords = verdict.objection();
+      report();
+    }
+  }
+
+  private synchronized void release() {
+    held = null;
+    unsafeRecords = null;
+    report();
+  }
+
+  /** Reads the topics' settings, and returns whether one is unsafe. */
+  boolean checkSettings() {
+    try {
+      unsafeSetting = checks.unsafeSetting().orElse(null);
+      report();
+    } catch (OperatorException e) {
+      LOG.debug("Cannot check the topics' settings", e);
+    }
+    return unsafeSetting != null;
+  }
+
+  private synchronized void report() {
+    String reason = reason().orElse(null);
+    if (Objects.equals(reason, lastLogged)) {
+      return;
+    }
+    lastLogged = reason;
+    if (reason == null) {
+      LOG.info("It is safe to decide again");
+    } else {
+      LOG.error("Not deciding: {}", reason);
+    }
+  }
+}
