@@ -19,6 +19,7 @@ import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.replay.ScratchStore;
 import io.fencelog.coordinator.replay.Source;
 import io.fencelog.coordinator.replay.Topic;
+import io.fencelog.coordinator.replay.UndecidableRecordException;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.Store;
@@ -84,8 +85,8 @@ public final class Audit {
     this.snapshot = snapshot;
     this.replay = replay;
     this.invariants = new Invariants(new Notes(notes::get, notes::put));
-    this.writes = new OutputCheck<>(source.namespace().writes(), WireSchema.WRITE, writes);
-    this.events = new OutputCheck<>(source.namespace().events(), WireSchema.EVENT, events);
+    this.writes = new OutputCheck<>(source, Topic.WRITES, WireSchema.WRITE, writes);
+    this.events = new OutputCheck<>(source, Topic.EVENTS, WireSchema.EVENT, events);
   }
 
   private Report report(Cursor log, List<Link> earlier) {
@@ -99,6 +100,8 @@ public final class Audit {
       checkEnd();
     } catch (Difference e) {
       difference = e;
+    } catch (UndecidableRecordException e) {
+      difference = new Difference(String.valueOf(e.getMessage()));
     }
 
     List<String> lines = new ArrayList<>();
@@ -111,6 +114,8 @@ public final class Audit {
                 events.matched()));
     lines.add("Source:   " + source.origin());
     lines.addAll(tally.lines());
+    writes.line().ifPresent(lines::add);
+    events.line().ifPresent(lines::add);
     if (difference != null) {
       lines.addAll(difference.lines());
       return new Report(false, lines);

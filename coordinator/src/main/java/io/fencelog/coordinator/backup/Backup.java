@@ -7,6 +7,7 @@ import io.fencelog.coordinator.embedded.DataFolder;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.replay.Cursor;
+import io.fencelog.coordinator.replay.Gap;
 import io.fencelog.coordinator.replay.KafkaSource;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.Topic;
@@ -17,12 +18,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -46,6 +49,13 @@ public final class Backup implements AutoCloseable {
   /** The fewest records that are worth a new snapshot while following. */
   private static final long SNAPSHOT_EVERY = 1_000_000;
 
+  /**
+   * A replay reads the newest file from its start, so it rests this many times as long as it ran.
+   */
+  private static final int REST_FACTOR = 10;
+
+  private static final Duration LONGEST_REST = Duration.ofSeconds(30);
+
   private static final Set<String> HARMLESS = Set.of("fencelog.lock", Manifest.DRAFT, "lost+found");
 
   private final Path path;
@@ -54,6 +64,11 @@ public final class Backup implements AutoCloseable {
   private final Consumer<String> warnings;
   private final Map<Topic, PartWriter> writers = new EnumMap<>(Topic.class);
   private final Set<Topic> skipped = EnumSet.noneOf(Topic.class);
+
+  /** How far this run has read each topic, which may be past its last record. */
+  private final Map<Topic, Long> copied = new EnumMap<>(Topic.class);
+
+  private final Snapshotter snapshotter = new Snapshotter();
   private BackupFolder saved;
 
   /** Checks the folder, and that it is this log's, before it changes anything in it. */
@@ -94,7 +109,7 @@ public final class Backup implements AutoCloseable {
 
   private static BackupFolder blank(Path path, KafkaSource kafka) {
     return new BackupFolder(
-        path, new Manifest(kafka.namespace().name(), kafka.topicId(), -1, List.of()));
+        path, new Manifest(kafka.namespace().name(), kafka.topicId(), -1, List.of(), List.of()));
   }
 
   private static boolean isNew(Path path) {
@@ -143,34 +158,42 @@ public final class Backup implements AutoCloseable {
     long before = saved.records(Topic.COMMANDS);
     copy(meter);
     List.copyOf(writers.keySet()).forEach(this::finish);
-    if (sinceSnapshot() > 0) {
-      commit(saved.manifest().with(saved.writeSnapshot(meter)));
-    }
+    snapshotter.catchUp(saved, meter);
+    snapshotter.write(saved).ifPresent(snapshot -> commit(saved.manifest().with(snapshot)));
     long added = saved.records(Topic.COMMANDS) - before;
-    return List.of(
-        String.format(Locale.ROOT, "Saved %,d new records of the log.", added), saved.summary());
+    List<String> lines = new ArrayList<>();
+    lines.add(String.format(Locale.ROOT, "Saved %,d new records of the log.", added));
+    lines.addAll(saved.report(snapshotter.undecidable()));
+    return lines;
   }
 
   /**
    * Saves what is new again and again, until the thread is interrupted. It waits out Kafka's
-   * outages. Snapshots are made on another thread, so that they delay no record.
+   * outages. The replay and its snapshots run on another thread, so that they delay no record.
    */
   public void follow(Duration pause) {
     ExecutorService background = Executors.newSingleThreadExecutor();
-    CompletableFuture<Part> snapshot = null;
+    CompletableFuture<Optional<Part>> replaying = null;
+    long replayedEnd = -1;
+    long startedAt = 0;
+    long restUntil = System.nanoTime();
     try {
       while (true) {
         copyIfReachable();
-        if (snapshot != null && snapshot.isDone()) {
-          commit(saved.manifest().with(snapshot.join()));
-          snapshot = null;
+        long now = System.nanoTime();
+        if (replaying != null && replaying.isDone()) {
+          replaying.join().ifPresent(snapshot -> commit(saved.manifest().with(snapshot)));
+          snapshotter.undecidable().map(BackupFolder::describe).ifPresent(warnings);
+          replaying = null;
+          restUntil = now + Math.min(REST_FACTOR * (now - startedAt), LONGEST_REST.toNanos());
         }
-        long rows = saved.manifest().snapshot().map(Part::records).orElse(0L);
-        if (snapshot == null && sinceSnapshot() > Math.max(SNAPSHOT_EVERY, rows)) {
-          tidy();
-          BackupFolder sofar = saved;
-          snapshot =
-              CompletableFuture.supplyAsync(() -> sofar.writeSnapshot(Meter.NONE), background);
+        if (replaying == null
+            && snapshotter.undecidable().isEmpty()
+            && saved.end(Topic.COMMANDS) > replayedEnd
+            && (now - restUntil >= 0 || isSnapshotDue())) {
+          replayedEnd = saved.end(Topic.COMMANDS);
+          startedAt = now;
+          replaying = replayOn(background);
         }
         Thread.sleep(pause.toMillis());
       }
@@ -181,6 +204,27 @@ public final class Backup implements AutoCloseable {
     } finally {
       stop(background);
     }
+  }
+
+  private boolean isSnapshotDue() {
+    long rows = saved.manifest().snapshot().map(Part::records).orElse(0L);
+    return saved.sinceSnapshot() > Math.max(SNAPSHOT_EVERY, rows);
+  }
+
+  private CompletableFuture<Optional<Part>> replayOn(ExecutorService background) {
+    boolean due = isSnapshotDue();
+    if (due) {
+      tidy();
+    }
+    BackupFolder sofar = saved;
+    return CompletableFuture.supplyAsync(
+        () -> {
+          snapshotter.catchUp(sofar, Meter.NONE);
+          return due || snapshotter.undecidable().isPresent()
+              ? snapshotter.write(sofar)
+              : Optional.empty();
+        },
+        background);
   }
 
   /** Gives a snapshot that is under way the time to remove its temporary files. */
@@ -209,21 +253,19 @@ public final class Backup implements AutoCloseable {
     }
   }
 
-  private long sinceSnapshot() {
-    long covered = saved.manifest().snapshot().map(part -> part.lastOffset() + 1).orElse(0L);
-    return saved.end(Topic.COMMANDS) - covered;
-  }
-
   private void copy(Meter meter) {
     kafka.refresh();
     saved.requireContinuedBy(kafka);
     copy(Topic.COMMANDS, meter);
     checkpoint(-1);
-    for (Topic output : List.of(Topic.WRITES, Topic.EVENTS)) {
-      if (kafka.has(output) && saved.endsWithin(kafka, output)) {
+    for (Topic output : Topic.OUTPUTS) {
+      if (saved.isContinuedBy(kafka, output)) {
         skipped.remove(output);
+        commit(saved.manifest().withoutEndlessGap(output));
         copy(output, meter);
       } else if (skipped.add(output)) {
+        checkpoint(-1);
+        commit(saved.manifest().with(Gap.onwards(output, saved.manifest().resumeOffset(output))));
         warnings.accept(
             output.in(kafka.namespace())
                 + " is gone or has lost records, so it is left out. A restore does not need it");
@@ -233,24 +275,47 @@ public final class Backup implements AutoCloseable {
   }
 
   private void copy(Topic topic, Meter meter) {
-    long from = Math.max(saved.end(topic), kafka.start(topic));
+    long next = Math.max(saved.manifest().resumeOffset(topic), copied.getOrDefault(topic, 0L));
+    long from = Math.max(next, kafka.start(topic));
     long until = kafka.end(topic);
     String kind = Part.kindOf(topic);
     String task = "Saving " + kind;
     try (Cursor records = kafka.read(topic, from, until)) {
       for (LogRecord record = records.next(); record != null; record = records.next()) {
+        if (record.offset() > next) {
+          recordGaps(topic, next, record.offset());
+        }
         PartWriter writer = writers.get(topic);
         if (writer == null) {
-          Path file = path.resolve(Part.name(kind, record.offset()));
+          // Named after where the reading resumed, so that aborted records do not look like a gap.
+          Path file = path.resolve(Part.name(kind, saved.manifest().resumeOffset(topic)));
           writer = new PartWriter(file, KafkaRecord.getClassSchema());
           writers.put(topic, writer);
         }
         writer.append(record);
+        next = record.offset() + 1;
         if (writer.payloadBytes() >= MAX_FILE_PAYLOAD_BYTES) {
           finish(topic);
         }
-        meter.show(task, record.offset() + 1 - from, until - from);
+        meter.show(task, next - from, until - from);
       }
+    }
+    recordGaps(topic, next, until);
+    copied.put(topic, until);
+  }
+
+  /**
+   * Notes what Kafka has deleted between two offsets. A gap enters the manifest after the records
+   * that precede it and before those that follow, so an interrupted run hides none.
+   */
+  private void recordGaps(Topic topic, long from, long until) {
+    if (kafka.gaps(topic).stream().allMatch(gap -> gap.within(from, until).isEmpty())) {
+      return;
+    }
+    checkpoint(-1);
+    for (Gap gap : Gaps.unsaved(saved, kafka, topic, from, until)) {
+      commit(saved.manifest().with(gap));
+      warnings.accept("the backup lacks " + Gaps.describe(gap, kafka.namespace()));
     }
   }
 
@@ -283,7 +348,8 @@ public final class Backup implements AutoCloseable {
   @Override
   public void close() {
     try (lock;
-        kafka) {
+        kafka;
+        snapshotter) {
       writers.values().forEach(PartWriter::close);
     }
   }

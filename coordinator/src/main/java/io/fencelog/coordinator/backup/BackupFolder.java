@@ -1,18 +1,18 @@
 package io.fencelog.coordinator.backup;
 
-import io.fencelog.backup.StateRow;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicIds;
 import io.fencelog.coordinator.replay.Cursor;
+import io.fencelog.coordinator.replay.Gap;
 import io.fencelog.coordinator.replay.KafkaSource;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.replay.Source;
 import io.fencelog.coordinator.replay.Topic;
+import io.fencelog.coordinator.replay.UndecidableRecordException;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.schemas.Namespace;
-import io.fencelog.state.Progress;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** A backup as its manifest was at one moment. It may be read while a later one is written. */
@@ -95,8 +96,15 @@ public final class BackupFolder implements Source {
     }
   }
 
+  /** Whether Kafka still has the output topic that was saved here, apart from retention. */
+  boolean isContinuedBy(KafkaSource kafka, Topic output) {
+    return kafka.has(output)
+        && kafka.end(output) >= manifest.resumeOffset(output)
+        && endsWithin(kafka, output);
+  }
+
   /** Whether Kafka has the last record of a topic that is here, unless it was deleted. */
-  boolean endsWithin(KafkaSource kafka, Topic topic) {
+  private boolean endsWithin(KafkaSource kafka, Topic topic) {
     Part last = manifest.last(topic).orElse(null);
     if (last == null || last.lastOffset() < kafka.start(topic)) {
       return true;
@@ -104,7 +112,9 @@ public final class BackupFolder implements Source {
     long until = Math.min(last.lastOffset() + 1, kafka.end(topic));
     try (Cursor records = kafka.read(topic, last.lastOffset(), until)) {
       LogRecord record = records.next();
-      return record != null && record.checksum() == last.lastChecksum();
+      return record == null
+          ? kafka.gaps(topic).stream().anyMatch(gap -> gap.until() > last.lastOffset())
+          : record.checksum() == last.lastChecksum();
     }
   }
 
@@ -114,20 +124,52 @@ public final class BackupFolder implements Source {
         store -> manifest.snapshot().ifPresent(part -> PartReader.load(path, part, store)));
   }
 
-  /** Writes the state after this backup's last record to a file that no manifest names yet. */
-  Part writeSnapshot(Meter meter) {
-    try (Replay replay = fromSnapshot()) {
-      replay.catchUp(this, meter);
-      Progress last = replay.progress().orElseThrow();
-      Path file = path.resolve(Part.name(Part.STATE, last.getOffset()));
-      try (var writer = new PartWriter(file, StateRow.getClassSchema())) {
-        replay.forEachRow(writer::append);
-        writer.reached(last.getOffset(), last.getChecksum());
-        Part snapshot = writer.sync();
-        PartReader.readBack(path, snapshot);
-        return snapshot;
+  /** The state after the last record up to and including an offset. */
+  Replay replayThrough(long offset, Meter meter) {
+    Replay replay = manifest.snapshotEnd() - 1 <= offset ? fromSnapshot() : new Replay();
+    try {
+      replay.catchUp(this, offset, meter);
+      return replay;
+    } catch (RuntimeException e) {
+      replay.close();
+      throw e;
+    }
+  }
+
+  /** Replays what follows the snapshot, as a restore would. */
+  Optional<UndecidableRecordException> findUndecidable(Meter meter) {
+    try (var snapshotter = new Snapshotter()) {
+      snapshotter.catchUp(this, meter);
+      return snapshotter.undecidable();
+    }
+  }
+
+  /** What a position of this log adds to an offset. */
+  long base() {
+    try (var replay = new Replay();
+        Cursor log = read(Topic.COMMANDS)) {
+      for (LogRecord record = log.next(); record != null; record = log.next()) {
+        replay.apply(record);
+        if (replay.genesis().isPresent()) {
+          return replay.genesis().get().getBase();
+        }
       }
     }
+    throw new OperatorException(origin() + " is empty: it has no genesis");
+  }
+
+  Optional<LogRecord> last(Topic topic) {
+    try (Cursor records = read(topic, end(topic) - 1, end(topic))) {
+      return Optional.ofNullable(records.next());
+    }
+  }
+
+  long sinceSnapshot() {
+    return end(Topic.COMMANDS) - manifest.snapshotEnd();
+  }
+
+  Path path() {
+    return path;
   }
 
   Manifest manifest() {
@@ -142,17 +184,41 @@ public final class BackupFolder implements Source {
     return manifest.parts(topic).stream().mapToLong(Part::records).sum();
   }
 
-  /** What is here, in a sentence. */
-  public String summary() {
-    return String.format(
-        Locale.ROOT,
-        "%s holds %,d records of %s, %,d writes and %,d events, in %,d bytes, all verified.",
-        path,
-        records(Topic.COMMANDS),
-        namespace().commands(),
-        records(Topic.WRITES),
-        records(Topic.EVENTS),
-        bytes());
+  /** Says what is here, what is not, and whether a restore can replay all of it. */
+  public List<String> report(Meter meter) {
+    return report(findUndecidable(meter));
+  }
+
+  List<String> report(Optional<UndecidableRecordException> undecidable) {
+    List<Gap> gaps = Topic.OUTPUTS.stream().flatMap(output -> gaps(output).stream()).toList();
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        String.format(
+            Locale.ROOT,
+            "%s holds %,d records of %s, %,d writes and %,d events, in %,d bytes, %s.",
+            path,
+            records(Topic.COMMANDS),
+            namespace().commands(),
+            records(Topic.WRITES),
+            records(Topic.EVENTS),
+            bytes(),
+            gaps.isEmpty() ? "all verified" : "verified but with gaps"));
+    lines.addAll(describe(gaps));
+    undecidable.map(BackupFolder::describe).ifPresent(lines::add);
+    return lines;
+  }
+
+  List<String> describe(List<Gap> gaps) {
+    List<String> lines = new ArrayList<>();
+    gaps.forEach(gap -> lines.add("The backup lacks " + Gaps.describe(gap, namespace()) + "."));
+    if (!gaps.isEmpty()) {
+      lines.add("A restore does not need those records, but an audit cannot compare them.");
+    }
+    return lines;
+  }
+
+  static String describe(UndecidableRecordException undecidable) {
+    return "The log is saved, but cannot be replayed to its end: " + undecidable.getMessage() + ".";
   }
 
   @Override
@@ -178,6 +244,11 @@ public final class BackupFolder implements Source {
   @Override
   public long end(Topic topic) {
     return manifest.last(topic).map(part -> part.lastOffset() + 1).orElse(0L);
+  }
+
+  @Override
+  public List<Gap> gaps(Topic output) {
+    return Gaps.in(manifest, output);
   }
 
   @Override

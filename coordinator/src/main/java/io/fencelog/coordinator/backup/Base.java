@@ -20,6 +20,9 @@ record Base(long value, boolean clockIsBehind) {
   /** Over a hundred days of 100,000 records a second. */
   private static final long BLIND_MARGIN = 1_000_000_000_000L;
 
+  /** An older base may be below the tokens of a namespace that was restored elsewhere since. */
+  private static final Duration RESUMABLE_FOR = Duration.ofHours(1);
+
   private static final Duration TOLERATED_SKEW = Duration.ofSeconds(5);
   private static final Instant EARLIEST = Instant.parse("2025-01-01T00:00:00Z");
   private static final Instant LATEST = Instant.parse("2200-01-01T00:00:00Z");
@@ -38,6 +41,11 @@ record Base(long value, boolean clockIsBehind) {
     boolean behind = now.plus(TOLERATED_SKEW).isBefore(appendTime);
     long unseen = behind ? BLIND_MARGIN : Math.max(0, micros(appendTime, now)) + MARGIN;
     return new Base(Math.max(withoutBackup(now).value(), position + unseen), behind);
+  }
+
+  /** Whether the base of an earlier run may be used in place of this one. */
+  boolean permits(long earlier, long lastPosition) {
+    return earlier >= Math.max(lastPosition + MARGIN, value - RESUMABLE_FOR.toMillis() * 1_000);
   }
 
   private static long micros(Instant from, Instant to) {

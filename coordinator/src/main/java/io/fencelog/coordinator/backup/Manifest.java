@@ -1,10 +1,14 @@
 package io.fencelog.coordinator.backup;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.Sha256;
+import io.fencelog.coordinator.replay.Gap;
 import io.fencelog.coordinator.replay.Topic;
 import java.io.CharConversionException;
 import java.io.FileOutputStream;
@@ -24,13 +28,21 @@ import org.apache.kafka.common.utils.Utils;
  * step, so whatever is interrupted, the folder holds the last whole backup.
  *
  * @param topicId Kafka's id of the commands topic
- * @param committed the last offset of the log all of whose outputs are here, or -1
+ * @param committed the last offset of the log all of whose outputs are here or in a gap, or -1
  * @param files each topic's in order, and at most one snapshot
+ * @param gaps the outputs that could not be saved, each topic's in order. A manifest without any is
+ *     written in format 1, which Fencelog 0.1.0 reads too
  */
-record Manifest(String namespace, String topicId, long committed, List<Part> files) {
+record Manifest(
+    String namespace,
+    String topicId,
+    long committed,
+    List<Part> files,
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
+        List<Gap> gaps) {
   static final String FILE = "manifest.json";
   static final String DRAFT = FILE + ".tmp";
-  static final int FORMAT = 1;
+  static final int FORMAT = 2;
 
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -67,7 +79,7 @@ record Manifest(String namespace, String topicId, long committed, List<Part> fil
       try (var out = new FileOutputStream(draft.toFile())) {
         out.write(
             JSON.writerWithDefaultPrettyPrinter()
-                .writeValueAsBytes(new Sealed(FORMAT, hash(), this)));
+                .writeValueAsBytes(new Sealed(gaps.isEmpty() ? 1 : FORMAT, hash(), this)));
         out.getFD().sync();
       }
       Utils.flushDir(folder); // The names of new files must be on disk before they are relied on.
@@ -103,10 +115,48 @@ record Manifest(String namespace, String topicId, long committed, List<Part> fil
         old -> old.file().equals(part.file()) || (old.holds(Part.STATE) && part.holds(Part.STATE)));
     all.add(part);
     all.sort(Comparator.comparing(Part::file));
-    return new Manifest(namespace, topicId, committed, List.copyOf(all));
+    return new Manifest(namespace, topicId, committed, List.copyOf(all), gaps);
   }
 
   Manifest withCommitted(long offset) {
-    return new Manifest(namespace, topicId, Math.max(committed, offset), files);
+    return new Manifest(namespace, topicId, Math.max(committed, offset), files, gaps);
+  }
+
+  /** The offset after the last record that the snapshot has applied. */
+  long snapshotEnd() {
+    return snapshot().map(part -> part.lastOffset() + 1).orElse(0L);
+  }
+
+  List<Gap> gaps(Topic topic) {
+    return gaps.stream().filter(gap -> gap.topic() == topic).toList();
+  }
+
+  /** The first offset of a topic that is neither saved nor known to be deleted. */
+  long resumeOffset(Topic topic) {
+    return gaps(topic).stream()
+        .filter(gap -> !gap.endless())
+        .map(Gap::until)
+        .reduce(last(topic).map(part -> part.lastOffset() + 1).orElse(0L), Math::max);
+  }
+
+  /** With a later gap, which is joined to the one before if they touch. */
+  Manifest with(Gap gap) {
+    var all = new ArrayList<>(withoutEndlessGap(gap.topic()).gaps);
+    Gap joined = gap;
+    for (Gap earlier : gaps(gap.topic())) {
+      if (earlier.until() == gap.from() && !gap.endless()) {
+        all.remove(earlier);
+        joined = new Gap(gap.topic(), earlier.from(), gap.until());
+      }
+    }
+    all.add(joined);
+    all.sort(Comparator.comparing(Gap::topic).thenComparingLong(Gap::from));
+    return new Manifest(namespace, topicId, committed, files, List.copyOf(all));
+  }
+
+  /** For a topic that seemed lost, and can be read again. */
+  Manifest withoutEndlessGap(Topic topic) {
+    List<Gap> rest = gaps.stream().filter(gap -> gap.topic() != topic || !gap.endless()).toList();
+    return new Manifest(namespace, topicId, committed, files, rest);
   }
 }

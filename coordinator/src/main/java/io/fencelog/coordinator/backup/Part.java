@@ -32,6 +32,11 @@ record Part(
     return String.format(Locale.ROOT, "%s-%019d.avro", kind, offset);
   }
 
+  /** The offset in the file's name. */
+  long firstOffset() {
+    return Long.parseLong(file, file.indexOf('-') + 1, file.indexOf('.'), 10);
+  }
+
   boolean holds(String kind) {
     return file.startsWith(kind);
   }

@@ -10,14 +10,12 @@ import io.fencelog.avro.Reply;
 import io.fencelog.coordinator.admin.Init;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
-import io.fencelog.coordinator.replay.Cursor;
-import io.fencelog.coordinator.replay.KafkaSource;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.Replay;
+import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.RuleVersion;
-import io.fencelog.coordinator.rules.State;
 import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Progress;
 import java.time.Duration;
@@ -25,6 +23,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -32,93 +32,106 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds a namespace anew, from a backup or from none. What the backup held goes into the new log
  * as commands. The log is then read back through the rules, and opened only if each was applied, so
- * a restore needs no coordinator and cannot half succeed.
+ * a restore needs no coordinator and cannot half succeed. One that was cut off is finished by the
+ * next, which sends only what the log lacks.
  */
 public final class Restore {
   /**
    * How to restore.
    *
+   * @param until the last position to restore, if not the backup's last
    * @param quarantine how long to hold back all grants
    * @param replicas as for {@link Init}
    * @param ids as for {@link Init}
    */
   public record Options(
+      OptionalLong until,
       Duration quarantine,
       boolean dryRun,
       OptionalInt replicas,
       ToIntFunction<WireSchema<?>> ids) {}
 
   private final Cluster cluster;
+  private final RestoreTarget target;
   private final Options options;
   private final Meter meter;
   private final List<String> lines = new ArrayList<>();
 
-  private Restore(Cluster cluster, Options options, Meter meter) {
+  private Restore(Cluster cluster, RestoreTarget target, Options options, Meter meter) {
     this.cluster = cluster;
+    this.target = target;
     this.options = options;
     this.meter = meter;
   }
 
   /**
-   * Restores into a namespace that has never been used.
+   * Restores into a namespace that has never been used, or finishes the same restore there.
    *
    * @return what was kept and lost, or would be
    */
   public static List<String> run(
       Cluster cluster, @Nullable BackupFolder backup, Options options, Meter meter) {
-    List<String> used = Init.usedTopics(cluster);
-    if (!used.isEmpty()) {
-      throw new OperatorException(
-          ("namespace %s is not empty, and a restore never overwrites one. Choose another, or stop"
-                  + " its coordinators, back up what you can, and delete its topics: %s")
-              .formatted(cluster, String.join(", ", used)));
-    }
-    var restore = new Restore(cluster, options, meter);
-    try (Replay old = backup == null ? new Replay() : backup.fromSnapshot()) {
+    try (var target = RestoreTarget.open(cluster)) {
+      var restore = new Restore(cluster, target, options, meter);
       if (backup == null) {
-        restore.fromNothing(old);
+        restore.fromNothing();
       } else {
-        old.catchUp(backup, meter);
-        restore.from(backup, old);
+        restore.from(backup);
       }
+      return List.copyOf(restore.lines);
     }
-    return List.copyOf(restore.lines);
   }
 
-  private void fromNothing(Replay empty) {
+  private void fromNothing() {
     lines.add(heading("no backup"));
     lines.add("Lost:    every entry, lease and limit that the namespace had, and its history");
-    build(
-        Base.withoutBackup(Instant.now()), RuleVersion.defaultLimits(), new Salvage(empty.state()));
+    try (var empty = new Replay()) {
+      Base base = Base.withoutBackup(Instant.now());
+      build(base, 0, RuleVersion.defaultLimits(), new Salvage(empty.state()));
+    }
   }
 
-  private void from(BackupFolder backup, Replay old) {
-    Genesis genesis =
-        old.genesis()
-            .orElseThrow(
-                () -> new OperatorException(backup.origin() + " is empty: it has no genesis"));
-    var earlier = old.state().restore().get(State.ONLY);
-    if (earlier != null && !earlier.getOpen()) {
+  private void from(BackupFolder backup) {
+    long oldBase = backup.base();
+    LogRecord newest = backup.last(Topic.COMMANDS).orElseThrow();
+    long lastPosition = oldBase + newest.offset();
+    long until = options.until().orElse(lastPosition);
+    if (until < oldBase || until > lastPosition) {
       throw new OperatorException(
-          backup.origin()
-              + " is of a restore that had not finished: use the backup from before it");
+          "%s does not reach position %s: its log runs from position %s to %s"
+              .formatted(backup.origin(), until, oldBase, lastPosition));
     }
-    Progress last = old.progress().orElseThrow();
-    long position = genesis.getBase() + last.getOffset();
-    Instant time = Instant.ofEpochMilli(last.getAppendTime());
-    Base base = Base.after(position, time, Instant.now());
-    var salvage = new Salvage(old.state());
+    try (Replay old = backup.replayThrough(until - oldBase, meter)) {
+      if (old.genesis().isEmpty() || Salvage.isBeingRestored(old.state())) {
+        throw new OperatorException(
+            until < lastPosition
+                ? "at position %s the namespace was not open yet: give a later position, or use the backup of the log before this one"
+                    .formatted(until)
+                : backup.origin()
+                    + " is of a restore that had not finished: use the backup from before it");
+      }
+      // The records after `until` may have issued tokens too, so the base follows from the last.
+      Base base =
+          Base.after(lastPosition, Instant.ofEpochMilli(newest.appendTime()), Instant.now());
+      Progress last = old.progress().orElseThrow();
+      var salvage = new Salvage(old.state());
 
-    lines.add(heading(backup.origin()));
-    lines.addAll(salvage.lines());
-    lines.add(
-        "Lost:    all that was granted or written after position %s (%s), even if it was acknowledged"
-            .formatted(position, time));
-    if (base.clockIsBehind()) {
+      lines.add(heading(backup.origin()));
+      lines.addAll(salvage.lines());
       lines.add(
-          "Warning: this machine's clock is behind the backup, so a wide margin stands in for it");
+          "Lost:    all that was granted or written after position %s (%s), even if it was acknowledged"
+              .formatted(oldBase + last.getOffset(), Instant.ofEpochMilli(last.getAppendTime())));
+      if (until < lastPosition) {
+        lines.add(
+            "Skipped: positions %s to %s, which stay in the backup"
+                .formatted(until + 1, lastPosition));
+      }
+      if (base.clockIsBehind()) {
+        lines.add(
+            "Warning: this machine's clock is behind the backup, so a wide margin stands in for it");
+      }
+      build(base, lastPosition, old.genesis().orElseThrow().getSettings().getLimits(), salvage);
     }
-    build(base, genesis.getSettings().getLimits(), salvage);
   }
 
   private String heading(String source) {
@@ -126,8 +139,26 @@ public final class Restore {
         .formatted(options.dryRun() ? "Would restore" : "Restored", cluster, source);
   }
 
-  private void build(Base base, Limits limits, Salvage salvage) {
-    lines.add("Tokens:  new ones are above " + base.value() + ", and every old one is refused");
+  private void build(Base fresh, long lastPosition, Limits limits, Salvage salvage) {
+    Genesis begun = target.genesis().orElse(null);
+    long missing = salvage.missingFrom(target.state()).orElseThrow(target::notEmpty);
+    if (begun != null
+        && (!fresh.permits(begun.getBase(), lastPosition)
+            || !begun.getSettings().getLimits().equals(limits)
+            || (target.isOpen() && missing > 0))) {
+      throw target.notEmpty();
+    }
+    long base = begun == null ? fresh.value() : begun.getBase();
+    lines.add("Tokens:  new ones are above " + base + ", and every old one is refused");
+    if (target.isOpen()) {
+      lines.add("An earlier run did all this, and its --quarantine applies. Nothing was changed.");
+      return;
+    }
+    if (begun != null) {
+      lines.add(
+          "Resumed: an earlier run was cut off after %s of %s commands"
+              .formatted(salvage.commands() - missing, salvage.commands()));
+    }
     lines.add(
         quarantineLine(
             Math.max(
@@ -136,14 +167,14 @@ public final class Restore {
       lines.add("Nothing was changed.");
       return;
     }
-    Init.restoring(cluster, options.replicas(), options.ids(), base.value(), limits)
+    Init.restoring(cluster, options.replicas(), options.ids(), base, limits)
         .warnings()
         .forEach(warning -> lines.add("Warning: " + warning));
     try {
-      fill(base, salvage);
+      fill(base, salvage, missing);
     } catch (OperatorException | KafkaException e) {
       throw new OperatorException(
-          "the restore did not finish (%s): delete the topics of %s, and run it again"
+          "the restore did not finish (%s): run it again, and if that fails too, first delete the topics of %s"
               .formatted(e.getMessage(), cluster.namespace()),
           e);
     }
@@ -165,47 +196,49 @@ public final class Restore {
     return (ms + 999) / 1_000 + "s";
   }
 
-  private void fill(Base base, Salvage salvage) {
-    try (var kafka = KafkaSource.open(cluster);
-        var replay = new Replay()) {
-      replay.catchUp(kafka, Meter.NONE);
-      Genesis genesis =
-          replay
-              .genesis()
-              .filter(found -> found.getBase() == base.value())
-              .orElseThrow(() -> new OperatorException("another init or restore came first"));
-      try (var requests = new RestoreRequests(cluster, genesis.getSettings())) {
-        salvage.forEach(
-            command -> {
+  private void fill(long base, Salvage salvage, long missing) {
+    if (target.genesis().isEmpty()) {
+      target.catchUp(decision -> {});
+    }
+    Genesis genesis =
+        target
+            .genesis()
+            .filter(found -> found.getBase() == base)
+            .orElseThrow(() -> new OperatorException("another init or restore came first"));
+    try (var requests = new RestoreRequests(cluster, genesis.getSettings())) {
+      salvage.forEach(
+          command -> {
+            if (!Salvage.isApplied(command, target.state())) {
               requests.add(command);
-              meter.show("Restoring", requests.commands(), salvage.commands());
-            });
-        confirm(requests, salvage.commands(), kafka, replay);
-
-        var open = new Command();
-        open.setKind(CommandKind.OPEN);
-        open.setWaitMs(options.quarantine().toMillis());
-        requests.add(open);
-        confirm(requests, 1, kafka, replay);
+              meter.show("Restoring", requests.commands(), missing);
+            }
+          });
+      confirm(requests, requests.commands());
+      if (salvage.missingFrom(target.state()).orElse(-1) != 0) {
+        throw new OperatorException("another restore wrote to the same log");
       }
+
+      var open = new Command();
+      open.setKind(CommandKind.OPEN);
+      open.setWaitMs(options.quarantine().toMillis());
+      requests.add(open);
+      confirm(requests, 1);
     }
   }
 
   /** Decides the new records as a coordinator will, and counts the commands that are applied. */
-  private void confirm(RestoreRequests requests, long expected, KafkaSource kafka, Replay replay) {
+  private void confirm(RestoreRequests requests, long expected) {
     requests.flush();
-    kafka.refresh();
-    long applied = 0;
-    try (Cursor log = kafka.log(replay.nextOffset(), meter)) {
-      for (LogRecord record = log.next(); record != null; record = log.next()) {
-        for (Decision.Delivery delivery : replay.apply(record).deliveries()) {
-          if (requests.isAnsweredBy(delivery.reply())) {
-            applied += countApplied(delivery.reply());
+    var applied = new AtomicLong();
+    target.catchUp(
+        decision -> {
+          for (Decision.Delivery delivery : decision.deliveries()) {
+            if (requests.isAnsweredBy(delivery.reply())) {
+              meter.show("Checking", applied.addAndGet(countApplied(delivery.reply())), expected);
+            }
           }
-        }
-      }
-    }
-    if (applied != expected) {
+        });
+    if (applied.get() != expected) {
       throw new OperatorException("the log has %s of %s commands".formatted(applied, expected));
     }
   }

@@ -4,8 +4,13 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.rules.State;
+import io.fencelog.state.EndedLease;
+import io.fencelog.state.Entry;
 import io.fencelog.state.Terms;
 import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** What a restore carries over from a state: each resource's highest token, and each entry. */
@@ -73,6 +78,35 @@ final class Salvage {
               command.setValue(entry.getValue());
               visitor.accept(command);
             });
+  }
+
+  /** Whether a state is of a restore that has not been opened. */
+  static boolean isBeingRestored(State state) {
+    var restore = state.restore().get(State.ONLY);
+    return restore != null && !restore.getOpen();
+  }
+
+  /** Whether a restored state already has what one of the commands puts there. */
+  static boolean isApplied(Command command, State restored) {
+    if (command.getKind() == CommandKind.RESTORE_TOKEN) {
+      EndedLease ended = restored.ended().get(command.getResource());
+      return ended != null && command.getToken().equals(ended.getToken());
+    }
+    Entry entry = restored.entries().get(State.key(command.getResource(), command.getKey()));
+    return entry != null
+        && command.getToken().equals(entry.getToken())
+        && command.getVersion().equals(entry.getVersion())
+        && Objects.equals(command.getValue(), entry.getValue());
+  }
+
+  /** How many of the commands a restored state lacks, or nothing if it holds anything else. */
+  OptionalLong missingFrom(State restored) {
+    long held = new Salvage(restored).commands();
+    var applied = new AtomicLong();
+    if (held > 0) {
+      forEach(command -> applied.addAndGet(isApplied(command, restored) ? 1 : 0));
+    }
+    return applied.get() == held ? OptionalLong.of(commands() - held) : OptionalLong.empty();
   }
 
   private static Command command(CommandKind kind, String resource, long token) {

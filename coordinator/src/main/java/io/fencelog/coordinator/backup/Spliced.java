@@ -1,11 +1,13 @@
 package io.fencelog.coordinator.backup;
 
 import io.fencelog.coordinator.replay.Cursor;
+import io.fencelog.coordinator.replay.Gap;
 import io.fencelog.coordinator.replay.KafkaSource;
 import io.fencelog.coordinator.replay.Source;
 import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.schemas.Namespace;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Kafka's records where it has them, since those are what others read, and else a backup's. */
 record Spliced(BackupFolder backup, KafkaSource kafka) implements Source {
@@ -33,6 +35,18 @@ record Spliced(BackupFolder backup, KafkaSource kafka) implements Source {
   @Override
   public long end(Topic topic) {
     return kafka.end(topic);
+  }
+
+  @Override
+  public List<Gap> gaps(Topic output) {
+    long seam = kafka.start(output);
+    long saved = backup.end(output);
+    Stream<Gap> inBackup = backup.gaps(output).stream().flatMap(g -> g.within(0, saved).stream());
+    Stream<Gap> before =
+        Stream.concat(inBackup, Stream.of(Gap.onwards(output, saved)))
+            .flatMap(gap -> gap.within(0, seam).stream());
+    return Stream.concat(before, kafka.gaps(output).stream().filter(gap -> gap.from() >= seam))
+        .toList();
   }
 
   @Override

@@ -32,7 +32,7 @@ final class BackupCommand implements Runnable {
     @Option(names = "--follow", description = "Go on, and save new records every second.")
     boolean follow;
 
-    @Option(names = "--verify", description = "Only check the folder's files, without Kafka.")
+    @Option(names = "--verify", description = "Only check the folder, without Kafka.")
     boolean verify;
   }
 
@@ -43,7 +43,9 @@ final class BackupCommand implements Runnable {
 
   private void backUp(ProgressMeter meter) {
     if (mode.verify) {
-      System.out.println(BackupFolder.open(folder, meter).summary());
+      List<String> lines = BackupFolder.open(folder, meter).report(meter);
+      meter.close();
+      lines.forEach(System.out::println);
       return;
     }
     try (var backup = Backup.open(options.cluster(), folder, meter, BackupCommand::warn)) {

@@ -11,6 +11,7 @@ import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.schemas.Namespace;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -36,6 +37,12 @@ final class RestoreCommand implements Runnable {
 
   @Option(names = "--no-backup", description = "Start empty, with tokens above all earlier ones.")
   boolean noBackup;
+
+  @Option(
+      names = "--until",
+      paramLabel = "POSITION",
+      description = "Restore the log up to and including this position. Default: all of it.")
+  @Nullable Long until;
 
   @Option(
       names = "--quarantine",
@@ -64,9 +71,18 @@ final class RestoreCommand implements Runnable {
       throw new ParameterException(
           requireNonNull(verb).commandLine(), "give either a backup's folder or --no-backup");
     }
+    if (noBackup && until != null) {
+      throw new ParameterException(
+          requireNonNull(verb).commandLine(), "--until needs a backup's folder");
+    }
     Cluster cluster = options.cluster();
     var how =
-        new Restore.Options(quarantine, dryRun, replication.replicas(), InitCommand.ids(cluster));
+        new Restore.Options(
+            until == null ? OptionalLong.empty() : OptionalLong.of(until),
+            quarantine,
+            dryRun,
+            replication.replicas(),
+            InitCommand.ids(cluster));
     LongTask.call(meter -> Restore.run(cluster, backup(cluster, meter), how, meter))
         .forEach(System.out::println);
   }

@@ -19,6 +19,11 @@ final class TrimCommand implements Runnable {
   @Parameters(paramLabel = "DIR", description = "The namespace's backup.")
   Path folder = Path.of("");
 
+  @Option(
+      names = "--outputs",
+      description = "Also delete the writes and events that the backup holds, read or not.")
+  boolean outputs;
+
   @Option(names = "--dry-run", description = "Check everything, and delete nothing.")
   boolean dryRun;
 
@@ -26,8 +31,9 @@ final class TrimCommand implements Runnable {
 
   @Override
   public void run() {
+    var how = new Trim.Options(outputs, dryRun);
     LongTask.call(
-            meter -> Trim.run(options.cluster(), BackupFolder.open(folder, meter), dryRun, meter))
+            meter -> Trim.run(options.cluster(), BackupFolder.open(folder, meter), how, meter))
         .forEach(System.out::println);
   }
 }

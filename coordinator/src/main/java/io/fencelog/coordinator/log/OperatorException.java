@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A problem for the operator to fix. The message is one line that says what happened and what to
  * do, and the command line prints it without a stack trace.
  */
-public final class OperatorException extends RuntimeException {
+public class OperatorException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   public OperatorException(String message) {

@@ -8,12 +8,17 @@ import io.fencelog.coordinator.rules.State;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.state.Progress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
 
 /** What Kafka had of a namespace at the last {@link #refresh}. */
 public final class KafkaSource implements Source {
@@ -23,8 +28,11 @@ public final class KafkaSource implements Source {
   private final Admin admin;
   private final Map<String, TopicReader> readers = new HashMap<>();
   private final Map<Topic, Range> ranges = new EnumMap<>(Topic.class);
+  private final List<Gap> gaps = new ArrayList<>();
   private String topicId = "";
+  private long stateOffset;
   private long committed;
+  private boolean commitsUnknown;
 
   private KafkaSource(Cluster cluster) {
     this.cluster = cluster;
@@ -48,22 +56,54 @@ public final class KafkaSource implements Source {
     topicId = cluster.require(admin, namespace().commands()).topicId().toString();
     // In this order, all that is committed lies in the outputs' ranges, and all that is in those
     // ranges comes from the log's, however the topics grow meanwhile.
-    committed = findCommitted();
+    boolean hasChangelog = cluster.describe(admin, cluster.changelog()).isPresent();
+    stateOffset = hasChangelog ? findStateOffset() : -1;
+    committed = stateOffset >= 0 ? stateOffset : findGroupOffset();
     ranges.clear();
-    for (Topic output : List.of(Topic.WRITES, Topic.EVENTS)) {
+    gaps.clear();
+    for (Topic output : Topic.OUTPUTS) {
       String name = output.in(namespace());
       if (cluster.describe(admin, name).isPresent()) {
-        ranges.put(output, new Range(reader(name).start(), cluster.endOffset(admin, name)));
+        long start = reader(name).start();
+        ranges.put(output, new Range(start, cluster.endOffset(admin, name)));
+        if (start > 0) {
+          gaps.add(new Gap(output, 0, start));
+        }
       }
     }
+    boolean published = ranges.values().stream().anyMatch(range -> range.end() > 0);
     TopicReader log = reader(namespace().commands());
     ranges.put(Topic.COMMANDS, new Range(log.start(), log.end()));
+    // A coordinator has run, and nothing says how far. A missing output must not pass for a late
+    // one.
+    commitsUnknown =
+        committed < 0
+            && published
+            && !hasChangelog
+            && cluster.describe(admin, cluster.changelog()).isEmpty();
+    if (commitsUnknown) {
+      committed = end(Topic.COMMANDS) - 1;
+    }
   }
 
-  private long findCommitted() {
-    if (cluster.describe(admin, cluster.changelog()).isEmpty()) {
+  /** The group's offset commits with the outputs, and outlives a deleted changelog. */
+  private long findGroupOffset() {
+    try {
+      OffsetAndMetadata next =
+          cluster
+              .await(
+                  admin
+                      .listConsumerGroupOffsets(cluster.applicationId())
+                      .partitionsToOffsetAndMetadata())
+              .get(new TopicPartition(namespace().commands(), 0));
+      return next == null ? -1 : next.offset() - 1;
+    } catch (OperatorException e) {
+      // Saving or auditing the log does not require the permission to describe the group.
       return -1;
     }
+  }
+
+  private long findStateOffset() {
     TopicReader changelog = reader(cluster.changelog());
     var row = changelog.lastBefore(changelog.end());
     // Nearly always the last row, but a coordinator that condemns the log writes one after it.
@@ -83,6 +123,11 @@ public final class KafkaSource implements Source {
   /** Kafka's id of the commands topic, which tells this log from any other of the same name. */
   public String topicId() {
     return topicId;
+  }
+
+  /** The last offset of the log that the state in the changelog has applied, or -1. */
+  public long stateOffset() {
+    return stateOffset;
   }
 
   public boolean has(Topic topic) {
@@ -106,7 +151,9 @@ public final class KafkaSource implements Source {
 
   @Override
   public String origin() {
-    return "Kafka";
+    return commitsUnknown
+        ? "Kafka, which has lost the changelog, so every output counts as due"
+        : "Kafka";
   }
 
   @Override
@@ -131,9 +178,27 @@ public final class KafkaSource implements Source {
     }
     TopicReader reader = reader(topic.in(namespace())).range(from, until);
     return () -> {
-      var record = reader.next();
-      return record == null ? null : Records.input(record);
+      while (true) {
+        try {
+          var record = reader.next();
+          return record == null ? null : Records.input(record);
+        } catch (OffsetOutOfRangeException e) {
+          // Retention overtook the reader.
+          long reached = Collections.min(e.offsetOutOfRangePartitions().values());
+          long start = reader.start();
+          if (topic == Topic.COMMANDS || start <= reached) {
+            throw e;
+          }
+          gaps.add(new Gap(topic, reached, start));
+          reader.range(start, until);
+        }
+      }
     };
+  }
+
+  @Override
+  public List<Gap> gaps(Topic output) {
+    return gaps.stream().filter(gap -> gap.topic() == output).toList();
   }
 
   @Override

@@ -1,7 +1,6 @@
 package io.fencelog.coordinator.replay;
 
 import io.fencelog.avro.Genesis;
-import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.CannotDecideException;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
@@ -10,6 +9,7 @@ import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Store;
 import io.fencelog.state.Progress;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
@@ -32,10 +32,15 @@ public final class Replay implements AutoCloseable {
       rules = new Rules(store);
     } catch (RuntimeException e) {
       store.close();
-      throw e instanceof CannotDecideException ? explain(e) : e;
+      throw e instanceof CannotDecideException cause ? new UndecidableRecordException(cause) : e;
     }
   }
 
+  /**
+   * Decides the next record.
+   *
+   * @throws UndecidableRecordException if it is beyond these rules
+   */
   public Decision apply(LogRecord record) {
     if (Thread.currentThread().isInterrupted()) {
       throw new InterruptException("interrupted");
@@ -43,21 +48,26 @@ public final class Replay implements AutoCloseable {
     try {
       return rules.apply(record);
     } catch (CannotDecideException e) {
-      throw explain(e);
+      OptionalLong position =
+          genesis().stream().mapToLong(genesis -> genesis.getBase() + record.offset()).findAny();
+      throw new UndecidableRecordException(record.offset(), position, e);
     }
   }
 
   /** Applies the rest of a source's log. */
   public void catchUp(Source source, Meter meter) {
+    catchUp(source, Long.MAX_VALUE, meter);
+  }
+
+  /** Applies a source's log up to and including an offset. */
+  public void catchUp(Source source, long lastOffset, Meter meter) {
     try (Cursor log = source.log(nextOffset(), meter)) {
-      for (LogRecord record = log.next(); record != null; record = log.next()) {
+      for (LogRecord record = log.next();
+          record != null && record.offset() <= lastOffset;
+          record = log.next()) {
         apply(record);
       }
     }
-  }
-
-  private static OperatorException explain(RuntimeException e) {
-    return new OperatorException(String.valueOf(e.getMessage()), e);
   }
 
   /** The offset after that of the last record applied. */

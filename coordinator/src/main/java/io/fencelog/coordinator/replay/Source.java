@@ -3,6 +3,7 @@ package io.fencelog.coordinator.replay;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.schemas.Namespace;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,7 @@ public interface Source extends AutoCloseable {
   /** Where the records come from, in words. */
   String origin();
 
-  /** The last offset of the log whose outputs a coordinator is known to have committed, or -1. */
+  /** The last offset of the log whose outputs must have been published, or -1. */
   long committed();
 
   /** The first offset that has not been deleted. */
@@ -24,6 +25,9 @@ public interface Source extends AutoCloseable {
 
   /** An offset above that of the last record. */
   long end(Topic topic);
+
+  /** Where an output topic's records have been deleted, in order. Reading it may reveal more. */
+  List<Gap> gaps(Topic output);
 
   /** The records with {@code from <= offset < until}. One cursor of a topic is open at a time. */
   Cursor read(Topic topic, long from, long until);

@@ -1,12 +1,20 @@
 package io.fencelog.coordinator.replay;
 
+import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.WireSchema;
+import java.util.List;
+import java.util.Optional;
 
-/** The topics that a namespace keeps for good. */
+/** The topics that a backup saves. */
 public enum Topic {
   COMMANDS,
   WRITES,
   EVENTS;
+
+  /** The topics that a coordinator publishes to. Retention may delete their old records. */
+  public static final List<Topic> OUTPUTS = List.of(WRITES, EVENTS);
 
   /** The topic's name in Kafka. */
   public String in(Namespace namespace) {
@@ -15,5 +23,19 @@ public enum Topic {
       case WRITES -> namespace.writes();
       case EVENTS -> namespace.events();
     };
+  }
+
+  /** The position that a record of this topic carries, if it is a readable write or event. */
+  public Optional<Long> positionIn(byte[] value) {
+    try {
+      Framing.schemaId(value);
+      return switch (this) {
+        case COMMANDS -> Optional.empty();
+        case WRITES -> Optional.of(WireSchema.WRITE.codec().unframe(value).getPosition());
+        case EVENTS -> Optional.of(WireSchema.EVENT.codec().unframe(value).getPosition());
+      };
+    } catch (MalformedException e) {
+      return Optional.empty();
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.log.Cluster;
@@ -12,8 +13,11 @@ import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
 import io.fencelog.schemas.WireSchema;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
@@ -56,7 +60,7 @@ class AuditIT {
   }
 
   @Test
-  void anExtraOrAMissingWriteFails() {
+  void anExtraWriteFailsAndOneThatRetentionDeletedDoesNot() {
     forge();
     Report extra = Audit.run(cluster);
     assertThat(extra.passed()).isFalse();
@@ -66,9 +70,36 @@ class AuditIT {
       var all = RecordsToDelete.beforeOffset(cluster.endOffset(admin, writes));
       cluster.await(admin.deleteRecords(Map.of(new TopicPartition(writes, 0), all)).all());
     }
-    Report missing = Audit.run(cluster);
-    assertThat(missing.passed()).isFalse();
-    assertThat(String.join("\n", missing.lines())).contains("lacks a record", "honest");
+    Report emptied = Audit.run(cluster);
+    assertThat(emptied.passed()).as(emptied.toString()).isTrue();
+    assertThat(String.join("\n", emptied.lines())).contains("Missing:  1 records of " + writes);
+  }
+
+  @Test
+  void aLostWriteFailsEvenIfTheChangelogAndThenTheGroupAreLostToo() {
+    try (Admin admin = cluster.admin()) {
+      List<String> lost = List.of(writes, cluster.changelog());
+      cluster.await(admin.deleteTopics(lost).all());
+      await().until(() -> lost.stream().allMatch(it -> cluster.describe(admin, it).isEmpty()));
+      cluster.await(admin.createTopics(List.of(new NewTopic(writes, 1, (short) 1))).all());
+      await().until(() -> cluster.describe(admin, writes).isPresent());
+      assertLacksTheWrite("Source:   Kafka\n");
+
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .ignoreExceptions()
+          .untilAsserted(
+              () ->
+                  cluster.await(
+                      admin.deleteConsumerGroups(List.of(cluster.applicationId())).all()));
+      assertLacksTheWrite("has lost the changelog");
+    }
+  }
+
+  private void assertLacksTheWrite(String source) {
+    Report report = Audit.run(cluster);
+    assertThat(report.passed()).as(report.toString()).isFalse();
+    assertThat(String.join("\n", report.lines())).contains(source, "lacks a record", "honest");
   }
 
   private void forge() {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fencelog.avro.Request;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.RecordedLog;
+import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.testing.Commands;
 import io.fencelog.schemas.Protocol;
@@ -17,6 +18,8 @@ import java.util.Map;
 import org.apache.avro.Schema;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AuditTest {
   private final RecordedLog log = new RecordedLog(0);
@@ -74,6 +77,53 @@ class AuditTest {
 
     log.events.remove(0);
     assertThat(audit(false)).contains("fencelog.events differs at offset 1", "GRANTED");
+  }
+
+  @Test
+  void saysWhatRetentionDeletedAndComparesTheRest() {
+    log.ask("acquire more holder=B", "write more value=a token=4", "write more value=b token=4");
+    log.delete(Topic.WRITES, 0, 3);
+    log.delete(Topic.EVENTS, 0, 5);
+
+    assertThat(audit(true))
+        .contains(
+            "1 writes and 0 events match",
+            "Missing:  3 records of fencelog.writes, at positions 2 to 4, were deleted",
+            "Missing:  5 records of fencelog.events, at positions 1 to 4, were deleted");
+  }
+
+  /** The first that is left, one in the middle, and the last. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2})
+  void findsARecordDeletedBesideRetention(int index) {
+    log.delete(Topic.EVENTS, 0, 1);
+    log.events.remove(index);
+
+    assertThat(audit(false)).contains("FAILED: fencelog.events");
+  }
+
+  @Test
+  void findsARecordAlteredRightAfterAGap() {
+    log.delete(Topic.WRITES, 0, 1);
+    byte[] value = log.writes.get(0).value();
+    value[value.length - 1] ^= 1;
+
+    assertThat(audit(false)).contains("fencelog.writes differs at offset 1");
+  }
+
+  @Test
+  void aGapExcusesNothingOutsideItAndNoMoreThanItHadRoomFor() {
+    log.delete(Topic.EVENTS, 1, 2);
+    log.delete(Topic.WRITES, 0, 2);
+    assertThat(audit(true)).contains("1 records of fencelog.events");
+
+    log.ask("acquire more holder=B", "write more value=lost token=4");
+    log.writes.clear();
+    assertThat(audit(false)).contains("fencelog.writes lacks a record", "lost");
+
+    log.events.remove(0);
+    log.events.remove(0);
+    assertThat(audit(false)).contains("fencelog.events differs");
   }
 
   @Test

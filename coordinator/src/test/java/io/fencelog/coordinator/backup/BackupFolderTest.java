@@ -7,10 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fencelog.backup.StateRow;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.audit.Report;
+import io.fencelog.coordinator.compatibility.Released;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.replay.Gap;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.RecordedLog;
 import io.fencelog.coordinator.replay.Replay;
+import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.rules.LogRecord;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -138,12 +141,42 @@ class BackupFolderTest {
   void aNewerOrForeignManifestIsRefused() throws IOException {
     Path file = folder.resolve(Manifest.FILE);
 
-    Files.writeString(file, "{\"fencelogBackup\": 2, \"more\": true}");
-    assertRefused("format 2", "upgrade");
+    Files.writeString(file, "{\"fencelogBackup\": 3, \"more\": true}");
+    assertRefused("format 3", "upgrade");
     for (String foreign : List.of("{\"name\": \"a web app\"}", "[]", "")) {
       Files.writeString(file, foreign);
       assertRefused("not the manifest of a Fencelog backup");
     }
+  }
+
+  @Test
+  void onlyAManifestWithAGapNeedsTheNewFormat() throws IOException {
+    Path file = folder.resolve(Manifest.FILE);
+    Manifest gapped = manifest.with(new Gap(Topic.WRITES, 1, 5)).with(new Gap(Topic.WRITES, 5, 9));
+    gapped.write(folder);
+    assertThat(file).content().contains("\"fencelogBackup\" : 2");
+    assertThat(open().gaps(Topic.WRITES)).containsExactly(new Gap(Topic.WRITES, 1, 9));
+
+    Path released = Released.path("backup-1");
+    Manifest.read(released).write(folder);
+    assertThat(file).hasSameTextualContentAs(released.resolve(Manifest.FILE));
+  }
+
+  @Test
+  void theNamesOfItsFilesShowTheGapsThatTheFirstReleaseDidNotRecord() {
+    Manifest old =
+        new Manifest("fencelog", "topic", -1, List.of(), List.of())
+            .with(writes(4, 6))
+            .with(writes(8, 9))
+            .with(writes(20, 20));
+
+    assertThat(new BackupFolder(folder, old).gaps(Topic.WRITES))
+        .as("offset 7 is a commit marker")
+        .containsExactly(new Gap(Topic.WRITES, 0, 4), new Gap(Topic.WRITES, 10, 20));
+  }
+
+  private static Part writes(long first, long last) {
+    return new Part(Part.name("writes", first), 0, "", 1, last, 0);
   }
 
   @Test

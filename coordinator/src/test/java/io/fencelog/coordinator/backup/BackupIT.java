@@ -165,9 +165,9 @@ class BackupIT {
 
     backUp(cluster, folder);
     Manifest good = open().manifest();
-    new Manifest("other", good.topicId(), -1, good.files()).write(folder);
+    new Manifest("other", good.topicId(), -1, good.files(), List.of()).write(folder);
     assertRefused("is a backup of namespace other");
-    new Manifest(good.namespace(), "earlier", -1, good.files()).write(folder);
+    new Manifest(good.namespace(), "earlier", -1, good.files(), List.of()).write(folder);
     assertRefused("is a backup of another log");
     Part log = good.last(Topic.COMMANDS).orElseThrow();
     good.with(new Part(log.file(), log.bytes(), log.sha256(), log.records(), 9, 0)).write(folder);
@@ -188,6 +188,8 @@ class BackupIT {
 
     assertThat(backUp(cluster, folder).get(0)).contains("Saved 1 new");
     assertThat(warnings).singleElement().asString().contains(".writes is gone");
+    assertThat(String.join("\n", open().report(Meter.NONE)))
+        .contains("with gaps", ".writes from offset 0 on");
   }
 
   private void assertRefused(String words) {
@@ -214,7 +216,8 @@ class BackupIT {
   }
 
   private String trim(boolean dryRun) {
-    return String.join("\n", Trim.run(cluster, open(), dryRun, Meter.NONE));
+    return String.join(
+        "\n", Trim.run(cluster, open(), new Trim.Options(false, dryRun), Meter.NONE));
   }
 
   private long logStart() {

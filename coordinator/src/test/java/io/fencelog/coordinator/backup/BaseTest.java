@@ -13,6 +13,17 @@ class BaseTest {
   private static final long FASTEST_RECORDS_A_SECOND = 500_000;
 
   @Test
+  void anEarlierRunsBaseServesOnlyIfItIsRecentAndAboveTheBackup() {
+    Instant now = Instant.parse("2030-01-31T12:00:00Z");
+    Base fresh = Base.withoutBackup(now);
+    long recent = Base.withoutBackup(now.minusSeconds(3_000)).value();
+
+    assertThat(fresh.permits(recent, 7)).isTrue();
+    assertThat(fresh.permits(recent, recent - 1)).isFalse();
+    assertThat(fresh.permits(Base.withoutBackup(now.minusSeconds(4_000)).value(), 7)).isFalse();
+  }
+
+  @Test
   void isTheTimeInMicrosecondsForALogThatBeganAtZero() {
     assertThat(Base.after(1_234, THEN.minusSeconds(60), THEN))
         .isEqualTo(new Base(THEN_MICROS, false));

@@ -18,6 +18,7 @@ import io.fencelog.coordinator.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.replay.KafkaSource;
 import io.fencelog.coordinator.replay.Meter;
+import io.fencelog.coordinator.replay.RecordedLog;
 import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.rules.RuleVersion;
 import io.fencelog.coordinator.streams.Coordinator;
@@ -32,13 +33,16 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.Assertions;
@@ -261,9 +265,55 @@ class RestoreIT {
         .hasMessageContaining("had not finished");
   }
 
+  @Test
+  void aRestoreThatWasCutOffIsFinishedByTheSameOneAndByNoOther() throws IOException {
+    var log = new RecordedLog(0);
+    log.ask("acquire job holder=A", "write job key=a value=1 token=1");
+    Path earlier = Files.createDirectories(TestKafka.newFolder());
+    SavedLog.write(log, earlier);
+    log.ask("write job key=a value=2 token=1", "write job key=b value=3 token=1");
+    SavedLog.write(log, Files.createDirectories(folder));
+    long base = Base.withoutBackup(Instant.now()).value();
+    cutOffAfterTwoCommands(base);
+
+    assertThatThrownBy(
+            () -> restore(target, BackupFolder.open(earlier, Meter.NONE), Duration.ZERO, false))
+        .hasMessageContaining("never overwrites");
+    assertThat(restore(target, open(), Duration.ZERO, false))
+        .contains("cut off after 2 of 3 commands", "above " + base);
+    assertThat(restore(target, open(), Duration.ZERO, false)).contains("Nothing was changed");
+
+    try (var kafka = KafkaSource.open(target);
+        var replay = new Replay()) {
+      replay.catchUp(kafka, Meter.NONE);
+      assertThat(replay.nextOffset()).as("genesis, two requests, and the opening").isEqualTo(4);
+      assertThat(Salvage.isBeingRestored(replay.state())).isFalse();
+      assertThat(replay.state().entries().get("job\tb").getValue()).isEqualTo(UTF_8.encode("3"));
+    }
+    assertThat(Audit.run(target).passed()).isTrue();
+  }
+
+  private void cutOffAfterTwoCommands(long base) {
+    Init.restoring(
+        target, OptionalInt.empty(), Init.BUILT_IN_IDS, base, RuleVersion.defaultLimits());
+    try (Replay old = open().fromSnapshot();
+        var requests = new RestoreRequests(target, MemoryLog.settings())) {
+      new Salvage(old.state())
+          .forEach(
+              command -> {
+                if (requests.commands() < 2) {
+                  requests.add(command);
+                }
+              });
+      requests.flush();
+    }
+  }
+
   private static String restore(
       Cluster into, BackupFolder backup, Duration quarantine, boolean dryRun) {
-    var options = new Restore.Options(quarantine, dryRun, OptionalInt.empty(), Init.BUILT_IN_IDS);
+    var options =
+        new Restore.Options(
+            OptionalLong.empty(), quarantine, dryRun, OptionalInt.empty(), Init.BUILT_IN_IDS);
     return String.join("\n", Restore.run(into, backup, options, Meter.NONE));
   }
 

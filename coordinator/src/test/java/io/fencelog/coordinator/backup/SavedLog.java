@@ -15,7 +15,8 @@ final class SavedLog {
 
   /** Writes a file for each topic, a snapshot and the manifest into an empty folder. */
   static Manifest write(RecordedLog log, Path folder) {
-    var manifest = new Manifest("fencelog", "topic", log.committed, List.of());
+    var manifest =
+        new Manifest("fencelog", "topic", log.committed, List.of(), List.copyOf(log.gaps));
     for (Topic topic : Topic.values()) {
       Path file = folder.resolve(Part.name(Part.kindOf(topic), 0));
       try (var writer = new PartWriter(file, KafkaRecord.getClassSchema());
@@ -26,7 +27,11 @@ final class SavedLog {
         manifest = manifest.with(writer.sync());
       }
     }
-    manifest = manifest.with(new BackupFolder(folder, manifest).writeSnapshot(Meter.NONE));
+    var backup = new BackupFolder(folder, manifest);
+    try (var snapshotter = new Snapshotter()) {
+      snapshotter.catchUp(backup, Meter.NONE);
+      manifest = manifest.with(snapshotter.write(backup).orElseThrow());
+    }
     manifest.write(folder);
     return manifest;
   }

@@ -28,6 +28,7 @@ public final class RecordedLog implements Source {
   public final List<LogRecord> writes = new ArrayList<>();
   public final List<LogRecord> events = new ArrayList<>();
   public final List<Decision> decisions = new ArrayList<>();
+  public final List<Gap> gaps = new ArrayList<>();
   public final long base;
   public long time = Instant.parse("2030-01-31T12:00:00Z").toEpochMilli();
   public long committed = -1;
@@ -64,6 +65,17 @@ public final class RecordedLog implements Source {
 
   private void publish(List<LogRecord> topic, byte[] key, byte[] value) {
     topic.add(new LogRecord(topic.size(), time, key, Map.of(), value));
+  }
+
+  /** Deletes an output topic's records with {@code from <= offset < until}, and admits it. */
+  public void delete(Topic output, long from, long until) {
+    records(output).removeIf(record -> record.offset() >= from && record.offset() < until);
+    gaps.add(new Gap(output, from, until));
+  }
+
+  @Override
+  public List<Gap> gaps(Topic output) {
+    return gaps.stream().filter(gap -> gap.topic() == output).toList();
   }
 
   private List<LogRecord> records(Topic topic) {

@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Properties;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -153,7 +154,10 @@ class SecuredKafkaIT {
       backup.run(Meter.NONE);
     }
     BackupFolder saved = BackupFolder.open(path, Meter.NONE);
-    assertThat(Trim.run(broker.as("trim", namespace), saved, false, Meter.NONE).get(0))
+    assertThat(
+            Trim.run(
+                    broker.as("trim", namespace), saved, new Trim.Options(false, false), Meter.NONE)
+                .get(0))
         .startsWith("Deleted");
 
     Cluster lost = broker.as("restore", namespace);
@@ -163,7 +167,9 @@ class SecuredKafkaIT {
     await()
         .atMost(ofMinutes(1))
         .until(() -> topics.stream().allMatch(it -> lost.describe(broker.admin(), it).isEmpty()));
-    var options = new Restore.Options(Duration.ZERO, false, OptionalInt.empty(), Init.BUILT_IN_IDS);
+    var options =
+        new Restore.Options(
+            OptionalLong.empty(), Duration.ZERO, false, OptionalInt.empty(), Init.BUILT_IN_IDS);
     assertThat(Restore.run(lost, saved, options, Meter.NONE).get(0)).startsWith("Restored");
   }
 

@@ -1,0 +1,104 @@
+package io.fencelog.coordinator.backup;
+
+import io.fencelog.avro.Genesis;
+import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.log.Records;
+import io.fencelog.coordinator.log.TopicReader;
+import io.fencelog.coordinator.replay.Replay;
+import io.fencelog.coordinator.replay.UndecidableRecordException;
+import io.fencelog.coordinator.rules.Decision;
+import io.fencelog.coordinator.rules.State;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.Admin;
+
+/** The namespace that a restore writes to, with its log decided as a coordinator will decide it. */
+final class RestoreTarget implements AutoCloseable {
+  private final Cluster cluster;
+  private final List<String> used;
+  private final Replay replay;
+
+  private RestoreTarget(Cluster cluster) {
+    this.cluster = cluster;
+    this.used = Init.usedTopics(cluster);
+    this.replay = new Replay();
+  }
+
+  /**
+   * Accepts a namespace that was never used, and one with a restore that is unfinished or that no
+   * coordinator has served yet. A restore that was killed may have left any of the three.
+   */
+  static RestoreTarget open(Cluster cluster) {
+    var target = new RestoreTarget(cluster);
+    try {
+      if (!target.used.isEmpty() && !target.readEarlierRestore()) {
+        throw target.notEmpty();
+      }
+      return target;
+    } catch (RuntimeException e) {
+      target.close();
+      throw e;
+    }
+  }
+
+  private boolean readEarlierRestore() {
+    String commands = cluster.namespace().commands();
+    if (!used.contains(commands)) {
+      return false;
+    }
+    try (var log = new TopicReader(cluster, commands);
+        Admin admin = cluster.admin()) {
+      if (log.start() > 0) {
+        return false;
+      }
+      log.range(0, log.end());
+      for (var record = log.next(); record != null; record = log.next()) {
+        replay.apply(Records.input(record));
+        if (isOpen() && (genesis().orElseThrow().getBase() == 0 || used.size() > 1)) {
+          return false;
+        }
+      }
+      String topicId = cluster.require(admin, commands).topicId().toString();
+      return genesis().filter(genesis -> genesis.getTopicId().equals(topicId)).isPresent();
+    } catch (UndecidableRecordException e) {
+      return false;
+    }
+  }
+
+  OperatorException notEmpty() {
+    return new OperatorException(
+        ("namespace %s is not empty, and a restore never overwrites one. Choose another, or stop"
+                + " its coordinators, back up what you can, and delete its topics: %s")
+            .formatted(cluster, String.join(", ", used)));
+  }
+
+  /** Decides the records that have been appended since the last look. */
+  void catchUp(Consumer<Decision> listener) {
+    try (var log = new TopicReader(cluster, cluster.namespace().commands())) {
+      log.range(replay.nextOffset(), log.end());
+      for (var record = log.next(); record != null; record = log.next()) {
+        listener.accept(replay.apply(Records.input(record)));
+      }
+    }
+  }
+
+  Optional<Genesis> genesis() {
+    return replay.genesis();
+  }
+
+  boolean isOpen() {
+    return genesis().isPresent() && !Salvage.isBeingRestored(state());
+  }
+
+  State state() {
+    return replay.state();
+  }
+
+  @Override
+  public void close() {
+    replay.close();
+  }
+}
