@@ -28,6 +28,8 @@ final class Broker {
     // Kafka's 50 partitions of each would only make every fetch and every restart dearer.
     settings.put("offsets.topic.num.partitions", "3");
     settings.put("transaction.state.log.num.partitions", "3");
+    // An outdated state folder waits for two of the cleaner's rounds, by default 15 s apart.
+    settings.put("log.cleaner.backoff.ms", "1000");
     settings.put("offsets.topic.replication.factor", "3");
     settings.put("transaction.state.log.replication.factor", "3");
     settings.put("transaction.state.log.min.isr", "2");

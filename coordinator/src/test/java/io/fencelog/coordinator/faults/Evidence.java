@@ -52,6 +52,10 @@ record Evidence(List<Op> history) {
         "reads: " + count(Kind.READ, Result.OK),
         "writes acknowledged: %d, and %d repeats"
             .formatted(acknowledged().size() - repeats(), repeats()),
+        "writes acknowledged to each kind of client: "
+            + acknowledged().stream()
+                .collect(
+                    groupingBy(op -> op.client().split("\\d", 2)[0], TreeMap::new, counting())),
         "writes refused for their token: " + count(Kind.WRITE, Result.TOKEN_REFUSED),
         "writes with an unknown outcome: %d, of which the topic has %d"
             .formatted(

@@ -2,20 +2,17 @@ package io.fencelog.coordinator.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fencelog.avro.Write;
-import io.fencelog.client.Fencelog;
 import io.fencelog.coordinator.faults.Op.Kind;
 import io.fencelog.coordinator.faults.Op.Result;
-import io.fencelog.coordinator.log.TopicReader;
-import io.fencelog.schemas.WireSchema;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -38,6 +35,13 @@ final class FaultRun implements Callable<Integer> {
 
   @Option(names = "--faults", paramLabel = "N", description = "Go on until there were this many.")
   int faults;
+
+  @Option(
+      names = "--only",
+      paramLabel = "KIND",
+      split = ",",
+      description = "Inflict only these faults, each at least once: ${COMPLETION-CANDIDATES}.")
+  Set<Fault> only = EnumSet.noneOf(Fault.class);
 
   @Option(names = "--seed", paramLabel = "N", description = "Picks the faults. Default: random.")
   long seed = new Random().nextInt(1_000_000);
@@ -76,6 +80,7 @@ final class FaultRun implements Callable<Integer> {
     require(duration.matches("[1-9][0-9]{0,4}[smh]"), "--duration must be like 90s, 30m or 2h");
     require(rounds == null || rounds > 0, "--failover needs at least one round");
     require(rounds != null || !brokers, "--brokers needs --failover");
+    require(rounds == null || only.isEmpty(), "--only does not go with --failover");
     if (check != null) {
       require(Files.isRegularFile(check), "there is no file " + check);
       try {
@@ -113,54 +118,51 @@ final class FaultRun implements Callable<Integer> {
     if (rounds == null) {
       var seeds = new Random(seed);
       for (int i = 0; i < 3; i++) {
-        site.addClient(seeds.nextLong(), 2, 2_000);
+        site.addJavaClient(seeds.nextLong(), 2, 2_000);
       }
+      for (Node coordinator : site.coordinators) {
+        site.addPythonClient(coordinator, seeds.nextLong(), 1, 2_000);
+      }
+      site.mountDisks();
       site.start();
-      Faults.inflict(site, Duration.parse("PT" + duration), faults, seed);
+      new Schedule(site, Duration.parse("PT" + duration), faults, only).run(seed);
       site.awaitWhole();
       Site.say("healed; stopping the active coordinator, to see that the other still works");
-      Site.await("an active coordinator", () -> site.active().isPresent());
-      site.active().orElseThrow().stop();
+      site.awaitActive().stop();
       site.awaitWrite();
     } else {
-      site.addClient(seed, 0, 50);
+      site.addJavaClient(seed, 0, 50);
       site.start();
       Failover.measure(site, rounds, brokers);
     }
-    for (Node client : site.clients) {
+    for (Node client : site.clients()) {
       client.kill();
     }
     recordWritesTopic(site);
-    if (!site.run("audit")) {
-      site.problems.add("the audit failed");
+    // After a trim, only the backup has the start of the log.
+    String[] source =
+        Files.exists(site.backup()) ? new String[] {"--backup=" + site.backup()} : new String[0];
+    try {
+      System.out.print(site.run(site.cluster, "audit", source));
+    } catch (IllegalStateException e) {
+      site.problems.add("the audit failed: " + e.getMessage());
     }
   }
 
   /** Reads up to one last write, which follows all that any client was told. */
   private static void recordWritesTopic(Site site) throws InterruptedException {
-    long patience = Site.PATIENCE.toMillis();
-    Object servers = site.cluster.properties().get("bootstrap.servers");
-    try (var fencelog =
-        Fencelog.connect(
-            Map.of("bootstrap.servers", servers, "fencelog.connect.timeout.ms", patience))) {
+    try (var fencelog = Site.connect(site.cluster)) {
       fencelog.lease(LAST).run(lease -> lease.write("", new byte[0]));
     }
-    try (var reader = new TopicReader(site.cluster, site.cluster.namespace().writes())) {
-      reader.range(0, Long.MAX_VALUE);
-      while (true) {
-        var record = reader.next();
-        Write write = WireSchema.WRITE.codec().unframe(record.value());
-        if (write.getResource().equals(LAST)) {
-          return;
-        }
-        site.history.add(
-            Op.call("topic." + record.offset(), Kind.PUBLISHED, write.getResource(), 0)
-                .token(write.getToken())
-                .version(write.getVersion())
-                .value(UTF_8.decode(write.getValue()).toString())
-                .ended(Result.OK, 0));
-      }
-    }
+    site.readWrites(
+        write -> write.getResource().equals(LAST),
+        (offset, write) ->
+            site.history.add(
+                Op.call("topic." + offset, Kind.PUBLISHED, write.getResource(), 0)
+                    .token(write.getToken())
+                    .version(write.getVersion())
+                    .value(UTF_8.decode(write.getValue()).toString())
+                    .ended(Result.OK, 0)));
   }
 
   private int verdict(List<Op> ops, List<String> problems) {

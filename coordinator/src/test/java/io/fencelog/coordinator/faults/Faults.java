@@ -4,141 +4,114 @@ import io.fencelog.coordinator.embedded.DataFolder;
 import io.fencelog.coordinator.faults.Op.Kind;
 import io.fencelog.coordinator.faults.Op.Result;
 import io.fencelog.coordinator.log.OperatorException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 
-/**
- * Breaks one kind of process, again and again. Brokers, coordinators and clients each have such a
- * thread, so their faults overlap. Each deals its faults from a shuffled deck, and after each one
- * waits for a write to be acknowledged: a system that does not recover fails the run.
- */
+/** Inflicts a fault on a victim of its choice, heals it, and records that in the history. */
 final class Faults {
   private interface Harm {
     void inflict(Node node) throws Exception;
   }
 
-  private record Fault(String name, Supplier<Node> victim, Harm harm) {}
+  private interface Action {
+    void run() throws Exception;
+  }
+
+  private record Plan(String victim, Action action) {}
 
   private final Site site;
   private final Random random;
 
-  private Faults(Site site, long seed) {
+  Faults(Site site, Random random) {
     this.site = site;
-    this.random = new Random(seed);
+    this.random = random;
   }
 
-  static void inflict(Site site, Duration duration, int atLeast, long seed)
-      throws InterruptedException {
-    long end = System.nanoTime() + duration.toNanos();
-    BooleanSupplier more =
-        () ->
-            site.problems.isEmpty() && (System.nanoTime() < end || site.history.faults() < atLeast);
-    var seeds = new Random(seed);
-    var brokers = new Faults(site, seeds.nextLong());
-    var coordinators = new Faults(site, seeds.nextLong());
-    var clients = new Faults(site, seeds.nextLong());
-    List<Thread> threads =
-        List.of(
-            new Thread(() -> brokers.deal(brokers.ofBrokers(duration), 35, more)),
-            new Thread(() -> coordinators.deal(coordinators.ofCoordinators(), 25, more)),
-            new Thread(() -> clients.deal(clients.ofClients(), 5, more)));
-    threads.forEach(Thread::start);
-    for (Thread thread : threads) {
-      thread.join();
+  void inflict(Fault fault) throws Exception {
+    Plan plan = plan(fault);
+    Site.say("%s (%s)", fault, plan.victim());
+    long start = System.nanoTime();
+    Op op = Op.call("faults." + start, Kind.FAULT, plan.victim(), start).value(fault.toString());
+    site.history.add(op);
+    plan.action().run();
+    site.history.add(op.ended(Result.OK, System.nanoTime()));
+    if (fault.target == Fault.Target.BROKERS) {
+      site.awaitReplicas();
     }
+    Site.say("%s is over", fault);
   }
 
-  private List<Fault> ofBrokers(Duration duration) {
-    Supplier<Node> victim = () -> mostly(site.leader(), site.brokers);
-    var deck =
-        new ArrayList<>(
-            List.of(
-                new Fault("kill a broker", victim, this::kill),
-                new Fault("freeze a broker", victim, this::freeze),
-                new Fault("cut off a broker", victim, node -> cut(node, site.nodes())),
-                new Fault("cut a broker from its peers", victim, node -> cut(node, site.brokers)),
-                new Fault("change the log's leader", victim, node -> changeLeader())));
-    // These two outlast each of Kafka's one-minute timeouts, which a short run has no time for.
-    if (duration.toMinutes() >= 10) {
-      deck.addAll(List.copyOf(deck));
-      deck.add(new Fault("kill every broker", victim, node -> killBrokers()));
-      deck.add(new Fault("freeze two brokers", victim, this::freezeOtherBrokers));
-    }
-    return deck;
+  private Plan plan(Fault fault) throws InterruptedException {
+    return switch (fault) {
+      case KILL_BROKER -> on(broker(), this::kill);
+      case FREEZE_BROKER -> on(broker(), this::freeze);
+      case CUT_BROKER -> on(broker(), node -> cut(node, site.nodes()));
+      case CUT_BROKER_FROM_PEERS -> on(broker(), node -> cut(node, site.brokers));
+      case CHANGE_LEADER -> new Plan("the log", this::changeLeader);
+      case KILL_ALL_BROKERS -> new Plan("the cluster", this::killBrokers);
+      case FREEZE_TWO_BROKERS -> new Plan("the cluster", () -> freezeOtherBrokers(broker()));
+      case KILL_COORDINATOR -> on(coordinator(), this::kill);
+      case FREEZE_COORDINATOR -> on(coordinator(), this::freeze);
+      case CUT_COORDINATOR -> on(coordinator(), node -> cut(node, site.brokers));
+      case CUT_COORDINATOR_FROM_BROKER -> on(coordinator(), this::cutFromOneBroker);
+      case STOP_COORDINATOR -> on(coordinator(), this::stop);
+      case DELETE_STATE -> on(coordinator(), this::deleteState);
+      case FLIP_STATE -> on(active(), node -> state(node).flipBits());
+      case TRUNCATE_STATE -> on(active(), node -> state(node).truncate());
+      case OUTDATE_STATE -> on(active(), node -> state(node).outdate());
+      case SWAP_STATE -> on(active(), node -> state(node).swap());
+      case CLONE_STATE -> on(active(), node -> state(node).replaceWithCopy());
+      case FOREIGN_STATE -> on(active(), node -> state(node).replaceWithForeign());
+      case FILL_DISK -> on(active(), node -> FullDisk.inflict(site, node));
+      case CREATE_TIME -> new Plan("the log", settings()::createTime);
+      case COMPACT_LOG -> new Plan("the log", settings()::compact);
+      case LIMIT_RETENTION -> new Plan("the log", settings()::limitRetention);
+      case KILL_CLIENT -> on(client(site.clients()), this::kill);
+      case FREEZE_CLIENT -> on(client(site.clients()), this::freeze);
+      case CUT_CLIENT -> on(client(site.clients()), node -> cut(node, site.servers()));
+      case CUT_CLIENT_FROM_BROKER -> on(client(site.javaClients), this::cutFromOneBroker);
+      case STOP_REGISTRY -> new Plan("the registry", this::stopRegistry);
+      case KILL_BACKUP -> new Plan("the backup", new ToolFaults(site, random)::killBackup);
+      case KILL_TRIM -> new Plan("the backup", new ToolFaults(site, random)::killTrim);
+      case KILL_RESTORE -> new Plan("the backup", new ToolFaults(site, random)::killRestore);
+    };
   }
 
-  private List<Fault> ofCoordinators() {
-    Supplier<Node> victim = () -> mostly(site.active(), site.coordinators);
-    return List.of(
-        new Fault("kill a coordinator", victim, this::kill),
-        new Fault("freeze a coordinator", victim, this::freeze),
-        new Fault("cut off a coordinator", victim, node -> cut(node, site.brokers)),
-        new Fault(
-            "cut a coordinator from one broker",
-            victim,
-            node -> cut(node, List.of(any(site.brokers)))),
-        new Fault("stop a coordinator", victim, this::stop),
-        new Fault("delete a state folder", victim, this::deleteState));
+  private static Plan on(Node victim, Harm harm) {
+    return new Plan(victim.name, () -> harm.inflict(victim));
+  }
+
+  private StateFaults state(Node victim) {
+    return new StateFaults(site, random, victim);
+  }
+
+  private SettingFaults settings() throws InterruptedException {
+    return new SettingFaults(site, random, active());
+  }
+
+  private Node broker() {
+    return mostly(site.leader(), site.brokers);
+  }
+
+  private Node coordinator() {
+    return mostly(site.active(), site.coordinators);
+  }
+
+  /** The active coordinator, once the last fault's after-effects are over. */
+  private Node active() throws InterruptedException {
+    site.awaitWrite();
+    return site.awaitActive();
   }
 
   /** The first client is spared, to show what the servers' faults alone do to a lease. */
-  private List<Fault> ofClients() {
-    Supplier<Node> victim = () -> any(site.clients.subList(1, site.clients.size()));
-    return List.of(
-        new Fault("kill a client", victim, this::kill),
-        new Fault("freeze a client", victim, this::freeze),
-        new Fault("freeze a client", victim, this::freeze),
-        new Fault("cut off a client", victim, node -> cut(node, site.brokers)),
-        new Fault(
-            "cut a client from one broker", victim, node -> cut(node, List.of(any(site.brokers)))),
-        new Fault("stop the registry", victim, node -> stopRegistry()));
-  }
-
-  private void deal(List<Fault> faults, int restSeconds, BooleanSupplier more) {
-    var deck = new ArrayList<Fault>();
-    try {
-      Thread.sleep(random.nextInt(restSeconds * 500));
-      while (more.getAsBoolean()) {
-        if (deck.isEmpty()) {
-          deck.addAll(faults);
-          Collections.shuffle(deck, random);
-        }
-        inflict(deck.remove(0));
-        site.awaitWrite();
-        int rest = random.nextInt(restSeconds / 2, restSeconds * 3 / 2);
-        for (; rest > 0 && more.getAsBoolean(); rest--) {
-          Thread.sleep(1_000);
-        }
-      }
-    } catch (Exception e) {
-      site.problems.add(e.toString());
-      Site.say("giving up: %s", e);
-    }
-  }
-
-  private void inflict(Fault fault) throws Exception {
-    Node node = fault.victim().get();
-    String name = fault.name().matches(".* a .*") ? node.name : "site";
-    Site.say("%s (%s)", fault.name(), name);
-    long start = System.nanoTime();
-    Op op = Op.call("faults." + start, Kind.FAULT, name, start).value(fault.name());
-    site.history.add(op);
-    fault.harm().inflict(node);
-    site.history.add(op.ended(Result.OK, System.nanoTime()));
-    if (site.brokers.contains(node)) {
-      site.awaitReplicas();
-    }
+  private Node client(List<Node> clients) {
+    return any(clients.subList(1, clients.size()));
   }
 
   private void kill(Node node) throws InterruptedException {
@@ -153,7 +126,7 @@ final class Faults {
 
   private void deleteState(Node node) throws InterruptedException {
     node.kill();
-    DataFolder.delete(site.stateFolder(node.name));
+    DataFolder.delete(site.stateFolder(node));
     restart(node);
   }
 
@@ -171,6 +144,10 @@ final class Faults {
     endure(
         site.network.cut(
             node.host, others.stream().filter(o -> !o.equals(node)).map(o -> o.host).toList()));
+  }
+
+  private void cutFromOneBroker(Node node) throws InterruptedException {
+    cut(node, List.of(any(site.brokers)));
   }
 
   /** On either side of a short lease, a coordinator's 6 s session and a broker's 9 s one. */

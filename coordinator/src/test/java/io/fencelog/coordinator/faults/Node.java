@@ -5,22 +5,26 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 
 /**
- * A Java process on a host of its own, which can be stopped and started again. One that gives up
- * before it is ready is started again, as a supervisor would. Any other exit of its own is a fault
- * of the product.
+ * A process on a host of its own, which can be stopped and started again. One that gives up before
+ * it is ready is started again, as a supervisor would. Any other exit of its own is a fault of the
+ * product.
  */
 final class Node {
+  static final String READY = "Fencelog is ready";
+
   final String name;
   final Network.Host host;
 
-  private final IntFunction<List<String>> arguments;
+  private final IntFunction<List<String>> program;
   private final Path log;
   private final Consumer<String> output;
   private final Consumer<String> problems;
@@ -28,20 +32,20 @@ final class Node {
   private volatile Thread reader;
   private volatile boolean wanted;
   private volatile boolean ready;
-  private int starts;
+  private volatile int starts;
 
-  /** The arguments are Java's, and may depend on how often it has been started. */
+  /** The program and its arguments may depend on how often it has been started. */
   Node(
       String name,
       Network.Host host,
       Path folder,
-      IntFunction<List<String>> arguments,
+      IntFunction<List<String>> program,
       Consumer<String> output,
       Consumer<String> problems) {
     this.name = name;
     this.host = host;
     this.log = folder.resolve(name + ".log");
-    this.arguments = arguments;
+    this.program = program;
     this.output = output;
     this.problems = problems;
   }
@@ -60,7 +64,7 @@ final class Node {
 
   synchronized void start() {
     var command = new ArrayList<>(host.enter());
-    command.addAll(java(arguments.apply(++starts)));
+    command.addAll(program.apply(++starts));
     try {
       process = new ProcessBuilder(command).redirectError(Redirect.appendTo(log.toFile())).start();
     } catch (IOException e) {
@@ -77,7 +81,7 @@ final class Node {
   private void follow(Process followed) {
     try (var lines = followed.inputReader(UTF_8)) {
       for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-        if (line.equals("ready") || line.startsWith("Fencelog is ready")) {
+        if (line.equals("ready") || line.startsWith(READY)) {
           ready = true;
         } else {
           output.accept(line);
@@ -97,6 +101,27 @@ final class Node {
         start();
       }
     }
+  }
+
+  /** Starts it and waits until it is ready, which must take no second start. */
+  void startOnce() throws InterruptedException {
+    int expected = starts + 1;
+    start();
+    Site.await(name + " to be ready", () -> ready || starts > expected);
+    Site.require(starts == expected, "%s gave up while starting: see %s".formatted(name, log));
+  }
+
+  /** Returns a test of whether it has logged a text since now. */
+  Predicate<String> watchLog() {
+    long from = log.toFile().length();
+    return text -> {
+      try (var in = Files.newInputStream(log)) {
+        in.skipNBytes(from);
+        return new String(in.readAllBytes(), UTF_8).contains(text);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    };
   }
 
   boolean ready() {

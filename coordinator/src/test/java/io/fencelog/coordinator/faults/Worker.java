@@ -19,22 +19,25 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A client process, which prints its history. One thread keeps a lease at the default TTL. The
  * others contend for short leases, and behave badly: they write without asking whether they still
- * hold one, and under old and made-up tokens.
+ * hold one, and under old and made-up tokens. {@code faults/worker.py} does the same over HTTP.
  */
 final class Worker {
   private static final int RESOURCES = 3;
 
   private final Fencelog fencelog;
   private final String name;
+  private final Consumer<Op> history;
   private final AtomicLong ids = new AtomicLong();
 
-  private Worker(Fencelog fencelog, String name) {
+  Worker(Fencelog fencelog, String name, Consumer<Op> history) {
+    this.history = history;
     this.fencelog = fencelog;
     this.name = name;
   }
@@ -59,7 +62,8 @@ final class Worker {
                     timeoutMs,
                     "fencelog.connect.timeout.ms",
                     300_000)),
-            arguments[1]);
+            arguments[1],
+            Worker::print);
     System.out.println("ready");
     var seeds = new Random(Long.parseLong(arguments[2]));
     for (int i = 0; i < contenders; i++) {
@@ -78,7 +82,8 @@ final class Worker {
           write(resource, lease.token(), Op.ANY, false);
           Thread.sleep(pauseMs);
         }
-        print(begin(Kind.LOSS, resource).token(lease.token()).ended(Result.OK, System.nanoTime()));
+        history.accept(
+            begin(Kind.LOSS, resource).token(lease.token()).ended(Result.OK, System.nanoTime()));
         release(lease);
       }
     }
@@ -150,7 +155,7 @@ final class Worker {
   }
 
   /** A grant is recorded once for each resource that it turns out to cover. */
-  private @Nullable Lease acquire(String resource, LeaseRequest request) {
+  @Nullable Lease acquire(String resource, LeaseRequest request) {
     var lease = new AtomicReference<Lease>();
     Op op = begin(Kind.ACQUIRE, resource);
     Op done =
@@ -161,27 +166,27 @@ final class Worker {
               return op.about(op.id(), lease.get().resources().get(0)).token(lease.get().token());
             });
     if (lease.get() != null) {
-      others(lease.get(), done).forEach(Worker::print);
+      others(lease.get(), done).forEach(history);
     }
     return lease.get();
   }
 
   /** The clock is read first, so a pause here can only understate the deadline. */
-  private boolean believes(Lease lease) {
+  boolean believes(Lease lease) {
     Op op = begin(Kind.BELIEF, lease.resources().get(0)).token(lease.token());
     long remaining = lease.remaining().toNanos();
     boolean held = lease.isHeld();
     if (held) {
       Op belief = op.ended(Result.OK, op.start() + remaining);
-      print(belief);
-      others(lease, belief).forEach(Worker::print);
+      history.accept(belief);
+      others(lease, belief).forEach(history);
     }
     return held;
   }
 
-  private void release(Lease lease) {
+  void release(Lease lease) {
     Op op = begin(Kind.RELEASE, lease.resources().get(0)).token(lease.token());
-    others(lease, op).forEach(Worker::print);
+    others(lease, op).forEach(history);
     Op done =
         record(
             op,
@@ -189,7 +194,7 @@ final class Worker {
               lease.release();
               return op;
             });
-    others(lease, done).forEach(Worker::print);
+    others(lease, done).forEach(history);
   }
 
   /** The same call, as it concerns each further member of a set. */
@@ -212,7 +217,7 @@ final class Worker {
     }
   }
 
-  private Op read(String resource) {
+  Op read(String resource) {
     Op op = begin(Kind.READ, resource);
     return record(
         op,
@@ -223,7 +228,7 @@ final class Worker {
                 .orElse(op));
   }
 
-  private void write(String resource, long token, long expected, boolean twice) {
+  void write(String resource, long token, long expected, boolean twice) {
     String value = nextId();
     Change plain = Change.write("", value.getBytes(UTF_8));
     Change guarded = expected == Op.ANY ? plain : plain.expectedVersion(expected);
@@ -236,7 +241,7 @@ final class Worker {
 
   /** Any failure but these ends the process, and so fails the run. */
   private Op record(Op op, Callable<Op> call) {
-    print(op);
+    history.accept(op);
     Op done;
     try {
       done = call.call().ended(Result.OK, System.nanoTime());
@@ -251,7 +256,7 @@ final class Worker {
     } catch (Exception e) {
       throw new IllegalStateException("unexpected answer to " + op, e);
     }
-    print(done);
+    history.accept(done);
     return done;
   }
 

@@ -1,0 +1,244 @@
+"""A client process of a fault run, which uses the Python client over HTTP.
+
+It is the counterpart of Worker.java, and prints its history as the lines that Op.java describes.
+One thread keeps a lease at the default TTL. The others contend with the Java workers for short
+leases, and write without asking whether they still hold one, and under old and made-up tokens.
+
+Arguments: a coordinator's URL, a unique name, a seed, the contenders, the steady thread's pause.
+"""
+
+import itertools
+import json
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from random import Random
+from time import monotonic_ns, sleep
+
+from fencelog import (
+    BusyError,
+    Fencelog,
+    Lease,
+    LeaseLostError,
+    LeaseOptions,
+    LeaseRequest,
+    UnavailableError,
+    VersionConflictError,
+)
+
+NEVER = 2**63 - 1
+ANY = -1
+SHARED = ["shared/0", "shared/1", "shared/2"]
+
+
+@dataclass(frozen=True)
+class Op:
+    """Its times are on CLOCK_MONOTONIC, as those of Java's System.nanoTime are."""
+
+    id: str
+    kind: str
+    resource: str
+    start: int
+    end: int = NEVER
+    result: str = "UNKNOWN"
+    token: int = 0
+    version: int = 0
+    value: str = ""
+    expected: int = ANY
+
+    def ended(self, result: str) -> "Op":
+        return replace(self, result=result, end=monotonic_ns())
+
+
+def emit(op: Op) -> None:
+    """One write to the pipe, so that a kill cannot leave half a line."""
+    os.write(1, f"{json.dumps(asdict(op))}\n".encode())
+
+
+def emit_for_others(lease: Lease, first: Op) -> None:
+    """The same call, as it concerns each further member of a set."""
+    for resource in lease.resources[1:]:
+        emit(replace(first, id=f"{first.id}.{resource}", resource=resource))
+
+
+def record(op: Op, call: Callable[[], Op]) -> Op:
+    """Any failure but these ends the process, and so fails the run."""
+    emit(op)
+    try:
+        done = call().ended("OK")
+    except UnavailableError:
+        return op
+    except BusyError:
+        done = op.ended("BUSY")
+    except LeaseLostError:
+        done = op.ended("TOKEN_REFUSED")
+    except VersionConflictError:
+        done = op.ended("VERSION_CONFLICT")
+    emit(done)
+    return done
+
+
+class Worker:
+    def __init__(self, fencelog: Fencelog, name: str):
+        self.fencelog = fencelog
+        self.name = name
+        self.ids = itertools.count(1)
+
+    def keep_one_lease(self, pause: float) -> None:
+        resource = f"steady/{self.name}"
+        while True:
+            if lease := self.acquire(resource, self.fencelog.lease(resource, wait=60)):
+                while self.believes(lease):
+                    self.write(resource, lease.token)
+                    sleep(pause)
+                emit(self.begin("LOSS", resource, lease.token).ended("OK"))
+                self.release(lease)
+
+    def contend(self, random: Random) -> None:
+        old_tokens: dict[str, int] = {}
+        while True:
+            sleep(random.random())
+            resource, other = random.sample(SHARED, 2)
+            choice = random.randrange(20)
+            if choice < 3 and resource in old_tokens:
+                self.write(resource, old_tokens[resource])
+            elif choice == 3:
+                self.write(resource, 2**40 + random.randrange(1000))
+            elif choice == 4:
+                self.revoke(resource)
+            elif choice < 8:
+                self.read(resource)
+            else:
+                terms = self.short_terms(random)
+                if choice < 10:
+                    request = self.fencelog.lease_any_of([resource, other], **terms)
+                elif choice < 12:
+                    request = self.fencelog.lease_all_of([resource, other], **terms)
+                else:
+                    request = self.fencelog.lease(resource, **terms)
+                if lease := self.acquire(resource, request):
+                    self.work(lease, random)
+                    old_tokens |= dict.fromkeys(lease.resources, lease.token)
+
+    def short_terms(self, random: Random) -> LeaseOptions:
+        terms = LeaseOptions(
+            holder=self.name, ttl=random.uniform(1.5, 6), grace=0.25, wait=random.choice([0, 4])
+        )
+        if random.randrange(8) == 0:
+            terms["max_hold"] = 1
+        return terms
+
+    def work(self, lease: Lease, random: Random) -> None:
+        for _ in range(random.randint(1, 6)):
+            self.believes(lease)
+            resource = random.choice(lease.resources)
+            read = self.read(resource) if random.randrange(3) == 0 else None
+            expected = read.version if read and read.result == "OK" else ANY
+            sleep(random.uniform(0, 0.7))
+            self.write(resource, lease.token, expected, twice=random.randrange(4) == 0)
+        self.believes(lease)
+        self.release(lease)
+        if random.randrange(8) == 0:
+            self.write(lease.resources[0], lease.token)
+
+    def acquire(self, resource: str, request: LeaseRequest) -> Lease | None:
+        op = self.begin("ACQUIRE", resource)
+        lease: Lease | None = None
+
+        def call() -> Op:
+            nonlocal lease
+            lease = request.acquire()
+            return replace(op, resource=lease.resources[0], token=lease.token)
+
+        done = record(op, call)
+        if lease:
+            emit_for_others(lease, done)
+        return lease
+
+    def believes(self, lease: Lease) -> bool:
+        """The clock is read first, so a pause here can only understate the deadline."""
+        op = self.begin("BELIEF", lease.resources[0], lease.token)
+        remaining = lease.remaining
+        if remaining > 0:
+            belief = replace(op, result="OK", end=op.start + int(remaining * 1e9))
+            emit(belief)
+            emit_for_others(lease, belief)
+        return remaining > 0
+
+    def release(self, lease: Lease) -> None:
+        op = self.begin("RELEASE", lease.resources[0], lease.token)
+
+        def call() -> Op:
+            lease.release()
+            return op
+
+        emit_for_others(lease, op)
+        emit_for_others(lease, record(op, call))
+
+    def revoke(self, resource: str) -> None:
+        try:
+            token = self.fencelog.inspect(resource).token
+        except UnavailableError:
+            return
+        if token:
+            op = self.begin("REVOKE", resource, token)
+            record(op, lambda: replace(op, token=self.fencelog.revoke(resource, if_token=token)))
+
+    def read(self, resource: str) -> Op:
+        op = self.begin("READ", resource)
+
+        def call() -> Op:
+            entry = self.fencelog.read(resource)
+            return replace(op, version=entry.version, value=entry.text) if entry else op
+
+        return record(op, call)
+
+    def write(self, resource: str, token: int, expected: int = ANY, twice: bool = False) -> None:
+        value = self.next_id()
+
+        def send() -> int:
+            return self.fencelog.write(
+                resource,
+                token,
+                "",
+                value,
+                expected_version=None if expected == ANY else expected,
+                idempotency_key=value if twice else None,
+            )
+
+        def attempt() -> None:
+            op = replace(self.begin("WRITE", resource, token), value=value, expected=expected)
+            record(op, lambda: replace(op, version=send()))
+
+        attempt()
+        if twice:
+            attempt()
+
+    def begin(self, kind: str, resource: str, token: int = 0) -> Op:
+        return Op(self.next_id(), kind, resource, monotonic_ns(), token=token)
+
+    def next_id(self) -> str:
+        return f"{self.name}.{next(self.ids)}"
+
+
+def halt(failure: threading.ExceptHookArgs) -> None:
+    traceback.print_exception(failure.exc_value)
+    os._exit(1)
+
+
+def main(url: str, name: str, seed: str, contenders: str, pause_ms: str) -> None:
+    threading.excepthook = halt
+    # The timeout is short enough that an outage leaves outcomes unknown.
+    worker = Worker(Fencelog(url, timeout=8), name)
+    os.write(1, b"ready\n")
+    for index in range(int(contenders)):
+        threading.Thread(target=worker.contend, args=[Random(f"{seed}/{index}")]).start()
+    threading.Thread(target=worker.keep_one_lease, args=[int(pause_ms) / 1000]).start()
+    threading.Event().wait()  # Python starts no new thread once the main one has ended.
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
