@@ -37,6 +37,7 @@ final class FullDisk {
     try (var witness = new Witness(site);
         var fencelog = Site.connect(site.cluster);
         Lease ballast = fencelog.lease(BALLAST).ttl(Duration.ofHours(1)).acquire()) {
+      resize(site.disk(victim), "256m");
       fill(filler);
       // Whatever room the coordinator makes by deleting its own files is taken too.
       var refill = Executors.newSingleThreadScheduledExecutor();
@@ -58,11 +59,17 @@ final class FullDisk {
         refill.shutdown();
         refill.awaitTermination(Site.PATIENCE.toMillis(), MILLISECONDS);
         Files.delete(filler);
+        resize(site.disk(victim), "2g");
       }
       other.stop();
       witness.testify();
       other.startOnce();
     }
+  }
+
+  /** At other times it has room to spare, without which a folder is deleted and not set aside. */
+  private static void resize(Path disk, String size) {
+    Network.shell("mount -o remount,size=%s '%s'".formatted(size, disk));
   }
 
   private static void fill(Path filler) {

@@ -127,11 +127,11 @@ final class Site {
         this::report);
   }
 
-  /** Gives each coordinator a small disk of its own, which only this run's processes see. */
+  /** Gives each coordinator a disk of its own, which only this run's processes see. */
   void mountDisks() {
     for (Node coordinator : coordinators) {
       Network.shell(
-          "mkdir '%1$s'; mount -t tmpfs -o size=512m disk '%1$s'".formatted(disk(coordinator)));
+          "mkdir '%1$s'; mount -t tmpfs -o size=2g disk '%1$s'".formatted(disk(coordinator)));
     }
   }
 
