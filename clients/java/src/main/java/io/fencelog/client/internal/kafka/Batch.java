@@ -12,7 +12,10 @@ final class Batch {
   final long number;
 
   final List<Pending> commands = new ArrayList<>();
-  long bytes;
+
+  /** What it counts for in the window of unanswered requests. */
+  long load;
+
   int sends;
 
   /** When to send it again, or {@code Long.MAX_VALUE} while it is on its way to the broker. */
@@ -22,9 +25,9 @@ final class Batch {
     this.number = number;
   }
 
-  void add(Pending pending) {
+  void add(Pending pending, long itsLoad) {
     commands.add(pending);
-    bytes += pending.bytes;
+    load += itsLoad;
   }
 
   Request request() {

@@ -28,13 +28,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class Exchange {
   private final long origin = System.nanoTime();
-  private final Outbox outbox = new Outbox();
+  private final Outbox outbox;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition work = lock.newCondition();
   private final Condition drained = lock.newCondition();
   private volatile boolean roomy = true;
   private volatile boolean closed;
   private boolean open;
+
+  Exchange(Outbox outbox) {
+    this.outbox = outbox;
+  }
 
   CompletableFuture<Answer> submit(Command command, Call call) {
     var pending = new Pending(command, call, now());
@@ -106,7 +110,7 @@ final class Exchange {
   }
 
   void replied(long number, Reply reply) {
-    Batch batch = locked(() -> outbox.remove(number));
+    Batch batch = locked(() -> outbox.answered(number, reply.getOutcomes()));
     if (batch != null) {
       settle(batch, reply.getOutcomes(), reply.getPosition(), reply.getRepeat());
     }

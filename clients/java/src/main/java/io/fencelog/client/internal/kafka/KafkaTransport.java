@@ -40,7 +40,7 @@ public final class KafkaTransport implements Transport, AutoCloseable {
   private final KafkaSettings settings;
   private final Namespace namespace;
   private final Producer<byte[], byte[]> producer;
-  private final Exchange exchange = new Exchange();
+  private final Exchange exchange;
   private final BoundSchemas schemas = new BoundSchemas();
   private final ReplyReceiver receiver;
 
@@ -48,7 +48,9 @@ public final class KafkaTransport implements Transport, AutoCloseable {
       KafkaSettings settings,
       Namespace namespace,
       Producer<byte[], byte[]> producer,
-      Consumer<byte[], byte[]> consumer) {
+      Consumer<byte[], byte[]> consumer,
+      Outbox outbox) {
+    exchange = new Exchange(outbox);
     this.settings = settings;
     this.namespace = namespace;
     this.producer = producer;
@@ -69,11 +71,24 @@ public final class KafkaTransport implements Transport, AutoCloseable {
    * @throws FencelogException if Kafka rejects the properties
    */
   public static KafkaTransport start(Map<String, ?> kafkaProperties, Namespace namespace) {
+    return start(kafkaProperties, namespace, Outbox.inCallOrder());
+  }
+
+  /**
+   * As {@link #start}, for a server. Its callers are promised no order among requests that are open
+   * together, so a release may overtake what is queued.
+   */
+  public static KafkaTransport startShared(Map<String, ?> kafkaProperties, Namespace namespace) {
+    return start(kafkaProperties, namespace, Outbox.releasesFirst());
+  }
+
+  private static KafkaTransport start(
+      Map<String, ?> kafkaProperties, Namespace namespace, Outbox outbox) {
     var settings = new KafkaSettings(kafkaProperties);
     Producer<byte[], byte[]> producer = settings.producer();
     try {
       return new KafkaTransport(
-          settings, namespace, producer, settings.consumer(settings.forReplies()));
+          settings, namespace, producer, settings.consumer(settings.forReplies()), outbox);
     } catch (RuntimeException e) {
       discard(producer);
       throw e;

@@ -1,6 +1,8 @@
 package io.fencelog.client.internal.kafka;
 
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -18,7 +20,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing waits for a batch to fill. An idle outbox sends a command at once; while the broker
  * has yet to acknowledge an earlier record, commands gather and then leave together. Only a window
  * of unanswered commands is let into the log, and renewals go round both it and the queue, so a
- * flood of writes delays a renewal by one window and one acknowledgement at most.
+ * flood of writes delays a renewal by one window and one acknowledgement at most. The window counts
+ * what a command makes a later one wait for: its size, the names that it lists, and for a read the
+ * value in its reply.
  */
 final class Outbox {
   static final int MAX_COMMANDS = 256;
@@ -34,16 +38,41 @@ final class Outbox {
 
   private record Sender(String principal, boolean authenticated) {}
 
-  private final Deque<Pending> renewals = new ArrayDeque<>();
+  private final boolean releasesFirst;
+  private final Deque<Pending> urgent = new ArrayDeque<>();
+
+  /** Each may be a thousand renewals, so these go round the queue but share the window with it. */
+  private final Deque<Pending> urgentSets = new ArrayDeque<>();
+
   private final Deque<Pending> queue = new ArrayDeque<>();
   private final Map<Long, Batch> unanswered = new LinkedHashMap<>();
   private final List<Batch> resends = new ArrayList<>();
   private long queuedBytes;
-  private long unansweredBytes;
+  private long unansweredLoad;
   private int unacknowledged;
   private long batches;
   private int maxCommands = MAX_COMMANDS;
   private long limitedAt;
+
+  /** How much more of the window the sets have had than the queue, while both were waiting. */
+  private long setsLead;
+
+  /** What a read is expected to bring: the largest of the recent values, fading with each read. */
+  private long valueBytes;
+
+  private Outbox(boolean releasesFirst) {
+    this.releasesFirst = releasesFirst;
+  }
+
+  /** For one program, whose release must not overtake the writes that it called for earlier. */
+  static Outbox inCallOrder() {
+    return new Outbox(false);
+  }
+
+  /** For callers that know nothing of each other. A release by token goes ahead as renewals do. */
+  static Outbox releasesFirst() {
+    return new Outbox(true);
+  }
 
   boolean hasRoom() {
     return queuedBytes < ROOM_BYTES;
@@ -59,17 +88,23 @@ final class Outbox {
     if (queuedBytes >= (vital ? 8 : 4) * ROOM_BYTES) {
       return false;
     }
-    // A release keeps its place, so that it does not overtake its lease's writes.
-    (pending.isRenewal() ? renewals : queue).addLast(pending);
+    queueFor(pending).addLast(pending);
     queuedBytes += pending.bytes;
     return true;
+  }
+
+  private Deque<Pending> queueFor(Pending pending) {
+    if (pending.isRenewal() || (releasesFirst && pending.isReleaseByToken())) {
+      return pending.command.getResources() == null ? urgent : urgentSets;
+    }
+    return queue;
   }
 
   /** Puts answered commands back at the front, to go in new requests. */
   void retry(List<Pending> commands) {
     for (int i = commands.size() - 1; i >= 0; i--) {
       Pending pending = commands.get(i);
-      (pending.isRenewal() ? renewals : queue).addFirst(pending);
+      queueFor(pending).addFirst(pending);
       queuedBytes += pending.bytes;
     }
   }
@@ -81,9 +116,9 @@ final class Outbox {
   }
 
   boolean hasWork() {
-    boolean open = !queue.isEmpty() && unansweredBytes < WINDOW_BYTES;
+    boolean open = unansweredLoad < WINDOW_BYTES && !(queue.isEmpty() && urgentSets.isEmpty());
     if (unacknowledged == 0) {
-      return open || !renewals.isEmpty() || !resends.isEmpty();
+      return open || !urgent.isEmpty() || !resends.isEmpty();
     }
     return open && queue.size() >= maxCommands;
   }
@@ -92,8 +127,8 @@ final class Outbox {
   List<Batch> take() {
     var ready = new ArrayList<Batch>();
     var filling = new HashMap<Sender, Batch>();
-    while (!renewals.isEmpty()) {
-      place(renewals.removeFirst(), filling, ready);
+    while (!urgent.isEmpty()) {
+      place(urgent.removeFirst(), filling, ready);
     }
     for (Batch batch : resends) {
       if (unanswered.containsKey(batch.number)) {
@@ -101,8 +136,11 @@ final class Outbox {
       }
     }
     resends.clear();
-    while (!queue.isEmpty() && unansweredBytes < WINDOW_BYTES) {
-      place(queue.removeFirst(), filling, ready);
+    while (unansweredLoad < WINDOW_BYTES && !(queue.isEmpty() && urgentSets.isEmpty())) {
+      boolean contended = !queue.isEmpty() && !urgentSets.isEmpty();
+      boolean set = contended ? setsLead <= 0 : queue.isEmpty();
+      long load = place((set ? urgentSets : queue).removeFirst(), filling, ready);
+      setsLead = contended ? setsLead + (set ? load : -load) : 0;
     }
     unacknowledged += ready.size();
     return ready;
@@ -114,11 +152,21 @@ final class Outbox {
     batch.resendAt = now + (FIRST_RESEND << Math.min(batch.sends++, MAX_DOUBLINGS));
   }
 
+  /** As {@link #remove}, for a request whose reply has come. */
+  @Nullable Batch answered(long number, List<Outcome> outcomes) {
+    for (Outcome outcome : outcomes) {
+      if (outcome.getKind() == OutcomeKind.FOUND && outcome.getValue() != null) {
+        valueBytes = Math.max(outcome.getValue().remaining(), valueBytes - valueBytes / 16);
+      }
+    }
+    return remove(number);
+  }
+
   /** Removes a request, or returns null if it has been answered or given up already. */
   @Nullable Batch remove(long number) {
     Batch batch = unanswered.remove(number);
     if (batch != null) {
-      unansweredBytes -= batch.bytes;
+      unansweredLoad -= batch.load;
     }
     return batch;
   }
@@ -129,7 +177,7 @@ final class Outbox {
       maxCommands = MAX_COMMANDS;
     }
     var expired = new ArrayList<Pending>();
-    for (Deque<Pending> waiting : List.of(renewals, queue)) {
+    for (Deque<Pending> waiting : List.of(urgent, urgentSets, queue)) {
       waiting.removeIf(
           pending -> {
             boolean over = now >= pending.deadline;
@@ -160,15 +208,16 @@ final class Outbox {
     return expired;
   }
 
-  private void place(Pending pending, Map<Sender, Batch> filling, List<Batch> ready) {
+  private long place(Pending pending, Map<Sender, Batch> filling, List<Batch> ready) {
     queuedBytes -= pending.bytes;
+    long load = pending.load() + (pending.command.getKind() == CommandKind.READ ? valueBytes : 0);
     var sender = new Sender(pending.call.principal(), pending.call.authenticated());
     Batch batch = filling.get(sender);
     boolean alone = pending.call.idempotencyKey() != null;
     if (alone
         || batch == null
         || batch.commands.size() >= maxCommands
-        || batch.bytes + pending.bytes > MAX_BATCH_BYTES) {
+        || batch.load + load > MAX_BATCH_BYTES) {
       batch = new Batch(batches++);
       unanswered.put(batch.number, batch);
       ready.add(batch);
@@ -179,7 +228,8 @@ final class Outbox {
         filling.put(sender, batch);
       }
     }
-    batch.add(pending);
-    unansweredBytes += pending.bytes;
+    batch.add(pending, load);
+    unansweredLoad += load;
+    return load;
   }
 }

@@ -65,6 +65,17 @@ final class Pending {
     return command.getKind() == CommandKind.RENEW;
   }
 
+  /** A release by ticket withdraws an acquire, which it must follow. */
+  boolean isReleaseByToken() {
+    return command.getKind() == CommandKind.RELEASE && command.getTicket() == null;
+  }
+
+  /** Its size, with each name of a list counted as a command, since the rules take as long. */
+  long load() {
+    int names = command.getResources() == null ? 0 : command.getResources().size();
+    return bytes + (long) OVERHEAD_BYTES * names;
+  }
+
   /**
    * The request id that the caller's key gives, if there is one. It depends only on the key and the
    * attempt, so a caller that comes again follows the same TRY_AGAINs to the same outcome.

@@ -72,7 +72,7 @@ final class FakeKafka {
     }
     consumer.updateEndOffsets(Map.of(REPLIES, 0L));
     var settings = new KafkaSettings(Map.of("bootstrap.servers", "fake"));
-    return new KafkaTransport(settings, NAMESPACE, producer, consumer);
+    return new KafkaTransport(settings, NAMESPACE, producer, consumer, Outbox.inCallOrder());
   }
 
   ProducerRecord<byte[], byte[]> nextHello() throws InterruptedException {

@@ -1,5 +1,8 @@
 package io.fencelog.client.internal.kafka;
 
+import static io.fencelog.avro.CommandKind.ACQUIRE;
+import static io.fencelog.avro.CommandKind.ACQUIRE_ALL;
+import static io.fencelog.avro.CommandKind.READ;
 import static io.fencelog.avro.CommandKind.RELEASE;
 import static io.fencelog.avro.CommandKind.RENEW;
 import static io.fencelog.avro.CommandKind.WRITE;
@@ -7,20 +10,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Outcomes;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class OutboxTest {
   private static final long SECOND = 1_000_000_000;
   private static final Call CALL = new Call("", false, null, Duration.ofSeconds(30));
 
-  private final Outbox outbox = new Outbox();
+  private Outbox outbox = Outbox.inCallOrder();
 
   private boolean offer(CommandKind kind, String resource, Call call) {
     return outbox.offer(new Pending(Commands.byToken(kind, resource, 1), call, 0));
@@ -85,6 +92,46 @@ class OutboxTest {
     offer(RELEASE, "X", CALL);
     offer(RENEW, "R", CALL);
     assertThat(take()).containsExactly("RaX");
+  }
+
+  @Test
+  void inAServerAReleaseOvertakesTooButAWithdrawalFollowsItsAcquire() {
+    outbox = Outbox.releasesFirst();
+    outbox.offer(new Pending(Commands.byTicket(ACQUIRE, "a", "t"), CALL, 0));
+    outbox.offer(new Pending(Commands.byTicket(RELEASE, "w", "t"), CALL, 0));
+    offer(RELEASE, "X", CALL);
+    assertThat(take()).containsExactly("Xaw");
+  }
+
+  @Test
+  void readsOfLargeValuesFillTheWindowWithTheirReplies() {
+    offer(READ, "r", CALL);
+    Batch first = outbox.take().get(0);
+    outbox.acknowledged(first, 0);
+    Outcome found = Outcomes.plain(OutcomeKind.FOUND);
+    found.setValue(ByteBuffer.allocate(512 << 10));
+    outbox.answered(first.number, List.of(found));
+
+    for (int i = 0; i < 300; i++) {
+      offer(READ, "r", CALL);
+    }
+
+    assertThat(take()).hasSize(6).containsOnly("r");
+  }
+
+  @Test
+  void setsCountByTheirNamesAndTheirRenewalsShareTheWindowWithTheQueue() {
+    List<String> names = IntStream.range(0, 1_000).mapToObj(String::valueOf).toList();
+    for (int i = 0; i < 50; i++) {
+      outbox.offer(new Pending(Commands.of(ACQUIRE_ALL, names), CALL, 0));
+    }
+    for (int i = 0; i < 50; i++) {
+      outbox.offer(new Pending(Commands.byToken(RENEW, names, 1), CALL, 0));
+    }
+
+    assertThat(outbox.take())
+        .extracting(batch -> batch.commands.get(0).command.getKind())
+        .containsExactly(RENEW, ACQUIRE_ALL, RENEW, ACQUIRE_ALL, RENEW, ACQUIRE_ALL);
   }
 
   @Test
