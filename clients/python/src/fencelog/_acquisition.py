@@ -8,7 +8,14 @@ from time import monotonic
 from uuid import uuid4
 
 from fencelog import _wire
-from fencelog._errors import BusyError, LeaseLostError, LossReason, UnavailableError, lost
+from fencelog._errors import (
+    BusyError,
+    FencelogError,
+    LeaseLostError,
+    LossReason,
+    UnavailableError,
+    lost,
+)
 from fencelog._session import Session, log
 from fencelog._tenure import Tenure
 from fencelog._wire import Command, Outcome
@@ -86,8 +93,10 @@ async def _poll(session: Session, asking: Command, wait_ends: float) -> Tenure |
         await asyncio.sleep(min(pause, wait_ends - now))
     if outcome["kind"] == "REFUSED":
         return outcome
-    resources = asking["resources"] if asking["kind"] == "ACQUIRE_ALL" else [outcome["resource"]]
-    return await _take(session, asking, resources, outcome, sent_at)
+    if asking["kind"] == "ACQUIRE_ALL":
+        return await _take(session, asking, asking["resources"], outcome, sent_at)
+    _require(outcome, "resource")
+    return await _take(session, asking, [outcome["resource"]], outcome, sent_at)
 
 
 async def _queue(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:
@@ -128,6 +137,7 @@ async def _confirm(
     session: Session, resources: Sequence[str], grant: Outcome, sent_at: float
 ) -> Tenure | Outcome:
     """Renews until an answer comes so promptly that half of the time it reports is still left."""
+    _require(grant, "token", "remainingMs", "ttlMs")
     while monotonic() - sent_at > grant["remainingMs"] / 2000:
         if grant["remainingMs"] <= 0:
             raise lost(resources[0], grant["token"], LossReason.MAX_HOLD)
@@ -135,8 +145,18 @@ async def _confirm(
         outcome = await session.ask(_wire.about_lease("RENEW", resources, grant["token"]))
         if outcome["kind"] == "REFUSED":
             return outcome
+        _require(outcome, "remainingMs")
         grant = grant | outcome
     return Tenure(resources, grant, sent_at)
+
+
+def _require(grant: Outcome, *fields: str) -> None:
+    for field in fields:
+        if field not in grant:
+            raise FencelogError(
+                f"the answer grants a lease but has no {field}, so it was given up;"
+                " check that the address is a Fencelog coordinator's"
+            )
 
 
 async def until(event: asyncio.Event, timeout: float) -> None:

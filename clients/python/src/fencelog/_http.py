@@ -5,6 +5,7 @@ import os
 import re
 import ssl
 from base64 import b64decode, b64encode
+from random import uniform
 from time import monotonic
 from uuid import uuid4
 
@@ -46,8 +47,8 @@ class HttpTransport:
     async def connect(self) -> None:
         pauses = backoff(0.1, 1)
         probe = self._client.build_request("GET", "healthz", timeout=_PATIENCE)
-        while (response := await self._attempt(probe)) is None:
-            await asyncio.sleep(next(pauses))
+        while isinstance(response := await self._attempt(probe), float):
+            await asyncio.sleep(max(response, next(pauses)))
         if not response.is_success:
             raise self._stranger(response)
 
@@ -55,8 +56,12 @@ class HttpTransport:
         request_id = request_id or uuid4().hex
         wait_ends = monotonic() + command.get("waitMs", 0) / 1000
         pauses = backoff(0.1, 1)
-        while (response := await self._attempt(self._request(command, request_id))) is None:
-            await asyncio.sleep(next(pauses))
+        while isinstance(
+            response := await self._attempt(self._request(command, request_id)), float
+        ):
+            # A lease's deadline does not wait, and another instance may take the next try.
+            asked = 0 if command["kind"] == "RENEW" else response
+            await asyncio.sleep(max(asked, next(pauses)))
             if "waitMs" in command:
                 # The wait must not start over. The ticket alone makes an acquire happen once.
                 command = command | {"waitMs": max(0, round((wait_ends - monotonic()) * 1000))}
@@ -87,8 +92,8 @@ class HttpTransport:
             timeout=httpx.Timeout(_PATIENCE, read=_PATIENCE + fields.get("waitMs", 0) / 1000),
         )
 
-    async def _attempt(self, request: httpx.Request) -> httpx.Response | None:
-        """Returns None if it is worth trying again."""
+    async def _attempt(self, request: httpx.Request) -> httpx.Response | float:
+        """If it is worth trying again, returns the least number of seconds to wait first."""
         try:
             response = await self._client.send(request)
         except (httpx.RequestError, ssl.SSLError) as error:
@@ -100,10 +105,10 @@ class HttpTransport:
                 f"cannot reach {self._where} ({str(error) or type(error).__name__});"
                 f" {_advice(request.url, error)}"
             )
-            return None
+            return 0.0
         if response.status_code in _PASSING_TROUBLE:
             self.trouble = f"{self._where} answered {response.status_code}: {response.text[:300]!r}"
-            return None
+            return _retry_after(response)
         self.trouble = f"{self._where} is silent"
         return response
 
@@ -127,6 +132,12 @@ class HttpTransport:
             f"{self._where} does not answer as Fencelog does:"
             f" {response.request.url.path} gave status {response.status_code}"
         )
+
+
+def _retry_after(response: httpx.Response) -> float:
+    """Spread out, so that callers who were refused together do not return together."""
+    seconds = response.headers.get("Retry-After", "")
+    return int(seconds) * uniform(1, 1.5) if re.fullmatch(r"[0-9]{1,9}", seconds) else 0.0
 
 
 def _advice(url: httpx.URL, error: Exception) -> str:

@@ -194,4 +194,11 @@ public final class Refusals {
   private static long version(Outcome refusal) {
     return requireNonNullElse(refusal.getVersion(), 0L);
   }
+
+  /** For a grant that lacks a field without which the lease cannot be kept. */
+  public static String incompleteGrant(String field) {
+    return "the answer grants a lease but has no "
+        + field
+        + ", so it was given up; check that the address is a Fencelog coordinator's";
+  }
 }

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.WholeWait;
 import io.fencelog.coordinator.cli.Exit;
 import java.nio.file.Path;
@@ -92,6 +93,10 @@ final class AcquireCommand extends ClientCommand {
       LeaseFile saved = file == null ? null : new LeaseFile(file, wanted, ticket).save();
       Api.Response response = send(api, wanted, ticket, id, wait);
       if (response.ok()) {
+        if (response.body().number("remainingMs") == null) {
+          withdraw(api, wanted, ticket);
+          throw new Failure(Exit.FAILED, Refusals.incompleteGrant("remainingMs"));
+        }
         if (saved != null) {
           saved.granted(response.body());
         }

@@ -108,7 +108,9 @@ final class Api {
     }
     if (status >= 500 || status == 408 || status == 429) {
       String plain = "HTTP status " + status;
-      throw new IOException(body == null ? plain : body.text("detail", plain));
+      throw new RetryLater(
+          body == null ? plain : body.text("detail", plain),
+          connection.getHeaderField("Retry-After"));
     }
     if (body == null
         || (status != 200 && body.text("code") == null)
@@ -181,15 +183,18 @@ final class Api {
 
     private Response persist() throws InterruptedException {
       for (long pauseMs = 100; ; pauseMs = Math.min(2 * pauseMs, 1_000)) {
+        long leastMs;
         try {
           return attempt();
         } catch (IOException e) {
           trouble = explain(e);
+          // A lease's deadline does not wait, and another instance may take the next try.
+          leastMs = path.equals("/v1/renew") ? 0 : RetryLater.pauseMs(e);
         }
         if (!reached && elapsed().compareTo(connectTimeout) >= 0) {
           throw unavailable();
         }
-        Thread.sleep(ThreadLocalRandom.current().nextLong(pauseMs / 2, pauseMs));
+        Thread.sleep(Math.max(leastMs, ThreadLocalRandom.current().nextLong(pauseMs / 2, pauseMs)));
       }
     }
 

@@ -34,19 +34,24 @@ final class EventStream {
 
   /**
    * Hands over records until the reader returns false. A break is fatal only if the stream never
-   * opened, or the server says that it cannot go on.
+   * opened, or the server says that it cannot go on. A server that asks for a later try gets them
+   * until the timeout.
    */
   void follow(Predicate<Json> reader) throws InterruptedException {
+    long start = System.nanoTime();
     while (true) {
       String trouble = "the server ended the stream";
+      long askedMs = 0;
       try {
         if (readOnce(reader)) {
           return;
         }
       } catch (IOException e) {
         trouble = api.explain(e);
+        askedMs = RetryLater.pauseMs(e);
       }
-      if (!opened) {
+      Duration nextTry = Duration.ofNanos(System.nanoTime() - start).plusMillis(askedMs);
+      if (!opened && (askedMs == 0 || nextTry.compareTo(api.timeout()) > 0)) {
         throw new Failure(
             Exit.UNAVAILABLE, "cannot watch " + api.server().url() + " (" + trouble + ")");
       }
@@ -54,7 +59,7 @@ final class EventStream {
         notes.accept(trouble + "; reconnecting");
       }
       broken = true;
-      Thread.sleep(ThreadLocalRandom.current().nextLong(500, 1_500));
+      Thread.sleep(Math.max(askedMs, ThreadLocalRandom.current().nextLong(500, 1_500)));
     }
   }
 
@@ -72,7 +77,7 @@ final class EventStream {
         throw new Failure(Exit.FAILED, api.server().url() + " did not answer with a stream");
       }
       if (broken) {
-        notes.accept(lastId == null ? "reconnected, perhaps with a gap" : "reconnected");
+        notes.accept(opened && lastId == null ? "reconnected, perhaps with a gap" : "reconnected");
       }
       opened = true;
       broken = false;

@@ -42,6 +42,8 @@ class ApiTest {
   private final String url = "http://127.0.0.1:" + server.getAddress().getPort();
   private final Api api = new Api(new Server(url, Map.of("FENCELOG_KEY", "secret\r\n")), null);
 
+  private volatile String retryAfter = "1";
+
   ApiTest() throws IOException {
     server.createContext("/", this::answer);
     server.start();
@@ -67,6 +69,9 @@ class ApiTest {
         requireNonNullElse(replies.poll(), new Reply(503, "{\"detail\":\"no coordinator\"}"));
     try (exchange) {
       if (reply.status() != HANG_UP) {
+        if (reply.status() == 429) {
+          exchange.getResponseHeaders().add("Retry-After", retryAfter);
+        }
         exchange.getResponseHeaders().add("Location", url + "/elsewhere");
         exchange
             .getResponseHeaders()
@@ -92,6 +97,47 @@ class ApiTest {
     assertThat(requests)
         .hasSize(3)
         .containsOnly("/v1/write Bearer secret id-1 {\"token\":9007199254740990}");
+  }
+
+  @Test
+  void waitsAsLongAsItIsToldAndThenRepeatsTheCallUnchanged() {
+    replies.addAll(List.of(new Reply(429, "{}"), new Reply(200, "{}")));
+    long start = System.nanoTime();
+
+    api.post("write", new Json(), "id-1").orThrow();
+
+    assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofSeconds(1));
+    assertThat(requests).hasSize(2).containsOnly("/v1/write Bearer secret id-1 {}");
+  }
+
+  @Test
+  void aLongPauseOutlastsNeitherTheTimeoutNorALease() {
+    retryAfter = "3600";
+    replies.addAll(List.of(new Reply(429, "{}"), new Reply(200, "{}"), new Reply(429, "{}")));
+
+    api.post("renew", new Json(), "id").orThrow();
+    assertFails(
+        () -> api.post("write", new Json(), "id", Duration.ofSeconds(1)), Exit.UNAVAILABLE, url);
+  }
+
+  @Test
+  void opensAStreamOnceTheServerHasRoom() throws InterruptedException {
+    replies.addAll(
+        List.of(new Reply(429, "{}"), new Reply(200, "id: 1\ndata: {\"kind\":\"A\"}\n\n")));
+
+    new EventStream(api, "events", new Json(), note -> {}).follow(event -> false);
+
+    assertThat(requests).hasSize(2);
+  }
+
+  @Test
+  void givesUpAGrantThatDoesNotSayHowLongItLasts() {
+    replies.addAll(List.of(new Reply(200, "{\"token\":7}"), new Reply(200, "{}")));
+    var acquire = new AcquireCommand();
+    acquire.resources.add("job");
+
+    assertFails(() -> acquire.run(api), Exit.FAILED, "has no remainingMs");
+    assertThat(requests.get(1)).startsWith("/v1/release");
   }
 
   @ParameterizedTest

@@ -159,6 +159,11 @@ final class Acquisition {
 
   private @Nullable Outcome granted(Send send, Answer answer, long now) {
     Outcome outcome = answer.outcome();
+    String missing = missingField(outcome);
+    if (missing != null) {
+      fail(new FencelogException(Refusals.incompleteGrant(missing)), now);
+      return null;
+    }
     token = outcome.getToken() == null ? token : outcome.getToken();
     holder = outcome.getHolder() == null ? holder : outcome.getHolder();
     resources = resources.isEmpty() ? List.of(outcome.getResource()) : resources;
@@ -188,6 +193,15 @@ final class Acquisition {
     grant.setGraceMs(outcome.getGraceMs());
     out.add(new Action.Decided(new Answer(grant, answer.position(), repeat)));
     return grant;
+  }
+
+  private @Nullable String missingField(Outcome grant) {
+    if (grant.getRemainingMs() == null) {
+      return "remainingMs";
+    } else if (token == null && grant.getToken() == null) {
+      return "token";
+    }
+    return resources.isEmpty() && grant.getResource() == null ? "resource" : null;
   }
 
   private void queued(Send send, Answer answer, long now) {

@@ -117,7 +117,9 @@ final class Tenure {
       return;
     }
     Outcome outcome = answer.outcome();
-    if (outcome.getKind() == OutcomeKind.RENEWED) {
+    if (outcome.getKind() == OutcomeKind.RENEWED && outcome.getRemainingMs() == null) {
+      unanswered(now);
+    } else if (outcome.getKind() == OutcomeKind.RENEWED) {
       long remaining = nanos(outcome.getRemainingMs());
       capped |= remaining < ttl;
       deadline = Math.max(deadline, send.sentAtNanos() + remaining);

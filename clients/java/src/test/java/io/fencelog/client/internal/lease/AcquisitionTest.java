@@ -38,6 +38,13 @@ class AcquisitionTest {
   }
 
   @Test
+  void aGrantThatDoesNotSayHowLongItLastsIsGivenUpAtOnce() {
+    var grant = lease(GRANTED, 9, 30_000, 30_000);
+    grant.setRemainingMs(null);
+    asking(0).answer(grant).saw("0 RELEASE t", "0 failed FencelogException");
+  }
+
+  @Test
   void aWaiterGivesSignsOfLifeAndIsHandedOnlyAConfirmedGrant() {
     queued(60_000)
         .at(7000)

@@ -1,0 +1,77 @@
+"""How the client takes a server that asks it to come back later, or whose grant is unusable."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from time import monotonic
+
+import pytest
+
+from fencelog import Fencelog, FencelogError, UnavailableError
+from support import PATIENCE
+
+GRANT = {"resource": "r", "token": 7, "remainingMs": 600_000, "ttlMs": 600_000, "graceMs": 0}
+BUSY = {"code": "TOO_MANY_REQUESTS"}
+
+
+@contextmanager
+def scripted(retry_after="1", **answers):
+    """Gives each verb its answers in turn, and then a grant. Yields the URL and the requests."""
+    requests = []
+
+    class Server(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            verb = self.path.rsplit("/", 1)[1]
+            requests.append((verb, self.headers["Idempotency-Key"], monotonic()))
+            answer = answers[verb].pop(0) if answers.get(verb) else GRANT
+            self.send_response_only(429 if answer is BUSY else 200)
+            self.send_header("Retry-After", retry_after)
+            self.end_headers()
+            self.wfile.write(json.dumps(answer).encode())
+
+        do_GET = do_POST
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", requests
+        finally:
+            server.shutdown()
+
+
+def test_a_write_waits_as_long_as_it_is_told_and_keeps_its_key():
+    with scripted(write=[BUSY, {"version": 1}]) as (url, requests), Fencelog(url) as client:
+        with client.lease("r") as lease:
+            assert lease.write("k", "v") == 1
+        (_, key, refused_at), (_, same_key, sent_at) = (r for r in requests if r[0] == "write")
+    assert key == same_key
+    assert sent_at - refused_at >= 1
+
+
+def test_a_long_pause_ends_with_the_timeout():
+    with (
+        scripted("3600", acquire=[BUSY]) as (url, _),
+        Fencelog(url, timeout=1) as client,
+        pytest.raises(UnavailableError),
+    ):
+        client.lease("r").acquire()
+
+
+def test_a_renewal_does_not_sit_out_a_long_pause():
+    with (
+        scripted("3600", renew=[BUSY]) as (url, requests),
+        Fencelog(url, timeout=PATIENCE) as client,
+        client.lease("r").adopt(7),
+    ):
+        assert [verb for verb, _, _ in requests] == ["healthz", "renew", "renew"]
+
+
+@pytest.mark.parametrize("field", ["remainingMs", "ttlMs", "token"])
+def test_an_incomplete_grant_is_given_up_at_once(field):
+    grant = {name: value for name, value in GRANT.items() if name != field}
+    with scripted(acquire=[grant]) as (url, requests):
+        with Fencelog(url) as client, pytest.raises(FencelogError, match=f"has no {field}"):
+            client.lease("r").acquire()
+        assert requests[-1][0] == "release"
