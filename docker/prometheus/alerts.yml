@@ -87,6 +87,15 @@ groups:
           summary: The coordinator of {{ $labels.fencelog_namespace }} is behind its log.
           action: Give it more CPU or split the load over namespaces. If it is idle, compare its clock with the broker's.
 
+      - alert: FencelogHeapNearlyFull
+        expr: max by (fencelog_namespace) (fencelog_lease_memory_ratio) > 0.8
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The leases of {{ $labels.fencelog_namespace }} nearly fill the heap, and new acquires will be refused.
+          action: Look for leaked leases with `fencelog list` and revoke them, or give every coordinator a larger -Xmx.
+
       - alert: FencelogNoStandby
         expr: >
           max by (fencelog_namespace) (fencelog_standby) == 0

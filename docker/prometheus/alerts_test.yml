@@ -220,3 +220,21 @@ tests:
         expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogWebhookFailing", alertstate="firing"})
         exp_samples:
           - {labels: '{fencelog_namespace="full"}', value: 1}
+
+  - name: leases that fill a heap, beside an instance with no copy of the state
+    interval: 15s
+    input_series:
+      - series: fencelog_lease_memory_ratio{fencelog_namespace="leaky", instance="a"}
+        values: 0.5x3 0.9x10
+      - series: fencelog_lease_memory_ratio{fencelog_namespace="leaky", instance="c"}
+        values: NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN
+      - series: fencelog_lease_memory_ratio{fencelog_namespace="well", instance="a"}
+        values: 0.7x13
+    promql_expr_test:
+      - eval_time: 90s
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogHeapNearlyFull", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 3m
+        expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogHeapNearlyFull", alertstate="firing"})
+        exp_samples:
+          - {labels: '{fencelog_namespace="leaky"}', value: 1}

@@ -11,6 +11,7 @@ import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Verb;
+import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.util.ArrayList;
@@ -29,8 +30,6 @@ import org.jspecify.annotations.Nullable;
  * waiting. A caller that hangs up loses its place, and any grant that it did not hear of.
  */
 final class AcquireRoute implements Routes {
-  private static final int MAX_OPEN = 20_000;
-
   private record Ticket(String principal, List<String> resources, String ticket) {}
 
   private record Waiting(
@@ -46,11 +45,13 @@ final class AcquireRoute implements Routes {
   }
 
   private final Keepers keepers;
+  private final LeaseMemory memory;
   private final Set<Waiting> waiting = ConcurrentHashMap.newKeySet();
   private final Map<Ticket, Attempts> attempts = new HashMap<>();
   private volatile boolean stopped;
 
-  AcquireRoute(Keepers keepers) {
+  AcquireRoute(Keepers keepers, LeaseMemory memory) {
+    this.memory = memory;
     this.keepers = keepers;
   }
 
@@ -95,8 +96,8 @@ final class AcquireRoute implements Routes {
     String key = CommandInput.idempotencyKey(context);
     Caller caller = CommandInput.caller(context, Verb.LEASE, command);
     boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
-    if (waits && waiting.size() >= MAX_OPEN) {
-      throw Problem.unavailable("this server has " + MAX_OPEN + " waiting callers; try another");
+    if (waits) {
+      Permit.of(context).becomeWaiter();
     }
     // A caller that knows its ticket can come back for a grant whose answer was lost.
     boolean knowsTicket = command.getTicket() != null || key != null;
@@ -109,8 +110,10 @@ final class AcquireRoute implements Routes {
     }
 
     var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());
+    LeaseMemory.Reservation room = Decisions.reserve(memory, command, caller);
     begin(ticket);
     KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
+    room.settleBy(lease.decision());
     var one = new Waiting(new Line(context), lease.decision().copy(), waits, knowsTicket);
     if (watched) {
       waiting.add(one);

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.coordinator.http.limits.LeaseMemory;
+import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.javalin.config.RoutesConfig;
@@ -21,29 +23,38 @@ import org.slf4j.LoggerFactory;
 public final class Api implements Routes {
   private static final Logger LOG = LoggerFactory.getLogger(Api.class);
   private static final long SWEEP_MS = 500;
+  private static final long MEASURE_MS = 1_000;
 
   private final Keepers keepers;
+  private final LeaseMemory memory;
   private final AcquireRoute acquires;
   private final StreamRoutes streams;
   private final List<Routes> parts;
   private final ScheduledExecutorService sweeper =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-http-sweeper"));
+      Executors.newScheduledThreadPool(2, Threads.named("fencelog-http-sweeper"));
 
   /** The transport stays its owner's to close. */
-  public Api(Cluster cluster, KafkaTransport transport, Coordinator coordinator) {
+  public Api(Cluster cluster, KafkaTransport transport, Coordinator coordinator, Limits limits) {
+    memory =
+        new LeaseMemory(
+            Runtime.getRuntime().maxMemory(),
+            () -> coordinator.view().<Long>read(LeaseMemory::sizeOf));
+    coordinator.metrics().add(memory);
+    coordinator.metrics().add(limits);
     keepers = new Keepers(transport);
-    acquires = new AcquireRoute(keepers);
+    acquires = new AcquireRoute(keepers, memory);
     var decisions = new Decisions(transport);
-    streams = new StreamRoutes(cluster, transport, decisions, coordinator.view());
+    streams = new StreamRoutes(cluster, transport, decisions, coordinator.view(), limits);
     parts =
         List.of(
             acquires,
-            new CommandRoutes(decisions),
+            new CommandRoutes(decisions, memory),
             new LeaseListRoute(coordinator.view()),
             streams,
             new OpenApiRoute(),
             new HealthRoutes(cluster, coordinator, decisions));
     var unused = sweeper.scheduleWithFixedDelay(this::sweep, SWEEP_MS, SWEEP_MS, MILLISECONDS);
+    unused = sweeper.scheduleWithFixedDelay(this::measure, 0, MEASURE_MS, MILLISECONDS);
   }
 
   @Override
@@ -57,6 +68,14 @@ public final class Api implements Routes {
       streams.sweep();
     } catch (RuntimeException e) {
       LOG.error("Failed to look for callers that have gone", e);
+    }
+  }
+
+  private void measure() {
+    try {
+      memory.refresh();
+    } catch (RuntimeException e) {
+      LOG.warn("Cannot tell how much of the heap the leases need: {}", e.getMessage());
     }
   }
 

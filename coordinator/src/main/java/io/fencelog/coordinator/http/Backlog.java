@@ -6,12 +6,13 @@ import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.Tail;
+import io.fencelog.coordinator.http.limits.Budget;
+import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.streams.StateView;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
@@ -21,50 +22,64 @@ import org.jspecify.annotations.Nullable;
  * consumer, and one that does not read loses its turn instead of keeping the others waiting.
  */
 final class Backlog implements AutoCloseable {
-  private static final int THREADS = 4;
   private static final long TURN = SECONDS.toNanos(3);
 
-  /** How much may have been read for subscribers that have yet to take it. */
-  private static final long MAX_UNSENT_BYTES = 48 << 20;
-
   private final StateView view;
-  private final AtomicLong unsent = new AtomicLong();
-  private final ThreadPoolExecutor threads =
-      new ThreadPoolExecutor(
-          THREADS,
-          THREADS,
-          0,
-          SECONDS,
-          new LinkedBlockingQueue<>(),
-          Threads.named("fencelog-http-backlog"));
+  private final Limits limits;
+  private final ExecutorService threads;
 
-  Backlog(StateView view) {
+  Backlog(StateView view, Limits limits) {
     this.view = view;
+    this.limits = limits;
+    threads =
+        Executors.newFixedThreadPool(limits.backlogThreads, Threads.named("fencelog-http-backlog"));
   }
 
   /** Gives a subscriber a turn, and says afterwards whether it could be served. */
   CompletableFuture<Boolean> serve(Subscriber subscriber, Feed<?> feed) {
-    return CompletableFuture.supplyAsync(
-        () -> {
-          if (unsent.get() > MAX_UNSENT_BYTES || subscriber.hasEnded()) {
-            return false;
-          }
-          if (subscriber.point().row() == null) {
-            catchUp(subscriber, feed);
-          } else {
-            Chunk page =
-                view.<Chunk>read(
-                        state -> Snapshot.page(state, subscriber.point(), subscriber.scope()))
-                    .orElse(null);
-            if (page == null) {
-              subscriber.missedCopy();
-              return false;
-            }
-            var unused = send(subscriber, page);
-          }
-          return true;
-        },
-        threads);
+    return limits
+        .backlogTurns
+        .claim(subscriber.principal(), 1)
+        .thenApplyAsync(
+            turn -> {
+              try {
+                return takeTurn(subscriber, feed);
+              } finally {
+                turn.release();
+              }
+            },
+            threads);
+  }
+
+  private boolean takeTurn(Subscriber subscriber, Feed<?> feed) {
+    if (!hasRoom(subscriber) || subscriber.hasEnded()) {
+      return false;
+    }
+    if (subscriber.point().row() == null) {
+      catchUp(subscriber, feed);
+      return true;
+    }
+    Chunk page =
+        view.<Chunk>read(state -> Snapshot.page(state, subscriber.point(), subscriber.scope()))
+            .orElse(null);
+    if (page == null) {
+      subscriber.missedCopy();
+      return false;
+    }
+    var unused = send(subscriber, page);
+    return true;
+  }
+
+  /**
+   * Sends one large record from the window, and says whether it did. A reader that stalls would
+   * keep the record in memory after the window has dropped it, so it counts as unsent.
+   */
+  CompletableFuture<Boolean> sendLarge(Subscriber subscriber, Chunk chunk) {
+    return hasRoom(subscriber) ? send(subscriber, chunk) : CompletableFuture.completedFuture(false);
+  }
+
+  private boolean hasRoom(Subscriber subscriber) {
+    return limits.unsent.hasRoom(subscriber.principal(), Chunk.MAX_BYTES);
   }
 
   private <T extends SpecificRecordBase> void catchUp(Subscriber subscriber, Feed<T> feed) {
@@ -111,11 +126,8 @@ final class Backlog implements AutoCloseable {
   }
 
   private CompletableFuture<Boolean> send(Subscriber subscriber, Chunk chunk) {
-    unsent.addAndGet(chunk.size());
-    return subscriber
-        .send(chunk)
-        .whenComplete((sent, failure) -> unsent.addAndGet(-chunk.size()))
-        .copy();
+    Budget.Claim unsent = limits.unsent.take(subscriber.principal(), chunk.size());
+    return subscriber.send(chunk).whenComplete((sent, failure) -> unsent.release()).copy();
   }
 
   @Override

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Body {
   /** Room for the largest value that a namespace can allow, with every byte escaped. */
-  private static final int MAX_BYTES = 5 << 20;
+  static final int MAX_BYTES = 5 << 20;
 
   /** Room for that value in Base64 with line breaks. */
   private static final int MAX_STRING_CHARS = 1_100_000;
@@ -57,9 +57,6 @@ final class Body {
 
   static Input read(Context context, List<String> known) {
     Input.query(context);
-    if (context.req().getContentLengthLong() > MAX_BYTES) {
-      throw Problem.tooLarge(null, "the body must be at most " + MAX_BYTES + " bytes");
-    }
     return read(context.bodyInputStream(), known);
   }
 
@@ -69,8 +66,16 @@ final class Body {
     } catch (CharacterCodingException e) {
       throw Problem.invalid(null, "the body must be UTF-8; send other bytes in valueBase64");
     } catch (IOException e) {
-      throw Problem.invalid(null, "the body was cut short");
+      throw cutShort();
     }
+  }
+
+  static Problem tooLarge() {
+    return Problem.tooLarge(null, "the body must be at most " + MAX_BYTES + " bytes");
+  }
+
+  static Problem cutShort() {
+    return Problem.invalid(null, "the body was cut short");
   }
 
   private static Input fields(JsonParser parser, List<String> known) throws IOException {

@@ -6,7 +6,7 @@ import java.util.List;
 
 /** What goes to one reader in one write, and where that leaves the reader. */
 final class Chunk {
-  private static final int MAX_BYTES = 64 << 10;
+  static final int MAX_BYTES = 64 << 10;
 
   private final List<byte[]> events = new ArrayList<>();
   private ResumePoint end;

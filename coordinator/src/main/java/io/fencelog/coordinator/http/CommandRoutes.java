@@ -4,18 +4,25 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Verb;
+import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The routes that are one command and its outcome. */
 final class CommandRoutes implements Routes {
   private final Decisions decisions;
+  private final LeaseMemory memory;
 
-  CommandRoutes(Decisions decisions) {
+  CommandRoutes(Decisions decisions, LeaseMemory memory) {
+    this.memory = memory;
     this.decisions = decisions;
   }
 
@@ -48,11 +55,36 @@ final class CommandRoutes implements Routes {
     Caller caller = CommandInput.caller(context, verb, command);
     Decisions.then(
         context,
-        decisions.send(command, Decisions.call(caller, key)),
+        send(Permit.of(context), command, caller, key),
         answer -> {
           Decisions.check(context, command, answer);
           describe(command, answer.outcome()).send(context);
         });
+  }
+
+  private CompletableFuture<Answer> send(
+      Permit permit, Command command, Caller caller, @Nullable String key) {
+    Call call = Decisions.call(caller, key);
+    return switch (command.getKind()) {
+      // A transfer of a free resource adds a lease.
+      case TRANSFER -> {
+        LeaseMemory.Reservation room = Decisions.reserve(memory, command, caller);
+        CompletableFuture<Answer> decision = decisions.send(command, call);
+        room.settleBy(decision);
+        yield decision;
+      }
+      // As each value arrives, or they would pile up while they wait for a thread.
+      case READ ->
+          decisions
+              .send(command, call)
+              .thenApply(
+                  answer -> {
+                    ByteBuffer value = answer.outcome().getValue();
+                    permit.holdValue(value == null ? 0 : value.remaining());
+                    return answer;
+                  });
+      default -> decisions.send(command, call);
+    };
   }
 
   /** An outcome has only the fields that apply to it, and they go out under the same names. */

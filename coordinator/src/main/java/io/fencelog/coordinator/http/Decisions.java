@@ -9,13 +9,13 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Transport;
 import io.fencelog.coordinator.access.Caller;
+import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.javalin.http.Context;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.jspecify.annotations.Nullable;
 
 /** How routes have the log decide, with no thread waiting meanwhile. */
@@ -38,11 +38,11 @@ final class Decisions {
     return new Call(caller.principal(), caller.authenticated(), idempotencyKey, TIMEOUT);
   }
 
-  /** The server's own threads. Answers arrive on the transport's, which must never wait. */
+  /**
+   * The threads of the request's lane. Answers arrive on the transport's, which must never wait.
+   */
   static Executor executor(Context context) {
-    return ServletContextRequest.getServletContextRequest(context.req())
-        .getComponents()
-        .getExecutor();
+    return Permit.of(context).executor;
   }
 
   /** Runs the rest of a route once its future is done, on one of the server's threads. */
@@ -63,6 +63,15 @@ final class Decisions {
     // A failure must change threads too, which thenComposeAsync would not have it do.
     context.future(
         () -> future.whenCompleteAsync((value, failure) -> {}, executor).thenCompose(rest));
+  }
+
+  /** Refuses a command that may add leases if the heap has no room for them. */
+  static LeaseMemory.Reservation reserve(LeaseMemory memory, Command command, Caller caller) {
+    LeaseMemory.Reservation room = memory.reserve(command, caller.principal());
+    if (room == null) {
+      throw Problem.heapShort();
+    }
+    return room;
   }
 
   /** Throws if an answer is a refusal, and tells the caller if it is a repeat. */

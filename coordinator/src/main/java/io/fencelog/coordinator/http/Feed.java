@@ -23,16 +23,17 @@ import org.slf4j.LoggerFactory;
  */
 final class Feed<T extends SpecificRecordBase> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
-  private static final long WINDOW_BYTES = 16 << 20;
 
   private final Source<T> source;
+  private final long windowBytes;
   private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Threads.named("fencelog-http-feed"));
   private volatile @Nullable Window window;
   private @Nullable Future<?> reading;
 
-  Feed(Source<T> source) {
+  Feed(Source<T> source, long windowBytes) {
+    this.windowBytes = windowBytes;
     this.source = source;
   }
 
@@ -43,10 +44,6 @@ final class Feed<T extends SpecificRecordBase> implements AutoCloseable {
   /** Null until the topic's end has been found. */
   @Nullable Window window() {
     return window;
-  }
-
-  int size() {
-    return subscribers.size();
   }
 
   void join(Subscriber subscriber) {
@@ -76,7 +73,7 @@ final class Feed<T extends SpecificRecordBase> implements AutoCloseable {
   private void read() {
     try {
       Position last = source.last();
-      var latest = new Window(last, WINDOW_BYTES);
+      var latest = new Window(last, windowBytes);
       window = latest;
       subscribers.forEach(Subscriber::wake);
       try (Tail<T> tail = source.tail().apply(last)) {

@@ -17,6 +17,7 @@ import java.util.Base64;
 import java.util.Locale;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Stands before every route. Where the server has keys, a route needs one unless it is registered
@@ -86,6 +87,21 @@ public final class Gate implements Routes {
             context.attribute(PASS, admit(context));
           }
         });
+  }
+
+  /** Whose share of the limits a request uses, or null if it lacks the key that it needs. */
+  @Nullable String principal(@Nullable String authorization) {
+    Keys keys = listener.keys();
+    if (keys == null) {
+      return Caller.ANONYMOUS.principal();
+    }
+    try {
+      return keys.find(secret(requireNonNullElse(authorization, "")))
+          .map(Caller::principal)
+          .orElse(null);
+    } catch (Problem malformed) {
+      return null;
+    }
   }
 
   private Pass admit(Context context) {

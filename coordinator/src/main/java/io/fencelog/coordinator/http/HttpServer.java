@@ -2,6 +2,7 @@ package io.fencelog.coordinator.http;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.log.OperatorException;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.NetworkConnectionLimit;
 import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
@@ -21,8 +23,8 @@ import org.slf4j.LoggerFactory;
 
 /** A Javalin server, which answers what its {@link Routes} say, to those whom the gate lets in. */
 public final class HttpServer implements AutoCloseable {
-  /** No thread waits for the log or a lease, so these bound only the bodies being read at once. */
-  private static final int MAX_THREADS = 64;
+  /** None waits for a caller or the log, so more would only take processors from the decisions. */
+  private static final int MAX_THREADS = 8 + Runtime.getRuntime().availableProcessors();
 
   /** A fleet of agents connects all at once after a restart. */
   private static final int ACCEPT_QUEUE = 4096;
@@ -46,6 +48,11 @@ public final class HttpServer implements AutoCloseable {
   }
 
   public static HttpServer start(Listener listener, List<Routes> parts) {
+    return start(listener, new Limits(listener.keys() != null), parts);
+  }
+
+  public static HttpServer start(Listener listener, Limits limits, List<Routes> parts) {
+    var gate = new Gate(listener);
     var requests = new GracefulHandler();
     var problems = new Problems(requests::isShutdown);
     Javalin javalin =
@@ -59,13 +66,18 @@ public final class HttpServer implements AutoCloseable {
               var threads = new QueuedThreadPool(MAX_THREADS);
               threads.setName("fencelog-http");
               config.jetty.threadPool = threads;
-              config.jetty.addConnector((server, http) -> connector(listener, server, http));
-              config.jetty.modifyServer(server -> server.setErrorHandler(problems));
-              config.jetty.modifyServer(server -> server.insertHandler(requests));
+              config.jetty.addConnector(
+                  (server, http) -> connector(listener, limits, server, http));
+              config.jetty.modifyServer(
+                  server -> {
+                    server.setErrorHandler(problems);
+                    server.insertHandler(new Admission(gate, limits));
+                    server.insertHandler(requests);
+                  });
               config.events.handlerAdded(
                   route -> problems.routeAdded(route.getHttpMethod(), route.getPath()));
               problems.addTo(config.routes);
-              new Gate(listener).addTo(config.routes);
+              gate.addTo(config.routes);
               parts.forEach(part -> part.addTo(config.routes));
             });
     try {
@@ -79,7 +91,7 @@ public final class HttpServer implements AutoCloseable {
   }
 
   private static ServerConnector connector(
-      Listener listener, Server server, HttpConfiguration http) {
+      Listener listener, Limits limits, Server server, HttpConfiguration http) {
     SslContextFactory.Server tls = null;
     if (listener.tls() != null) {
       tls = new SslContextFactory.Server();
@@ -89,10 +101,13 @@ public final class HttpServer implements AutoCloseable {
     }
     // By default, a header that differs only in case from an earlier one is taken for it.
     http.setHeaderCacheCaseSensitive(true);
+    // The cache would take about 100 KB of heap for each connection that is used twice.
+    http.setHeaderCacheSize(0);
     var connector = new ServerConnector(server, tls, new HttpConnectionFactory(http));
     connector.setHost(listener.host());
     connector.setPort(listener.port());
     connector.setAcceptQueueSize(ACCEPT_QUEUE);
+    connector.addBean(new NetworkConnectionLimit(limits.connections, connector));
     return connector;
   }
 

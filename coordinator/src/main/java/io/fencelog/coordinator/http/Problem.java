@@ -6,8 +6,12 @@ import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.internal.Refusals;
+import io.fencelog.coordinator.http.limits.Shed;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
+import java.nio.ByteBuffer;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 
 /** A refusal. Thrown from any route, it is answered as {@code application/problem+json}. */
@@ -54,6 +58,20 @@ public final class Problem extends RuntimeException {
 
   static Problem tooLarge(@Nullable String field, String detail) {
     return new Problem(413, Code.TOO_LARGE.name(), detail).at(field);
+  }
+
+  static Problem of(Shed shed) {
+    String limit = "the limit on " + shed.limit().replace('_', ' ');
+    String advice = ", so this request had no effect; try again shortly";
+    return shed.ownShare()
+        ? new Problem(429, "TOO_MANY_REQUESTS", "this key has used its share of " + limit + advice)
+        : unavailable("this server has reached " + limit + advice);
+  }
+
+  static Problem heapShort() {
+    return unavailable(
+        "this server's heap has no room for more leases, so nothing was acquired; release some, or"
+            + " have its operator give it a larger heap");
   }
 
   /** What Jetty or Javalin refused before any route saw it. */
@@ -112,9 +130,23 @@ public final class Problem extends RuntimeException {
   void send(Context context) {
     if (status == 401) {
       context.header("WWW-Authenticate", "Bearer realm=\"fencelog\"");
-    } else if (status == 503) {
+    } else if (isPassing()) {
       context.header("Retry-After", "1");
     }
     context.status(status).contentType(CONTENT_TYPE).result(body.line());
+  }
+
+  /** Answers a request that has not reached Javalin. */
+  void send(Response response, Callback callback) {
+    response.setStatus(status);
+    response.getHeaders().put("Content-Type", CONTENT_TYPE);
+    if (isPassing()) {
+      response.getHeaders().put("Retry-After", "1");
+    }
+    response.write(true, ByteBuffer.wrap(body.line()), callback);
+  }
+
+  private boolean isPassing() {
+    return status == 429 || status == 503;
   }
 }

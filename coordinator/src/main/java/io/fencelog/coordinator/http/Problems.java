@@ -7,7 +7,6 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
@@ -81,14 +80,10 @@ final class Problems implements Routes, Request.Handler {
   public boolean handle(Request request, Response response, Callback callback) {
     Object why =
         requireNonNullElse(request.getAttribute(ErrorHandler.ERROR_MESSAGE), "bad request");
-    response.getHeaders().put("Content-Type", Problem.CONTENT_TYPE);
-    Problem problem = Problem.of(response.getStatus(), why.toString());
-    if (response.getStatus() >= 500 && stopping.getAsBoolean()) {
-      response.setStatus(503);
-      response.getHeaders().put("Retry-After", "1");
-      problem = Problem.stopping();
-    }
-    response.write(true, ByteBuffer.wrap(problem.body().line()), callback);
+    boolean stopped = response.getStatus() >= 500 && stopping.getAsBoolean();
+    Problem problem =
+        stopped ? Problem.stopping() : Problem.of(response.getStatus(), why.toString());
+    problem.send(response, callback);
     return true;
   }
 }

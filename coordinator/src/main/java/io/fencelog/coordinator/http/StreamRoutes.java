@@ -7,6 +7,7 @@ import io.fencelog.avro.Write;
 import io.fencelog.client.Position;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.streams.StateView;
 import io.javalin.config.RoutesConfig;
@@ -17,20 +18,23 @@ import java.util.function.LongFunction;
 
 /** The events and the writes, as server-sent events. */
 final class StreamRoutes implements Routes {
-  private static final int MAX_STREAMS = 1_000;
-
   private final Decisions decisions;
   private final StateView view;
   private final Feed<Event> events;
   private final Feed<Write> writes;
   private final Backlog backlog;
 
-  StreamRoutes(Cluster cluster, KafkaTransport transport, Decisions decisions, StateView view) {
+  StreamRoutes(
+      Cluster cluster,
+      KafkaTransport transport,
+      Decisions decisions,
+      StateView view,
+      Limits limits) {
     this.decisions = decisions;
     this.view = view;
-    events = new Feed<>(Source.events(cluster, transport));
-    writes = new Feed<>(Source.writes(cluster, transport));
-    backlog = new Backlog(view);
+    events = new Feed<>(Source.events(cluster, transport), limits.windowBytes);
+    writes = new Feed<>(Source.writes(cluster, transport), limits.windowBytes);
+    backlog = new Backlog(view, limits);
   }
 
   @Override
@@ -49,9 +53,6 @@ final class StreamRoutes implements Routes {
   private void open(Context context, Feed<?> feed, Input query) {
     Scope scope = Gate.readable(context, query.nameOrEmpty("prefix"));
     LongFunction<CompletableFuture<ResumePoint>> start = start(context, feed, query);
-    if (events.size() + writes.size() >= MAX_STREAMS) {
-      throw Problem.unavailable("this server has " + MAX_STREAMS + " open streams; try another");
-    }
     // The topics lag the answers, so only the log can say when "now" is.
     Decisions.thenAsync(
         context,

@@ -6,7 +6,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.coordinator.access.Scope;
 import io.javalin.http.Context;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -28,6 +27,7 @@ final class Subscriber {
   private final Feed<?> feed;
   private final Backlog backlog;
   private final Scope scope;
+  private final String principal;
   private final Line line;
   private final Response response;
   private final Executor executor;
@@ -47,6 +47,7 @@ final class Subscriber {
     this.backlog = backlog;
     this.scope = scope;
     point = start;
+    principal = Permit.of(context).principal;
     line = new Line(context);
     executor = Decisions.executor(context);
     response =
@@ -61,14 +62,8 @@ final class Subscriber {
     // Asks nginx and its like not to hold events back.
     context.header("X-Accel-Buffering", "no");
     line.socket().setIdleTimeout(STALL_MS);
-    try {
-      // With an id from the outset, a reader that is cut off before its first event misses nothing.
-      context.res().getOutputStream().write(point.mark("start"));
-      context.res().flushBuffer();
-    } catch (IOException hungUp) {
-      return completedFuture(null);
-    }
-    sentAt = System.nanoTime();
+    // With an id from the outset, a reader that is cut off before its first event misses nothing.
+    var unused = write(ByteBuffer.wrap(point.mark("start")));
     feed.join(this);
     wake();
     return finished;
@@ -76,6 +71,10 @@ final class Subscriber {
 
   ResumePoint point() {
     return point;
+  }
+
+  String principal() {
+    return principal;
   }
 
   Scope scope() {
@@ -88,7 +87,7 @@ final class Subscriber {
 
   void sweep() {
     // Looking for a hang-up reads the socket, which would pass for activity during a stalled write.
-    if ((writing.isDone() && line.isDead()) || !line.keyIsValid()) {
+    if (ended || (writing.isDone() && line.isDead()) || !line.keyIsValid()) {
       end();
     } else {
       wake();
@@ -133,6 +132,9 @@ final class Subscriber {
     Chunk chunk = window.read(point.after(), scope);
     if (chunk == null) {
       return backlog.serve(this, feed);
+    }
+    if (chunk.size() > Chunk.MAX_BYTES) {
+      return backlog.sendLarge(this, chunk);
     }
     return chunk.end().equals(point) ? completedFuture(false) : send(chunk);
   }

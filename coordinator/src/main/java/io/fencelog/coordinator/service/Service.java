@@ -10,6 +10,7 @@ import io.fencelog.coordinator.http.Api;
 import io.fencelog.coordinator.http.HttpServer;
 import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.http.MetricsRoute;
+import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.registry.Bindings;
@@ -61,18 +62,20 @@ public final class Service implements AutoCloseable {
       coordinator.metrics().add(webhook);
     }
     closers.push(coordinator::close);
-    var transport = KafkaTransport.start(clientProperties(cluster), cluster.namespace());
+    var transport = KafkaTransport.startShared(clientProperties(cluster), cluster.namespace());
     closers.push(() -> finish(transport));
     bindings =
         new Bindings(
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
-    var api = new Api(cluster, transport, coordinator);
+    var limits = new Limits(listener.keys() != null);
+    var api = new Api(cluster, transport, coordinator, limits);
     closers.push(api::stop);
     var dashboard = new Dashboard(cluster, transport, coordinator);
     closers.push(dashboard::close);
     http =
         HttpServer.start(
             listener,
+            limits,
             List.of(
                 api,
                 dashboard,

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.fencelog.coordinator.testing.Http;
 import io.fencelog.coordinator.testing.ScriptedTransport;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -22,7 +24,8 @@ class AcquireRouteTest {
 
   private final ScriptedTransport log = new ScriptedTransport();
   @AutoClose private final Keepers keepers = new Keepers(log);
-  private final AcquireRoute route = new AcquireRoute(keepers);
+  private final AcquireRoute route =
+      new AcquireRoute(keepers, new LeaseMemory(256 << 20, Optional::empty));
   private final HttpServer server = HttpServer.start(Listener.open("127.0.0.1", 0), List.of(route));
   private final Http http = new Http(server.url());
 

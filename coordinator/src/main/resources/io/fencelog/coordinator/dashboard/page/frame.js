@@ -18,12 +18,12 @@ export function drawFrame({ header, poll, stalled, resource, signOut, locked }) 
 
 function statusOf({ data, failure, answeredAt }, stalled) {
   if (failure) {
-    const label = { 0: 'Disconnected', 503: 'Not ready' }[failure.status] ?? 'Refused';
+    const label = { 0: 'Disconnected', 429: 'Busy', 503: 'Not ready' }[failure.status] ?? 'Refused';
     const banner = data && [
       h('strong', `${label}. `),
       `${sentence(failure.message)} This is how things stood at ${moment(answeredAt)}. Trying again…`,
     ];
-    return { label, tone: failure.status === 503 ? 'warn' : 'bad', banner };
+    return { label, tone: [429, 503].includes(failure.status) ? 'warn' : 'bad', banner };
   }
   if (!data) return { label: 'Connecting', tone: 'idle' };
   if (!stalled) return { label: 'Live', tone: 'good' };

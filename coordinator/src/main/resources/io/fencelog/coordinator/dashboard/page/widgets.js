@@ -66,7 +66,7 @@ export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1
 /** What stands in for a view that has had no answer yet. */
 export function notice(failure) {
   if (!failure) return h('p.loading', 'Loading…');
-  const passing = failure.status === 0 || failure.status >= 500;
+  const passing = failure.status === 0 || failure.status === 429 || failure.status >= 500;
   return h(
     'section.card.empty',
     h('h1', passing ? 'Waiting for the server' : 'This cannot be shown'),

@@ -1,0 +1,76 @@
+package io.fencelog.coordinator.http;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.client.internal.Threads;
+import io.fencelog.coordinator.http.limits.Limits;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.util.Callback;
+
+/**
+ * Admission control. It stands before the routes, so that no caller can use up the memory or the
+ * threads that another's renewal needs.
+ *
+ * <p>Each request belongs to a {@link Lane}. It claims room in that lane's budget before its body
+ * is read, and keeps it until its answer is sent: see {@link Intake}. Urgent requests then run on
+ * Jetty's threads, which do nothing else but move bytes. The rest queue for a few threads of their
+ * own, and lists for a single one, so that they leave a processor for the decisions.
+ */
+final class Admission extends Handler.Wrapper {
+  private final Gate gate;
+  private final Limits limits;
+  private final ExecutorService workers =
+      pool("fencelog-http-worker", Math.max(2, Runtime.getRuntime().availableProcessors() - 1));
+  private final ExecutorService lister = pool("fencelog-http-lister", 1);
+
+  Admission(Gate gate, Limits limits) {
+    this.gate = gate;
+    this.limits = limits;
+  }
+
+  /** The budgets bound its queue. What comes after the stop has nobody left to answer. */
+  private static ExecutorService pool(String name, int threads) {
+    return new ThreadPoolExecutor(
+        threads,
+        threads,
+        0,
+        SECONDS,
+        new LinkedBlockingQueue<>(),
+        Threads.named(name),
+        new ThreadPoolExecutor.DiscardPolicy());
+  }
+
+  @Override
+  public boolean handle(Request request, Response response, Callback callback) {
+    Lane lane = Lane.of(requireNonNullElse(request.getHttpURI().getCanonicalPath(), ""));
+    Executor executor =
+        switch (lane) {
+          case URGENT -> request.getComponents().getExecutor();
+          case LIST -> lister;
+          case ORDINARY, STREAM -> workers;
+        };
+    String principal = gate.principal(request.getHeaders().get(HttpHeader.AUTHORIZATION));
+    var permit = new Permit(limits, requireNonNullElse(principal, ""), executor);
+    // Without a valid key the answer is 401 whatever the body says, so it is not read.
+    boolean hasBody = lane.countsBytes() && principal != null && request.getMethod().equals("POST");
+    new Intake(request, response, callback, lane, permit, requireNonNull(getHandler()))
+        .start(hasBody);
+    return true;
+  }
+
+  @Override
+  protected void doStop() throws Exception {
+    super.doStop();
+    workers.shutdown();
+    lister.shutdown();
+  }
+}

@@ -1,0 +1,46 @@
+package io.fencelog.coordinator.http;
+
+import io.fencelog.coordinator.http.limits.Budget;
+import io.fencelog.coordinator.http.limits.Limits;
+import java.util.stream.Stream;
+
+/** The classes of request that {@link Admission} keeps apart, in memory and in threads. */
+enum Lane {
+  /** What keeps or frees a lease, and what keeps a supervisor from ending the server. */
+  URGENT,
+
+  /** What scans the state. */
+  LIST,
+
+  STREAM,
+  ORDINARY;
+
+  static Lane of(String path) {
+    if (startsWithAny(path, "/v1/renew", "/v1/release", "/healthz", "/readyz")) {
+      return URGENT;
+    }
+    if (startsWithAny(path, "/v1/leases", "/ui/") && !path.startsWith("/ui/assets/")) {
+      return LIST;
+    }
+    return startsWithAny(path, "/v1/events", "/v1/writes") ? STREAM : ORDINARY;
+  }
+
+  /** The router ignores a trailing slash. */
+  private static boolean startsWithAny(String path, String... prefixes) {
+    return Stream.of(prefixes).anyMatch(path::startsWith);
+  }
+
+  /** Whether its requests have bodies and are counted in bytes. The others count one each. */
+  boolean countsBytes() {
+    return this == URGENT || this == ORDINARY;
+  }
+
+  Budget budget(Limits limits, boolean large) {
+    return switch (this) {
+      case URGENT -> large ? limits.largeRenewals : limits.renewals;
+      case ORDINARY -> large ? limits.largeRequests : limits.requests;
+      case LIST -> limits.lists;
+      case STREAM -> limits.streams;
+    };
+  }
+}

@@ -1,0 +1,195 @@
+package io.fencelog.coordinator.http.limits;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.coordinator.rules.State;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.state.Terms;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the live leases and waiters within what the heap can hold, by refusing commands that would
+ * add to them before they reach the log. Thread-safe.
+ *
+ * <p>The JVM's own figures would not do: they include garbage, and a standby keeps no lease in its
+ * heap until it takes over. So the size is estimated from a scan of the instance's copy of the
+ * state, to which is added whatever was let in since.
+ */
+public final class LeaseMemory implements MeterBinder {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaseMemory.class);
+
+  /** What a coordinator with no leases needs, with its caches and Kafka's buffers. */
+  private static final long BASE_BYTES = 64 << 20;
+
+  /** A row, and its entries in the rules' indexes, without any text. */
+  private static final long LEASE_BYTES = 300;
+
+  private static final long WAITER_BYTES = 600;
+
+  /** The pause after a scan, as a multiple of the time that it took. */
+  private static final int PAUSE_FACTOR = 20;
+
+  private static final long IDLE_PAUSE = SECONDS.toNanos(60);
+
+  /** Room that is set aside until a command has been decided. */
+  public interface Reservation {
+    void settleBy(CompletableFuture<Answer> decision);
+  }
+
+  private final long limit;
+  private final Supplier<Optional<Long>> scan;
+
+  /** Null while the instance has no copy of the state. */
+  private @Nullable Long scanned;
+
+  private long undecided;
+  private long grantedSinceScan;
+
+  /** A standby's copy lags, so a scan may have missed what was granted shortly before it. */
+  private long grantedBeforeScan;
+
+  private long refusals;
+  private boolean asked;
+  private boolean warned;
+  private long scannedAt;
+  private long scanNanos;
+
+  /**
+   * Leases get a third of the heap above the base. The rest is for requests, the dashboard's index
+   * and the garbage collector.
+   *
+   * @param scan runs {@link #sizeOf} on the instance's copy of the state, if it has one
+   */
+  public LeaseMemory(long heap, Supplier<Optional<Long>> scan) {
+    this.limit = Math.max(heap - BASE_BYTES, heap / 4) / 3;
+    this.scan = scan;
+  }
+
+  /** The heap that the rules need for a state's leases and waiters. */
+  public static long sizeOf(State state) {
+    long[] bytes = {0};
+    state.leases().forEach((name, row) -> bytes[0] += LEASE_BYTES + size(name, row.getTerms()));
+    state.waiters().forEach((key, row) -> bytes[0] += WAITER_BYTES + size(key, row.getTerms()));
+    return bytes[0];
+  }
+
+  /** Sets room aside for what an acquire or a transfer may be granted. Null if there is none. */
+  public @Nullable Reservation reserve(Command command, String principal) {
+    long bytes = mostGranted(command, principal);
+    synchronized (this) {
+      asked = true;
+      // Until the state has been seen it may be nearly full, so only a little is let in at a time.
+      long known = scanned != null ? scanned : limit - limit / 16;
+      if (bytes > 0 && known + grantedBeforeScan + grantedSinceScan + undecided >= limit) {
+        refusals++;
+        return null;
+      }
+      undecided += bytes;
+    }
+    return decision -> {
+      var unused =
+          decision.whenComplete(
+              (answer, failure) -> settle(bytes, answer == null || !answer.refused()));
+    };
+  }
+
+  private synchronized void settle(long bytes, boolean mayBeGranted) {
+    undecided -= bytes;
+    grantedSinceScan += mayBeGranted ? bytes : 0;
+  }
+
+  /** Scans if that is due. One thread must call this about once a second. */
+  public void refresh() {
+    long start = System.nanoTime();
+    long granted;
+    synchronized (this) {
+      boolean changing = asked || grantedSinceScan + grantedBeforeScan > 0;
+      long pause = Math.max(PAUSE_FACTOR * scanNanos, changing ? 0 : IDLE_PAUSE);
+      if (scanned != null && start - scannedAt < pause) {
+        return;
+      }
+      asked = false;
+      granted = grantedSinceScan;
+    }
+    Long bytes = scan.get().orElse(null);
+    synchronized (this) {
+      scanned = bytes;
+      grantedSinceScan -= granted;
+      grantedBeforeScan = granted;
+      scannedAt = System.nanoTime();
+      scanNanos = scannedAt - start;
+    }
+    report(ratio());
+  }
+
+  private void report(double ratio) {
+    if (ratio >= 1 && !warned) {
+      warned = true;
+      LOG.warn(
+          "Refusing new acquires: live leases fill the {} MiB that this heap has for them. Revoke"
+              + " those that have leaked, or give every coordinator a larger -Xmx",
+          limit >> 20);
+    } else if (ratio < 0.9 && warned) {
+      warned = false;
+      LOG.info("The heap has room for new leases again");
+    }
+  }
+
+  private synchronized double ratio() {
+    return scanned == null ? Double.NaN : (double) scanned / limit;
+  }
+
+  private synchronized long refusals() {
+    return refusals;
+  }
+
+  private static long mostGranted(Command command, String principal) {
+    long terms = size(command.getHolder()) + size(principal) + size(command.getTicket());
+    List<String> names = Commands.resources(command);
+    if (command.getKind() == CommandKind.ACQUIRE_ANY) {
+      return LEASE_BYTES + terms + 2 * Protocol.MAX_NAME_BYTES;
+    }
+    return names.stream().mapToLong(name -> LEASE_BYTES + terms + 2 * size(name)).sum();
+  }
+
+  /** After a renewal, the table of leases and the schedule each have a copy of the name. */
+  private static long size(String name, Terms terms) {
+    return 2 * size(name)
+        + size(terms.getHolder())
+        + size(terms.getPrincipal())
+        + size(terms.getTicket());
+  }
+
+  private static long size(@Nullable String text) {
+    if (text == null) {
+      return 0;
+    }
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) > 0x7f) {
+        return 2L * text.length();
+      }
+    }
+    return text.length();
+  }
+
+  @Override
+  public void bindTo(MeterRegistry registry) {
+    Limits.countShed(registry, "leases", this, LeaseMemory::refusals);
+    Gauge.builder("fencelog.lease.memory.ratio", this, LeaseMemory::ratio)
+        .description("How full the heap's room for leases is. From 1, new acquires are refused")
+        .register(registry);
+  }
+}
