@@ -118,7 +118,6 @@ final class ToolFaults {
               : killAtRequest("PRODUCE", produced, restored, "restore", options);
         });
     if (!servesTheBackup(restored)) {
-      site.deleteTopics(restored);
       site.run(restored, "restore", options);
       Site.require(servesTheBackup(restored), restored + " is not served");
     }
