@@ -75,6 +75,22 @@ groups:
           summary: An open transaction holds up the log of {{ $labels.fencelog_namespace }}.
           action: Run `fencelog doctor` to name its producer, and stop that producer.
 
+      - alert: FencelogLogUnsafe
+        expr: max by (fencelog_namespace) (fencelog_log_unsafe) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: Nothing is decided in {{ $labels.fencelog_namespace }}, because it would be unsafe.
+          action: The coordinator's log and /readyz name the setting and the command that mends it.
+
+      - alert: FencelogStateReloading
+        expr: increase(fencelog_state_reloads_total[1h]) > 1.5
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} keeps having to load its state anew."
+          action: Its log says why. Check that its disk is healthy and has room.
+
       - alert: FencelogLagging
         expr: >
           max by (fencelog_namespace) (fencelog_log_lag_records) > 10000

@@ -156,6 +156,24 @@ tests:
         exp_samples:
           - {labels: '{fencelog_namespace="blocked"}', value: 1}
 
+  - name: an unsafe setting, and a state folder that fails again but not one that failed once
+    interval: 15s
+    input_series:
+      - series: fencelog_log_unsafe{fencelog_namespace="unsafe"}
+        values: 0 1x10
+      - series: fencelog_log_unsafe{fencelog_namespace="well"}
+        values: 0x11
+      - series: fencelog_state_reloads_total{fencelog_namespace="again"}
+        values: 0x3 1x3 2x3
+      - series: fencelog_state_reloads_total{fencelog_namespace="once"}
+        values: 0x3 1x7
+    promql_expr_test:
+      - eval_time: 2m30s
+        expr: count by (alertname, fencelog_namespace) (ALERTS{alertname=~"FencelogLogUnsafe|FencelogStateReloading", alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="FencelogLogUnsafe", fencelog_namespace="unsafe"}', value: 1}
+          - {labels: '{alertname="FencelogStateReloading", fencelog_namespace="again"}', value: 1}
+
   - name: lag in records or in seconds, but not a burst
     interval: 15s
     input_series:

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.admin;
 
+import io.fencelog.coordinator.testing.TopicAdmin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -80,6 +81,18 @@ class DoctorIT {
 
       assertThat(result.exit()).isEqualTo(1);
       assertThat(result.out()).contains("has a transaction open", "a command was not answered");
+    }
+  }
+
+  @Test
+  void retentionOnTheOutputsIsOrdinary() {
+    Cluster cluster = TestKafka.newNamespace();
+    new TopicAdmin(cluster).set(cluster.namespace().writes(), "retention.ms", "604800000");
+    try (var admin = cluster.admin()) {
+      assertThat(new TopicChecks(cluster, admin).findings())
+          .filteredOn(finding -> finding.text().contains("retention.ms=604800000"))
+          .extracting(Finding::level)
+          .containsExactly(Finding.Level.OK);
     }
   }
 
