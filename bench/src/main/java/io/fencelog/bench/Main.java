@@ -121,7 +121,7 @@ public final class Main implements Callable<Integer> {
     Set<SystemName> usualSystems =
         quick
             ? EnumSet.range(SystemName.FENCELOG, SystemName.KAFKA_FLOOR)
-            : EnumSet.allOf(SystemName.class);
+            : EnumSet.range(SystemName.FENCELOG, SystemName.POSTGRESQL_BATCHED);
     Set<Workload> usualWorkloads =
         quick ? EnumSet.of(Workload.WRITE, Workload.CYCLE) : EnumSet.allOf(Workload.class);
     double window = seconds != null ? seconds : quick ? 1.6 : 3;

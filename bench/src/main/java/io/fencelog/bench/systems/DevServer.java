@@ -17,29 +17,41 @@ import java.util.stream.Stream;
  * @param kafka the broker's address
  */
 public record DevServer(Site site, Server server, Path data, String kafka, URI url) {
+  private static final Path ROOT = Path.of(System.getProperty("bench.root"));
+
   /** Flags for its Java go after any in FENCELOG_JAVA_OPTS. */
   public static DevServer start(Site site, String javaOptions) {
-    Path data = site.folder("fencelog");
+    return start(site, "fencelog", ROOT, javaOptions);
+  }
+
+  /** Builds 0.1.0 from the repository's history if need be, and starts that. */
+  public static DevServer startPrevious(Site site) {
+    site.run("release", List.of(ROOT.resolve(".ci/release").toString(), "0.1.0"));
+    return start(site, "fencelog-previous", ROOT.resolve("target/releases/0.1.0"), "");
+  }
+
+  private static DevServer start(Site site, String name, Path source, String javaOptions) {
+    Path data = site.folder(name);
     String options = System.getenv().getOrDefault("FENCELOG_JAVA_OPTS", "") + " " + javaOptions;
     Server server =
         site.start(
-            "fencelog",
+name,
             Map.of("FENCELOG_JAVA_OPTS", options),
-            command("dev", "--data=" + data, "--port=0", "--kafka-port=0"));
+            command(source, "dev", "--data=" + data, "--port=0", "--kafka-port=0"));
     Matcher ready = server.awaitOutput("ready: url=(\\S+) kafka=(\\S+) ");
     return new DevServer(site, server, data, ready.group(2), URI.create(ready.group(1)));
   }
 
   /** A verb for this broker. On a busy machine, a new Java can spend the usual timeout starting. */
   public List<String> verb(String... arguments) {
-    List<String> command = new ArrayList<>(command(arguments));
+    List<String> command = new ArrayList<>(command(ROOT, arguments));
     command.add("--bootstrap-server=" + kafka);
     command.add("--property=default.api.timeout.ms=60000");
     return command;
   }
 
-  private static List<String> command(String... arguments) {
-    String launcher = Path.of(System.getProperty("bench.root"), "fencelog").toString();
+  private static List<String> command(Path source, String... arguments) {
+    String launcher = source.resolve("fencelog").toString();
     return Stream.concat(Stream.of(launcher), Stream.of(arguments)).toList();
   }
 

@@ -13,7 +13,10 @@ public enum SystemName {
   REDIS("Redis", 30),
   KAFKA_FLOOR("Kafka floor", 30),
   FENCELOG_HTTP("Fencelog, HTTP", 45),
-  POSTGRESQL_BATCHED("PostgreSQL, batched", 10);
+  POSTGRESQL_BATCHED("PostgreSQL, batched", 10),
+
+  /** The previous release's server, under this client. It runs only when it is named. */
+  FENCELOG_PREVIOUS("Fencelog 0.1.0", 180);
 
   private final String title;
   private final int longestWarmUpSeconds;
@@ -36,7 +39,7 @@ public enum SystemName {
     return switch (workload) {
       case WRITE -> true;
       // ZooKeeper renews a session, and not a lock.
-      case RENEW -> Set.of(FENCELOG, ETCD, POSTGRESQL, REDIS).contains(this);
+      case RENEW -> Set.of(FENCELOG, FENCELOG_PREVIOUS, ETCD, POSTGRESQL, REDIS).contains(this);
       case CYCLE -> this != FENCELOG_HTTP && this != POSTGRESQL_BATCHED;
       // The others have no durable queue.
       case HANDOFF -> Set.of(FENCELOG, ETCD, ZOOKEEPER).contains(this);

@@ -16,6 +16,7 @@ public final class Systems {
   public Subject start(SystemName system) {
     return switch (system) {
       case FENCELOG -> FencelogClient.subject(dev());
+      case FENCELOG_PREVIOUS -> FencelogClient.subject(DevServer.startPrevious(site));
       case FENCELOG_HTTP -> FencelogHttpClient.subject(dev());
       case KAFKA_FLOOR -> new KafkaFloor(dev());
       case ETCD -> EtcdClient.subject(site);
