@@ -49,6 +49,13 @@ public final class WireClient implements AutoCloseable {
     return await(reply -> id.equals(reply.getRequestId())).getOutcomes().get(0);
   }
 
+  /** Sends a request under an id that may have been used before, and waits for a new reply. */
+  public Reply ask(String id, byte[] value) {
+    replies.removeIf(reply -> id.equals(reply.getRequestId()));
+    produce(cluster.namespace().commands(), id.getBytes(UTF_8), value);
+    return await(reply -> id.equals(reply.getRequestId()));
+  }
+
   /** Appends a record to the log, and returns its request id. */
   public String send(byte[] value) {
     String id = UUID.randomUUID().toString();
