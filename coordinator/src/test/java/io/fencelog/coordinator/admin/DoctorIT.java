@@ -1,6 +1,5 @@
 package io.fencelog.coordinator.admin;
 
-import io.fencelog.coordinator.testing.TopicAdmin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,6 +12,7 @@ import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TestService;
+import io.fencelog.coordinator.testing.TopicAdmin;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.RegistryClient;
 import java.time.Duration;

@@ -20,10 +20,14 @@ final class JavaCounter {
     String resource = arguments[2];
     var properties =
         Map.of(
-            "bootstrap.servers", arguments[0],
-            "fencelog.namespace", arguments[1],
-            "fencelog.connect.timeout.ms", "60000",
-            "fencelog.timeout.ms", "120000");
+            "bootstrap.servers",
+            arguments[0],
+            "fencelog.namespace",
+            arguments[1],
+            "fencelog.connect.timeout.ms",
+            "60000",
+            "fencelog.timeout.ms",
+            "120000");
     long count = 0;
     try (var fencelog = Fencelog.connect(properties);
         var writes = fencelog.writes(Position.START)) {

@@ -13,7 +13,8 @@ import java.util.List;
 
 /** A built source tree of Fencelog, whose server, tools and clients can be run as processes. */
 record Release(String name, Path root) {
-  private static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+  private static final String JAVA =
+      Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
   static Release current() {
     return new Release("current", Path.of("..").toAbsolutePath());

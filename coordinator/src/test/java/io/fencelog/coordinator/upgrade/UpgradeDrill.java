@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TestService;
-import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.testing.WireClient;
 import io.fencelog.schemas.WireSchema;
 import java.io.IOException;
@@ -103,7 +103,8 @@ class UpgradeDrill {
       String java = "java/" + release.name();
       String python = "python/" + release.name();
       counters.put(
-          java, release.javaCounter(TestKafka.bootstrapServers(), cluster.namespace().name(), java));
+          java,
+          release.javaCounter(TestKafka.bootstrapServers(), cluster.namespace().name(), java));
       counters.put(python, release.pythonCounter((release == previous ? b : a).url(), python));
       commandLineTokens.put(
           release, release.run("acquire", "cli/" + release.name(), "--ttl=1h", "--url=" + a.url()));
@@ -127,7 +128,9 @@ class UpgradeDrill {
     firstAnswers.forEach(
         (id, first) -> {
           Reply again = ask(id);
-          assertThat(again.getPosition()).as("%s, after %s", id, step).isEqualTo(first.getPosition());
+          assertThat(again.getPosition())
+              .as("%s, after %s", id, step)
+              .isEqualTo(first.getPosition());
           assertThat(again.getOutcomes()).isEqualTo(first.getOutcomes());
         });
     firstAnswers.put(step, ask(step));
@@ -141,8 +144,7 @@ class UpgradeDrill {
   /** A second run of this request would get a new token. */
   private Reply ask(String requestId) {
     String name = requestId.replace(' ', '-');
-    byte[] request =
-        WireClient.framed("transfer retried/" + name + " holder=h ttlMs=3600000");
+    byte[] request = WireClient.framed("transfer retried/" + name + " holder=h ttlMs=3600000");
     return wire.ask(requestId, request);
   }
 
