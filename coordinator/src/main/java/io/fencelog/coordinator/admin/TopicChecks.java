@@ -18,16 +18,17 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Compares a namespace's topics with their plans, and says what each difference would cost. */
 public final class TopicChecks {
   private final Cluster cluster;
   private final Admin admin;
 
-  // What unsafeSetting last saw, and what it made of that.
+  // What unsafeSetting last saw, what it made of that, and how many calls ago.
   private List<String> suspects = List.of();
-  private List<String> unconfirmed = List.of();
   private Optional<String> verdict = Optional.empty();
+  private int callsSinceChange;
 
   public TopicChecks(Cluster cluster, Admin admin) {
     this.cluster = cluster;
@@ -52,12 +53,13 @@ public final class TopicChecks {
    */
   public synchronized Optional<String> unsafeSetting() {
     List<String> found = suspectSettings();
-    if (!found.equals(suspects)) {
-      verdict = found.isEmpty() ? Optional.empty() : firstUnsafe();
-      // Brokers learn of a change one by one, so the full check may have asked one that lags.
-      boolean settled = verdict.isPresent() || found.equals(unconfirmed);
-      suspects = settled ? found : List.of();
-      unconfirmed = found;
+    callsSinceChange = found.equals(suspects) ? callsSinceChange + 1 : 0;
+    suspects = found;
+    if (found.isEmpty()) {
+      verdict = Optional.empty();
+    } else if (callsSinceChange < 3 || callsSinceChange % 30 == 0) {
+      // The full check is repeated, since a broker may lag, and the number of replicas may change.
+      verdict = firstUnsafe();
     }
     return verdict;
   }
@@ -83,7 +85,8 @@ public final class TopicChecks {
                   }
                 });
       } catch (OperatorException e) {
-        if (!(e.getCause() instanceof AuthorizationException)) {
+        if (!(e.getCause() instanceof AuthorizationException
+            || e.getCause() instanceof UnknownTopicOrPartitionException)) {
           throw e;
         }
       }
@@ -261,6 +264,9 @@ public final class TopicChecks {
       cluster.await(admin.incrementalAlterConfigs(Map.of(topic, List.of(set)), trial).all());
       return false;
     } catch (OperatorException e) {
+      if (Cluster.isOutage(e)) {
+        throw e;
+      }
       return Topics.isRefusalOfSetting(e);
     }
   }

@@ -271,7 +271,7 @@ public final class Backup implements AutoCloseable {
                 + " is gone or has lost records, so it is left out. A restore does not need it");
       }
     }
-    checkpoint(skipped.isEmpty() ? kafka.committed() : -1);
+    checkpoint(skipped.isEmpty() && !kafka.commitsUnknown() ? kafka.committed() : -1);
   }
 
   private void copy(Topic topic, Meter meter) {

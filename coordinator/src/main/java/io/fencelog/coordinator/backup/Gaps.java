@@ -62,7 +62,7 @@ final class Gaps {
     return gap.endless()
         ? "%s from offset %s on, since the topic is gone or has lost records"
             .formatted(topic, gap.from())
-        : "offsets %s to %s of %s, which Kafka deleted before they were saved"
+        : "offsets %s to %s of %s, which were aborted, or deleted before they were saved"
             .formatted(gap.from(), gap.until() - 1, topic);
   }
 }

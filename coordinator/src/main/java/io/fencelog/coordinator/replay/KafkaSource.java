@@ -71,19 +71,26 @@ public final class KafkaSource implements Source {
         }
       }
     }
-    boolean published = ranges.values().stream().anyMatch(range -> range.end() > 0);
+    boolean published = committed < 0 && ranges.keySet().stream().anyMatch(this::hasPublished);
     TopicReader log = reader(namespace().commands());
     ranges.put(Topic.COMMANDS, new Range(log.start(), log.end()));
     // A coordinator has run, and nothing says how far. A missing output must not pass for a late
-    // one.
-    commitsUnknown =
-        committed < 0
-            && published
-            && !hasChangelog
-            && cluster.describe(admin, cluster.changelog()).isEmpty();
+    // one. The changelog is read again, since a new namespace may have just made its first commit.
+    commitsUnknown = published && changelogIsEmpty();
     if (commitsUnknown) {
       committed = end(Topic.COMMANDS) - 1;
     }
+  }
+
+  private boolean hasPublished(Topic output) {
+    TopicReader reader = reader(output.in(namespace()));
+    return reader.start() > 0 || reader.lastBefore(reader.end()) != null;
+  }
+
+  private boolean changelogIsEmpty() {
+    String changelog = cluster.changelog();
+    return cluster.describe(admin, changelog).isEmpty()
+        || reader(changelog).lastBefore(cluster.endOffset(admin, changelog)) == null;
   }
 
   /** The group's offset commits with the outputs, and outlives a deleted changelog. */
@@ -128,6 +135,11 @@ public final class KafkaSource implements Source {
   /** The last offset of the log that the state in the changelog has applied, or -1. */
   public long stateOffset() {
     return stateOffset;
+  }
+
+  /** Whether {@link #committed} is only the end of the log, because nothing records the commits. */
+  public boolean commitsUnknown() {
+    return commitsUnknown;
   }
 
   public boolean has(Topic topic) {

@@ -49,6 +49,7 @@ public final class Replica implements AutoCloseable {
 
   private boolean atEndOfTransaction;
   private volatile boolean verified;
+  private volatile boolean everVerified;
 
   /**
    * Opens a folder, or creates it.
@@ -85,6 +86,10 @@ public final class Replica implements AutoCloseable {
     return verified;
   }
 
+  public boolean wasEverVerified() {
+    return everVerified;
+  }
+
   /** Applies the next records of the changelog. */
   public void restore(List<Change> records) {
     Map<byte[], Change> latest = new TreeMap<>(Arrays::compareUnsigned);
@@ -116,13 +121,26 @@ public final class Replica implements AutoCloseable {
    *     had to be restored, since an old copy agrees with its own digest.
    */
   public void verifyBeforeDeciding(Supplier<Optional<Change>> lastRecord) {
-    if (!current) {
-      if (lastRecord.get().filter(last -> has(last.key(), last.value())).isEmpty()) {
-        throw fail("it lacks the changelog's last record", false);
-      }
-      current = true;
+    if (!isCurrent(lastRecord)) {
+      throw fail("it lacks the changelog's last record", false);
     }
     verify();
+  }
+
+  /**
+   * For a standby that has just started. In an idle namespace, no record will come to prompt it.
+   */
+  public void verifyIfCurrent(Supplier<Optional<Change>> lastRecord) {
+    if (!current && isCurrent(lastRecord)) {
+      verify();
+    }
+  }
+
+  private boolean isCurrent(Supplier<Optional<Change>> lastRecord) {
+    if (!current) {
+      current = lastRecord.get().filter(last -> has(last.key(), last.value())).isPresent();
+    }
+    return current;
   }
 
   private boolean has(byte[] key, byte @Nullable [] value) {
@@ -140,9 +158,10 @@ public final class Replica implements AutoCloseable {
         throw fail("it has no digest for offset " + offset + " to be checked against", false);
       }
     } else if (!Arrays.equals(stored, digest.encode(offset))) {
-      throw fail(digest.describeMismatch(stored, offset), loadedFromEmpty && !verified);
+      throw fail(digest.describeMismatch(stored, offset), loadedFromEmpty && !everVerified);
     }
     verified = true;
+    everVerified = true;
   }
 
   private Digest digestOfAllRows() {
@@ -165,7 +184,7 @@ public final class Replica implements AutoCloseable {
       Progress progress = State.in(store).progress().get(State.ONLY);
       return progress == null ? -1 : progress.getOffset();
     } catch (MalformedException e) {
-      throw fail("its progress row cannot be read", loadedFromEmpty && !verified);
+      throw fail("its progress row cannot be read", loadedFromEmpty && !everVerified);
     }
   }
 

@@ -156,6 +156,8 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     if (!genesisChecked) {
       parts.guard().checkGenesis(genesis);
       genesisChecked = true;
+      // A rebuild goes over records that were decided long ago, whoever stamped them.
+      parts.gate().resumeAfter(publishedThrough - genesis.getBase());
     }
     Settings settings = genesis.getSettings();
     if (genesis.getBase() + offset > publishedThrough) {

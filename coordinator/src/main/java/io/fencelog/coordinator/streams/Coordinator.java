@@ -77,7 +77,10 @@ public final class Coordinator implements AutoCloseable {
     var checks = new TopicChecks(cluster, admin);
     checks.requireSafe();
     var folder = new StateFolder(stateDir, guard.changelogId());
-    role = new Role(() -> folder.check(Replica::verifyCaughtUp));
+    role =
+        new Role(
+            () -> folder.check(replica -> replica.verifyIfCurrent(guard::lastChange)),
+            () -> folder.check(Replica::verifyCaughtUp));
     var stepLock = new Object();
     view = new StateView(folder, stepLock, role);
     var ticks = new Ticks(cluster);

@@ -21,8 +21,7 @@ import org.slf4j.LoggerFactory;
 final class DecisionGate {
   private static final Logger LOG = LoggerFactory.getLogger(DecisionGate.class);
 
-  /** A record with its producer's timestamp, and the monotonic time at which it was first seen. */
-  record Held(long offset, long sinceNanos) {}
+  private static final long NONE = -1;
 
   private final TopicChecks checks;
   private final ProducerTimestamps timestamps;
@@ -30,7 +29,9 @@ final class DecisionGate {
   private volatile boolean shut;
   private volatile @Nullable String unsafeSetting;
   private volatile @Nullable String unsafeRecords;
-  private volatile @Nullable Held held;
+
+  /** The offset of the record that is held back for its timestamp. */
+  private volatile long held = NONE;
 
   /** Records up to here may be decided whoever stamped them. */
   private volatile long acceptedThrough;
@@ -43,7 +44,7 @@ final class DecisionGate {
     acceptedThrough = timestamps.acceptedByOperator();
   }
 
-  /** Called at a takeover, with the last offset that the state has applied. */
+  /** Called at a takeover, with an offset up to which the log has been decided before. */
   synchronized void resumeAfter(long offset) {
     acceptedThrough = Math.max(acceptedThrough, offset);
     release();
@@ -63,8 +64,8 @@ final class DecisionGate {
   }
 
   private synchronized void hold(long offset) {
-    if (held == null && offset > acceptedThrough) {
-      held = new Held(offset, System.nanoTime());
+    if (held == NONE && offset > acceptedThrough) {
+      held = offset;
       unsafeRecords = timestamps.notMended(offset);
       report();
     }
@@ -83,8 +84,8 @@ final class DecisionGate {
 
   /** Called now and then. What Kafka cannot say just now stays as it was. */
   void check(boolean active) {
-    Held waiting = held;
-    if (checkSettings() || waiting == null) {
+    long waiting = held;
+    if (checkSettings() || waiting == NONE) {
       return;
     }
     if (!active) {
@@ -98,8 +99,8 @@ final class DecisionGate {
     }
   }
 
-  private synchronized void apply(Held waiting, ProducerTimestamps.Verdict verdict) {
-    if (!waiting.equals(held)) {
+  private synchronized void apply(long waiting, ProducerTimestamps.Verdict verdict) {
+    if (waiting != held) {
       return;
     }
     if (verdict.objection() == null) {
@@ -112,7 +113,7 @@ final class DecisionGate {
   }
 
   private synchronized void release() {
-    held = null;
+    held = NONE;
     unsafeRecords = null;
     report();
   }

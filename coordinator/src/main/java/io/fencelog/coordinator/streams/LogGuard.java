@@ -89,14 +89,14 @@ final class LogGuard {
     }
     // A broker that lags may not know a topic yet, so only another id proves a deletion.
     if (log.isPresent()) {
-      if (!TopicIds.same(commandsId.toString(), log.get().topicId().toString())) {
+      if (differ(commandsId.toString(), log.get().topicId())) {
         throw untrusted("was deleted and made again");
       }
       commandsId = known(commandsId, log.get());
       requireOnePartition(log.get());
     }
     if (changelog.isPresent()) {
-      if (!TopicIds.same(changelogId.toString(), changelog.get().topicId().toString())) {
+      if (differ(changelogId.toString(), changelog.get().topicId())) {
         throw incompleteChangelog();
       }
       changelogId = known(changelogId, changelog.get());
@@ -105,6 +105,11 @@ final class LogGuard {
     if (missingChecks >= 3) {
       throw log.isEmpty() ? untrusted("was deleted") : incompleteChangelog();
     }
+  }
+
+  /** While a cluster is being upgraded, some of its brokers may still give no id. */
+  private static boolean differ(String recorded, Uuid current) {
+    return !current.equals(Uuid.ZERO_UUID) && !TopicIds.same(recorded, current.toString());
   }
 
   private static Uuid known(Uuid before, TopicDescription topic) {
@@ -125,10 +130,12 @@ final class LogGuard {
     }
     if (!empty) {
       byte[] source = store.get(CHANGELOG_ID);
-      if (source == null || !TopicIds.same(new String(source, UTF_8), changelogId.toString())) {
+      if (source == null || differ(new String(source, UTF_8), changelogId)) {
         throw incompleteChangelog();
       }
-      beginState(store); // The topic may have got its first id since.
+      if (!changelogId.equals(Uuid.ZERO_UUID)) {
+        beginState(store); // The topic may have got its first id since.
+      }
     }
   }
 

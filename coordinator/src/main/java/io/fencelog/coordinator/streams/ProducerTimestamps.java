@@ -1,15 +1,27 @@
 package io.fencelog.coordinator.streams;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Limits;
+import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicReader;
-import io.fencelog.coordinator.rules.Leases;
+import io.fencelog.coordinator.rules.RuleVersion;
 import io.fencelog.coordinator.rules.Rules;
 import io.fencelog.coordinator.rules.State;
+import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.MalformedException;
+import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Progress;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.EnumSet;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.LongAccumulator;
 import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
@@ -35,10 +47,21 @@ public final class ProducerTimestamps {
    */
   record Verdict(long through, @Nullable String objection) {}
 
+  /** How long the run from one offset through another has to wait. */
+  private record Pause(long from, long through, long untilNanos, String reason) {}
+
+  private static final Set<CommandKind> GRANTING =
+      EnumSet.of(
+          CommandKind.ACQUIRE,
+          CommandKind.ACQUIRE_ANY,
+          CommandKind.ACQUIRE_ALL,
+          CommandKind.TRANSFER);
+
   private final Cluster cluster;
   private final String topic;
   private final StateView view;
   private final Ticks ticks;
+  private @Nullable Pause pause;
 
   ProducerTimestamps(Cluster cluster, StateView view, Ticks ticks) {
     this.cluster = cluster;
@@ -64,65 +87,100 @@ public final class ProducerTimestamps {
         .formatted(offset, topic, topic);
   }
 
-  /** Reads from the held record to the next one that the broker stamped. */
-  Verdict judge(DecisionGate.Held held) {
+  /** Only one thread may call this. */
+  Verdict judge(long held) {
+    if (pause == null || pause.from() != held) {
+      pause = measure(held);
+    }
+    if (pause == null) {
+      return new Verdict(held, notMended(held));
+    }
+    boolean over = System.nanoTime() - pause.untilNanos() >= 0;
+    return new Verdict(pause.through(), over ? null : pause.reason());
+  }
+
+  /**
+   * Reads from the held record to the next one that the broker stamped. It returns null if there is
+   * none yet, or if the state has yet to apply the records before the held one.
+   */
+  private @Nullable Pause measure(long held) {
     try (var log = new TopicReader(cluster, topic)) {
-      var before = log.lastBefore(held.offset());
-      log.range(held.offset(), log.end());
-      var record = log.next();
-      var first = before != null ? before : record;
-      long clockMs = 0;
-      for (var last = first; last != null && record != null; last = record, record = log.next()) {
-        clockMs += Rules.clockStep(last.timestamp(), record.timestamp());
-        if (first != null && record.timestampType() == TimestampType.LOG_APPEND_TIME) {
-          long aheadMs = clockMs - Math.max(0, record.timestamp() - first.timestamp());
-          return new Verdict(
-              last.offset(), objection(held, first.offset(), last.offset(), aheadMs));
-        }
+      var before = log.lastBefore(held);
+      if (before == null) {
+        return new Pause(held, held, System.nanoTime(), ""); // Nothing can have been granted yet.
       }
-    }
-    // The setting may have been mended with nobody sending anything since.
-    view.settings().ifPresent(settings -> ticks.append(settings.getRequestSchemaId(), Map.of()));
-    return new Verdict(held.offset(), notMended(held.offset()));
-  }
-
-  private @Nullable String objection(
-      DecisionGate.Held held, long previous, long through, long aheadMs) {
-    if (aheadMs <= Rules.MAX_CLOCK_STEP_MS || previous == held.offset()) {
+      Long liveTtlMs = view.<Long>read(state -> longestTtlMs(state, before.offset())).orElse(null);
+      if (liveTtlMs == null) {
+        return null;
+      }
+      Optional<Settings> settings = view.settings();
+      Limits limits = settings.map(Settings::getLimits).orElseGet(RuleVersion::defaultLimits);
+      long ttlMs = liveTtlMs;
+      long clockMs = 0;
+      var last = before;
+      log.range(held, log.end());
+      for (var record = log.next(); record != null; last = record, record = log.next()) {
+        clockMs += Rules.clockStep(last.timestamp(), record.timestamp());
+        if (record.timestampType() == TimestampType.LOG_APPEND_TIME) {
+          long aheadMs = clockMs - Math.max(0, record.timestamp() - before.timestamp());
+          return pause(held, last.offset(), aheadMs, ttlMs);
+        }
+        ttlMs = Math.max(ttlMs, longestTtlMs(record.value(), limits));
+      }
+      // The setting may have been mended with nobody sending anything since.
+      settings.ifPresent(known -> ticks.append(known.getRequestSchemaId(), Map.of()));
       return null;
     }
-    Long waitMs = view.<Long>read(state -> longestLeaseMs(state, previous)).orElse(null);
-    if (waitMs == null) {
-      return notMended(held.offset());
-    }
-    if (NANOSECONDS.toMillis(System.nanoTime() - held.sinceNanos()) >= waitMs) {
-      return null;
-    }
-    return ("the records at offsets %d to %d of %s have their producers' timestamps, which would"
-            + " put the lease clock %d s ahead. Deciding goes on %d s after it stopped, when every"
-            + " live lease has run out. To go on now, and end leases that much early, restart with"
-            + " --property %s=%d")
-        .formatted(
-            held.offset(),
-            through,
-            topic,
-            aheadMs / 1_000,
-            waitMs / 1_000,
-            ACCEPT_PROPERTY,
-            through);
   }
 
-  /** The most time that any lease has left, or null until the state has applied an offset. */
-  private static @Nullable Long longestLeaseMs(State state, long offset) {
+  private Pause pause(long from, long through, long aheadMs, long ttlMs) {
+    long waitMs = aheadMs <= Rules.MAX_CLOCK_STEP_MS ? 0 : ttlMs;
+    return new Pause(
+        from,
+        through,
+        System.nanoTime() + MILLISECONDS.toNanos(waitMs),
+        ("the records at offsets %d to %d of %s have their producers' timestamps, which would put"
+                + " the lease clock %d s ahead. Deciding goes on at %s, when every lease that this"
+                + " could cut short has run out. To go on now, and end those leases early, restart"
+                + " with --property %s=%d")
+            .formatted(
+                from,
+                through,
+                topic,
+                aheadMs / 1_000,
+                Instant.now().plusMillis(waitMs).truncatedTo(ChronoUnit.SECONDS),
+                ACCEPT_PROPERTY,
+                through));
+  }
+
+  /** The longest TTL among the live leases, or null until the state has applied an offset. */
+  private static @Nullable Long longestTtlMs(State state, long offset) {
     Progress progress = state.progress().get(State.ONLY);
     if (progress == null || progress.getOffset() < offset) {
       return null;
     }
     var longest = new LongAccumulator(Math::max, 0);
-    state
-        .leases()
-        .forEach(
-            (name, lease) -> longest.accumulate(Leases.remainingMs(lease, progress.getLogTime())));
+    state.leases().forEach((name, lease) -> longest.accumulate(lease.getTerms().getTtlMs()));
     return longest.get();
+  }
+
+  /**
+   * The longest TTL that a request asks for. One in another schema is taken to want the default.
+   */
+  private static long longestTtlMs(byte @Nullable [] request, Limits limits) {
+    if (request == null) {
+      return 0;
+    }
+    try {
+      Framing.schemaId(request);
+      return WireSchema.REQUEST.codec().unframe(request).getCommands().stream()
+          .filter(command -> GRANTING.contains(command.getKind()))
+          .mapToLong(command -> requireNonNullElse(command.getTtlMs(), limits.getDefaultTtlMs()))
+          .filter(ttlMs -> ttlMs <= limits.getMaxTtlMs())
+          .max()
+          .orElse(0);
+    } catch (MalformedException e) {
+      return limits.getDefaultTtlMs();
+    }
   }
 }

@@ -16,6 +16,7 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   /** Fewer are loaded before anyone wonders. */
   private static final long RECORDS_WORTH_A_LINE = 10_000;
 
+  private final Runnable onStandby;
   private final Runnable onCaughtUp;
   private volatile boolean active;
   private volatile boolean standby;
@@ -25,8 +26,14 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   private volatile long nextOffset;
   private volatile @Nullable Census census;
 
-  /** The callback runs on the restoring thread whenever a standby has read all that there is. */
-  Role(Runnable onCaughtUp) {
+  /**
+   * Both callbacks run on the restoring thread.
+   *
+   * @param onStandby runs when this instance starts to stand by
+   * @param onCaughtUp runs whenever it has then read all that the changelog has
+   */
+  Role(Runnable onStandby, Runnable onCaughtUp) {
+    this.onStandby = onStandby;
     this.onCaughtUp = onCaughtUp;
   }
 
@@ -123,6 +130,7 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
       standby = true;
       LOG.info("Standing by");
     }
+    onStandby.run();
   }
 
   /** The last offset of the changelog is a transaction's marker, which no batch includes. */

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.streams;
 
+import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.state.BadStateException;
 import io.fencelog.coordinator.state.Replica;
 import io.fencelog.coordinator.state.StoreClosedException;
@@ -9,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,9 @@ final class StateFolder {
   private final Path path;
   private volatile CompletableFuture<BadStateException> failure = new CompletableFuture<>();
   private volatile @Nullable Replica replica;
+
+  /** Whether a fresh load has failed its check, with no replica passing one since. */
+  private volatile boolean changelogSuspect;
 
   StateFolder(Path stateDir, Uuid changelogId) {
     // Files that were built from an earlier changelog must never be mixed with this one.
@@ -48,6 +53,7 @@ final class StateFolder {
   }
 
   Replica open(Path rows) {
+    forgetSuspicionIfVerified();
     var opened = new Replica(rows, failure::complete);
     replica = opened;
     return opened;
@@ -63,12 +69,28 @@ final class StateFolder {
     return failure;
   }
 
-  /** Runs a check of the replica. If it fails, {@link #failure} says so. */
+  /** Runs a check of the replica. If that fails, {@link #failure} says so. An outage skips it. */
   void check(Consumer<Replica> check) {
     try {
       replica().ifPresent(check);
-    } catch (BadStateException | StoreClosedException e) {
+    } catch (BadStateException | StoreClosedException | OperatorException | KafkaException e) {
       LOG.debug("A check of the state ended early", e);
+    }
+  }
+
+  /**
+   * Notes a failure, and returns whether it is the second fresh load in a row to fail its check.
+   */
+  boolean blamesChangelog(BadStateException why) {
+    forgetSuspicionIfVerified();
+    boolean again = changelogSuspect && why.changelogSuspect();
+    changelogSuspect |= why.changelogSuspect();
+    return again;
+  }
+
+  private void forgetSuspicionIfVerified() {
+    if (replica().filter(Replica::wasEverVerified).isPresent()) {
+      changelogSuspect = false;
     }
   }
 

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.streams;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.fencelog.client.internal.Threads;
@@ -14,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.errors.ProcessorStateException;
@@ -49,8 +51,7 @@ final class StreamsRunner implements AutoCloseable {
 
   // Guarded by this.
   private @Nullable KafkaStreams streams;
-  private @Nullable BadStateException lastFailure;
-  private long lastFailureAt;
+  private long lastFailureAt = System.nanoTime() - FAILURES_REMEMBERED_FOR.toNanos();
   private long pauseMs;
   private boolean closed;
 
@@ -118,7 +119,7 @@ final class StreamsRunner implements AutoCloseable {
     if (folderFailure.isDone()) {
       return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
     }
-    if (Outages.couldCause(thrown) || parts.gate().checkSettings()) {
+    if (Outages.couldCause(thrown) || (isKafkasRefusal(thrown) && parts.gate().checkSettings())) {
       LOG.warn("Starting over from the last commit: {}", thrown.getMessage());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     }
@@ -129,6 +130,12 @@ final class StreamsRunner implements AutoCloseable {
       stopped.completeExceptionally(cause);
     }
     return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+  }
+
+  /** An unsafe setting can make a broker refuse an output before the gate has noticed it. */
+  private static boolean isKafkasRefusal(Throwable thrown) {
+    Throwable cause = thrown.getCause();
+    return thrown instanceof ApiException || (cause != null && isKafkasRefusal(cause));
   }
 
   /** Kafka Streams reports its own trouble with the folder as a bare ProcessorStateException. */
@@ -150,15 +157,16 @@ final class StreamsRunner implements AutoCloseable {
     if (closed) {
       return;
     }
-    stopStreams();
-    boolean again =
-        lastFailure != null
-            && System.nanoTime() - lastFailureAt < FAILURES_REMEMBERED_FOR.toNanos();
-    if (lastFailure != null && lastFailure.changelogSuspect() && why.changelogSuspect()) {
+    if (!stopStreams()) {
+      // Its threads would still use the folder's path, and delete it when they end.
+      later(() -> leave(why), 1_000);
+      return;
+    }
+    if (folder.blamesChangelog(why)) {
       stopped.completeExceptionally(parts.guard().damagedChangelog(why));
       return;
     }
-    lastFailure = why;
+    boolean again = System.nanoTime() - lastFailureAt < FAILURES_REMEMBERED_FOR.toNanos();
     lastFailureAt = System.nanoTime();
     pauseMs = again ? Math.min(2 * pauseMs + 1_000, LONGEST_PAUSE.toMillis()) : 0;
     folder.setAside(why);
@@ -206,18 +214,24 @@ final class StreamsRunner implements AutoCloseable {
     if (!(root instanceof KafkaException)) {
       LOG.error("The coordinator failed", failure);
     }
-    return new OperatorException("the coordinator cannot run: " + root.getMessage(), failure);
+    return new OperatorException(
+        "the coordinator cannot run: " + requireNonNullElse(root.getMessage(), root), failure);
   }
 
-  /** Leaving the group lets the standby take over now, not when this member's session runs out. */
-  private void stopStreams() {
-    if (streams != null) {
-      streams.close(
-          CloseOptions.timeout(Duration.ofSeconds(15))
-              .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
-      streams = null;
-      parts.role().reset();
+  /**
+   * Returns whether Kafka Streams has stopped in time. Leaving the group lets the standby take over
+   * now, and not when this member's session runs out.
+   */
+  private boolean stopStreams() {
+    var options =
+        CloseOptions.timeout(Duration.ofSeconds(15))
+            .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP);
+    if (streams != null && !streams.close(options)) {
+      return false;
     }
+    streams = null;
+    parts.role().reset();
+    return true;
   }
 
   /** Commits what has been decided, and hands over to the standby. */

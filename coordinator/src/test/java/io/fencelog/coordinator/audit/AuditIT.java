@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.avro.Write;
+import io.fencelog.coordinator.admin.Changelog;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.Records;
 import io.fencelog.coordinator.streams.Coordinator;
@@ -92,6 +93,10 @@ class AuditIT {
               () ->
                   cluster.await(
                       admin.deleteConsumerGroups(List.of(cluster.applicationId())).all()));
+      assertLacksTheWrite("has lost the changelog");
+
+      // A coordinator that starts makes the topic again, and may stop before it commits.
+      Changelog.create(cluster, admin, 1);
       assertLacksTheWrite("has lost the changelog");
     }
   }

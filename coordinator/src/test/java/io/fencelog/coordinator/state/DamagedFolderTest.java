@@ -114,7 +114,7 @@ class DamagedFolderTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"flip", "cut", "lose"})
-  void soDoesADamagedFile(String how) throws IOException {
+  void aDamagedFileIsFoundOrDoesNoHarm(String how) throws IOException {
     int refused = 0;
     for (int seed = 0; seed < 40; seed++) {
       var random = new Random(seed * 1_000L + how.length());

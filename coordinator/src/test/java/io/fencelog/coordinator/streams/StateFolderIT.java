@@ -145,11 +145,26 @@ class StateFolderIT {
   }
 
   @Test
+  void aStandbyChecksItsCopyInANamespaceWhereNothingHappens() throws IOException {
+    try (var unused = start(folder)) {
+      client.ask("inspect job");
+    }
+    Path copy = Damage.copy(folder, TestKafka.newFolder());
+    try (var first = start(folder)) {
+      await().atMost(1, MINUTES).until(first::active);
+      try (var second = start(copy)) {
+        awaitCopy(second);
+        assertThat(second.active()).isFalse();
+      }
+    }
+  }
+
+  @Test
   void twoInstancesMayRunOnCopiesOfOneFolder() throws IOException {
     holdAllAndStop();
     Path copy = Damage.copy(folder, TestKafka.newFolder());
     try (var first = start(folder)) {
-      client.ask("inspect r0");
+      await().atMost(1, MINUTES).until(first::active);
       try (var second = start(copy)) {
         await().atMost(1, MINUTES).until(() -> second.metrics().vitals().standby());
         awaitCopy(second);

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An operator changes, under a running coordinator, a setting that the promises rest on. */
 class UnsafeLogIT {
@@ -129,19 +130,27 @@ class UnsafeLogIT {
     try (var unused = start(new Cluster(properties, cluster.namespace()))) {
       assertThat(client.ask("acquire job holder=B").getKind()).isEqualTo(OutcomeKind.GRANTED);
     }
+    topics.delete(cluster.changelog());
+    try (var unused = start(cluster)) {
+      assertThat(client.ask("inspect job").getHolder()).as("after a rebuild").isEqualTo("B");
+    }
     assertThat(Audit.run(cluster).passed()).isTrue();
   }
 
-  @Test
-  void orUntilItsHolderHasGivenUp() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void timestampsThatWouldEndALeaseEarlyWaitForItsTtl(boolean acquiredAmongThem) {
     try (var unused = start(cluster)) {
       client.ask("inspect job");
       long asked = System.nanoTime();
-      client.ask("acquire job holder=A ttlMs=8000");
+      if (acquiredAmongThem) {
+        topics.set(commands, TIMESTAMPS, "CreateTime");
+      }
+      client.send(WireClient.framed("acquire job holder=A ttlMs=6000"));
       appendWithCreateTime(500, "read job", i -> i % 2 * 5_000L);
 
       assertThat(client.ask("acquire job holder=B").getKind()).isEqualTo(OutcomeKind.GRANTED);
-      assertThat(Duration.ofNanos(System.nanoTime() - asked)).isGreaterThan(Duration.ofSeconds(8));
+      assertThat(Duration.ofNanos(System.nanoTime() - asked)).isGreaterThan(Duration.ofSeconds(6));
     }
   }
 

@@ -105,7 +105,7 @@ class UpgradeDrill {
       counters.put(
           java,
           release.javaCounter(TestKafka.bootstrapServers(), cluster.namespace().name(), java));
-      counters.put(python, release.pythonCounter((release == previous ? b : a).url(), python));
+      counters.put(python, release.pythonCounter((release.equals(previous) ? b : a).url(), python));
       commandLineTokens.put(
           release, release.run("acquire", "cli/" + release.name(), "--ttl=1h", "--url=" + a.url()));
     }
