@@ -21,6 +21,10 @@
   <!-- It announces a shutdown at each failure. The coordinator says what really follows. -->
   <logger name="org.apache.kafka.streams.KafkaStreams" level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
 
+  <!-- It logs an error for each record of an aborted transaction, and then throws it as well. -->
+  <logger name="org.apache.kafka.streams.processor.internals.RecordCollectorImpl"
+          level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
+
   <!-- Kafka warns of much that it mends by itself, such as each attempt to reconnect. -->
   <root level="${FENCELOG_LIBRARY_LOG:-ERROR}">
     <appender-ref ref="stderr"/>
