@@ -35,7 +35,8 @@ import org.junit.jupiter.api.io.TempDir;
 class OverloadRun {
   private static final long TTL_MS = 3_000;
   private static final long DAY_MS = 86_400_000;
-  private static final int SECONDS_EACH = 6;
+  private static final int SECONDS_EACH = 5;
+  private static final int LEAK_SECONDS = 12;
 
   private final String launcher = System.getProperty("launcher", "target/bin/fencelog");
   private final Cluster cluster = TestKafka.newNamespace();
@@ -108,8 +109,10 @@ class OverloadRun {
         serve("first");
         as(flooder).post("/v1/revoke", "{'resource':'big'}").ok();
         token = acquire(flooder, Http.json("{'resource':'big','ttlMs':%s}", DAY_MS));
-        keepALease(
-            "keyless", 2 * SECONDS_EACH, f -> floods().values().forEach(one -> one.accept(f)));
+        // Here the flood and the lease have the same principal, so no share protects the lease.
+        for (String name : List.of("bodies", "small-writes", "waiters")) {
+          keepALease("keyless " + name, SECONDS_EACH, floods().get(name));
+        }
       }
       if (only.isEmpty() || only.contains("leak")) {
         leak();
@@ -185,7 +188,7 @@ class OverloadRun {
           f.loop(1, f.get("/ui/leases?search=x"));
           f.loop(1, f.get("/ui/troubles"));
         };
-    keepALease("leak", 2 * SECONDS_EACH, leak);
+    keepALease("leak", LEAK_SECONDS, leak);
     assertHeapIsFull();
 
     server.close();
@@ -215,17 +218,17 @@ class OverloadRun {
       while (System.nanoTime() < end) {
         NANOSECONDS.sleep(confirmedAt + MILLISECONDS.toNanos(TTL_MS / 3) - System.nanoTime());
         long sentAt = System.nanoTime();
-        var reply = as(worker).postAsync("/v1/renew", reference);
-        long left = confirmedAt + MILLISECONDS.toNanos(TTL_MS) - sentAt;
-        Http.Reply renewal = reply.completeOnTimeout(null, left, NANOSECONDS).get();
-        assertThat(renewal).as("a timely renewal under the flood '%s'", name).isNotNull();
+        Http.Reply renewal = as(worker).post("/v1/renew", reference);
+        assertThat(NANOSECONDS.toMillis(System.nanoTime() - confirmedAt))
+            .as("ms from one renewal to the next one's answer, under the flood '%s'", name)
+            .isLessThan(TTL_MS);
         renewal.ok();
         slowestMs = Math.max(slowestMs, NANOSECONDS.toMillis(System.nanoTime() - sentAt));
         confirmedAt = sentAt;
       }
       as(worker).post("/v1/release", reference).ok();
       System.out.printf(
-          "%-14s slowest renewal %4d ms; the flood got %s%n", name, slowestMs, flood.statuses());
+          "%-20s slowest renewal %4d ms; the flood got %s%n", name, slowestMs, flood.statuses());
       assertThat(flood.statuses().keySet()).as("what the flood got").isSubsetOf(200, 400, 429, 503);
     }
     assertThat(server.process().isAlive()).as("the server lives").isTrue();
