@@ -84,7 +84,7 @@ final class AcquireRoute implements Routes {
    */
   private static void sendAway(Waiting one) {
     if (!one.knowsTicket()) {
-      // Only a Problem withdraws the acquire.
+      // The route withdraws an acquire that fails with a Problem, and leaves any other in the queue.
       one.answer().completeExceptionally(Problem.stopping());
     } else if (one.queues()) {
       one.answer().completeExceptionally(new UnavailableException(Problem.STOPPING));
@@ -96,9 +96,6 @@ final class AcquireRoute implements Routes {
     String key = CommandInput.idempotencyKey(context);
     Caller caller = CommandInput.caller(context, Verb.LEASE, command);
     boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
-    if (waits) {
-      Permit.of(context).becomeWaiter();
-    }
     // A caller that knows its ticket can come back for a grant whose answer was lost.
     boolean knowsTicket = command.getTicket() != null || key != null;
     boolean watched = waits || !knowsTicket;
@@ -107,6 +104,10 @@ final class AcquireRoute implements Routes {
     }
     if (command.getHolder() == null) {
       command.setHolder(caller.authenticated() ? caller.principal() : "anonymous");
+    }
+
+    if (waits) {
+      Permit.of(context).becomeWaiter(LeaseMemory.mostGranted(command, caller.principal()));
     }
 
     var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.http;
 
+import org.eclipse.jetty.io.EndPoint;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -62,9 +63,25 @@ final class Admission extends Handler.Wrapper {
     var permit = new Permit(limits, requireNonNullElse(principal, ""), executor);
     // Without a valid key the answer is 401 whatever the body says, so it is not read.
     boolean hasBody = lane.countsBytes() && principal != null && request.getMethod().equals("POST");
-    new Intake(request, response, callback, lane, permit, requireNonNull(getHandler()))
+    Callback done = lane == Lane.URGENT ? callback : closingIfCrowded(request, response, callback);
+    new Intake(request, response, done, lane, permit, requireNonNull(getHandler()))
         .start(hasBody);
     return true;
+  }
+
+  /**
+   * At its limit, the server accepts no connection, not even for a renewal. So from three quarters
+   * of the limit on, a connection is closed once it is answered, whether or not its caller reads.
+   */
+  private Callback closingIfCrowded(Request request, Response response, Callback callback) {
+    var connection = request.getConnectionMetaData();
+    if (connection.getConnector().getConnectedEndPoints().size() < limits.connections / 4 * 3) {
+      return callback;
+    }
+    response.getHeaders().put(HttpHeader.CONNECTION, "close");
+    EndPoint socket = connection.getConnection().getEndPoint();
+    Runnable close = socket::close;
+    return Callback.from(callback, close);
   }
 
   @Override

@@ -70,7 +70,7 @@ public final class Problem extends RuntimeException {
 
   static Problem heapShort() {
     return unavailable(
-        "this server's heap has no room for more leases, so nothing was acquired; release some, or"
+        "this server's heap has no room for more leases, so this attempt was not sent; release some, or"
             + " have its operator give it a larger heap");
   }
 

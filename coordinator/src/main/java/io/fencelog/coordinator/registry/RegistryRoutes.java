@@ -24,6 +24,9 @@ public final class RegistryRoutes implements Routes {
   public static final String PATH = "/registry";
 
   private static final String CONTENT_TYPE = "application/vnd.schemaregistry.v1+json";
+  /** Twice the longest schema that can be bound. Parsed JSON takes many times its size in heap. */
+  private static final int MAX_BODY_BYTES = 128 << 10;
+
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final String FOREIGN =
       "Fencelog's built-in registry holds only Fencelog's own schemas. Use this subject's latest"
@@ -141,6 +144,9 @@ public final class RegistryRoutes implements Routes {
   private static Optional<Version> matching(Catalog catalog, Context call) {
     var invalid =
         new Refusal(Refusal.INVALID_SCHEMA, "The body must be JSON with an Avro text in 'schema'.");
+    if (call.bodyAsBytes().length > MAX_BODY_BYTES) {
+      throw new Refusal(Refusal.INVALID_SCHEMA, "The body must be at most " + MAX_BODY_BYTES + " bytes.");
+    }
     try {
       JsonNode body = JSON.readTree(call.bodyAsBytes());
       if (!body.path("schema").isTextual()

@@ -105,7 +105,7 @@ class AdmissionTest {
     Path file = folder.resolve("keys.json");
     KeyFile.edit(file, keys -> keys.addAll(List.of(greedyKey.key(), modestKey.key())));
     limits = new Limits(keyed, HEAP, queueTimeout, transferTimeout);
-    var memory = new LeaseMemory(HEAP, () -> Optional.of(leaseBytes));
+    var memory = new LeaseMemory(HEAP, () -> Optional.of(leaseBytes), (command, principal) -> false);
     memory.refresh();
     server =
         HttpServer.start(
@@ -311,7 +311,7 @@ class AdmissionTest {
   void waitersHaveALimitOfTheirOwn() {
     start(true);
     String wait = "{'resource':'r','waitMs':600000}";
-    limits.waiters.take("greedy", (3 << 20) - Limits.ofWaiter(100));
+    limits.waiters.take("greedy", (3 << 20) - Limits.ofWaiter(300));
     var last = greedy.postAsync("/v1/acquire", wait);
     until(() -> sent.size() == 1);
 

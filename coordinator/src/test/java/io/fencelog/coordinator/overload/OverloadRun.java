@@ -1,5 +1,9 @@
 package io.fencelog.coordinator.overload;
 
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.joining;
@@ -82,6 +86,7 @@ class OverloadRun {
         });
     String wait = Http.json("{'resource':'big','waitMs':600000}");
     floods.put("waiters", f -> f.stall(3_000, f.post("/v1/acquire", wait)));
+    floods.put("connections", f -> f.stall(9_000, f.post("/v1/acquire", wait)));
     return floods;
   }
 
@@ -205,6 +210,21 @@ class OverloadRun {
         .until(() -> as(worker).get("/metrics").body().matches(ratio));
   }
 
+  /** Guards against a flood that is malformed, or too weak to reach a limit. */
+  private void assertItWasAFlood(String name, Flood flood) {
+    assertThat(flood.statuses().keySet()).as("what %s got", name).isSubsetOf(200, 429, 503);
+    if (name.endsWith("waiters") || name.equals("connections")) {
+      // These callers never read. A new client shows that a new connection is still accepted.
+      var health = HttpRequest.newBuilder(URI.create(url + "/healthz")).timeout(Duration.ofSeconds(10));
+      assertThat(HttpClient.newHttpClient().sendAsync(health.build(), BodyHandlers.discarding()).join().statusCode()).isEqualTo(200);
+      assertThat(as(worker).waiters("big")).as("the flood's waiters").isGreaterThan(1_000);
+    } else if (name.equals("leak")) {
+      assertThat(flood.statuses()).as("what the leak got").containsKeys(200, 503);
+    } else if (!name.equals("slow-callers")) {
+      assertThat(flood.statuses()).as("what %s got", name).containsKey(200);
+    }
+  }
+
   private void keepALease(String name, int seconds, Consumer<Flood> start) throws Exception {
     try (var flood = new Flood(url, flooder.secret())) {
       start.accept(flood);
@@ -229,7 +249,7 @@ class OverloadRun {
       as(worker).post("/v1/release", reference).ok();
       System.out.printf(
           "%-20s slowest renewal %4d ms; the flood got %s%n", name, slowestMs, flood.statuses());
-      assertThat(flood.statuses().keySet()).as("what the flood got").isSubsetOf(200, 400, 429, 503);
+      assertItWasAFlood(name, flood);
     }
     assertThat(server.process().isAlive()).as("the server lives").isTrue();
     assertThat(server.err()).doesNotContain("OutOfMemoryError", "Failed to answer");

@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.http.limits;
 
+import java.util.function.BiPredicate;
+import io.fencelog.state.Lease;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.avro.Command;
@@ -42,6 +44,9 @@ public final class LeaseMemory implements MeterBinder {
   /** The pause after a scan, as a multiple of the time that it took. */
   private static final int PAUSE_FACTOR = 20;
 
+  /** Only a scan finds the leases that have ended, so callers who are refused get one sooner. */
+  private static final int PAUSE_FACTOR_WHEN_FULL = 4;
+
   private static final long IDLE_PAUSE = SECONDS.toNanos(60);
 
   /** Room that is set aside until a command has been decided. */
@@ -51,6 +56,7 @@ public final class LeaseMemory implements MeterBinder {
 
   private final long limit;
   private final Supplier<Optional<Long>> scan;
+  private final BiPredicate<Command, String> isRetry;
 
   /** Null while the instance has no copy of the state. */
   private @Nullable Long scanned;
@@ -63,6 +69,7 @@ public final class LeaseMemory implements MeterBinder {
 
   private long refusals;
   private boolean asked;
+  private boolean refusedSinceScan;
   private boolean warned;
   private long scannedAt;
   private long scanNanos;
@@ -72,8 +79,10 @@ public final class LeaseMemory implements MeterBinder {
    * and the garbage collector.
    *
    * @param scan runs {@link #sizeOf} on the instance's copy of the state, if it has one
+   * @param isRetry runs {@link #hasTicket} on that copy
    */
-  public LeaseMemory(long heap, Supplier<Optional<Long>> scan) {
+  public LeaseMemory(long heap, Supplier<Optional<Long>> scan, BiPredicate<Command, String> isRetry) {
+    this.isRetry = isRetry;
     this.limit = Math.max(heap - BASE_BYTES, heap / 4) / 3;
     this.scan = scan;
   }
@@ -86,24 +95,59 @@ public final class LeaseMemory implements MeterBinder {
     return bytes[0];
   }
 
-  /** Sets room aside for what an acquire or a transfer may be granted. Null if there is none. */
+  /** Whether a principal's acquire already has its lease or its place in a queue. */
+  public static boolean hasTicket(State state, Command command, String principal) {
+    String ticket = command.getTicket();
+    if (ticket == null) {
+      return false;
+    }
+    for (String name : Commands.resources(command)) {
+      Lease lease = state.leases().get(name);
+      if (lease != null
+          && ticket.equals(lease.getTerms().getTicket())
+          && principal.equals(lease.getTerms().getPrincipal())) {
+        return true;
+      }
+    }
+    String resource = command.getResource();
+    return resource != null
+        && state.waiters().get(State.key(resource, State.key(principal, ticket))) != null;
+  }
+
+  /**
+   * Sets room aside for what an acquire or a transfer may be granted, or returns null if there is
+   * none. The retry of an acquire that is in the state needs no room.
+   */
   public @Nullable Reservation reserve(Command command, String principal) {
     long bytes = mostGranted(command, principal);
-    synchronized (this) {
-      asked = true;
-      // Until the state has been seen it may be nearly full, so only a little is let in at a time.
-      long known = scanned != null ? scanned : limit - limit / 16;
-      if (bytes > 0 && known + grantedBeforeScan + grantedSinceScan + undecided >= limit) {
-        refusals++;
-        return null;
+    if (!tryReserve(bytes)) {
+      if (isRetry.test(command, principal)) {
+        return decision -> {};
       }
-      undecided += bytes;
+      countRefusal();
+      return null;
     }
     return decision -> {
       var unused =
           decision.whenComplete(
               (answer, failure) -> settle(bytes, answer == null || !answer.refused()));
     };
+  }
+
+  private synchronized boolean tryReserve(long bytes) {
+    asked = true;
+    // Until the state has been seen it may be nearly full, so only a little is let in at a time.
+    long known = scanned != null ? scanned : limit - limit / 16;
+    if (bytes > 0 && known + grantedBeforeScan + grantedSinceScan + undecided >= limit) {
+      return false;
+    }
+    undecided += bytes;
+    return true;
+  }
+
+  private synchronized void countRefusal() {
+    refusals++;
+    refusedSinceScan = true;
   }
 
   private synchronized void settle(long bytes, boolean mayBeGranted) {
@@ -117,11 +161,12 @@ public final class LeaseMemory implements MeterBinder {
     long granted;
     synchronized (this) {
       boolean changing = asked || grantedSinceScan + grantedBeforeScan > 0;
-      long pause = Math.max(PAUSE_FACTOR * scanNanos, changing ? 0 : IDLE_PAUSE);
+      long pause = Math.max((refusedSinceScan ? PAUSE_FACTOR_WHEN_FULL : PAUSE_FACTOR) * scanNanos, changing ? 0 : IDLE_PAUSE);
       if (scanned != null && start - scannedAt < pause) {
         return;
       }
       asked = false;
+      refusedSinceScan = false;
       granted = grantedSinceScan;
     }
     Long bytes = scan.get().orElse(null);
@@ -156,7 +201,8 @@ public final class LeaseMemory implements MeterBinder {
     return refusals;
   }
 
-  private static long mostGranted(Command command, String principal) {
+  /** The most heap that a command's leases can take. */
+  public static long mostGranted(Command command, String principal) {
     long terms = size(command.getHolder()) + size(principal) + size(command.getTicket());
     List<String> names = Commands.resources(command);
     if (command.getKind() == CommandKind.ACQUIRE_ANY) {

@@ -26,7 +26,8 @@ class LeaseMemoryTest {
   private final LeaseMemory memory = watching();
 
   private LeaseMemory watching() {
-    var fresh = new LeaseMemory(HEAP, () -> Optional.of(LeaseMemory.sizeOf(State.in(log.store))));
+    State state = State.in(log.store);
+    var fresh = new LeaseMemory(HEAP, () -> Optional.of(LeaseMemory.sizeOf(state)), (command, principal) -> LeaseMemory.hasTicket(state, command, principal));
     fresh.refresh();
     return fresh;
   }
@@ -53,6 +54,20 @@ class LeaseMemoryTest {
     }
     assertThat(memory.reserve(acquire(4), "")).isNull();
     return token;
+  }
+
+  @Test
+  void aFullHeapStillLetsInTheRetryOfAGrantOrAWait() {
+    Command wait = Commands.byTicket(CommandKind.ACQUIRE, names(0).get(0), "waiter");
+    wait.setHolder("waiter");
+    wait.setWaitMs(60_000L);
+    fill();
+    assertThat(memory.reserve(wait, "")).isNull();
+    log.ask(wait);
+
+    assertThat(memory.reserve(wait, "")).isNotNull();
+    assertThat(memory.reserve(acquire(0), "")).isNotNull();
+    assertThat(memory.reserve(acquire(0), "someone else")).isNull();
   }
 
   @Test
@@ -94,7 +109,7 @@ class LeaseMemoryTest {
 
   @Test
   void littleIsLetInWhileTheStateIsUnknown() {
-    var blind = new LeaseMemory(HEAP, Optional::empty);
+    var blind = new LeaseMemory(HEAP, Optional::empty, (command, principal) -> false);
     blind.refresh();
 
     assertThat(blind.reserve(acquire(0), "")).isNotNull();

@@ -1,5 +1,6 @@
 package io.fencelog.client.internal.kafka;
 
+import io.fencelog.avro.Code;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
@@ -39,12 +40,12 @@ final class Outbox {
   private record Sender(String principal, boolean authenticated) {}
 
   private final boolean releasesFirst;
-  private final Deque<Pending> urgent = new ArrayDeque<>();
+  private final FairQueue urgent = new FairQueue();
 
   /** Each may be a thousand renewals, so these go round the queue but share the window with it. */
-  private final Deque<Pending> urgentSets = new ArrayDeque<>();
+  private final FairQueue urgentSets = new FairQueue();
 
-  private final Deque<Pending> queue = new ArrayDeque<>();
+  private final FairQueue queue = new FairQueue();
   private final Map<Long, Batch> unanswered = new LinkedHashMap<>();
   private final List<Batch> resends = new ArrayList<>();
   private long queuedBytes;
@@ -93,7 +94,7 @@ final class Outbox {
     return true;
   }
 
-  private Deque<Pending> queueFor(Pending pending) {
+  private FairQueue queueFor(Pending pending) {
     if (pending.isRenewal() || (releasesFirst && pending.isReleaseByToken())) {
       return pending.command.getResources() == null ? urgent : urgentSets;
     }
@@ -155,8 +156,9 @@ final class Outbox {
   /** As {@link #remove}, for a request whose reply has come. */
   @Nullable Batch answered(long number, List<Outcome> outcomes) {
     for (Outcome outcome : outcomes) {
-      if (outcome.getKind() == OutcomeKind.FOUND && outcome.getValue() != null) {
-        valueBytes = Math.max(outcome.getValue().remaining(), valueBytes - valueBytes / 16);
+      if (outcome.getKind() == OutcomeKind.FOUND || outcome.getCode() == Code.NOT_FOUND) {
+        long bytes = outcome.getValue() == null ? 0 : outcome.getValue().remaining();
+        valueBytes = Math.max(bytes, valueBytes - valueBytes / 16);
       }
     }
     return remove(number);
@@ -177,7 +179,7 @@ final class Outbox {
       maxCommands = MAX_COMMANDS;
     }
     var expired = new ArrayList<Pending>();
-    for (Deque<Pending> waiting : List.of(urgent, urgentSets, queue)) {
+    for (FairQueue waiting : List.of(urgent, urgentSets, queue)) {
       waiting.removeIf(
           pending -> {
             boolean over = now >= pending.deadline;

@@ -1,5 +1,7 @@
 package io.fencelog.client.internal.kafka;
 
+import io.fencelog.avro.Code;
+import java.util.Collections;
 import static io.fencelog.avro.CommandKind.ACQUIRE;
 import static io.fencelog.avro.CommandKind.ACQUIRE_ALL;
 import static io.fencelog.avro.CommandKind.READ;
@@ -117,6 +119,39 @@ class OutboxTest {
     }
 
     assertThat(take()).hasSize(6).containsOnly("r");
+  }
+
+  @Test
+  void readsThatFindNothingSoonStopCountingAsLarge() {
+    Outcome found = Outcomes.plain(OutcomeKind.FOUND);
+    found.setValue(ByteBuffer.allocate(512 << 10));
+    Outcome missing = Outcomes.plain(OutcomeKind.REFUSED);
+    missing.setCode(Code.NOT_FOUND);
+    outbox.answered(-1, List.of(found));
+    outbox.answered(-1, Collections.nCopies(150, missing));
+
+    for (int i = 0; i < 200; i++) {
+      offer(READ, "r", CALL);
+    }
+
+    assertThat(take()).containsExactly("r".repeat(200));
+  }
+
+  @Test
+  void onePrincipalsBacklogDoesNotKeepAnothersCommandsOutOfTheWindow() {
+    List<String> names = IntStream.range(0, 1_000).mapToObj(String::valueOf).toList();
+    var bob = new Call("bob", true, null, CALL.timeout());
+    for (int i = 0; i < 50; i++) {
+      outbox.offer(new Pending(Commands.of(ACQUIRE_ALL, names), CALL, 0));
+      outbox.offer(new Pending(Commands.byToken(RENEW, names, 1), CALL, 0));
+    }
+    outbox.offer(new Pending(Commands.byToken(RENEW, List.of("a", "b"), 1), bob, 0));
+    offer(WRITE, "w", bob);
+
+    assertThat(outbox.take())
+        .flatExtracting(batch -> batch.commands)
+        .filteredOn(pending -> pending.call.equals(bob))
+        .hasSize(2);
   }
 
   @Test

@@ -1,0 +1,66 @@
+package io.fencelog.client.internal.kafka;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * Commands that wait to be sent. Each principal's stay in order, and the principals take turns, so
+ * that one with a long backlog does not make the others wait for all of it.
+ */
+final class FairQueue {
+  private final Map<String, Deque<Pending>> byPrincipal = new HashMap<>();
+
+  /** The queues that are not empty, in the order of their turns. */
+  private final Deque<Deque<Pending>> turns = new ArrayDeque<>();
+
+  private int size;
+
+  void addLast(Pending pending) {
+    queueOf(pending).addLast(pending);
+    size++;
+  }
+
+  void addFirst(Pending pending) {
+    queueOf(pending).addFirst(pending);
+    size++;
+  }
+
+  private Deque<Pending> queueOf(Pending pending) {
+    return byPrincipal.computeIfAbsent(
+        pending.call.principal(),
+        principal -> {
+          turns.addLast(new ArrayDeque<>());
+          return turns.getLast();
+        });
+  }
+
+  Pending removeFirst() {
+    Deque<Pending> queue = turns.removeFirst();
+    Pending next = queue.removeFirst();
+    size--;
+    if (queue.isEmpty()) {
+      byPrincipal.remove(next.call.principal());
+    } else {
+      turns.addLast(queue);
+    }
+    return next;
+  }
+
+  void removeIf(Predicate<Pending> filter) {
+    turns.forEach(queue -> queue.removeIf(filter));
+    turns.removeIf(Deque::isEmpty);
+    byPrincipal.values().removeIf(Deque::isEmpty);
+    size = turns.stream().mapToInt(Deque::size).sum();
+  }
+
+  int size() {
+    return size;
+  }
+
+  boolean isEmpty() {
+    return size == 0;
+  }
+}
