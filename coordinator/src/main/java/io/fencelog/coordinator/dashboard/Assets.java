@@ -1,6 +1,6 @@
 package io.fencelog.coordinator.dashboard;
 
-import io.fencelog.coordinator.http.Gate;
+import io.fencelog.coordinator.http.Authenticator;
 import io.fencelog.coordinator.http.Routes;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
@@ -23,8 +23,8 @@ final class Assets implements Routes {
 
   @Override
   public void addTo(RoutesConfig routes) {
-    routes.get("/", context -> send(context, "index.html", "text/html"), Gate.OPEN);
-    routes.get("/ui/assets/{name}", Assets::asset, Gate.OPEN);
+    routes.get("/", context -> send(context, "index.html", "text/html"), Authenticator.OPEN);
+    routes.get("/ui/assets/{name}", Assets::asset, Authenticator.OPEN);
   }
 
   private static void asset(Context context) {

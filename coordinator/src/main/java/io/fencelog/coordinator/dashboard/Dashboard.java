@@ -12,8 +12,8 @@ import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Scope;
 import io.fencelog.coordinator.access.Verb;
-import io.fencelog.coordinator.http.Copy;
-import io.fencelog.coordinator.http.Gate;
+import io.fencelog.coordinator.http.StateAtPosition;
+import io.fencelog.coordinator.http.Authenticator;
 import io.fencelog.coordinator.http.Input;
 import io.fencelog.coordinator.http.Problem;
 import io.fencelog.coordinator.http.Routes;
@@ -111,12 +111,12 @@ public final class Dashboard implements Routes, AutoCloseable {
   }
 
   private void leases(Context context) {
-    Caller caller = Gate.require(context, Verb.READ);
+    Caller caller = Authenticator.require(context, Verb.READ);
     Input input = Input.query(context, "search", "page");
     String search = input.nameOrEmpty("search");
     long number = requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / Listing.PAGE), 1L);
     // Without a copy there is nothing to index, and no need to ask Kafka anything.
-    Copy.read(coordinator.view(), Copy::position);
+    StateAtPosition.read(coordinator.view(), StateAtPosition::position);
     boolean first = number == 1 && search.isEmpty() && caller.scope().equals(Scope.ALL);
     LeaseIndex.Page early =
         first && !index.isBuilt() ? FirstPage.of(coordinator.view()).orElse(null) : null;
@@ -134,18 +134,18 @@ public final class Dashboard implements Routes, AutoCloseable {
   }
 
   private Overview overview(Caller caller, LeaseIndex.Page page) {
-    return Copy.read(
+    return StateAtPosition.read(
         coordinator.view(), copy -> new Overview(header(caller, copy), Listing.of(copy, page)));
   }
 
   private void troubles(Context context) {
-    Caller caller = Gate.require(context, Verb.READ);
+    Caller caller = Authenticator.require(context, Verb.READ);
     answer(context, events.get(), journal -> journal.troubles(caller.scope(), TROUBLES));
   }
 
   /** As with the metrics, any key that may read will do: the totals name no resource. */
   private void pulse(Context context) {
-    Gate.require(context, Verb.READ);
+    Authenticator.require(context, Verb.READ);
     answer(context, CompletableFuture.completedFuture(pulse), Pulse::series);
   }
 
@@ -153,26 +153,26 @@ public final class Dashboard implements Routes, AutoCloseable {
     Input input = Input.query(context, "name", "fromKey");
     String name = Input.required("name", input.name("name"));
     String fromKey = input.nameOrEmpty("fromKey");
-    Caller caller = Gate.require(context, Verb.READ, name);
+    Caller caller = Authenticator.require(context, Verb.READ, name);
     answer(
         context,
         CompletableFuture.completedFuture(coordinator.view()),
         view ->
-            Copy.read(
+            StateAtPosition.read(
                 view,
                 copy -> new Detail(header(caller, copy), ResourceSheet.of(copy, name, fromKey))));
   }
 
   private void history(Context context) {
     String name = Input.required("name", Input.query(context, "name").name("name"));
-    Gate.require(context, Verb.READ, name);
+    Authenticator.require(context, Verb.READ, name);
     answer(
         context,
         events.get().thenCombine(writes.get(), List::of),
         both -> new History(both.get(0).watch(name), both.get(1).watch(name)));
   }
 
-  private Header header(Caller caller, Copy copy) {
+  private Header header(Caller caller, StateAtPosition copy) {
     return new Header(
         cluster.namespace().name(),
         coordinator.active(),

@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.dashboard;
 
 import io.fencelog.coordinator.dashboard.LeaseIndex.Page;
-import io.fencelog.coordinator.http.Copy;
+import io.fencelog.coordinator.http.StateAtPosition;
 import io.fencelog.coordinator.streams.StateView;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,16 +15,16 @@ final class FirstPage {
   private FirstPage() {}
 
   static Optional<Page> of(StateView view) {
-    return view.readCensus(
-            census -> {
-              List<String> warned = census.firstWarned(Listing.PAGE);
+    return view.readLeaseCounts(
+            leaseCounts -> {
+              List<String> warned = leaseCounts.firstWarned(Listing.PAGE);
               return new Page(
-                  warned, warned.size(), census.leases(), census.warned(), census.leases());
+                  warned, warned.size(), leaseCounts.leases(), leaseCounts.warned(), leaseCounts.leases());
             })
-        .map(top -> Copy.read(view, copy -> filled(top, copy)));
+        .map(top -> StateAtPosition.read(view, copy -> filled(top, copy)));
   }
 
-  private static Page filled(Page top, Copy copy) {
+  private static Page filled(Page top, StateAtPosition copy) {
     List<String> resources = new ArrayList<>(top.resources());
     copy.state()
         .leases()

@@ -4,7 +4,7 @@ import io.fencelog.avro.Event;
 import io.fencelog.client.Position;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.client.internal.kafka.Tail;
-import io.fencelog.coordinator.http.Copy;
+import io.fencelog.coordinator.http.StateAtPosition;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.streams.StateView;
@@ -30,7 +30,7 @@ record IndexUpkeep(Cluster cluster, KafkaTransport transport, StateView view)
     try (var events = new TopicReader(cluster, cluster.namespace().events())) {
       long committed = events.end();
       Position scanned =
-          Copy.read(
+          StateAtPosition.read(
               view,
               copy -> {
                 copy.state().leases().forEach(index::add);

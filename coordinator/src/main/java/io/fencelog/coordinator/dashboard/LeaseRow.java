@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.dashboard;
 
 import io.fencelog.avro.ResourceState;
-import io.fencelog.coordinator.http.Copy;
+import io.fencelog.coordinator.http.StateAtPosition;
 import io.fencelog.coordinator.rules.Leases;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.state.Lease;
@@ -29,7 +29,7 @@ record LeaseRow(
   private static final int MANY_WAITERS = 100;
 
   /** Null if the resource is free. */
-  static @Nullable LeaseRow of(Copy copy, String resource) {
+  static @Nullable LeaseRow of(StateAtPosition copy, String resource) {
     Lease lease = copy.state().leases().get(resource);
     if (lease == null) {
       return null;

@@ -3,7 +3,7 @@ package io.fencelog.coordinator.dashboard;
 import static java.util.Comparator.comparing;
 
 import io.fencelog.avro.ResourceState;
-import io.fencelog.coordinator.http.Copy;
+import io.fencelog.coordinator.http.StateAtPosition;
 import java.util.List;
 import java.util.Objects;
 
@@ -15,7 +15,7 @@ record Listing(List<LeaseRow> leases, int live, int atRisk, int matches, int pag
    * The index is a commit behind the state, so a lease on its page may since have ended, recovered
    * or come to be at risk. The order and the counts are brought into line with the rows.
    */
-  static Listing of(Copy copy, LeaseIndex.Page page) {
+  static Listing of(StateAtPosition copy, LeaseIndex.Page page) {
     List<LeaseRow> rows =
         page.resources().stream()
             .map(resource -> LeaseRow.of(copy, resource))

@@ -1,6 +1,6 @@
 package io.fencelog.coordinator.dashboard;
 
-import io.fencelog.coordinator.http.Copy;
+import io.fencelog.coordinator.http.StateAtPosition;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Waiter;
@@ -28,7 +28,7 @@ record ResourceSheet(
 
   record Ended(long token, String cause) {}
 
-  static ResourceSheet of(Copy copy, String resource, String fromKey) {
+  static ResourceSheet of(StateAtPosition copy, String resource, String fromKey) {
     State state = copy.state();
     String prefix = State.key(resource, "");
     var waiters = new ArrayList<Waiter>();

@@ -33,7 +33,7 @@ final class AcquireRoute implements Routes {
   private record Ticket(String principal, List<String> resources, String ticket) {}
 
   private record Waiting(
-      Line line, CompletableFuture<Answer> answer, boolean queues, boolean knowsTicket) {}
+      ConnectionProbe connection, CompletableFuture<Answer> answer, boolean queues, boolean knowsTicket) {}
 
   /** The requests under one ticket. A retry may arrive before its forerunner is seen to be dead. */
   private static final class Attempts {
@@ -63,9 +63,9 @@ final class AcquireRoute implements Routes {
   /** Ends the waits of callers who have gone, or whose keys have. */
   void sweep() {
     for (Waiting one : waiting) {
-      if (one.line().isDead()) {
+      if (one.connection().isDead()) {
         one.answer().completeExceptionally(hungUp());
-      } else if (!one.line().keyIsValid()) {
+      } else if (!one.connection().keyIsValid()) {
         one.answer().completeExceptionally(Problem.unauthenticated("the API key was withdrawn"));
       }
     }
@@ -115,7 +115,7 @@ final class AcquireRoute implements Routes {
     begin(ticket);
     KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
     room.settleBy(lease.decision());
-    var one = new Waiting(new Line(context), lease.decision().copy(), waits, knowsTicket);
+    var one = new Waiting(new ConnectionProbe(context), lease.decision().copy(), waits, knowsTicket);
     if (watched) {
       waiting.add(one);
     }
@@ -129,8 +129,8 @@ final class AcquireRoute implements Routes {
                 .whenCompleteAsync(
                     (answer, failure) -> {
                       waiting.remove(one);
-                      boolean dead = watched && one.line().isDead();
-                      one.line().giveBack(context);
+                      boolean dead = watched && one.connection().isDead();
+                      one.connection().giveBack(context);
                       boolean abandoned = dead || failure instanceof Problem;
                       boolean wanted = answer == null ? stopped : !answer.refused();
                       end(ticket, abandoned ? lease : null, wanted);

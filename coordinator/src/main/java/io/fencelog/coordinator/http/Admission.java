@@ -27,14 +27,14 @@ import org.eclipse.jetty.util.Callback;
  * own, and lists for a single one, so that they leave a processor for the decisions.
  */
 final class Admission extends Handler.Wrapper {
-  private final Gate gate;
+  private final Authenticator authenticator;
   private final Limits limits;
   private final ExecutorService workers =
       pool("fencelog-http-worker", Math.max(2, Runtime.getRuntime().availableProcessors() - 1));
   private final ExecutorService lister = pool("fencelog-http-lister", 1);
 
-  Admission(Gate gate, Limits limits) {
-    this.gate = gate;
+  Admission(Authenticator authenticator, Limits limits) {
+    this.authenticator = authenticator;
     this.limits = limits;
   }
 
@@ -59,7 +59,7 @@ final class Admission extends Handler.Wrapper {
           case LIST -> lister;
           case ORDINARY, STREAM -> workers;
         };
-    String principal = gate.principal(request.getHeaders().get(HttpHeader.AUTHORIZATION));
+    String principal = authenticator.principal(request.getHeaders().get(HttpHeader.AUTHORIZATION));
     var permit = new Permit(limits, requireNonNullElse(principal, ""), executor);
     // Without a valid key the answer is 401 whatever the body says, so it is not read.
     boolean hasBody = lane.countsBytes() && principal != null && request.getMethod().equals("POST");

@@ -132,13 +132,13 @@ final class CommandInput {
 
   /** The caller, who must be allowed to do this to every resource that the command names. */
   static Caller caller(Context context, Verb verb, Command command) {
-    Caller caller = Gate.require(context, verb);
+    Caller caller = Authenticator.require(context, verb);
     List<String> resources = Commands.resources(command);
     if (resources.isEmpty() && !caller.scope().equals(Scope.ALL)) {
       throw Problem.forbidden(
           "a key with prefixes must name the resource; to take up a transfer, renew its token");
     }
-    resources.forEach(resource -> Gate.require(context, verb, resource));
+    resources.forEach(resource -> Authenticator.require(context, verb, resource));
     return caller;
   }
 

@@ -24,11 +24,11 @@ final class HealthRoutes implements Routes {
 
   @Override
   public void addTo(RoutesConfig routes) {
-    routes.get("/healthz", this::health, Gate.OPEN);
-    routes.get("/readyz", this::readiness, Gate.OPEN);
+    routes.get("/healthz", this::health, Authenticator.OPEN);
+    routes.get("/readyz", this::readiness, Authenticator.OPEN);
     // Left to itself, Javalin answers every HEAD with 200.
-    routes.head("/healthz", this::health, Gate.OPEN);
-    routes.head("/readyz", this::readiness, Gate.OPEN);
+    routes.head("/healthz", this::health, Authenticator.OPEN);
+    routes.head("/readyz", this::readiness, Authenticator.OPEN);
   }
 
   private void health(Context context) {

@@ -21,7 +21,7 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A Javalin server, which answers what its {@link Routes} say, to those whom the gate lets in. */
+/** A Javalin server, which answers what its {@link Routes} say, to those whom the authenticator lets in. */
 public final class HttpServer implements AutoCloseable {
   /** None waits for a caller or the log, so more would only take processors from the decisions. */
   private static final int MAX_THREADS = 8 + Runtime.getRuntime().availableProcessors();
@@ -52,7 +52,7 @@ public final class HttpServer implements AutoCloseable {
   }
 
   public static HttpServer start(Listener listener, Limits limits, List<Routes> parts) {
-    var gate = new Gate(listener);
+    var authenticator = new Authenticator(listener);
     var requests = new GracefulHandler();
     var problems = new Problems(requests::isShutdown);
     Javalin javalin =
@@ -71,13 +71,13 @@ public final class HttpServer implements AutoCloseable {
               config.jetty.modifyServer(
                   server -> {
                     server.setErrorHandler(problems);
-                    server.insertHandler(new Admission(gate, limits));
+                    server.insertHandler(new Admission(authenticator, limits));
                     server.insertHandler(requests);
                   });
               config.events.handlerAdded(
                   route -> problems.routeAdded(route.getHttpMethod(), route.getPath()));
               problems.addTo(config.routes);
-              gate.addTo(config.routes);
+              authenticator.addTo(config.routes);
               parts.forEach(part -> part.addTo(config.routes));
             });
     try {

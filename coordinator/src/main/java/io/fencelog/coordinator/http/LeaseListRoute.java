@@ -39,17 +39,17 @@ final class LeaseListRoute implements Routes {
     String holder = input.nameOrEmpty("holder");
     var query =
         new Query(
-            Gate.readable(context, input.nameOrEmpty("prefix")),
+            Authenticator.readable(context, input.nameOrEmpty("prefix")),
             holder.isEmpty() ? null : holder,
             input.nameOrEmpty("after"),
             requireNonNullElse(input.number("limit", 1, MAX_LIMIT), DEFAULT_LIMIT));
     Decisions.then(
         context,
-        Copy.<Json>await(view, Decisions.executor(context), copy -> page(copy, query)),
+        StateAtPosition.<Json>await(view, Decisions.executor(context), copy -> page(copy, query)),
         page -> page.send(context));
   }
 
-  private static Json page(Copy copy, Query query) {
+  private static Json page(StateAtPosition copy, Query query) {
     State state = copy.state();
     // One more than is wanted shows whether there is a next page.
     List<Map.Entry<String, Lease>> found = new ArrayList<>();
@@ -70,7 +70,7 @@ final class LeaseListRoute implements Routes {
       }
     }
     // Read after the leases, so that none was renewed later than this.
-    long now = requireNonNullElse(Copy.of(state), copy).logTime();
+    long now = requireNonNullElse(StateAtPosition.of(state), copy).logTime();
     List<Json> leases =
         found.stream()
             .limit(query.limit())

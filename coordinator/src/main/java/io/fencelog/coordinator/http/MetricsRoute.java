@@ -20,7 +20,7 @@ public final class MetricsRoute implements Routes {
     routes.get(
         "/metrics",
         context -> {
-          Gate.require(context, Verb.READ);
+          Authenticator.require(context, Verb.READ);
           context.contentType("text/plain; version=0.0.4; charset=utf-8").result(metrics.scrape());
         });
   }

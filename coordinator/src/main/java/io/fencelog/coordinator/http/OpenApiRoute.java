@@ -14,6 +14,6 @@ final class OpenApiRoute implements Routes {
             context
                 .contentType("application/json")
                 .result(requireNonNull(OpenApiRoute.class.getResourceAsStream("openapi.json"))),
-        Gate.OPEN);
+        Authenticator.OPEN);
   }
 }

@@ -47,7 +47,7 @@ final class Snapshot implements BiPredicate<String, Entry> {
   }
 
   private static boolean hasReached(State state, ResumePoint point) {
-    Copy copy = Copy.of(state);
+    StateAtPosition copy = StateAtPosition.of(state);
     return copy != null && copy.position() >= point.after().position();
   }
 

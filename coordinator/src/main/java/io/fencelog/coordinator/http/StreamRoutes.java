@@ -51,7 +51,7 @@ final class StreamRoutes implements Routes {
   }
 
   private void open(Context context, Feed<?> feed, Input query) {
-    Scope scope = Gate.readable(context, query.nameOrEmpty("prefix"));
+    Scope scope = Authenticator.readable(context, query.nameOrEmpty("prefix"));
     LongFunction<CompletableFuture<ResumePoint>> start = start(context, feed, query);
     // The topics lag the answers, so only the log can say when "now" is.
     Decisions.thenAsync(
@@ -82,7 +82,7 @@ final class StreamRoutes implements Routes {
     }
     if (snapshot) {
       return now ->
-          Copy.<ResumePoint>await(
+          StateAtPosition.<ResumePoint>await(
               view, executor, copy -> new ResumePoint(ResumePoint.past(copy.position()), ""));
     }
     return now ->
@@ -99,7 +99,7 @@ final class StreamRoutes implements Routes {
     }
     return point.row() == null
         ? completedFuture(point)
-        : Copy.<ResumePoint>await(
+        : StateAtPosition.<ResumePoint>await(
             view, executor, copy -> copy.position() >= position ? point : null);
   }
 

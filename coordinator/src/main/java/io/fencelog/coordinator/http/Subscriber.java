@@ -28,7 +28,7 @@ final class Subscriber {
   private final Backlog backlog;
   private final Scope scope;
   private final String principal;
-  private final Line line;
+  private final ConnectionProbe connection;
   private final Response response;
   private final Executor executor;
   private final CompletableFuture<Void> finished = new CompletableFuture<>();
@@ -48,7 +48,7 @@ final class Subscriber {
     this.scope = scope;
     point = start;
     principal = Permit.of(context).principal;
-    line = new Line(context);
+    connection = new ConnectionProbe(context);
     executor = Decisions.executor(context);
     response =
         ServletContextRequest.getServletContextRequest(context.req())
@@ -61,7 +61,7 @@ final class Subscriber {
     context.contentType("text/event-stream").header("Connection", "close");
     // Asks nginx and its like not to hold events back.
     context.header("X-Accel-Buffering", "no");
-    line.socket().setIdleTimeout(STALL_MS);
+    connection.socket().setIdleTimeout(STALL_MS);
     // With an id from the outset, a reader that is cut off before its first event misses nothing.
     var unused = write(ByteBuffer.wrap(point.mark("start")));
     feed.join(this);
@@ -87,7 +87,7 @@ final class Subscriber {
 
   void sweep() {
     // Looking for a hang-up reads the socket, which would pass for activity during a stalled write.
-    if (ended || (writing.isDone() && line.isDead()) || !line.keyIsValid()) {
+    if (ended || (writing.isDone() && connection.isDead()) || !connection.keyIsValid()) {
       end();
     } else {
       wake();
@@ -167,7 +167,7 @@ final class Subscriber {
 
   /** The state could not be read for its snapshot. The next sweep tries again, for a while. */
   void missedCopy() {
-    if (System.nanoTime() - servedAt > Copy.PATIENCE) {
+    if (System.nanoTime() - servedAt > StateAtPosition.PATIENCE) {
       end();
     }
   }
@@ -184,7 +184,7 @@ final class Subscriber {
       ended = true;
     }
     feed.leave(this);
-    line.socket().close();
+    connection.socket().close();
     // Jetty may reuse the response once it is finished, so no write must be left on it.
     var unused = writing.thenRun(() -> finished.complete(null));
   }

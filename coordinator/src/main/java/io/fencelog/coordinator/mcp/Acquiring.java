@@ -48,9 +48,9 @@ final class Acquiring {
     }
     String key = command.getUnlessKey();
     return "Acquired "
-        + Words.names(holding.resources())
+        + ToolMessages.names(holding.resources())
         + ". It is yours until you release it, for at most "
-        + Words.time(holding.maxHold())
+        + ToolMessages.time(holding.maxHold())
         + ". "
         + (key == null
             ? "Call release when you are done."
@@ -133,7 +133,7 @@ final class Acquiring {
             "Nothing new was acquired: this session has held "
                 + quote(name)
                 + " for "
-                + Words.time(own.age())
+                + ToolMessages.time(own.age())
                 + ". If you acquired it yourself, go on with your work and release it afterwards."
                 + " If another agent that shares these tools did, leave it alone.");
       }
@@ -163,7 +163,7 @@ final class Acquiring {
         + (picks ? "every name that you could take is in use. For example, " : "")
         + quote(name)
         + " is held"
-        + Words.holder(no)
+        + ToolMessages.holder(no)
         + ". Do not work on "
         + (names.size() > 1 ? "these" : "it")
         + " now. Do something else and try again later, or call acquire with wait_seconds to wait.";

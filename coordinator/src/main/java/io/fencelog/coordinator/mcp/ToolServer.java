@@ -86,7 +86,7 @@ public final class ToolServer implements AutoCloseable {
       Thread.currentThread().interrupt();
       return result.isError(true).addTextContent("The call was cancelled.").build();
     }
-    texts.addAll(0, holdings.takeLosses().stream().map(Words::lost).toList());
+    texts.addAll(0, holdings.takeLosses().stream().map(ToolMessages::lost).toList());
     return result.textContent(texts).build();
   }
 

@@ -43,13 +43,13 @@ final class Tools {
       throw new ToolError(
           "There is nothing to release: you do not hold " + quote(arguments.resource()) + ".");
     }
-    String released = "Released " + Words.names(holding.resources()) + ".";
+    String released = "Released " + ToolMessages.names(holding.resources()) + ".";
     try {
       holdings.release(holding.lease()).get();
       return released;
     } catch (ExecutionException e) {
       if (e.getCause() instanceof LeaseLostException loss) {
-        throw new ToolError(Words.lost(Map.entry(holding, loss)));
+        throw new ToolError(ToolMessages.lost(Map.entry(holding, loss)));
       }
       return released + " Fencelog did not confirm it, so others may wait until it runs out.";
     }
@@ -67,9 +67,9 @@ final class Tools {
         + holding.resources().stream().map(Refusals::quote).collect(joining(", "))
         + (holding.resources().size() > 1 ? " as one set" : "")
         + ", for at most another "
-        + Words.time(holding.left())
+        + ToolMessages.time(holding.left())
         + (holding.lease().state() == LeaseState.AT_RISK
-            ? " (AT RISK: it may end in " + Words.time(holding.lease().remaining()) + ")"
+            ? " (AT RISK: it may end in " + ToolMessages.time(holding.lease().remaining()) + ")"
             : "");
   }
 
@@ -83,7 +83,7 @@ final class Tools {
     }
     Holding own = holdings.of(name);
     boolean yours = own != null && own.loss() == null && own.token() == status.getToken();
-    return quote(name) + " is held" + (yours ? " by you" : Words.holder(status)) + "." + queue;
+    return quote(name) + " is held" + (yours ? " by you" : ToolMessages.holder(status)) + "." + queue;
   }
 
   /** The value has a block of its own, so that it cannot pass for this server's words. */
@@ -92,10 +92,10 @@ final class Tools {
     read.setKey(arguments.key());
     Answer answer = ask(read, "Try again.");
     if (answer.refused(Code.NOT_FOUND)) {
-      return List.of("There is no " + Words.entry(arguments) + ".");
+      return List.of("There is no " + ToolMessages.entry(arguments) + ".");
     }
     Outcome found = accepted(read, answer, "Nothing was read");
-    String about = "The " + Words.entry(arguments) + " is at version " + found.getVersion() + ". ";
+    String about = "The " + ToolMessages.entry(arguments) + " is at version " + found.getVersion() + ". ";
     ByteBuffer value = found.getValue();
     if (!value.hasRemaining()) {
       return List.of(about + "Its value is empty.");
@@ -130,7 +130,7 @@ final class Tools {
       throw notHeld;
     }
     long stored = accepted(write, answer, "Nothing was written").getVersion();
-    return "Wrote the " + Words.entry(arguments) + ", which is now at version " + stored + ".";
+    return "Wrote the " + ToolMessages.entry(arguments) + ", which is now at version " + stored + ".";
   }
 
   private static ByteBuffer encode(String value) {

@@ -5,7 +5,7 @@ import static java.util.EnumSet.complementOf;
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
-import io.fencelog.coordinator.rules.Census;
+import io.fencelog.coordinator.rules.LeaseCounts;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -106,13 +106,13 @@ final class LeaseMeters {
     }
   }
 
-  void show(Census census) {
+  void show(LeaseCounts leaseCounts) {
     Counts shown = counts;
-    if (census.leases() != shown.live()
-        || census.atRisk() != shown.atRisk()
-        || census.inGrace() != shown.inGrace()
-        || census.waiters() != shown.waiters()) {
-      counts = new Counts(census.leases(), census.atRisk(), census.inGrace(), census.waiters());
+    if (leaseCounts.leases() != shown.live()
+        || leaseCounts.atRisk() != shown.atRisk()
+        || leaseCounts.inGrace() != shown.inGrace()
+        || leaseCounts.waiters() != shown.waiters()) {
+      counts = new Counts(leaseCounts.leases(), leaseCounts.atRisk(), leaseCounts.inGrace(), leaseCounts.waiters());
     }
   }
 

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
-import io.fencelog.coordinator.rules.Census;
+import io.fencelog.coordinator.rules.LeaseCounts;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.Observer;
 import io.micrometer.core.instrument.Timer;
@@ -67,8 +67,8 @@ public final class StepMeters implements Observer {
    *
    * @param waitedMs since the record's append; negative if the broker's clock is ahead of this one
    */
-  public void end(Decision decision, Census census, long waitedMs) {
-    leases.show(census);
+  public void end(Decision decision, LeaseCounts leaseCounts, long waitedMs) {
+    leases.show(leaseCounts);
     if (someoneAsked) {
       latency.record(Math.max(0, waitedMs), MILLISECONDS);
     }

@@ -23,7 +23,7 @@ final class EntryCommands {
 
   /** A write or a delete. The check of the token and the change are one step. */
   Outcome change(Command command, Resource resource, Step step) {
-    Outcome refusal = resource.refuse(command.getToken(), command.getHolder());
+    Outcome refusal = resource.checkToken(command.getToken(), command.getHolder());
     if (refusal != null) {
       return refusal;
     }

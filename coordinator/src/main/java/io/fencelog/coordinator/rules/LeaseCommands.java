@@ -60,7 +60,7 @@ final class LeaseCommands {
       Outcome outcome = renewTicket(command, resource, step, OutcomeKind.RENEWED);
       return outcome != null ? outcome : Outcomes.refused(Code.UNKNOWN_TICKET);
     }
-    Outcome refusal = resource.refuse(command.getToken(), command.getHolder());
+    Outcome refusal = resource.checkToken(command.getToken(), command.getHolder());
     if (refusal != null) {
       return refusal;
     }
@@ -74,7 +74,7 @@ final class LeaseCommands {
       Command command, Resource resource, Step step, OutcomeKind kind) {
     Lease lease = leaseOfTicket(command, resource, step);
     if (lease != null) {
-      Outcome refusal = resource.refuse(lease.getToken(), command.getHolder());
+      Outcome refusal = resource.checkToken(lease.getToken(), command.getHolder());
       if (refusal != null) {
         return refusal;
       }
@@ -98,7 +98,7 @@ final class LeaseCommands {
       }
       token = lease.getToken();
     }
-    Outcome refusal = resource.refuse(token, command.getHolder());
+    Outcome refusal = resource.checkToken(token, command.getHolder());
     if (refusal != null) {
       return refusal;
     }
@@ -122,7 +122,7 @@ final class LeaseCommands {
     Outcome refusal =
         command.getToken() == null
             ? null
-            : resource.refuse(command.getToken(), command.getHolder());
+            : resource.checkToken(command.getToken(), command.getHolder());
     if (refusal != null) {
       return refusal;
     }
@@ -145,7 +145,7 @@ final class LeaseCommands {
   }
 
   Outcome revoke(Command command, Resource resource) {
-    Outcome refusal = command.getIfToken() == null ? null : resource.refuse(command.getIfToken());
+    Outcome refusal = command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
     Lease lease = resource.lease();
     if (refusal != null || lease == null) {
       return refusal != null ? refusal : Outcomes.refused(Code.NOT_FOUND);
@@ -156,7 +156,7 @@ final class LeaseCommands {
   }
 
   Outcome transfer(Command command, Resource resource, Step step, Limits limits) {
-    Outcome refusal = command.getIfToken() == null ? null : resource.refuse(command.getIfToken());
+    Outcome refusal = command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
     if (refusal != null) {
       return refusal;
     }

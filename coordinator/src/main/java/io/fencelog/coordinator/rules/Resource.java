@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Three promises are kept here. <b>Tokens rise</b>, because {@link #grant} uses the step's
  * position, and at most once in a step. There is <b>one holder</b>, because there is one lease row
- * and a grant needs it empty. There is <b>no stale write</b>, because {@link #refuse} lets only
+ * and a grant needs it empty. There is <b>no stale write</b>, because {@link #checkToken} lets only
  * that row's token through.
  */
 final class Resource {
@@ -191,8 +191,8 @@ final class Resource {
     }
   }
 
-  /** The fence: the refusal for any token but the live lease's. */
-  @Nullable Outcome refuse(long token) {
+  /** The fence. It returns null for the live lease's token, and a refusal for any other. */
+  @Nullable Outcome checkToken(long token) {
     if (lease != null && lease.getToken() == token) {
       return null;
     }
@@ -204,9 +204,9 @@ final class Resource {
     return Outcomes.refused(token < highest ? Code.STALE_TOKEN : Code.UNKNOWN_TOKEN);
   }
 
-  /** As {@link #refuse(long)}, and the asker must also be who the lease was granted to. */
-  @Nullable Outcome refuse(long token, @Nullable String holder) {
-    Outcome refusal = refuse(token);
+  /** As {@link #checkToken(long)}, and the asker must also be who the lease was granted to. */
+  @Nullable Outcome checkToken(long token, @Nullable String holder) {
+    Outcome refusal = checkToken(token);
     if (refusal != null || lease == null) {
       return refusal;
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Resources {
   private record Due(long at, String resource) {}
 
-  final Census census = new Census();
+  final LeaseCounts leaseCounts = new LeaseCounts();
 
   private final State state;
   private final Restoring restoring;
@@ -38,10 +38,10 @@ final class Resources {
         .load(
             (name, lease) -> {
               schedule.add(new Due(due(lease, queues.get(name)), name));
-              census.count(name, lease, 0, 1);
+              leaseCounts.count(name, lease, 0, 1);
               replace(null, HandOver.of(name, lease));
             });
-    queues.forEach((name, queue) -> census.count(name, null, queue.size(), 1));
+    queues.forEach((name, queue) -> leaseCounts.count(name, null, queue.size(), 1));
     queues.forEach(
         (name, queue) -> schedule.add(new Due(due(state.leases().get(name), queue), name)));
   }
@@ -64,13 +64,13 @@ final class Resources {
 
   private Resource open(String name, Step step) {
     var resource = new Resource(name, state, queues.get(name), restoring.quarantinedUntil(), step);
-    census.count(name, resource.lease(), resource.waiters(), -1);
+    leaseCounts.count(name, resource.lease(), resource.waiters(), -1);
     resource.settle();
     return resource;
   }
 
   private void close(Resource resource) {
-    census.count(resource.name, resource.lease(), resource.waiters(), 1);
+    leaseCounts.count(resource.name, resource.lease(), resource.waiters(), 1);
     replace(resource.handOverWhenOpened, HandOver.of(resource.name, resource.lease()));
     Queue queue = resource.queue();
     if (queue == null) {
@@ -98,7 +98,7 @@ final class Resources {
 
   /** Settles a bounded number, so that many leases expiring together hold up no renewal. */
   void sweep(Step step, int most) {
-    census.advance(step.now);
+    leaseCounts.advance(step.now);
     if (nextDue() <= step.now) {
       List<Due> due = schedule.stream().takeWhile(d -> d.at() <= step.now).limit(most).toList();
       due.forEach(each -> close(open(each.resource(), step)));

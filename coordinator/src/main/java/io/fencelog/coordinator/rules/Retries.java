@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 final class Retries {
   private static final int DIGEST_BYTES = 16;
 
-  private final Memories requests;
-  private final Memories tickets;
+  private final ExpiringTable requests;
+  private final ExpiringTable tickets;
   private final MessageDigest sha256;
 
   Retries(State state, long now) {
-    requests = new Memories(state.requests(), now);
-    tickets = new Memories(state.tickets(), now);
+    requests = new ExpiringTable(state.requests(), now);
+    tickets = new ExpiringTable(state.tickets(), now);
     try {
       sha256 = MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {

@@ -93,8 +93,8 @@ public final class Rules {
   }
 
   /** As of the last record that this instance applied. It changes with each. */
-  public Census census() {
-    return resources.census;
+  public LeaseCounts leaseCounts() {
+    return resources.leaseCounts;
   }
 
   /** The log time until something falls due, or nothing if time can change nothing. */

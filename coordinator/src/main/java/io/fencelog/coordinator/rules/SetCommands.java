@@ -62,7 +62,7 @@ final class SetCommands {
   /** Renews all, or none if one is lost: the rest of a broken set should not be kept alive. */
   Outcome renew(Command command, long token, Step step, OutcomeKind kind) {
     Outcome refusal =
-        firstRefusal(command, step, member -> member.refuse(token, command.getHolder()));
+        firstRefusal(command, step, member -> member.checkToken(token, command.getHolder()));
     if (refusal != null) {
       return refusal;
     }

@@ -3,7 +3,7 @@ package io.fencelog.coordinator.service;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.client.internal.Threads;
-import io.fencelog.coordinator.http.Gate;
+import io.fencelog.coordinator.http.Authenticator;
 import io.fencelog.coordinator.http.HttpServer;
 import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.http.Problem;
@@ -61,19 +61,19 @@ public final class Startup {
 
   private static void notReady(RoutesConfig routes) {
     for (HandlerType method : List.of(HandlerType.GET, HandlerType.HEAD)) {
-      routes.addHttpHandler(method, "/healthz", call -> call.result("ok\n"), Gate.OPEN);
+      routes.addHttpHandler(method, "/healthz", call -> call.result("ok\n"), Authenticator.OPEN);
       routes.addHttpHandler(
           method,
           "/readyz",
           call -> call.status(503).result("commands are not being decided: " + WHY + "\n"),
-          Gate.OPEN);
+          Authenticator.OPEN);
     }
     Handler refuse =
         call -> {
           throw Problem.unavailable("this instance has not started: " + WHY);
         };
-    routes.get("*", refuse, Gate.OPEN);
-    routes.post("*", refuse, Gate.OPEN);
+    routes.get("*", refuse, Authenticator.OPEN);
+    routes.post("*", refuse, Authenticator.OPEN);
   }
 
   private static boolean awaitKafka(Cluster cluster, Predicate<CompletableFuture<?>> await) {

@@ -14,7 +14,7 @@ public final class ReservedKeys {
   public static final byte[] PUBLISHED = key("!published");
 
   /** Why no coordinator may go on with this log. It is written outside any transaction. */
-  public static final byte[] CONDEMNED = key("!condemned");
+  public static final byte[] LOG_UNUSABLE = key("!condemned");
 
   /** The {@link Digest} of the other rows. It is the last record of each transaction. */
   static final byte[] DIGEST = key("!digest");
@@ -27,7 +27,7 @@ public final class ReservedKeys {
   static boolean isDigested(byte[] key) {
     return !Arrays.equals(key, DIGEST)
         && !Arrays.equals(key, CHECKPOINT)
-        && !Arrays.equals(key, CONDEMNED);
+        && !Arrays.equals(key, LOG_UNUSABLE);
   }
 
   private static byte[] key(String name) {

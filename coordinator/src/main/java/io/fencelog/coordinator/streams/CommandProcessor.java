@@ -46,7 +46,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   /**
    * What a processor works with. These outlive it: a new one starts at each takeover.
    *
-   * @param listener gets each event that is news
+   * @param listener gets each event the first time that this instance decides it
    * @param reported the last offset that was counted and announced, here or by a predecessor
    * @param stepLock held while the state changes
    */
@@ -121,7 +121,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     long offset = unverified == null ? 0 : unverified.getOffset();
     parts.gate().resumeAfter(unverified == null ? -1 : offset);
     clients.readLogFrom(offset);
-    parts.role().activate(offset, rules.census());
+    parts.role().activate(offset, rules.leaseCounts());
   }
 
   @Override
@@ -134,7 +134,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       if (offset != unverified.getOffset() || record.checksum() != unverified.getChecksum()) {
         throw parts
             .guard()
-            .condemn(
+            .markUnusable(
                 "no longer has the record that was decided at offset " + unverified.getOffset());
       }
       unverified = null;
@@ -168,20 +168,20 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
         .schedule(rules.nextDueInMs(), record.key() == null, settings.getRequestSchemaId());
   }
 
-  /** After a lost transaction or a lost state, records come again that are no longer news. */
+  /** After an aborted transaction or a rebuild, a record is applied again but reported only once. */
   private Decision apply(LogRecord record) {
     long offset = record.offset();
-    boolean news =
+    boolean firstTime =
         offset > parts.reported().get()
             && rules.genesis().map(Genesis::getBase).orElse(0L) + offset > publishedThrough;
     Decision decision;
-    parts.meters().begin(news);
+    parts.meters().begin(firstTime);
     synchronized (parts.stepLock()) {
       decision = rules.apply(record);
     }
-    parts.meters().end(decision, rules.census(), System.currentTimeMillis() - record.appendTime());
+    parts.meters().end(decision, rules.leaseCounts(), System.currentTimeMillis() - record.appendTime());
     parts.role().applied(offset);
-    if (news) {
+    if (firstTime) {
       parts.reported().set(offset);
       decision.events().forEach(parts.listener());
     }

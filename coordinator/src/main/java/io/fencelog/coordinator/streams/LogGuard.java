@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.streams;
 
 import static io.fencelog.coordinator.state.ReservedKeys.CHANGELOG_ID;
-import static io.fencelog.coordinator.state.ReservedKeys.CONDEMNED;
+import static io.fencelog.coordinator.state.ReservedKeys.LOG_UNUSABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Genesis;
@@ -124,9 +124,9 @@ final class LogGuard {
 
   /** Called before a task applies anything to the state that it has restored. */
   void checkState(Store store, boolean empty) {
-    byte[] condemned = store.get(CONDEMNED);
-    if (condemned != null) {
-      throw untrusted(new String(condemned, UTF_8));
+    byte[] reason = store.get(LOG_UNUSABLE);
+    if (reason != null) {
+      throw untrusted(new String(reason, UTF_8));
     }
     if (!empty) {
       byte[] source = store.get(CHANGELOG_ID);
@@ -163,10 +163,10 @@ final class LogGuard {
    * Stops this coordinator and every later one. A log that was cut short can grow until it looks
    * whole again, so the finding goes into the changelog, outside the transaction that is now lost.
    */
-  OperatorException condemn(String finding) {
+  OperatorException markUnusable(String finding) {
     try (var producer = cluster.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 10_000))) {
       producer
-          .send(new ProducerRecord<>(cluster.changelog(), 0, CONDEMNED, finding.getBytes(UTF_8)))
+          .send(new ProducerRecord<>(cluster.changelog(), 0, LOG_UNUSABLE, finding.getBytes(UTF_8)))
           .get();
     } catch (InterruptedException e) {
       throw new InterruptException(e);

@@ -1,6 +1,6 @@
 package io.fencelog.coordinator.streams;
 
-import io.fencelog.coordinator.rules.Census;
+import io.fencelog.coordinator.rules.LeaseCounts;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.StandbyUpdateListener;
 import org.apache.kafka.streams.processor.StateRestoreListener;
@@ -24,7 +24,7 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   private volatile long restoreUntil;
   private volatile long remaining;
   private volatile long nextOffset;
-  private volatile @Nullable Census census;
+  private volatile @Nullable LeaseCounts leaseCounts;
 
   /**
    * Both callbacks run on the restoring thread.
@@ -37,8 +37,8 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
     this.onCaughtUp = onCaughtUp;
   }
 
-  void activate(long offset, Census counts) {
-    census = counts;
+  void activate(long offset, LeaseCounts counts) {
+    leaseCounts = counts;
     nextOffset = offset;
     standby = false;
     restored();
@@ -47,7 +47,7 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   }
 
   void deactivate() {
-    census = null;
+    leaseCounts = null;
     if (active) {
       active = false;
       LOG.info("No longer active, at offset {}", nextOffset);
@@ -70,8 +70,8 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
   }
 
   /** The rules' own counts, while active. They change during each step. */
-  @Nullable Census census() {
-    return census;
+  @Nullable LeaseCounts leaseCounts() {
+    return leaseCounts;
   }
 
   boolean standby() {

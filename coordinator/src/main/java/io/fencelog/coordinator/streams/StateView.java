@@ -2,7 +2,7 @@ package io.fencelog.coordinator.streams;
 
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Settings;
-import io.fencelog.coordinator.rules.Census;
+import io.fencelog.coordinator.rules.LeaseCounts;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.state.BadStateException;
 import io.fencelog.coordinator.state.Replica;
@@ -42,9 +42,9 @@ public final class StateView {
   }
 
   /** A query of the rules' counts, or nothing on a standby. Decisions wait, so keep it short. */
-  public <T> Optional<T> readCensus(Function<Census, T> query) {
+  public <T> Optional<T> readLeaseCounts(Function<LeaseCounts, T> query) {
     synchronized (stepLock) {
-      return Optional.ofNullable(role.census()).map(query);
+      return Optional.ofNullable(role.leaseCounts()).map(query);
     }
   }
 

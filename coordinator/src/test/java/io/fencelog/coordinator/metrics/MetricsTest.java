@@ -31,7 +31,7 @@ class MetricsTest {
   private Scrape measure(boolean counting) {
     for (LogRecord record : log.records.subList(measured, log.records.size())) {
       metrics.steps().begin(counting);
-      metrics.steps().end(rules.apply(record), rules.census(), 4);
+      metrics.steps().end(rules.apply(record), rules.leaseCounts(), 4);
     }
     measured = log.records.size();
     return new Scrape(metrics.scrape());

@@ -269,7 +269,7 @@ class CoordinatorIT {
     var end = new HashMap<TopicPartition, OffsetAndMetadata>();
     try (Admin admin = cluster.admin()) {
       cluster.await(admin.deleteConsumerGroups(List.of(cluster.applicationId())).all());
-      LyingLogIT.assertStaysStopped(cluster, stateDir, "--reset-offsets");
+      LostLogIT.assertStaysStopped(cluster, stateDir, "--reset-offsets");
 
       String log = cluster.namespace().commands();
       end.put(new TopicPartition(log, 0), new OffsetAndMetadata(cluster.endOffset(admin, log)));

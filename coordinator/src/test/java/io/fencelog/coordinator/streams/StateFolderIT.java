@@ -180,7 +180,7 @@ class StateFolderIT {
     holdAllAndStop();
     client.produce(cluster.changelog(), "Lr7".getBytes(UTF_8), null);
 
-    LyingLogIT.assertStaysStopped(cluster, folder, "has lost or gained records");
+    LostLogIT.assertStaysStopped(cluster, folder, "has lost or gained records");
 
     new TopicAdmin(cluster).delete(cluster.changelog());
     try (var unused = start(folder)) {

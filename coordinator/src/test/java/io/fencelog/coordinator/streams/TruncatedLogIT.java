@@ -44,7 +44,7 @@ class TruncatedLogIT {
         truncate(segment(logs, resting), restingSize);
         broker = EmbeddedBroker.start(logs, broker.port(), PATIENT);
 
-        LyingLogIT.assertStops(coordinator, "has lost records that were already decided");
+        LostLogIT.assertStops(coordinator, "has lost records that were already decided");
       }
 
       for (Cluster cluster : new Cluster[] {running, resting}) {
@@ -53,7 +53,7 @@ class TruncatedLogIT {
             client.send(WireClient.framed("acquire job holder=B"));
           }
         }
-        LyingLogIT.assertStaysStopped(cluster, folder.resolve("fresh"), "fencelog restore");
+        LostLogIT.assertStaysStopped(cluster, folder.resolve("fresh"), "fencelog restore");
       }
     } finally {
       broker.close();

@@ -48,10 +48,10 @@ final class AcquireCommand extends ClientCommand {
   int run(Api api) {
     LeaseFile saved = file == null ? null : LeaseFile.read(file).orElse(null);
     if (saved == null) {
-      Wanted wanted = options.wanted(resources);
+      AcquireTarget wanted = options.wanted(resources);
       return show(wanted, acquire(api, wanted, null));
     }
-    Wanted asked = options.asksNothing(resources) ? saved.wanted() : options.wanted(resources);
+    AcquireTarget asked = options.asksNothing(resources) ? saved.wanted() : options.wanted(resources);
     saved.check(asked);
     return show(
         asked,
@@ -60,7 +60,7 @@ final class AcquireCommand extends ClientCommand {
             : acquire(api, saved.wanted(), saved.ticket()));
   }
 
-  private int show(Wanted wanted, Json grant) {
+  private int show(AcquireTarget wanted, Json grant) {
     if (json || !wanted.isPicked()) {
       return print(grant, "token");
     }
@@ -83,7 +83,7 @@ final class AcquireCommand extends ClientCommand {
     }
   }
 
-  private Json acquire(Api api, Wanted wanted, @Nullable String earlierTicket) {
+  private Json acquire(Api api, AcquireTarget wanted, @Nullable String earlierTicket) {
     var wholeWait = new WholeWait(options.wait);
     String id = requestId == null ? Api.newId() : requestId;
     String ticket = requireNonNullElse(earlierTicket, id);
@@ -111,7 +111,7 @@ final class AcquireCommand extends ClientCommand {
         }
         return response.orThrow();
       }
-      if (wanted.kind() == Wanted.Kind.ALL) {
+      if (wanted.kind() == AcquireTarget.Kind.ALL) {
         // What is left of a set that lost a member would stand in the way.
         withdraw(api, wanted, ticket);
       }
@@ -122,9 +122,9 @@ final class AcquireCommand extends ClientCommand {
     }
   }
 
-  private Api.Response send(Api api, Wanted wanted, String ticket, String id, Duration wait) {
+  private Api.Response send(Api api, AcquireTarget wanted, String ticket, String id, Duration wait) {
     Json body = wanted.toJson().with("ticket", ticket).with("waitMs", wait);
-    if (wanted.kind() != Wanted.Kind.HANDED) {
+    if (wanted.kind() != AcquireTarget.Kind.HANDED) {
       options.terms.addTo(body).with("holder", options.holder());
     }
     try {
@@ -141,7 +141,7 @@ final class AcquireCommand extends ClientCommand {
     }
   }
 
-  private static void withdraw(Api api, Wanted wanted, String ticket) {
+  private static void withdraw(Api api, AcquireTarget wanted, String ticket) {
     Json body = wanted.withdrawal(ticket);
     try {
       if (body != null) {

@@ -51,13 +51,13 @@ final class AcquireOptions {
   }
 
   /** What these options ask for, with the resources that were named beside them. */
-  Wanted wanted(List<String> names) {
+  AcquireTarget wanted(List<String> names) {
     if (handedTo != null) {
       if (!names.isEmpty() || any || all || unlessKey != null || holder != null || terms.given()) {
         throw Failure.usage(
             "--handed-to takes no RESOURCE, holder or terms, since the transfer has set them");
       }
-      return new Wanted(Wanted.Kind.HANDED, List.of(handedTo), null);
+      return new AcquireTarget(AcquireTarget.Kind.HANDED, List.of(handedTo), null);
     }
     if (all && (any || unlessKey != null)) {
       throw Failure.usage("--all-of goes with neither --any-of nor --unless-key");
@@ -68,14 +68,14 @@ final class AcquireOptions {
     }
     if (names.size() > 1 && !any && !all) {
       throw Failure.usage(
-          "for several resources (" + Wanted.quote(names) + "), give --any-of or --all-of");
+          "for several resources (" + AcquireTarget.quote(names) + "), give --any-of or --all-of");
     }
     if (all) {
-      return new Wanted(Wanted.Kind.ALL, names, null);
+      return new AcquireTarget(AcquireTarget.Kind.ALL, names, null);
     }
     return any || unlessKey != null
-        ? new Wanted(Wanted.Kind.ANY, names, unlessKey)
-        : Wanted.one(names.get(0));
+        ? new AcquireTarget(AcquireTarget.Kind.ANY, names, unlessKey)
+        : AcquireTarget.one(names.get(0));
   }
 
   /** The default has no process id, so that a repeat under --request-id is the same request. */

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 record Grant(KeptLease lease, List<String> resources, long token, Duration grace) {
   /** Returns null if the job was cancelled first. */
   static @Nullable Grant acquire(
-      Keepers keepers, Call call, Wanted wanted, AcquireOptions options, Job job)
+      Keepers keepers, Call call, AcquireTarget wanted, AcquireOptions options, Job job)
       throws InterruptedException {
     var wholeWait = new WholeWait(options.wait);
     for (Duration wait = options.wait; ; wait = wholeWait.left()) {

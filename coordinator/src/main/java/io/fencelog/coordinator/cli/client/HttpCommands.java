@@ -30,7 +30,7 @@ final class HttpCommands {
     return command;
   }
 
-  static Command acquire(Wanted wanted, Terms terms, String holder) {
+  static Command acquire(AcquireTarget wanted, Terms terms, String holder) {
     Command command = terms(terms, holder);
     command.setKind(
         switch (wanted.kind()) {
@@ -39,9 +39,9 @@ final class HttpCommands {
           case ALL -> CommandKind.ACQUIRE_ALL;
           case HANDED -> CommandKind.ACQUIRE_HANDED;
         });
-    if (wanted.kind() == Wanted.Kind.ONE) {
+    if (wanted.kind() == AcquireTarget.Kind.ONE) {
       command.setResource(wanted.names().get(0));
-    } else if (wanted.kind() != Wanted.Kind.HANDED) {
+    } else if (wanted.kind() != AcquireTarget.Kind.HANDED) {
       command.setResources(wanted.names());
     }
     command.setUnlessKey(wanted.unlessKey());

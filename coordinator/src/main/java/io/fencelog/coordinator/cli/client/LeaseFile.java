@@ -20,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  * @param picked the resource that the grant named, where the request left it open
  */
 record LeaseFile(
-    Path path, Wanted wanted, String ticket, @Nullable Long token, @Nullable String picked) {
+    Path path, AcquireTarget wanted, String ticket, @Nullable Long token, @Nullable String picked) {
   /** Room for the longest list of the longest names. */
   private static final int MAX_BYTES = 2 << 20;
 
-  LeaseFile(Path path, Wanted wanted, String ticket) {
+  LeaseFile(Path path, AcquireTarget wanted, String ticket) {
     this(path, wanted, ticket, null, null);
   }
 
@@ -55,7 +55,7 @@ record LeaseFile(
   private static LeaseFile parse(Path path, byte[] bytes) {
     try {
       Json json = Json.parse(bytes);
-      Wanted wanted = Wanted.from(json);
+      AcquireTarget wanted = AcquireTarget.from(json);
       String ticket = json.text("ticket");
       Long token = json.number("token");
       // A spoilt token must not pass for none, with which acquire could take a new lease.
@@ -89,25 +89,25 @@ record LeaseFile(
       throw Failure.usage(path + " is for " + wanted + ": name the RESOURCE that you mean");
     }
     if (named != null && !resources.contains(named)) {
-      throw isNotFor(Wanted.one(named));
+      throw isNotFor(AcquireTarget.one(named));
     }
     return named == null ? resources.get(0) : named;
   }
 
   /** Refuses to go on with a lease that the user's request could not have led to. */
-  void check(Wanted asked) {
+  void check(AcquireTarget asked) {
     // A list of tasks may have changed since one of them was picked.
     boolean offered =
         picked != null
-            && (asked.kind() == Wanted.Kind.ONE || asked.kind() == Wanted.Kind.ANY)
+            && (asked.kind() == AcquireTarget.Kind.ONE || asked.kind() == AcquireTarget.Kind.ANY)
             && asked.names().contains(picked);
     if (!offered && !wanted.isLike(asked)) {
       throw isNotFor(asked);
     }
   }
 
-  Failure isNotFor(Wanted asked) {
-    Wanted own = picked == null ? wanted : Wanted.one(picked);
+  Failure isNotFor(AcquireTarget asked) {
+    AcquireTarget own = picked == null ? wanted : AcquireTarget.one(picked);
     return Failure.usage(
         path + " is for " + own + ", not " + asked + "; use one file for each lease");
   }

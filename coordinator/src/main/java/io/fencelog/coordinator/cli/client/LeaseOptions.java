@@ -60,7 +60,7 @@ final class LeaseOptions {
   static void requireWhole(LeaseFile saved, List<String> named) {
     if (!named.isEmpty() && !Set.copyOf(named).equals(Set.copyOf(saved.resources()))) {
       throw saved.isNotFor(
-          named.size() == 1 ? Wanted.one(named.get(0)) : new Wanted(Wanted.Kind.ALL, named, null));
+          named.size() == 1 ? AcquireTarget.one(named.get(0)) : new AcquireTarget(AcquireTarget.Kind.ALL, named, null));
     }
   }
 
@@ -84,7 +84,7 @@ final class LeaseOptions {
       return saved.token();
     }
     // The other kinds are found only by asking again, which could make a new grant.
-    if (saved.wanted().kind() != Wanted.Kind.ONE) {
+    if (saved.wanted().kind() != AcquireTarget.Kind.ONE) {
       throw saved.unfinished();
     }
     Json byTicket = saved.wanted().toJson().with("ticket", saved.ticket());

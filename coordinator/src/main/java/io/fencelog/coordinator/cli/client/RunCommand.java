@@ -86,7 +86,7 @@ final class RunCommand extends ClientCommand {
 
   @Override
   int run(Api api) throws InterruptedException {
-    Wanted wanted = readArguments();
+    AcquireTarget wanted = readArguments();
     // Better known before a long wait.
     if (ProcessFamily.find(command.get(0)).isEmpty()) {
       Output.note("cannot run '" + command.get(0) + "': no such executable file");
@@ -133,7 +133,7 @@ final class RunCommand extends ClientCommand {
     ended.join().ifPresent(Runtime.getRuntime()::halt);
   }
 
-  private Wanted readArguments() {
+  private AcquireTarget readArguments() {
     ParseResult parsed = requireNonNull(spec).commandLine().getParseResult();
     List<String> typed = parsed.originalArgs();
     // Without the dashes, the command's options could be taken for ours.
@@ -148,11 +148,11 @@ final class RunCommand extends ClientCommand {
           "put -- before the command: fencelog run RESOURCE [OPTIONS] -- COMMAND...");
     }
     command = words.subList(names, words.size());
-    Wanted wanted = options.wanted(words.subList(0, names));
+    AcquireTarget wanted = options.wanted(words.subList(0, names));
     if (options.terms.grace != null) {
       requireGrace(options.terms.grace);
     }
-    if (once != null && wanted.kind() != Wanted.Kind.ONE) {
+    if (once != null && wanted.kind() != AcquireTarget.Kind.ONE) {
       throw Failure.usage("--once needs one plain RESOURCE, under which to record the success");
     }
     if (lead) {
@@ -172,7 +172,7 @@ final class RunCommand extends ClientCommand {
   }
 
   /** Returns the exit code, or nothing if a signal came while there was no lease. */
-  private Optional<Integer> serve(Api api, Wanted wanted, Job job) throws InterruptedException {
+  private Optional<Integer> serve(Api api, AcquireTarget wanted, Job job) throws InterruptedException {
     var transport = new HttpTransport(api);
     var call = new Call("", false, requestId, api.timeout());
     try (var keepers = new Keepers(transport)) {

@@ -8,7 +8,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import picocli.CommandLine;
 
 class AcquireOptionsTest {
-  private static Wanted wanted(String line) {
+  private static AcquireTarget wanted(String line) {
     var acquire = CommandLine.populateCommand(new AcquireCommand(), line.split(" "));
     return acquire.options.wanted(acquire.resources);
   }

@@ -2,7 +2,7 @@ package io.fencelog.coordinator.cli.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fencelog.coordinator.cli.client.Wanted.Kind;
+import io.fencelog.coordinator.cli.client.AcquireTarget.Kind;
 import io.fencelog.coordinator.compatibility.Released;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,11 +19,11 @@ class LeaseFileCompatibilityTest {
     List<String> names = List.of("a", "é");
     List<LeaseFile> meant =
         List.of(
-            new LeaseFile(path, Wanted.one("a"), "t"),
-            new LeaseFile(path, Wanted.one("a"), "t", 7L, null),
-            new LeaseFile(path, new Wanted(Kind.ANY, names, "result"), "t", 7L, "é"),
-            new LeaseFile(path, new Wanted(Kind.ALL, names, null), "t", 7L, null),
-            new LeaseFile(path, new Wanted(Kind.HANDED, List.of("heir"), null), "t", 7L, "a"));
+            new LeaseFile(path, AcquireTarget.one("a"), "t"),
+            new LeaseFile(path, AcquireTarget.one("a"), "t", 7L, null),
+            new LeaseFile(path, new AcquireTarget(Kind.ANY, names, "result"), "t", 7L, "é"),
+            new LeaseFile(path, new AcquireTarget(Kind.ALL, names, null), "t", 7L, null),
+            new LeaseFile(path, new AcquireTarget(Kind.HANDED, List.of("heir"), null), "t", 7L, "a"));
     List<String> files = Files.readAllLines(Released.path("lease-files.jsonl"));
 
     assertThat(files).hasSameSizeAs(meant);

@@ -19,7 +19,7 @@ class LeaseFileTest {
   void keepsItsLeaseAcrossAnEditor(@TempDir Path folder) throws IOException {
     Path path = folder.resolve("lease");
     LeaseFile saved =
-        new LeaseFile(path, Wanted.one("tâches/\"42\""), "t", Protocol.MAX_TOKEN, null).save();
+        new LeaseFile(path, AcquireTarget.one("tâches/\"42\""), "t", Protocol.MAX_TOKEN, null).save();
 
     Files.writeString(path, "\uFEFF" + Files.readString(path).replace("\n", "\r\n"));
 
@@ -46,7 +46,7 @@ class LeaseFileTest {
   void keepsTheLongestSetAndMakesTheUserNameAMember(@TempDir Path folder) {
     List<String> names = IntStream.range(1_000, 2_000).mapToObj(n -> "\"".repeat(508) + n).toList();
     Path path = folder.resolve("lease");
-    new LeaseFile(path, new Wanted(Wanted.Kind.ALL, names, null), "t", 7L, null).save();
+    new LeaseFile(path, new AcquireTarget(AcquireTarget.Kind.ALL, names, null), "t", 7L, null).save();
 
     LeaseFile saved = LeaseFile.require(path);
 
@@ -56,8 +56,8 @@ class LeaseFileTest {
         .hasMessageContaining("is for all of");
   }
 
-  private static Wanted any(String... names) {
-    return new Wanted(Wanted.Kind.ANY, List.of(names), "result");
+  private static AcquireTarget any(String... names) {
+    return new AcquireTarget(AcquireTarget.Kind.ANY, List.of(names), "result");
   }
 
   @Test

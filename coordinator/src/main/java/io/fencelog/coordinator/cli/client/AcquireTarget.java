@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param names the resources, or for {@code HANDED} the holder
  */
-record Wanted(Kind kind, List<String> names, @Nullable String unlessKey) {
+record AcquireTarget(Kind kind, List<String> names, @Nullable String unlessKey) {
   enum Kind {
     ONE,
     ANY,
@@ -18,24 +18,24 @@ record Wanted(Kind kind, List<String> names, @Nullable String unlessKey) {
     HANDED
   }
 
-  static Wanted one(String resource) {
-    return new Wanted(Kind.ONE, List.of(resource), null);
+  static AcquireTarget one(String resource) {
+    return new AcquireTarget(Kind.ONE, List.of(resource), null);
   }
 
   /** Reads what {@link #toJson} wrote. */
-  static @Nullable Wanted from(Json json) {
+  static @Nullable AcquireTarget from(Json json) {
     List<String> any = json.texts("anyOf");
     List<String> all = json.texts("allOf");
     String holder = json.text("handedTo");
     String resource = json.text("resource");
     if (!any.isEmpty()) {
-      return new Wanted(Kind.ANY, any, json.text("unlessKey"));
+      return new AcquireTarget(Kind.ANY, any, json.text("unlessKey"));
     }
     if (!all.isEmpty()) {
-      return new Wanted(Kind.ALL, all, null);
+      return new AcquireTarget(Kind.ALL, all, null);
     }
     if (holder != null) {
-      return new Wanted(Kind.HANDED, List.of(holder), null);
+      return new AcquireTarget(Kind.HANDED, List.of(holder), null);
     }
     return resource == null ? null : one(resource);
   }
@@ -56,7 +56,7 @@ record Wanted(Kind kind, List<String> names, @Nullable String unlessKey) {
   }
 
   /** Whether it asks for the same, in any order. */
-  boolean isLike(Wanted other) {
+  boolean isLike(AcquireTarget other) {
     return kind == other.kind
         && Set.copyOf(names).equals(Set.copyOf(other.names))
         && Objects.equals(unlessKey, other.unlessKey);

@@ -18,24 +18,24 @@ import org.jspecify.annotations.Nullable;
  * was decided up to there, and perhaps more: the progress is the last row that each step writes,
  * and that a standby reads.
  */
-public record Copy(State state, long position, long logTime, long appendTime) {
+public record StateAtPosition(State state, long position, long logTime, long appendTime) {
   /** Longer than a failover takes. */
   static final long PATIENCE = SECONDS.toNanos(10);
 
   private static final long PAUSE_MS = 50;
 
   /** Null if the copy is still empty. */
-  static @Nullable Copy of(State state) {
+  static @Nullable StateAtPosition of(State state) {
     Progress at = state.progress().get(State.ONLY);
     Genesis genesis = state.genesis().get(State.ONLY);
     return at == null || genesis == null
         ? null
-        : new Copy(state, genesis.getBase() + at.getOffset(), at.getLogTime(), at.getAppendTime());
+        : new StateAtPosition(state, genesis.getBase() + at.getOffset(), at.getLogTime(), at.getAppendTime());
   }
 
   /** Runs a query, or refuses with 503 if there is no copy to run it on. */
-  public static <T> T read(StateView view, Function<Copy, T> query) {
-    return attempt(view, query).orElseThrow(Copy::missing);
+  public static <T> T read(StateView view, Function<StateAtPosition, T> query) {
+    return attempt(view, query).orElseThrow(StateAtPosition::missing);
   }
 
   /**
@@ -44,13 +44,13 @@ public record Copy(State state, long position, long logTime, long appendTime) {
    * waits meanwhile.
    */
   static <T> CompletableFuture<T> await(
-      StateView view, Executor executor, Function<Copy, @Nullable T> query) {
+      StateView view, Executor executor, Function<StateAtPosition, @Nullable T> query) {
     Executor later = CompletableFuture.delayedExecutor(PAUSE_MS, MILLISECONDS, executor);
     return await(view, later, query, System.nanoTime());
   }
 
   private static <T> CompletableFuture<T> await(
-      StateView view, Executor later, Function<Copy, @Nullable T> query, long start) {
+      StateView view, Executor later, Function<StateAtPosition, @Nullable T> query, long start) {
     Optional<T> result = attempt(view, query);
     if (result.isPresent()) {
       return CompletableFuture.completedFuture(result.get());
@@ -62,10 +62,10 @@ public record Copy(State state, long position, long logTime, long appendTime) {
         .thenCompose(paused -> await(view, later, query, start));
   }
 
-  private static <T> Optional<T> attempt(StateView view, Function<Copy, @Nullable T> query) {
+  private static <T> Optional<T> attempt(StateView view, Function<StateAtPosition, @Nullable T> query) {
     return view.<T>read(
         state -> {
-          Copy copy = of(state);
+          StateAtPosition copy = of(state);
           return copy == null ? null : query.apply(copy);
         });
   }

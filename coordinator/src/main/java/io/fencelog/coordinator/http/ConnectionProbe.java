@@ -11,20 +11,20 @@ import org.eclipse.jetty.util.BufferUtil;
  * The connection of a request that has been read, and whose answer takes long. Jetty does not look
  * at the socket meanwhile, so it would notice a hang-up only when a write failed. Thread-safe.
  */
-final class Line {
+final class ConnectionProbe {
   private final EndPoint socket;
   private final BooleanSupplier keyIsValid;
   private boolean hungUp;
   private boolean spoiled;
   private boolean returned;
 
-  Line(Context context) {
+  ConnectionProbe(Context context) {
     socket =
         ServletContextRequest.getServletContextRequest(context.req())
             .getConnectionMetaData()
             .getConnection()
             .getEndPoint();
-    keyIsValid = Gate.validity(context);
+    keyIsValid = Authenticator.validity(context);
   }
 
   /** Whether the caller has hung up. It never waits. */

@@ -10,10 +10,10 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How many leases and waiters there are, without a scan. A resource is taken out of the count while
+ * Counts the leases and waiters as they change, so that metrics need no scan. A resource is taken out of the count while
  * a step has it open. No decision depends on this.
  */
-public final class Census {
+public final class LeaseCounts {
   private record Warned(long deadline, String resource) {}
 
   /**
@@ -31,7 +31,7 @@ public final class Census {
   private int inGrace;
   private int waiters;
 
-  Census() {}
+  LeaseCounts() {}
 
   /** The live leases, with those at risk and in grace. */
   public int leases() {

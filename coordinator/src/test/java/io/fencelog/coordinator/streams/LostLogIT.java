@@ -37,7 +37,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way in which a log can stop being the one that issued the tokens. */
-class LyingLogIT {
+class LostLogIT {
   private final Cluster cluster = TestKafka.newNamespace();
   private final String commands = cluster.namespace().commands();
   private final Path stateDir = TestKafka.newFolder();

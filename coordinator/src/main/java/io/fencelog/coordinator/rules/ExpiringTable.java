@@ -12,7 +12,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bytes by key, each remembered for the length of the retry window.
+ * A table whose rows expire once they are older than the retry window.
  *
  * <p>A row is filed under the five-minute period in which it was made. So a look-up tries the last
  * few periods, and older ones can be deleted in key order, without an index. A row's own time says
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Nearly every look-up finds nothing, which is the slowest thing to ask of RocksDB. So each
  * period has a {@link KeyFilter}, unless it had too many rows to read when this instance started.
  */
-final class Memories {
+final class ExpiringTable {
   /** It is part of each stored key, so it cannot change. */
   static final long PERIOD_MS = RETRY_WINDOW_MS / 3;
 
@@ -41,7 +41,7 @@ final class Memories {
   private int forgettingOwed;
 
   /** The time is that of the last record that the table has seen. */
-  Memories(Table<Memory> table, long now) {
+  ExpiringTable(Table<Memory> table, long now) {
     this.table = table;
     periodAtStart = now / PERIOD_MS;
     oldestPeriod = periodAtStart;

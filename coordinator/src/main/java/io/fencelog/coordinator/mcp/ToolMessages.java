@@ -11,10 +11,10 @@ import java.util.List;
 import java.util.Map;
 
 /** Phrases that several tools share. None has a token in it, for a model to copy or reason from. */
-final class Words {
+final class ToolMessages {
   private static final int MAX_NAMES = 10;
 
-  private Words() {}
+  private ToolMessages() {}
 
   static String lost(Map.Entry<Holding, LeaseLostException> lost) {
     String why =

@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * with {@link #OPEN}; the route then says what it needs of the caller, with {@link #require} or
  * {@link #readable}.
  */
-public final class Gate implements Routes {
+public final class Authenticator implements Routes {
   /**
-   * Marks a route that tells nothing of any lease: {@code routes.get(path, handler, Gate.OPEN)}.
+   * Marks a route that tells nothing of any lease: {@code routes.get(path, handler, Authenticator.OPEN)}.
    */
   public static final RouteRole OPEN = new RouteRole() {};
 
@@ -40,7 +40,7 @@ public final class Gate implements Routes {
 
   private final Listener listener;
 
-  Gate(Listener listener) {
+  Authenticator(Listener listener) {
     this.listener = listener;
   }
 

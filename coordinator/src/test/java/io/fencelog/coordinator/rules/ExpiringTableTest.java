@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.rules;
 
-import static io.fencelog.coordinator.rules.Memories.MOST_KEYS_LOADED;
-import static io.fencelog.coordinator.rules.Memories.PERIOD_MS;
+import static io.fencelog.coordinator.rules.ExpiringTable.MOST_KEYS_LOADED;
+import static io.fencelog.coordinator.rules.ExpiringTable.PERIOD_MS;
 import static io.fencelog.schemas.Protocol.RETRY_WINDOW_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MemoriesTest {
+class ExpiringTableTest {
   private final Store rows = new MemoryStore();
   private int lookUps;
   private final State state =
@@ -28,8 +28,8 @@ class MemoriesTest {
             }
           });
 
-  private Memories start(long now) {
-    return new Memories(state.requests(), now);
+  private ExpiringTable start(long now) {
+    return new ExpiringTable(state.requests(), now);
   }
 
   private static ByteBuffer bytes(long number) {
@@ -40,7 +40,7 @@ class MemoriesTest {
   void recallsExactlyWhatIsWithinTheWindowWheneverItRestarts() {
     var random = new Random(1);
     var putAt = new HashMap<String, Long>();
-    Memories memories = start(0);
+    ExpiringTable memories = start(0);
     long now = 0;
     for (int turn = 0; turn < 100_000; turn++) {
       now += random.nextInt(4) * 250L;
@@ -62,10 +62,10 @@ class MemoriesTest {
   @ParameterizedTest
   @ValueSource(ints = {MOST_KEYS_LOADED, MOST_KEYS_LOADED + 1, MOST_KEYS_LOADED + 2})
   void aSuccessorRecallsEveryKeyOfAFullPeriod(int count) {
-    Memories first = start(0);
+    ExpiringTable first = start(0);
     IntStream.range(0, count).forEach(i -> first.put("key" + i, 1, bytes(i)));
 
-    Memories next = start(1);
+    ExpiringTable next = start(1);
     next.put("later", 2, bytes(-1));
 
     assertThat(IntStream.range(0, count)).allMatch(i -> next.recall("key" + i, PERIOD_MS) != null);
@@ -83,7 +83,7 @@ class MemoriesTest {
 
   @Test
   void aNewKeySeldomCostsALookUp() {
-    Memories memories = start(0);
+    ExpiringTable memories = start(0);
     IntStream.range(0, 100_000).forEach(i -> memories.put("old" + i, i * 9L, bytes(i)));
 
     assertThat(IntStream.range(0, 100_000))

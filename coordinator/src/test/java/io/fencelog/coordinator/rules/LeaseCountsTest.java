@@ -13,7 +13,7 @@ import java.util.TreeMap;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class CensusTest {
+class LeaseCountsTest {
   private final MemoryLog log = MemoryLog.withGenesis();
 
   @ParameterizedTest
@@ -28,11 +28,11 @@ class CensusTest {
       log.brokerTime += random.nextInt(40);
       log.ask(command(random, step));
 
-      Census census = log.rules().census();
-      var counted = List.of(census.leases(), census.atRisk(), census.inGrace(), census.waiters());
+      LeaseCounts leaseCounts = log.rules().leaseCounts();
+      var counted = List.of(leaseCounts.leases(), leaseCounts.atRisk(), leaseCounts.inGrace(), leaseCounts.waiters());
       assertThat(counted).as("after step %d", step).isEqualTo(scan());
-      assertThat(census.firstWarned(3)).isEqualTo(warned().stream().limit(3).toList());
-      assertThat(census.warned()).isEqualTo(warned().size());
+      assertThat(leaseCounts.firstWarned(3)).isEqualTo(warned().stream().limit(3).toList());
+      assertThat(leaseCounts.warned()).isEqualTo(warned().size());
       seen.add(counted);
     }
     assertThat(seen).as("a moment with some of each").anyMatch(counts -> !counts.contains(0));
