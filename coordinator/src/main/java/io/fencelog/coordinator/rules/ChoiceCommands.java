@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChoiceCommands {
   private final Resources resources;
-  private final Retries retries;
+  private final SpentTickets tickets;
   private final EntryCommands entries;
 
-  ChoiceCommands(Resources resources, Retries retries, EntryCommands entries) {
+  ChoiceCommands(Resources resources, SpentTickets tickets, EntryCommands entries) {
     this.resources = resources;
-    this.retries = retries;
+    this.tickets = tickets;
     this.entries = entries;
   }
 
@@ -49,7 +49,7 @@ final class ChoiceCommands {
                       : LeaseCommands.busy(resource));
       outcome.setResource(name);
       if (outcome.getKind() == OutcomeKind.GRANTED) {
-        retries.spend(command.getTicket(), name, step);
+        tickets.spend(command.getTicket(), name, step);
         return outcome;
       }
       if (freeInMs(outcome) < freeInMs(refusal)) {
@@ -74,7 +74,7 @@ final class ChoiceCommands {
 
   /** The resource that a ticket has chosen, or none. */
   List<String> chosenBy(String ticket, Step step) {
-    String name = retries.spentOn(ticket, step);
+    String name = tickets.spentOn(ticket, step);
     return name == null || name.isEmpty() ? List.of() : List.of(name);
   }
 
@@ -89,7 +89,7 @@ final class ChoiceCommands {
       return null;
     }
     lease.getTerms().setTicket(command.getTicket());
-    retries.spend(command.getTicket(), resource.name, step);
+    tickets.spend(command.getTicket(), resource.name, step);
     return Outcomes.about(
         resource.name,
         requireNonNull(LeaseCommands.renewTicket(command, resource, step, OutcomeKind.GRANTED)));
@@ -97,7 +97,7 @@ final class ChoiceCommands {
 
   /** What became of the ticket's choice, if it has made one or was withdrawn. */
   private @Nullable Outcome again(Command command, Step step) {
-    String name = retries.spentOn(command.getTicket(), step);
+    String name = tickets.spentOn(command.getTicket(), step);
     if (name == null) {
       return null;
     }

@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The commands that start, extend, show and end leases. Each gets a resource that is settled. */
 final class LeaseCommands {
-  private final Retries retries;
+  private final SpentTickets tickets;
 
-  LeaseCommands(Retries retries) {
-    this.retries = retries;
+  LeaseCommands(SpentTickets tickets) {
+    this.tickets = tickets;
   }
 
   Outcome acquire(Command command, Resource resource, Step step, Limits limits) {
@@ -29,7 +29,7 @@ final class LeaseCommands {
     if (again != null) {
       return again;
     }
-    if (retries.isCancelled(resource.name, command.getTicket(), step)) {
+    if (tickets.isCancelled(resource.name, command.getTicket(), step)) {
       return Resource.leaseEnded(Cause.RELEASED);
     }
     if (resource.isFree()) {
@@ -113,7 +113,7 @@ final class LeaseCommands {
       resource.leave(waiter);
     }
     // The acquire may still be on its way, and nobody would be there to take its grant.
-    retries.cancel(resource.name, command.getTicket(), step);
+    tickets.cancel(resource.name, command.getTicket(), step);
     Outcome ended = endOfTicket(command, resource, step);
     return ended != null ? ended : Outcomes.of(OutcomeKind.WITHDRAWN);
   }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * committed: whoever applies the record again decides the same.
  *
  * <p>A step advances the log's clock, reads the request ({@link Envelope}, {@link Schemas}),
- * answers a retry from memory ({@link Retries}), runs each command ({@link LeaseCommands}, {@link
+ * answers a retry from memory ({@link RequestDeduplicator}), runs each command ({@link LeaseCommands}, {@link
  * EntryCommands}, {@link ChoiceCommands}, {@link SetCommands}), and then settles some resources
  * whose time has come ({@link Resources}). Tokens are issued and checked in {@link Resource}.
  *
@@ -45,7 +45,8 @@ public final class Rules {
   private final Observer observer;
   private final State state;
   private final Schemas schemas;
-  private final Retries retries;
+  private final RequestDeduplicator requests;
+  private final SpentTickets tickets;
   private final Restoring restoring;
   private final Resources resources;
   private final LeaseCommands leases;
@@ -73,13 +74,15 @@ public final class Rules {
     }
     progress = state.progress().get(State.ONLY);
     schemas = new Schemas(state.bindings());
-    retries = new Retries(state, progress == null ? 0 : progress.getLogTime());
+    long now = progress == null ? 0 : progress.getLogTime();
+    requests = new RequestDeduplicator(state, now);
+    tickets = new SpentTickets(state, now);
     restoring = new Restoring(state);
     resources = new Resources(state, restoring);
-    leases = new LeaseCommands(retries);
+    leases = new LeaseCommands(tickets);
     entries = new EntryCommands(state.entries());
-    choices = new ChoiceCommands(resources, retries, entries);
-    sets = new SetCommands(resources, retries, leases);
+    choices = new ChoiceCommands(resources, tickets, entries);
+    sets = new SetCommands(resources, tickets, leases);
   }
 
   /** The log's identity and current settings, once it has them. */
@@ -175,7 +178,8 @@ public final class Rules {
       step.refuseUnread(e);
     }
     resources.sweep(step, SWEEP + commands);
-    retries.forgetSome(now);
+    requests.forgetSome(now);
+    tickets.forgetSome(now);
     return step.decision();
   }
 
@@ -183,7 +187,7 @@ public final class Rules {
     step.begin(request);
     List<Command> commands = request.getCommands();
     List<Outcome> outcomes = new ArrayList<>(commands.size());
-    Retries.Attempt attempt = retries.attempt(request, step);
+    RequestDeduplicator.Attempt attempt = requests.attempt(request, step);
     Reply first = attempt.first();
     for (Command command : commands) {
       if (attempt.reused()) {

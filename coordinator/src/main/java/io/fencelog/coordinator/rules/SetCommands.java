@@ -20,18 +20,18 @@ import org.jspecify.annotations.Nullable;
  */
 final class SetCommands {
   private final Resources resources;
-  private final Retries retries;
+  private final SpentTickets tickets;
   private final LeaseCommands leases;
 
-  SetCommands(Resources resources, Retries retries, LeaseCommands leases) {
+  SetCommands(Resources resources, SpentTickets tickets, LeaseCommands leases) {
     this.resources = resources;
-    this.retries = retries;
+    this.tickets = tickets;
     this.leases = leases;
   }
 
   /** Grants all or none. Nobody holds a part and waits for the rest, so there is no deadlock. */
   Outcome acquire(Command command, Step step, Limits limits) {
-    if (retries.spentOn(command.getTicket(), step) != null) {
+    if (tickets.spentOn(command.getTicket(), step) != null) {
       return acquireAgain(command, step);
     }
     Outcome refusal =
@@ -39,7 +39,7 @@ final class SetCommands {
     if (refusal != null) {
       return refusal;
     }
-    retries.spend(command.getTicket(), "", step);
+    tickets.spend(command.getTicket(), "", step);
     return onEach(command, step, member -> LeaseCommands.grant(command, member, step, limits));
   }
 
@@ -107,7 +107,7 @@ final class SetCommands {
     }
     if (byTicket) {
       // An acquire may still be on its way, and nobody would be there to take its grant.
-      retries.spendOnNothing(command.getTicket(), step);
+      tickets.spendOnNothing(command.getTicket(), step);
     }
     return result;
   }

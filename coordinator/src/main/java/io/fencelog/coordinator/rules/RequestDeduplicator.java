@@ -16,20 +16,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What makes a late or repeated message harmless: the outcomes of each request, each ticket that
- * was released before it was seen, and what each ticket that had a choice led to, for the length of
- * the retry window.
+ * Makes a request take effect once. It keeps a digest of each request and its reply for the length
+ * of the retry window, so that a retry gets the first answer and a reused id is refused.
  */
-final class Retries {
+final class RequestDeduplicator {
   private static final int DIGEST_BYTES = 16;
 
   private final ExpiringTable requests;
-  private final ExpiringTable tickets;
   private final MessageDigest sha256;
 
-  Retries(State state, long now) {
+  RequestDeduplicator(State state, long now) {
     requests = new ExpiringTable(state.requests(), now);
-    tickets = new ExpiringTable(state.tickets(), now);
     try {
       sha256 = MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
@@ -87,39 +84,7 @@ final class Retries {
     return new Attempt(request, step);
   }
 
-  void cancel(String resource, String ticket, Step step) {
-    tickets.put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
-    spendOnNothing(ticket, step);
-  }
-
-  boolean isCancelled(String resource, String ticket, Step step) {
-    return tickets.recall(ticketKey(resource, ticket, step), step.now) != null;
-  }
-
-  /** Notes that a ticket chose a resource, or with an empty name, that it may choose no more. */
-  void spend(String ticket, String chosen, Step step) {
-    tickets.put(ticketKey("", ticket, step), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
-  }
-
-  /** Keeps a ticket from making a choice, if it has made none. */
-  void spendOnNothing(String ticket, Step step) {
-    if (spentOn(ticket, step) == null) {
-      spend(ticket, "", step);
-    }
-  }
-
-  /** What was given to {@link #spend}, or null for a ticket that is still good. */
-  @Nullable String spentOn(String ticket, Step step) {
-    byte[] chosen = tickets.recall(ticketKey("", ticket, step), step.now);
-    return chosen == null ? null : new String(chosen, UTF_8);
-  }
-
-  private static String ticketKey(String resource, String ticket, Step step) {
-    return State.key(resource, State.key(step.principal, ticket));
-  }
-
   void forgetSome(long now) {
     requests.forgetSome(now);
-    tickets.forgetSome(now);
   }
 }
