@@ -19,7 +19,11 @@ final class FirstPage {
             leaseCounts -> {
               List<String> warned = leaseCounts.firstWarned(Listing.PAGE);
               return new Page(
-                  warned, warned.size(), leaseCounts.leases(), leaseCounts.warned(), leaseCounts.leases());
+                  warned,
+                  warned.size(),
+                  leaseCounts.leases(),
+                  leaseCounts.warned(),
+                  leaseCounts.leases());
             })
         .map(top -> StateAtPosition.read(view, copy -> filled(top, copy)));
   }

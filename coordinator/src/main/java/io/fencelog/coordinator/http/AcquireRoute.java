@@ -33,7 +33,10 @@ final class AcquireRoute implements Routes {
   private record Ticket(String principal, List<String> resources, String ticket) {}
 
   private record Waiting(
-      ConnectionProbe connection, CompletableFuture<Answer> answer, boolean queues, boolean knowsTicket) {}
+      ConnectionProbe connection,
+      CompletableFuture<Answer> answer,
+      boolean queues,
+      boolean knowsTicket) {}
 
   /** The requests under one ticket. A retry may arrive before its forerunner is seen to be dead. */
   private static final class Attempts {
@@ -84,7 +87,8 @@ final class AcquireRoute implements Routes {
    */
   private static void sendAway(Waiting one) {
     if (!one.knowsTicket()) {
-      // The route withdraws an acquire that fails with a Problem, and leaves any other in the queue.
+      // The route withdraws an acquire that fails with a Problem, and leaves any other in the
+      // queue.
       one.answer().completeExceptionally(Problem.stopping());
     } else if (one.queues()) {
       one.answer().completeExceptionally(new UnavailableException(Problem.STOPPING));
@@ -115,7 +119,8 @@ final class AcquireRoute implements Routes {
     begin(ticket);
     KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
     room.settleBy(lease.decision());
-    var one = new Waiting(new ConnectionProbe(context), lease.decision().copy(), waits, knowsTicket);
+    var one =
+        new Waiting(new ConnectionProbe(context), lease.decision().copy(), waits, knowsTicket);
     if (watched) {
       waiting.add(one);
     }

@@ -1,6 +1,5 @@
 package io.fencelog.coordinator.http;
 
-import org.eclipse.jetty.io.EndPoint;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -12,6 +11,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
@@ -64,8 +64,7 @@ final class Admission extends Handler.Wrapper {
     // Without a valid key the answer is 401 whatever the body says, so it is not read.
     boolean hasBody = lane.countsBytes() && principal != null && request.getMethod().equals("POST");
     Callback done = lane == Lane.URGENT ? callback : closingIfCrowded(request, response, callback);
-    new Intake(request, response, done, lane, permit, requireNonNull(getHandler()))
-        .start(hasBody);
+    new Intake(request, response, done, lane, permit, requireNonNull(getHandler())).start(hasBody);
     return true;
   }
 

@@ -38,7 +38,12 @@ public final class Api implements Routes {
     memory =
         new LeaseMemory(
             Runtime.getRuntime().maxMemory(),
-            () -> coordinator.view().<Long>read(LeaseMemory::sizeOf), (command, principal) -> coordinator.view().<Boolean>read(state -> LeaseMemory.hasTicket(state, command, principal)).orElse(false));
+            () -> coordinator.view().<Long>read(LeaseMemory::sizeOf),
+            (command, principal) ->
+                coordinator
+                    .view()
+                    .<Boolean>read(state -> LeaseMemory.hasTicket(state, command, principal))
+                    .orElse(false));
     coordinator.metrics().add(memory);
     coordinator.metrics().add(limits);
     keepers = new Keepers(transport);

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Authenticator implements Routes {
   /**
-   * Marks a route that tells nothing of any lease: {@code routes.get(path, handler, Authenticator.OPEN)}.
+   * Marks a route that tells nothing of any lease: {@code routes.get(path, handler,
+   * Authenticator.OPEN)}.
    */
   public static final RouteRole OPEN = new RouteRole() {};
 

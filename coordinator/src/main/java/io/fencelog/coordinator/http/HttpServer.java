@@ -21,7 +21,10 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A Javalin server, which answers what its {@link Routes} say, to those whom the authenticator lets in. */
+/**
+ * A Javalin server, which answers what its {@link Routes} say, to those whom the authenticator lets
+ * in.
+ */
 public final class HttpServer implements AutoCloseable {
   /** None waits for a caller or the log, so more would only take processors from the decisions. */
   private static final int MAX_THREADS = 8 + Runtime.getRuntime().availableProcessors();

@@ -29,7 +29,10 @@ final class Permit {
     return requireNonNull(context.<Permit>attribute(ATTRIBUTE));
   }
 
-  /** Moves an acquire that may wait for long out of the way of the requests that will not. Its principal is also charged for the room that is reserved for its leases meanwhile. */
+  /**
+   * Moves an acquire that may wait for long out of the way of the requests that will not. Its
+   * principal is also charged for the room that is reserved for its leases meanwhile.
+   */
   void becomeWaiter(long reservedBytes) {
     moveTo(limits.waiters, Limits.ofWaiter(bodyBytes()) + reservedBytes);
   }

@@ -4,8 +4,9 @@ import io.javalin.config.RoutesConfig;
 
 /**
  * One part of what the server answers: its handlers, filters and error mappings. A handler learns
- * of its caller from {@link Authenticator}, reads its query with {@link Input}, and refuses by throwing a
- * {@link Problem}. Every route under {@code /v1} is a promise, and must be in the OpenAPI document.
+ * of its caller from {@link Authenticator}, reads its query with {@link Input}, and refuses by
+ * throwing a {@link Problem}. Every route under {@code /v1} is a promise, and must be in the
+ * OpenAPI document.
  */
 public interface Routes {
   void addTo(RoutesConfig routes);

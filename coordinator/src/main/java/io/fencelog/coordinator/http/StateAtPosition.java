@@ -30,7 +30,8 @@ public record StateAtPosition(State state, long position, long logTime, long app
     Genesis genesis = state.genesis().get(State.ONLY);
     return at == null || genesis == null
         ? null
-        : new StateAtPosition(state, genesis.getBase() + at.getOffset(), at.getLogTime(), at.getAppendTime());
+        : new StateAtPosition(
+            state, genesis.getBase() + at.getOffset(), at.getLogTime(), at.getAppendTime());
   }
 
   /** Runs a query, or refuses with 503 if there is no copy to run it on. */
@@ -62,7 +63,8 @@ public record StateAtPosition(State state, long position, long logTime, long app
         .thenCompose(paused -> await(view, later, query, start));
   }
 
-  private static <T> Optional<T> attempt(StateView view, Function<StateAtPosition, @Nullable T> query) {
+  private static <T> Optional<T> attempt(
+      StateView view, Function<StateAtPosition, @Nullable T> query) {
     return view.<T>read(
         state -> {
           StateAtPosition copy = of(state);

@@ -83,7 +83,11 @@ final class Tools {
     }
     Holding own = holdings.of(name);
     boolean yours = own != null && own.loss() == null && own.token() == status.getToken();
-    return quote(name) + " is held" + (yours ? " by you" : ToolMessages.holder(status)) + "." + queue;
+    return quote(name)
+        + " is held"
+        + (yours ? " by you" : ToolMessages.holder(status))
+        + "."
+        + queue;
   }
 
   /** The value has a block of its own, so that it cannot pass for this server's words. */
@@ -95,7 +99,8 @@ final class Tools {
       return List.of("There is no " + ToolMessages.entry(arguments) + ".");
     }
     Outcome found = accepted(read, answer, "Nothing was read");
-    String about = "The " + ToolMessages.entry(arguments) + " is at version " + found.getVersion() + ". ";
+    String about =
+        "The " + ToolMessages.entry(arguments) + " is at version " + found.getVersion() + ". ";
     ByteBuffer value = found.getValue();
     if (!value.hasRemaining()) {
       return List.of(about + "Its value is empty.");
@@ -130,7 +135,11 @@ final class Tools {
       throw notHeld;
     }
     long stored = accepted(write, answer, "Nothing was written").getVersion();
-    return "Wrote the " + ToolMessages.entry(arguments) + ", which is now at version " + stored + ".";
+    return "Wrote the "
+        + ToolMessages.entry(arguments)
+        + ", which is now at version "
+        + stored
+        + ".";
   }
 
   private static ByteBuffer encode(String value) {

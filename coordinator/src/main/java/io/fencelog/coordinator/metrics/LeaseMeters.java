@@ -112,7 +112,12 @@ final class LeaseMeters {
         || leaseCounts.atRisk() != shown.atRisk()
         || leaseCounts.inGrace() != shown.inGrace()
         || leaseCounts.waiters() != shown.waiters()) {
-      counts = new Counts(leaseCounts.leases(), leaseCounts.atRisk(), leaseCounts.inGrace(), leaseCounts.waiters());
+      counts =
+          new Counts(
+              leaseCounts.leases(),
+              leaseCounts.atRisk(),
+              leaseCounts.inGrace(),
+              leaseCounts.waiters());
     }
   }
 

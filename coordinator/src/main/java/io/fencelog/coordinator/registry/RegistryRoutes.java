@@ -24,6 +24,7 @@ public final class RegistryRoutes implements Routes {
   public static final String PATH = "/registry";
 
   private static final String CONTENT_TYPE = "application/vnd.schemaregistry.v1+json";
+
   /** Twice the longest schema that can be bound. Parsed JSON takes many times its size in heap. */
   private static final int MAX_BODY_BYTES = 128 << 10;
 
@@ -145,7 +146,8 @@ public final class RegistryRoutes implements Routes {
     var invalid =
         new Refusal(Refusal.INVALID_SCHEMA, "The body must be JSON with an Avro text in 'schema'.");
     if (call.bodyAsBytes().length > MAX_BODY_BYTES) {
-      throw new Refusal(Refusal.INVALID_SCHEMA, "The body must be at most " + MAX_BODY_BYTES + " bytes.");
+      throw new Refusal(
+          Refusal.INVALID_SCHEMA, "The body must be at most " + MAX_BODY_BYTES + " bytes.");
     }
     try {
       JsonNode body = JSON.readTree(call.bodyAsBytes());

@@ -113,7 +113,8 @@ public final class KafkaSource implements Source {
   private long findStateOffset() {
     TopicReader changelog = reader(cluster.changelog());
     var row = changelog.lastBefore(changelog.end());
-    // Nearly always the last row, but a coordinator that marks the log unusable writes one after it.
+    // Nearly always the last row, but a coordinator that marks the log unusable writes one after
+    // it.
     for (; row != null; row = changelog.lastBefore(row.offset())) {
       Optional<Progress> progress = State.progressIn(row.key(), row.value());
       if (progress.isPresent()) {

@@ -145,7 +145,8 @@ final class LeaseCommands {
   }
 
   Outcome revoke(Command command, Resource resource) {
-    Outcome refusal = command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
+    Outcome refusal =
+        command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
     Lease lease = resource.lease();
     if (refusal != null || lease == null) {
       return refusal != null ? refusal : Outcomes.refused(Code.NOT_FOUND);
@@ -156,7 +157,8 @@ final class LeaseCommands {
   }
 
   Outcome transfer(Command command, Resource resource, Step step, Limits limits) {
-    Outcome refusal = command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
+    Outcome refusal =
+        command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
     if (refusal != null) {
       return refusal;
     }

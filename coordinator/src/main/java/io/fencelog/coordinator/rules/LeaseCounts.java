@@ -10,8 +10,8 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the leases and waiters as they change, so that metrics need no scan. A resource is taken out of the count while
- * a step has it open. No decision depends on this.
+ * Counts the leases and waiters as they change, so that metrics need no scan. A resource is taken
+ * out of the count while a step has it open. No decision depends on this.
  */
 public final class LeaseCounts {
   private record Warned(long deadline, String resource) {}

@@ -1,7 +1,5 @@
 package io.fencelog.coordinator.rules;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Reply;

@@ -158,7 +158,8 @@ final class Clients implements KafkaClientSupplier {
       guard.checkTopics();
       if (e instanceof LogTruncationException
           || offset >= beginningOffsets(List.of(log)).getOrDefault(log, 0L)) {
-        return guard.markUnusable("has lost records that were already decided, up to offset " + offset);
+        return guard.markUnusable(
+            "has lost records that were already decided, up to offset " + offset);
       }
       return guard.untrusted("no longer has offset " + offset + ", where the state leaves off");
     }

@@ -168,7 +168,9 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
         .schedule(rules.nextDueInMs(), record.key() == null, settings.getRequestSchemaId());
   }
 
-  /** After an aborted transaction or a rebuild, a record is applied again but reported only once. */
+  /**
+   * After an aborted transaction or a rebuild, a record is applied again but reported only once.
+   */
   private Decision apply(LogRecord record) {
     long offset = record.offset();
     boolean firstTime =
@@ -179,7 +181,9 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     synchronized (parts.stepLock()) {
       decision = rules.apply(record);
     }
-    parts.meters().end(decision, rules.leaseCounts(), System.currentTimeMillis() - record.appendTime());
+    parts
+        .meters()
+        .end(decision, rules.leaseCounts(), System.currentTimeMillis() - record.appendTime());
     parts.role().applied(offset);
     if (firstTime) {
       parts.reported().set(offset);

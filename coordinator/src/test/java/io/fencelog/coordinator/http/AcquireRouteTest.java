@@ -25,7 +25,8 @@ class AcquireRouteTest {
   private final ScriptedTransport log = new ScriptedTransport();
   @AutoClose private final Keepers keepers = new Keepers(log);
   private final AcquireRoute route =
-      new AcquireRoute(keepers, new LeaseMemory(256 << 20, Optional::empty, (command, principal) -> false));
+      new AcquireRoute(
+          keepers, new LeaseMemory(256 << 20, Optional::empty, (command, principal) -> false));
   private final HttpServer server = HttpServer.start(Listener.open("127.0.0.1", 0), List.of(route));
   private final Http http = new Http(server.url());
 

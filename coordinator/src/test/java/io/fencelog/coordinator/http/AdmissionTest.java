@@ -105,7 +105,8 @@ class AdmissionTest {
     Path file = folder.resolve("keys.json");
     KeyFile.edit(file, keys -> keys.addAll(List.of(greedyKey.key(), modestKey.key())));
     limits = new Limits(keyed, HEAP, queueTimeout, transferTimeout);
-    var memory = new LeaseMemory(HEAP, () -> Optional.of(leaseBytes), (command, principal) -> false);
+    var memory =
+        new LeaseMemory(HEAP, () -> Optional.of(leaseBytes), (command, principal) -> false);
     memory.refresh();
     server =
         HttpServer.start(

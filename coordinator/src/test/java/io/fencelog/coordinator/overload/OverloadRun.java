@@ -1,9 +1,5 @@
 package io.fencelog.coordinator.overload;
 
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse.BodyHandlers;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.joining;
@@ -17,6 +13,10 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Http;
 import io.fencelog.coordinator.testing.TestKafka;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -215,8 +215,14 @@ class OverloadRun {
     assertThat(flood.statuses().keySet()).as("what %s got", name).isSubsetOf(200, 429, 503);
     if (name.endsWith("waiters") || name.equals("connections")) {
       // These callers never read. A new client shows that a new connection is still accepted.
-      var health = HttpRequest.newBuilder(URI.create(url + "/healthz")).timeout(Duration.ofSeconds(10));
-      assertThat(HttpClient.newHttpClient().sendAsync(health.build(), BodyHandlers.discarding()).join().statusCode()).isEqualTo(200);
+      var health =
+          HttpRequest.newBuilder(URI.create(url + "/healthz")).timeout(Duration.ofSeconds(10));
+      assertThat(
+              HttpClient.newHttpClient()
+                  .sendAsync(health.build(), BodyHandlers.discarding())
+                  .join()
+                  .statusCode())
+          .isEqualTo(200);
       assertThat(as(worker).waiters("big")).as("the flood's waiters").isGreaterThan(1_000);
     } else if (name.equals("leak")) {
       assertThat(flood.statuses()).as("what the leak got").containsKeys(200, 503);

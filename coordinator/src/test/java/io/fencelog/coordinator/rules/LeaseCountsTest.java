@@ -29,7 +29,12 @@ class LeaseCountsTest {
       log.ask(command(random, step));
 
       LeaseCounts leaseCounts = log.rules().leaseCounts();
-      var counted = List.of(leaseCounts.leases(), leaseCounts.atRisk(), leaseCounts.inGrace(), leaseCounts.waiters());
+      var counted =
+          List.of(
+              leaseCounts.leases(),
+              leaseCounts.atRisk(),
+              leaseCounts.inGrace(),
+              leaseCounts.waiters());
       assertThat(counted).as("after step %d", step).isEqualTo(scan());
       assertThat(leaseCounts.firstWarned(3)).isEqualTo(warned().stream().limit(3).toList());
       assertThat(leaseCounts.warned()).isEqualTo(warned().size());

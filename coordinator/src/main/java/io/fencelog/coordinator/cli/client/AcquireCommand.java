@@ -51,7 +51,8 @@ final class AcquireCommand extends ClientCommand {
       AcquireTarget wanted = options.wanted(resources);
       return show(wanted, acquire(api, wanted, null));
     }
-    AcquireTarget asked = options.asksNothing(resources) ? saved.wanted() : options.wanted(resources);
+    AcquireTarget asked =
+        options.asksNothing(resources) ? saved.wanted() : options.wanted(resources);
     saved.check(asked);
     return show(
         asked,
@@ -122,7 +123,8 @@ final class AcquireCommand extends ClientCommand {
     }
   }
 
-  private Api.Response send(Api api, AcquireTarget wanted, String ticket, String id, Duration wait) {
+  private Api.Response send(
+      Api api, AcquireTarget wanted, String ticket, String id, Duration wait) {
     Json body = wanted.toJson().with("ticket", ticket).with("waitMs", wait);
     if (wanted.kind() != AcquireTarget.Kind.HANDED) {
       options.terms.addTo(body).with("holder", options.holder());

@@ -60,7 +60,9 @@ final class LeaseOptions {
   static void requireWhole(LeaseFile saved, List<String> named) {
     if (!named.isEmpty() && !Set.copyOf(named).equals(Set.copyOf(saved.resources()))) {
       throw saved.isNotFor(
-          named.size() == 1 ? AcquireTarget.one(named.get(0)) : new AcquireTarget(AcquireTarget.Kind.ALL, named, null));
+          named.size() == 1
+              ? AcquireTarget.one(named.get(0))
+              : new AcquireTarget(AcquireTarget.Kind.ALL, named, null));
     }
   }
 

@@ -172,7 +172,8 @@ final class RunCommand extends ClientCommand {
   }
 
   /** Returns the exit code, or nothing if a signal came while there was no lease. */
-  private Optional<Integer> serve(Api api, AcquireTarget wanted, Job job) throws InterruptedException {
+  private Optional<Integer> serve(Api api, AcquireTarget wanted, Job job)
+      throws InterruptedException {
     var transport = new HttpTransport(api);
     var call = new Call("", false, requestId, api.timeout());
     try (var keepers = new Keepers(transport)) {

@@ -1,7 +1,5 @@
 package io.fencelog.coordinator.http.limits;
 
-import java.util.function.BiPredicate;
-import io.fencelog.state.Lease;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.avro.Command;
@@ -10,6 +8,7 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.schemas.Protocol;
+import io.fencelog.state.Lease;
 import io.fencelog.state.Terms;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -17,6 +16,7 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -81,7 +81,8 @@ public final class LeaseMemory implements MeterBinder {
    * @param scan runs {@link #sizeOf} on the instance's copy of the state, if it has one
    * @param isRetry runs {@link #hasTicket} on that copy
    */
-  public LeaseMemory(long heap, Supplier<Optional<Long>> scan, BiPredicate<Command, String> isRetry) {
+  public LeaseMemory(
+      long heap, Supplier<Optional<Long>> scan, BiPredicate<Command, String> isRetry) {
     this.isRetry = isRetry;
     this.limit = Math.max(heap - BASE_BYTES, heap / 4) / 3;
     this.scan = scan;
@@ -161,7 +162,10 @@ public final class LeaseMemory implements MeterBinder {
     long granted;
     synchronized (this) {
       boolean changing = asked || grantedSinceScan + grantedBeforeScan > 0;
-      long pause = Math.max((refusedSinceScan ? PAUSE_FACTOR_WHEN_FULL : PAUSE_FACTOR) * scanNanos, changing ? 0 : IDLE_PAUSE);
+      long pause =
+          Math.max(
+              (refusedSinceScan ? PAUSE_FACTOR_WHEN_FULL : PAUSE_FACTOR) * scanNanos,
+              changing ? 0 : IDLE_PAUSE);
       if (scanned != null && start - scannedAt < pause) {
         return;
       }

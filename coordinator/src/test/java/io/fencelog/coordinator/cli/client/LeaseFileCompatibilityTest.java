@@ -23,7 +23,8 @@ class LeaseFileCompatibilityTest {
             new LeaseFile(path, AcquireTarget.one("a"), "t", 7L, null),
             new LeaseFile(path, new AcquireTarget(Kind.ANY, names, "result"), "t", 7L, "é"),
             new LeaseFile(path, new AcquireTarget(Kind.ALL, names, null), "t", 7L, null),
-            new LeaseFile(path, new AcquireTarget(Kind.HANDED, List.of("heir"), null), "t", 7L, "a"));
+            new LeaseFile(
+                path, new AcquireTarget(Kind.HANDED, List.of("heir"), null), "t", 7L, "a"));
     List<String> files = Files.readAllLines(Released.path("lease-files.jsonl"));
 
     assertThat(files).hasSameSizeAs(meant);

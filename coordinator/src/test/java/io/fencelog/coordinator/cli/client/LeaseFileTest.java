@@ -19,7 +19,8 @@ class LeaseFileTest {
   void keepsItsLeaseAcrossAnEditor(@TempDir Path folder) throws IOException {
     Path path = folder.resolve("lease");
     LeaseFile saved =
-        new LeaseFile(path, AcquireTarget.one("tâches/\"42\""), "t", Protocol.MAX_TOKEN, null).save();
+        new LeaseFile(path, AcquireTarget.one("tâches/\"42\""), "t", Protocol.MAX_TOKEN, null)
+            .save();
 
     Files.writeString(path, "\uFEFF" + Files.readString(path).replace("\n", "\r\n"));
 
@@ -46,7 +47,8 @@ class LeaseFileTest {
   void keepsTheLongestSetAndMakesTheUserNameAMember(@TempDir Path folder) {
     List<String> names = IntStream.range(1_000, 2_000).mapToObj(n -> "\"".repeat(508) + n).toList();
     Path path = folder.resolve("lease");
-    new LeaseFile(path, new AcquireTarget(AcquireTarget.Kind.ALL, names, null), "t", 7L, null).save();
+    new LeaseFile(path, new AcquireTarget(AcquireTarget.Kind.ALL, names, null), "t", 7L, null)
+        .save();
 
     LeaseFile saved = LeaseFile.require(path);
 

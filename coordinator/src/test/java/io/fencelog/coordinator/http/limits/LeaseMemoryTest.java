@@ -27,7 +27,11 @@ class LeaseMemoryTest {
 
   private LeaseMemory watching() {
     State state = State.in(log.store);
-    var fresh = new LeaseMemory(HEAP, () -> Optional.of(LeaseMemory.sizeOf(state)), (command, principal) -> LeaseMemory.hasTicket(state, command, principal));
+    var fresh =
+        new LeaseMemory(
+            HEAP,
+            () -> Optional.of(LeaseMemory.sizeOf(state)),
+            (command, principal) -> LeaseMemory.hasTicket(state, command, principal));
     fresh.refresh();
     return fresh;
   }

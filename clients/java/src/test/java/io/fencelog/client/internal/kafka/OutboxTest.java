@@ -1,7 +1,5 @@
 package io.fencelog.client.internal.kafka;
 
-import io.fencelog.avro.Code;
-import java.util.Collections;
 import static io.fencelog.avro.CommandKind.ACQUIRE;
 import static io.fencelog.avro.CommandKind.ACQUIRE_ALL;
 import static io.fencelog.avro.CommandKind.READ;
@@ -10,6 +8,7 @@ import static io.fencelog.avro.CommandKind.RENEW;
 import static io.fencelog.avro.CommandKind.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
@@ -20,6 +19,7 @@ import io.fencelog.client.internal.Outcomes;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
