@@ -21,14 +21,14 @@ public final class BusyException extends FencelogException {
   }
 
   /**
-   * The resource that was held. Of a set, it is the first such member; of a pool, the one whose
-   * lease had the least time left.
+   * The resource that was held. For {@link Fencelog#leaseAllOf}, it is the first member that was
+   * held; for {@link Fencelog#leaseAnyOf}, the one whose lease had the least time left.
    */
   public String resource() {
     return resource;
   }
 
-  /** Who was in the way, if known. */
+  /** The holder of the lease that blocked the attempt, if known. */
   public Optional<String> holder() {
     return Optional.ofNullable(holder);
   }

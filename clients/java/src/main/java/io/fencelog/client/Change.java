@@ -43,8 +43,8 @@ public final class Change {
   }
 
   /**
-   * Only if the entry has this version, where 0 means absent; else a {@link
-   * VersionConflictException}.
+   * Makes the change conditional on the entry having this version, where 0 means absent. Any other
+   * version causes a {@link VersionConflictException}.
    */
   public Change expectedVersion(long version) {
     return new Change(key, value, version, idempotencyKey);
@@ -53,7 +53,8 @@ public final class Change {
   /**
    * Names this change, so that applying it again within 15 minutes, from any client of the same
    * principal, has no further effect and gives the first result. The client's own retries are safe
-   * without this. It is for yours, after an {@link UnavailableException} or a restart.
+   * without a key. Set one if your code retries, after an {@link UnavailableException} or a
+   * restart.
    */
   public Change idempotencyKey(String idempotencyKey) {
     return new Change(key, value, expectedVersion, requireNonNull(idempotencyKey));

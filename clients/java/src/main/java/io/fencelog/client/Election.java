@@ -6,7 +6,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A candidate's loop: wait, lead, lose, and stand again. */
+/**
+ * Leader election: waits for the lease, runs the work as leader, and competes again after a loss.
+ */
 final class Election {
   private static final Logger log = LoggerFactory.getLogger(Lease.class);
 
@@ -40,14 +42,20 @@ final class Election {
     }
   }
 
-  /** The work may have lost some other lease, which is its own failure. */
+  /**
+   * Whether the error is the loss of the leader's own lease. The loss of any other lease that the
+   * work uses is an ordinary failure of the work.
+   */
   private static boolean isLossOf(Lease term, RuntimeException e) {
     return e instanceof LeaseLostException loss
         && loss.token() == term.token()
         && term.resources().contains(loss.resource());
   }
 
-  /** An outage, a full queue, or a grant that ended before the work began. */
+  /**
+   * Whether the error is transient: an outage, a full queue, or a grant that ended before the work
+   * began.
+   */
   private static boolean mayPass(RuntimeException e) {
     return e instanceof UnavailableException
         || e instanceof BusyException

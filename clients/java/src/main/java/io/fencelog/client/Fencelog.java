@@ -122,9 +122,10 @@ public final class Fencelog implements AutoCloseable {
   }
 
   /**
-   * Starts to describe the taking up of the oldest lease that was {@linkplain #transfer
-   * transferred} to this holder and this client's principal, before the call or during its wait.
-   * The transfer set the terms. If there is none, the attempt is refused with NOT_FOUND.
+   * Starts to describe a request for the oldest lease that was {@linkplain #transfer transferred}
+   * to this holder and this client's principal, before the call or during its wait. The lease keeps
+   * the terms that the transfer set. If there is no such lease, the attempt is refused with
+   * NOT_FOUND.
    */
   public LeaseRequest leaseHandedTo(String holder) {
     return new LeaseRequest(session, Commands.handedTo(holder));
@@ -149,9 +150,10 @@ public final class Fencelog implements AutoCloseable {
 
   /**
    * Makes a change under a token that came from elsewhere, such as the process that holds the
-   * lease, and returns the entry's new version. Only the coordinator judges the token.
+   * lease, and returns the entry's new version. The client does not check the lease locally; only
+   * the coordinator checks the token.
    *
-   * @throws LeaseLostException unless it is the live lease's token
+   * @throws LeaseLostException unless the token is the live lease's
    * @throws VersionConflictException if the change expects another version
    */
   public long apply(String resource, long token, Change change) {
@@ -217,7 +219,7 @@ public final class Fencelog implements AutoCloseable {
 
   /** The present end of the log: after all that was acknowledged so far, and before all to come. */
   public Position position() {
-    // With a key of its own the command travels alone, so no later write shares its position.
+    // A command with an idempotency key is never batched, so no later write shares its position.
     Command command = Commands.of(CommandKind.INSPECT, "fencelog/position");
     return session.await(
         session.send(command, UUID.randomUUID().toString()),

@@ -3,8 +3,8 @@ package io.fencelog.client;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The base of this client's errors. It is thrown itself for a fault that trying again will not
- * mend, such as a missing namespace or a Kafka ACL.
+ * The base class of this client's errors. It is thrown directly for a fault that a retry will not
+ * fix, such as a missing namespace or a denial by a Kafka ACL.
  */
 public class FencelogException extends RuntimeException {
   private static final long serialVersionUID = 1;

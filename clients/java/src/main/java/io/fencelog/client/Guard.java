@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Passes what happens to one lease on to the work that it guards: listeners, and an interrupt. */
+/**
+ * Connects one lease to the work that it protects: calls the user's listeners, and interrupts the
+ * work if the lease is lost.
+ */
 final class Guard implements KeptLease.Observer {
   private static final Logger log = LoggerFactory.getLogger(Lease.class);
 
@@ -57,7 +60,8 @@ final class Guard implements KeptLease.Observer {
   @Override
   public void lost(LeaseLostException loss) {
     if (worker != null) {
-      // An interrupt can block while it closes a channel, and must not queue behind a listener.
+      // The interrupt is a task of its own, because it can block while it closes a channel, and
+      // must not wait behind a listener.
       session.listeners.execute(this::interrupt);
     }
     listeners.add(
@@ -81,8 +85,8 @@ final class Guard implements KeptLease.Observer {
   }
 
   /**
-   * Called by the worker. No interrupt comes after this, and one that came is taken back. Says
-   * whether one came.
+   * Called by the worker when the work ends. Prevents any later interrupt by this guard, clears the
+   * thread's flag if the guard has interrupted it, and returns whether the guard has.
    */
   synchronized boolean workEnded() {
     working = false;
@@ -96,7 +100,10 @@ final class Guard implements KeptLease.Observer {
     released.complete(null);
   }
 
-  /** Has the lease released once its work has stopped, as far as the client can tell. */
+  /**
+   * Arranges for the lease to be released when the client closes, once its work has stopped as far
+   * as the client can tell.
+   */
   CompletableFuture<?> evict(Runnable release) {
     if (Thread.currentThread().equals(worker)) {
       // The work is itself closing the client, so it has not stopped: the lease must expire.

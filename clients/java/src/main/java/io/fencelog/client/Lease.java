@@ -34,10 +34,10 @@ public final class Lease implements AutoCloseable {
   private final Guard guard;
   private final KeptLease kept;
 
-  /** The handle that the client knows: this one, unless it is a view. */
+  /** The handle that is registered with the session: this one, unless this is a view. */
   private final Lease whole;
 
-  /** Set in a view of one member of a set. */
+  /** The chosen member, if this is a view of one member of a set. */
   private final @Nullable String member;
 
   /** Begins the attempt. Users see the handle only once it has been granted. */
@@ -210,7 +210,10 @@ public final class Lease implements AutoCloseable {
     return kept.decision();
   }
 
-  /** Releases, and throws only if the lease was lost: an unconfirmed release harms no work. */
+  /**
+   * Releases the lease, and throws only if it was lost. An unconfirmed release is only logged,
+   * because it does not invalidate the work.
+   */
   void finish() {
     try {
       release();
@@ -221,12 +224,15 @@ public final class Lease implements AutoCloseable {
     }
   }
 
-  /** Releases the lease or the ticket, with nobody to hear how that went. */
+  /** Releases the lease, or withdraws the pending acquire, and ignores the result. */
   void letGo() {
     var unused = startRelease();
   }
 
-  /** Releases the lease or the ticket. For a lost lease it fails at once, and waits for nothing. */
+  /**
+   * Releases the lease, or withdraws the pending acquire. If the lease was lost, the future fails
+   * at once, without waiting for the coordinator.
+   */
   private CompletableFuture<Void> startRelease() {
     CompletableFuture<Void> confirmed = kept.release();
     session.leases.remove(whole);
@@ -236,7 +242,8 @@ public final class Lease implements AutoCloseable {
   }
 
   /**
-   * The client is closing. The future completes once the work has stopped and the release is sent.
+   * Ends the lease because the client is closing. The future completes once the work has stopped
+   * and the release is sent.
    */
   CompletableFuture<?> evict() {
     if (kept.cancelUnlessGranted()) {
@@ -246,7 +253,10 @@ public final class Lease implements AutoCloseable {
     return guard.evict(this::letGo);
   }
 
-  /** A database has refused this lease's token, which the coordinator may still honour. */
+  /**
+   * Marks the lease as lost because a database refused its token. The coordinator may still
+   * consider the lease live.
+   */
   void giveUp(LeaseLostException loss) {
     kept.giveUp(Session.copy(loss));
   }

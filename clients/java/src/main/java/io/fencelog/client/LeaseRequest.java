@@ -84,8 +84,9 @@ public final class LeaseRequest {
   }
 
   /**
-   * How long to wait for the lease. By default, not at all. Those who wait for one named resource
-   * are served in order. Any other wait is by asking again, in no order, up to 2 s apart.
+   * How long to wait for the lease. By default, not at all. Waiters for one named resource are
+   * served first come, first served. Every other kind of request polls, at intervals of up to 2 s,
+   * so its waiters are served in no particular order.
    */
   public LeaseRequest waitUpTo(Duration wait) {
     return with(c -> c.setWaitMs(wait.isZero() ? null : Commands.millis("the wait", wait)));
@@ -209,7 +210,8 @@ public final class LeaseRequest {
         lease.finish();
       } catch (LeaseLostException loss) {
         if (failure instanceof InterruptedException && !interruptedForLoss) {
-          Thread.currentThread().interrupt(); // It was the caller's, and the loss must not hide it.
+          // The interrupt came from the caller, and throwing the loss must not swallow it.
+          Thread.currentThread().interrupt();
         }
         if (!(failure instanceof Error)) {
           loss.addSuppressed(failure);
@@ -278,7 +280,8 @@ public final class LeaseRequest {
                         error instanceof CompletionException ? error.getCause() : error);
                   }
                 });
-    // However the future ends, a lease that it does not deliver has no owner.
+    // If the future ends without delivering the lease (it failed, was cancelled or timed out), no
+    // caller can release the lease, so it is released here.
     var unusedCleanUp =
         result.whenComplete(
             (delivered, error) -> {
@@ -295,7 +298,7 @@ public final class LeaseRequest {
     session.leases.add(lease);
     guard.watch(lease);
     if (session.isClosed()) {
-      // The close may have missed it.
+      // A concurrent close may have listed the session's leases before this one was added.
       lease.letGo();
       session.requireOpen();
     }
@@ -337,7 +340,7 @@ public final class LeaseRequest {
     return new LeaseRequest(session, copy, onAtRisk, onLost);
   }
 
-  /** The second runs even if the first throws. */
+  /** Combines two listeners. The second runs even if the first throws. */
   private static <T> Consumer<T> both(Consumer<T> first, Consumer<T> second) {
     requireNonNull(second, "listener");
     return news -> {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread polls; any thread may close.
  */
 public final class Observer implements AutoCloseable {
-  /** How long to wait on the events before it is the writes' turn. */
+  /** How long to block on the events topic before polling the writes topic again. */
   private static final Duration TURN = Duration.ofMillis(100);
 
   private final Fencelog fencelog;
@@ -40,10 +40,11 @@ public final class Observer implements AutoCloseable {
   }
 
   /**
-   * The state as it is, the first time; from then on, the next state that differs.
+   * Returns the current state on the first call. Later calls wait for a state that differs from the
+   * last one returned.
    *
    * @throws UnavailableException in an outage. Nothing is missed if it is called again
-   * @throws IllegalStateException if it is closed
+   * @throws IllegalStateException if the observer is closed
    */
   public Observation next() throws InterruptedException {
     return poll(Commands.LONGEST).orElseThrow();
@@ -69,7 +70,10 @@ public final class Observer implements AutoCloseable {
     return Optional.empty();
   }
 
-  /** The topics only say when to look. They lag, and the look itself does not. */
+  /**
+   * Polls the output topics for a sign that the resource has changed. The topics lag behind the
+   * log, so they only trigger a fresh read and never supply the state.
+   */
   private void awaitNews(Duration timeout) throws InterruptedException {
     List<Write> written = writes == null ? List.of() : writes.poll(Duration.ZERO);
     mayHaveChanged =
@@ -89,7 +93,8 @@ public final class Observer implements AutoCloseable {
       for (String key : keys) {
         fencelog.read(resource, key).ifPresent(entry -> entries.put(key, entry));
       }
-      // Asked last, so that no entry is from a later lease than the one reported.
+      // The holder is read after the entries, so that no entry is from a later lease than the one
+      // reported.
       ResourceStatus status = fencelog.inspect(resource);
       return new Observation(status.holder(), status.token(), Map.copyOf(entries));
     } catch (UnavailableException e) {

@@ -29,13 +29,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What a client's handles share, and the border between its threads and the user's code.
+ * The state that a client's handles share, and the executors that keep the user's code off the
+ * client's own threads.
  *
  * <p>The transport's futures complete on its receiving thread. A blocking call waits on them
- * directly. An asynchronous one gets a second future, completed in a pool, so that nothing a user
- * chains to it can hold up a reply or a renewal. Listeners get threads of their own on demand, so
- * that nothing can hold up the news of a loss. Both pools shrink to nothing when idle, and so are
- * never shut down under a late completion.
+ * directly. An asynchronous call gets a second future, completed in a pool, so that nothing a user
+ * chains to it can delay a reply or a renewal. Listeners get threads of their own on demand, so
+ * that nothing can delay the report of a lost lease. Both pools drop to zero threads when idle.
+ * They are therefore never shut down, and cannot reject a completion that comes after the client
+ * has closed.
  */
 final class Session {
   private static final Logger log = LoggerFactory.getLogger(Fencelog.class);
@@ -89,7 +91,10 @@ final class Session {
     }
   }
 
-  /** The future completes on the receiving thread: pass it to {@link #await} or {@link #async}. */
+  /**
+   * Sends a command. The future completes on the receiving thread, so pass it to {@link #await} or
+   * {@link #async} rather than to the user.
+   */
   CompletableFuture<Answer> send(Command command, @Nullable String idempotencyKey) {
     try {
       awaitRoom();
@@ -112,7 +117,7 @@ final class Session {
   }
 
   <T> CompletableFuture<T> async(CompletableFuture<Answer> answer, Function<Answer, T> result) {
-    // Unlike thenApplyAsync, this takes a failure off the receiving thread too.
+    // Unlike thenApplyAsync, handleAsync also moves a failure off the receiving thread.
     return answer.handleAsync(
         (value, error) -> {
           if (error != null) {
@@ -131,7 +136,7 @@ final class Session {
     }
   }
 
-  /** Stops the guarded work, releases the leases, and only then lets go of Kafka. */
+  /** Stops the guarded work, releases the leases, and only then closes the Kafka clients. */
   void close() {
     synchronized (this) {
       if (closed) {
@@ -171,7 +176,7 @@ final class Session {
     return answer;
   }
 
-  /** An error from one of the client's threads, with the stack of the thread that asked. */
+  /** Copies an error from one of the client's threads, so that it has the caller's stack trace. */
   static FencelogException rethrown(Exception wrapper) {
     Throwable error = wrapper.getCause() == null ? wrapper : wrapper.getCause();
     String message = String.valueOf(error.getMessage());

@@ -67,10 +67,10 @@ public final class SqlFence {
   }
 
   /**
-   * As {@link #claim(DataSource, Lease)}, where the stall timeout is 10 s.
+   * As {@link #claim(DataSource, Lease)}, with a stall timeout other than the default of 10 s.
    *
-   * @param stallTimeout how long a transaction may sit idle, or hold up a successor's claim, before
-   *     the database ends it. SQLite cannot
+   * @param stallTimeout how long a transaction may sit idle, or block a successor's claim, before
+   *     the database ends it. SQLite cannot end such a transaction
    */
   public static SqlFence claim(DataSource database, Lease lease, Duration stallTimeout)
       throws SQLException {
@@ -130,7 +130,7 @@ public final class SqlFence {
         db -> {
           guard(db);
           T result = work.run(db);
-          guard(db); // The work may have ended the transaction after all, and with it the lock.
+          guard(db); // Again, in case the work ended the transaction and so released the lock.
           return result;
         });
   }
@@ -181,7 +181,7 @@ public final class SqlFence {
     try {
       inTransaction(db -> Optional.ofNullable(script.run(db, "evict", values)));
     } catch (SQLException notAllowed) {
-      blocked.addSuppressed(notAllowed); // The idle timeout is then the only bound.
+      blocked.addSuppressed(notAllowed); // Only the idle timeout can then end the blocker.
     }
   }
 
@@ -193,13 +193,16 @@ public final class SqlFence {
         || (script == SQLITE && e.getErrorCode() == 5);
   }
 
-  /** It looks first, so that a role that may not create tables can use those made for it. */
+  /**
+   * Creates the fence's tables if they are missing. It checks first, so that a database role that
+   * may not create tables can use ones that were created for it.
+   */
   private void makeTables() throws SQLException {
     if (!hasTables()) {
       try {
         inTransaction(db -> Optional.ofNullable(script.run(db, "tables", values)));
       } catch (SQLException e) {
-        if (!hasTables()) { // Unless another first claim was quicker.
+        if (!hasTables()) { // A concurrent first claim may have created them.
           throw e;
         }
       }
@@ -249,8 +252,9 @@ public final class SqlFence {
       transaction.commit();
       return result;
     } catch (SQLException e) {
-      // A holder that was frozen finds its connection ended, and the loss is the news that counts.
-      // A failed commit is different: it may have gone through.
+      // The database ends the connection of a holder that was frozen. If the lease is lost, report
+      // that rather than the SQL error. A failed commit is reported as it is, because it may have
+      // gone through.
       if (!committing) {
         ensureHeld();
       }
@@ -264,7 +268,7 @@ public final class SqlFence {
     }
   }
 
-  /** MySQL might cut a longer one short, and then two would be the same. */
+  /** Checks a name's length. MySQL might truncate a longer name, so that two names collide. */
   private static String name(String what, String name) {
     if (name.isEmpty() || name.getBytes(UTF_8).length > Protocol.MAX_NAME_BYTES) {
       throw new IllegalArgumentException("the " + what + " must be 1 to 512 bytes of UTF-8");

@@ -38,7 +38,10 @@ public final class Subscription<T> implements AutoCloseable {
     return tail.poll(Duration.ofMillis(Commands.millis("the timeout", timeout)));
   }
 
-  /** Where to go on from, once all that {@link #poll} has returned is dealt with. */
+  /**
+   * The position from which to resume, once every record that {@link #poll} has returned is
+   * processed.
+   */
   public Position position() {
     return tail.position();
   }

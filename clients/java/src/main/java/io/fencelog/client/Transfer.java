@@ -46,12 +46,15 @@ public final class Transfer {
     return with(c -> c.setMaxHoldMs(Commands.millis("maxHold", maxHold)));
   }
 
-  /** Only if this is the live lease's token; else a {@link LeaseLostException}. */
+  /**
+   * Makes the transfer conditional on this being the live lease's token. Otherwise the transfer
+   * throws {@link LeaseLostException}.
+   */
   public Transfer ifToken(long token) {
     return with(c -> c.setIfToken(token));
   }
 
-  /** Why, for the old holder and the events topic. */
+  /** The reason for the transfer, which is passed to the old holder and the events topic. */
   public Transfer reason(String reason) {
     return with(c -> c.setReason(requireNonNull(reason, "reason")));
   }

@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Call(
     String principal, boolean authenticated, @Nullable String idempotencyKey, Duration timeout) {
-  /** No request is resent for longer, which keeps every retry well inside the retry window. */
+  /**
+   * The longest that a request is resent, which keeps every retry well inside the coordinator's
+   * deduplication window.
+   */
   public static final Duration MAX_TIMEOUT = Duration.ofMinutes(10);
 
   public Call withKey(@Nullable String key) {

@@ -9,7 +9,7 @@ import java.util.Objects;
 
 /** Short ways to make commands. */
 public final class Commands {
-  /** As good as for ever, and still safe to add to a time in nanoseconds. */
+  /** A duration that stands for "no limit", and is still safe to add to a time in nanoseconds. */
   public static final Duration LONGEST = Duration.ofDays(36_500);
 
   private Commands() {}
@@ -21,7 +21,7 @@ public final class Commands {
     return command;
   }
 
-  /** A command on a list, which the rules will check. */
+  /** A command on a list of resources. The coordinator's rules validate the list. */
   public static Command of(CommandKind kind, Collection<String> resources) {
     var command = new Command();
     command.setKind(kind);
@@ -62,7 +62,7 @@ public final class Commands {
     return command;
   }
 
-  /** A copy that shares the original's value. */
+  /** A shallow copy, which shares the original's value buffer. */
   public static Command copy(Command original) {
     var copy = new Command();
     for (int field = 0; field < Command.getClassSchema().getFields().size(); field++) {
@@ -71,7 +71,7 @@ public final class Commands {
     return copy;
   }
 
-  /** A user's duration in milliseconds, rounded up so that a short one does not become none. */
+  /** A user's duration in milliseconds, rounded up so that a short one does not become zero. */
   public static long millis(String name, Duration duration) {
     if (duration.isNegative()) {
       throw new IllegalArgumentException(name + " must not be negative, but is " + duration);

@@ -117,13 +117,16 @@ public final class Refusals {
         ending(notice.getCause()) + why);
   }
 
-  /** A loss, where {@code what} goes on from "the lease on R with token T". */
+  /**
+   * Makes the exception for a lost lease, with the message "the lease on R with token T" followed
+   * by {@code what}.
+   */
   public static LeaseLostException lost(String resource, long token, Reason reason, String what) {
     String message = "the lease on " + quote(resource) + " with token " + token + " " + what;
     return new LeaseLostException(message, resource, token, reason);
   }
 
-  /** Goes on from "the lease", to say how it ended. */
+  /** How a lease ended, as a phrase that completes a sentence starting with "the lease". */
   public static String ending(@Nullable Cause cause) {
     return switch (requireNonNullElse(cause, Cause.UNKNOWN)) {
       case RELEASED -> "was released";
@@ -195,7 +198,7 @@ public final class Refusals {
     return requireNonNullElse(refusal.getVersion(), 0L);
   }
 
-  /** For a grant that lacks a field without which the lease cannot be kept. */
+  /** The error message for a grant that lacks a field which the client needs to keep the lease. */
   public static String incompleteGrant(String field) {
     return "the answer grants a lease but has no "
         + field

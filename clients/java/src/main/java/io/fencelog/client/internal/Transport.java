@@ -19,8 +19,8 @@ public interface Transport {
   CompletableFuture<Answer> send(Command command, Call call);
 
   /**
-   * Adds a listener for notices, which must not block. They only make things quicker, so a
-   * transport that has none may ignore it.
+   * Adds a listener for notices, which must not block. A notice only tells the client sooner what a
+   * later reply would, so a transport that has no notices may ignore the listener.
    */
   void onNotice(Consumer<Outcome> listener);
 }

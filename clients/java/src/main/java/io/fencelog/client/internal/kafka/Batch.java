@@ -6,14 +6,17 @@ import io.fencelog.client.internal.Call;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The commands of one request. Once sent it never changes, so that a resend is a retry. */
+/**
+ * The commands of one request. A batch never changes once it is sent, so that the coordinator
+ * recognises a resend as a duplicate.
+ */
 final class Batch {
-  /** Unique within the transport, and the end of the reply's key. */
+  /** The batch's number, which is unique within the transport and ends the reply's key. */
   final long number;
 
   final List<Pending> commands = new ArrayList<>();
 
-  /** What it counts for in the window of unanswered requests. */
+  /** How much of the flow-control window this batch takes while it is unanswered. */
   long load;
 
   int sends;

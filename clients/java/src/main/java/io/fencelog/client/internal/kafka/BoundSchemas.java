@@ -18,13 +18,19 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
-/** The namespace's schema ids, as answers to a hello gave them. Thread-safe. */
+/**
+ * The namespace's schema ids, learnt from the coordinator's answers to the hello handshake.
+ * Thread-safe.
+ */
 final class BoundSchemas {
   private record Binding(WireSchema<?> wire, int id) {}
 
   private record Own(WireSchema<?> wire, String parsingForm) {}
 
-  /** By record name. Made early, so that loading Avro is not mistaken for a silent coordinator. */
+  /**
+   * This client's own schemas, by record name. They are parsed early, so that the time to load Avro
+   * is not mistaken for a coordinator that does not answer.
+   */
   private static final Map<String, Own> OWN = ownSchemas();
 
   private final Map<Binding, Codec<?>> codecs = new ConcurrentHashMap<>();

@@ -23,8 +23,8 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where callers, the sending thread and the receiving thread meet: an {@link Outbox} behind a lock.
- * Encoding, I/O and the completion of futures all happen outside that lock.
+ * A thread-safe wrapper of the {@link Outbox}, shared by callers, the sending thread and the
+ * receiving thread. Encoding, I/O and the completion of futures all happen outside its lock.
  */
 final class Exchange {
   private final long origin = System.nanoTime();
@@ -55,7 +55,7 @@ final class Exchange {
     return pending.answer;
   }
 
-  /** Lets commands leave, once replies can be received and the schemas are known. */
+  /** Starts sending commands. Call it once replies can be received and the schemas are known. */
   void open() {
     change(() -> open = true);
   }
@@ -85,7 +85,7 @@ final class Exchange {
     }
   }
 
-  /** The producer is done with a request, and failed if there is an error. */
+  /** Handles the producer's result for a request. The error is null if the send succeeded. */
   void produced(Batch batch, @Nullable Exception error) {
     boolean hopeless = error != null && !(error instanceof RetriableException);
     locked(
@@ -98,7 +98,8 @@ final class Exchange {
       settle(batch, List.of(Answer.refusal(Code.TOO_LARGE, message).outcome()), -1, false);
     } else if (error != null && hopeless) {
       String message = "cannot send to Kafka: " + KafkaSettings.rootMessage(error);
-      // After any other error, or an earlier send, the request may be in the log.
+      // Only a denial of the first send proves that the request is not in the log. After any other
+      // error, or after an earlier send, the outcome is unknown.
       boolean denied =
           error instanceof AuthorizationException || error instanceof AuthenticationException;
       var failure =
@@ -116,7 +117,7 @@ final class Exchange {
     }
   }
 
-  /** Fails the commands whose time is up, saying what seems to be wrong. */
+  /** Fails the commands that have timed out, with the likely cause from {@code trouble}. */
   void sweep(Supplier<String> trouble) {
     fail(locked(() -> outbox.sweep(now())), trouble);
   }
@@ -158,7 +159,7 @@ final class Exchange {
   private void retry(List<Pending> commands) {
     change(() -> outbox.retry(commands));
     if (closed) {
-      // The close missed these, and nothing will sweep again.
+      // These commands were requeued after the close, and no sweep will follow, so fail them now.
       close();
     }
   }

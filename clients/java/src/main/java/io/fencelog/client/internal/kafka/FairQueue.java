@@ -7,8 +7,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * Commands that wait to be sent. Each principal's stay in order, and the principals take turns, so
- * that one with a long backlog does not make the others wait for all of it.
+ * Commands that wait to be sent, served round-robin by principal. Each principal's commands stay in
+ * order, and a principal with a long backlog does not make the others wait for all of it.
  */
 final class FairQueue {
   private final Map<String, Deque<Pending>> byPrincipal = new HashMap<>();

@@ -7,8 +7,8 @@ import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
 
 /**
- * Finds a slip in {@code sasl.jaas.config} before a Kafka client does. Kafka's own message quotes
- * the word at which it stumbled, which is often part of the password.
+ * Finds a syntax error in {@code sasl.jaas.config} before a Kafka client does. Kafka's own message
+ * quotes the word that it could not parse, which is often part of the password.
  */
 public final class JaasSyntax {
   private JaasSyntax() {}

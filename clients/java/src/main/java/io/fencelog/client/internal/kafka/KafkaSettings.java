@@ -20,7 +20,10 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** A user's Kafka properties, with defaults that suit Fencelog and what its safety needs forced. */
+/**
+ * A user's Kafka properties, with defaults that suit Fencelog, and with overrides for the settings
+ * that its safety depends on.
+ */
 public final class KafkaSettings {
   private final Map<String, Object> properties;
 
@@ -56,7 +59,7 @@ public final class KafkaSettings {
   Map<String, Object> forReplies() {
     var config = forConsumer("replies");
     config.put("isolation.level", "read_uncommitted");
-    // A resend repairs any reply that a reset skips.
+    // An offset reset may skip a reply, but the request is then resent and answered again.
     config.put("auto.offset.reset", "latest");
     config.put("fetch.min.bytes", 1);
     return config;
@@ -65,9 +68,9 @@ public final class KafkaSettings {
   Map<String, Object> forTail() {
     var config = forConsumer("tail");
     config.put("isolation.level", "read_committed");
-    // A reset would be a silent gap.
+    // An offset reset would skip records without telling the subscriber.
     config.put("auto.offset.reset", "none");
-    // A seek must wait for the fetch in flight.
+    // A seek has to wait for the fetch in flight, so fetches are kept short.
     config.putIfAbsent("fetch.max.wait.ms", 200);
     return config;
   }
@@ -91,24 +94,32 @@ public final class KafkaSettings {
     return config;
   }
 
-  /** Keeps names that neither client knows: they may be for a login handler or a provider. */
+  /**
+   * The properties for one kind of Kafka client. Names that neither the producer nor the consumer
+   * knows are kept, because they may be for a login handler or a provider.
+   */
   private Map<String, Object> base(Set<String> own, Set<String> others, String role) {
     var config = new HashMap<>(properties);
     config
         .keySet()
         .removeIf(n -> n.startsWith("fencelog.") || (others.contains(n) && !own.contains(n)));
-    // A broker that froze or lost power closes no connection, and its successor is looked for only
-    // after a timeout. Kafka's own 30 s would outlast a lease at the default TTL.
+    // A broker that froze or lost power does not close its connections, so the client looks for the
+    // new leader only after a timeout. Kafka's default of 30 s would outlast a lease at the default
+    // TTL.
     config.putIfAbsent("request.timeout.ms", 5000);
     config.putIfAbsent("socket.connection.setup.timeout.ms", 5000);
     config.putIfAbsent("socket.connection.setup.timeout.max.ms", 5000);
-    // Kafka's JMX names clash unless ids differ. One that the user chose may carry a quota.
+    // Kafka's JMX names clash unless client ids differ. An id that the user chose is kept, because
+    // a quota may be attached to it.
     config.putIfAbsent(
         "client.id", "fencelog-" + role + "-" + UUID.randomUUID().toString().substring(0, 8));
     return config;
   }
 
-  /** Both clients have this setting, and each fails on an interceptor made for the other. */
+  /**
+   * Removes the interceptors that are meant for the other kind of client. The producer and the
+   * consumer share this setting, and each fails on an interceptor made for the other.
+   */
   private static void sortInterceptors(Map<String, Object> config, Class<?> own, Class<?> other) {
     config.computeIfPresent(
         "interceptor.classes",

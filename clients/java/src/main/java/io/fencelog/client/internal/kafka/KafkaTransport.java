@@ -75,8 +75,8 @@ public final class KafkaTransport implements Transport, AutoCloseable {
   }
 
   /**
-   * As {@link #start}, for a server. Its callers are promised no order among requests that are open
-   * together, so a release may overtake what is queued.
+   * As {@link #start}, for a server. A server promises its callers no order among concurrent
+   * requests, so a release may overtake queued commands.
    */
   public static KafkaTransport startShared(Map<String, ?> kafkaProperties, Namespace namespace) {
     return start(kafkaProperties, namespace, Outbox.releasesFirst());
@@ -124,8 +124,9 @@ public final class KafkaTransport implements Transport, AutoCloseable {
   }
 
   /**
-   * Pushes back on a caller that can block, and says whether there is room now. For the others,
-   * {@link #send} fails at once when the queue is several times fuller than this allows.
+   * Applies backpressure: blocks until the queue has room or the timeout passes, and returns
+   * whether there is room. Callers that cannot block skip this; for them, {@link #send} fails at
+   * once when the queue is several times over this limit.
    */
   public boolean awaitRoom(Duration timeout) throws InterruptedException {
     return exchange.awaitRoom(timeout);
@@ -164,7 +165,10 @@ public final class KafkaTransport implements Transport, AutoCloseable {
     discard(producer);
   }
 
-  /** Even a forced close waits out a handshake with a silent broker, for the request timeout. */
+  /**
+   * Closes the producer on another thread, and waits only briefly. Even a forced close blocks for
+   * the request timeout if a handshake with an unresponsive broker is under way.
+   */
   private static void discard(Producer<?, ?> producer) {
     Thread closer = Threads.named("fencelog-closer").newThread(() -> producer.close(Duration.ZERO));
     closer.start();

@@ -16,19 +16,21 @@ import org.jspecify.annotations.Nullable;
  * Decides what is sent when: batching, flow control, resends and timeouts. It does no I/O and
  * completes no future, and its owner guards it with a lock.
  *
- * <p>Nothing waits for a batch to fill. An idle outbox sends a command at once; while the broker
- * has yet to acknowledge an earlier record, commands gather and then leave together. Only a window
- * of unanswered commands is let into the log, and renewals go round both it and the queue, so a
- * flood of writes delays a renewal by one window and one acknowledgement at most. The window counts
- * what a command makes a later one wait for: its size, the names that it lists, and for a read the
- * value in its reply.
+ * <p>Batching adds no linger time. An idle outbox sends a command at once. While the broker has yet
+ * to acknowledge an earlier record, commands accumulate and are then sent together.
+ *
+ * <p>The log is decided in order, so a flood of writes could delay a renewal until its lease
+ * expires. The outbox therefore allows only a window of unanswered commands in the log, and
+ * renewals bypass both the window and the queue. A flood then delays a renewal by at most one
+ * window and one acknowledgement. A command's share of the window reflects how long it delays later
+ * commands: its size, the names that it lists and, for a read, the value in its reply.
  */
 final class Outbox {
   static final int MAX_COMMANDS = 256;
   static final long MAX_BATCH_BYTES = 384 << 10;
   static final long WINDOW_BYTES = 3 << 20;
 
-  /** Above this, callers that can wait are made to. */
+  /** The queue size above which callers that can block are made to wait. */
   static final long ROOM_BYTES = 16 << 20;
 
   private static final long FIRST_RESEND = TimeUnit.SECONDS.toNanos(1);
@@ -40,7 +42,10 @@ final class Outbox {
   private final boolean releasesFirst;
   private final FairQueue urgent = new FairQueue();
 
-  /** Each may be a thousand renewals, so these go round the queue but share the window with it. */
+  /**
+   * Urgent commands on sets. Each may cost as much as a thousand renewals, so they bypass the
+   * ordinary queue but share the window with it.
+   */
   private final FairQueue urgentSets = new FairQueue();
 
   private final FairQueue queue = new FairQueue();
@@ -53,22 +58,25 @@ final class Outbox {
   private int maxCommands = MAX_COMMANDS;
   private long limitedAt;
 
-  /** How much more of the window the sets have had than the queue, while both were waiting. */
+  /**
+   * How much more of the window {@code urgentSets} has used than {@code queue}, while both had
+   * commands waiting.
+   */
   private long setsLead;
 
-  /** What a read is expected to bring: the largest of the recent values, fading with each read. */
+  /** The expected size of a read's value: the largest recent size, which decays with each read. */
   private long valueBytes;
 
   private Outbox(boolean releasesFirst) {
     this.releasesFirst = releasesFirst;
   }
 
-  /** For one program, whose release must not overtake the writes that it called for earlier. */
+  /** An outbox for one program, whose release must not overtake the writes that it made earlier. */
   static Outbox inCallOrder() {
     return new Outbox(false);
   }
 
-  /** For callers that know nothing of each other. A release by token goes ahead as renewals do. */
+  /** An outbox for independent callers. A release by token has the same priority as a renewal. */
   static Outbox releasesFirst() {
     return new Outbox(true);
   }
@@ -81,7 +89,7 @@ final class Outbox {
     return queuedBytes == 0 && unanswered.isEmpty();
   }
 
-  /** Queues a command unless the queue is full. What keeps or frees a lease is refused last. */
+  /** Queues a command unless the queue is full. Renewals and releases have a higher limit. */
   boolean offer(Pending pending) {
     boolean vital = pending.isRenewal() || pending.command.getKind() == CommandKind.RELEASE;
     if (queuedBytes >= (vital ? 8 : 4) * ROOM_BYTES) {
@@ -108,7 +116,10 @@ final class Outbox {
     }
   }
 
-  /** A request of this many commands was too large. The limit may be raised, so this wears off. */
+  /**
+   * Halves the batch size after a request of this many commands was refused as too large. The
+   * reduction is temporary, because an operator may raise the namespace's limit.
+   */
   void tooMany(int commands, long now) {
     maxCommands = Math.max(1, Math.min(maxCommands, commands / 2));
     limitedAt = now;
@@ -122,7 +133,7 @@ final class Outbox {
     return open && queue.size() >= maxCommands;
   }
 
-  /** The requests to send now. Report each to {@link #acknowledged}, whatever becomes of it. */
+  /** The requests to send now. Report each to {@link #acknowledged}, even if its send fails. */
   List<Batch> take() {
     var ready = new ArrayList<Batch>();
     var filling = new HashMap<Sender, Batch>();

@@ -17,10 +17,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A command that awaits its answer. */
 final class Pending {
-  /** What a command costs beyond its text and value, so that a bound in bytes bounds counts too. */
+  /**
+   * A fixed cost for each command, on top of its text and value, so that a limit in bytes also
+   * limits the number of commands.
+   */
   private static final int OVERHEAD_BYTES = 512;
 
-  /** The same for a name in a list. It keeps a batch under the decoder's limit on array items. */
+  /**
+   * A fixed cost for each name in a list, which keeps a batch under the decoder's limit on array
+   * items.
+   */
   private static final int LISTED_NAME_BYTES = 48;
 
   final CompletableFuture<Answer> answer = new CompletableFuture<>();
@@ -33,7 +39,7 @@ final class Pending {
 
   long bytes = OVERHEAD_BYTES;
 
-  /** How many TRY_AGAINs it has had. */
+  /** How many times the command has been answered with TRY_AGAIN. */
   int attempt;
 
   Pending(Command command, Call call, long now) {
@@ -65,20 +71,27 @@ final class Pending {
     return command.getKind() == CommandKind.RENEW;
   }
 
-  /** A release by ticket withdraws an acquire, which it must follow. */
+  /**
+   * Whether this is a release by token, which may be sent out of order. A release by ticket
+   * withdraws an acquire, so it must not overtake that acquire.
+   */
   boolean isReleaseByToken() {
     return command.getKind() == CommandKind.RELEASE && command.getTicket() == null;
   }
 
-  /** Its size, with each name of a list counted as a command, since the rules take as long. */
+  /**
+   * The command's share of the flow-control window. Each name in a list counts as a command,
+   * because the rules take as long over it.
+   */
   long load() {
     int names = command.getResources() == null ? 0 : command.getResources().size();
     return bytes + (long) OVERHEAD_BYTES * names;
   }
 
   /**
-   * The request id that the caller's key gives, if there is one. It depends only on the key and the
-   * attempt, so a caller that comes again follows the same TRY_AGAINs to the same outcome.
+   * The request id derived from the caller's idempotency key, or null if there is no key. The id
+   * depends only on the key and the attempt number, so a caller that repeats the call goes through
+   * the same TRY_AGAIN replies to the same outcome.
    */
   @Nullable String requestId() {
     String key = call.idempotencyKey();
@@ -113,7 +126,7 @@ final class Pending {
       i += Character.charCount(c);
       length += c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
       if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
-        // UTF-8 would turn it into '?', and so into someone else's name.
+        // Encoding as UTF-8 would replace the surrogate with '?', which makes a different name.
         refusal = Answer.refusal(Code.INVALID, "the " + field + " has an unpaired surrogate");
       }
     }

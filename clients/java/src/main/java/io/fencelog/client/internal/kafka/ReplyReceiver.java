@@ -27,15 +27,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The receiving thread. It finds the namespace, fixes its place in one reply partition and says
- * hello; from then on it hands out replies and notices, and sweeps for timeouts between polls. It
- * outlasts any fault, since a broker, an ACL or a namespace can come back.
+ * The receiving thread. It finds the namespace's topics, seeks to the end of one reply partition,
+ * and sends the hello handshake. From then on it dispatches replies and notices, and checks for
+ * timeouts between polls. It keeps running after any fault, because a broker, an ACL or a namespace
+ * can be restored.
  */
 final class ReplyReceiver implements Runnable {
   private static final Logger log = LoggerFactory.getLogger(ReplyReceiver.class);
   private static final Duration SWEEP = Duration.ofMillis(100);
 
-  /** While no command awaits an answer. One that comes meanwhile may time out this much late. */
+  /**
+   * The poll timeout while no command awaits an answer. A command that is submitted during such a
+   * poll may time out this much late.
+   */
   private static final Duration REST = Duration.ofMillis(500);
 
   private static final Duration LOOK_UP = Duration.ofSeconds(1);
@@ -46,7 +50,7 @@ final class ReplyReceiver implements Runnable {
   /** Completes at the first answer to a hello. */
   final CompletableFuture<Void> greeted = new CompletableFuture<>();
 
-  /** What stands in the way that waiting is unlikely to mend, if anything. */
+  /** The current fault, if it is one that waiting is unlikely to fix. */
   volatile @Nullable FencelogException fault;
 
   private final Consumer<byte[], byte[]> consumer;
@@ -135,7 +139,8 @@ final class ReplyReceiver implements Runnable {
   }
 
   private void takePosition() {
-    // The consumer looks first, because a producer's look-up can make a broker create the topic.
+    // The consumer checks that the topics exist, because a producer's metadata request can make a
+    // broker create the topic.
     boolean hasLog = !consumer.partitionsFor(namespace.commands(), LOOK_UP).isEmpty();
     int partitions = consumer.partitionsFor(namespace.replies(), LOOK_UP).size();
     if (!hasLog || partitions == 0) {
@@ -150,7 +155,7 @@ final class ReplyReceiver implements Runnable {
       consumer.seekToEnd(consumer.assignment());
       sender.replyTo(chosen);
     }
-    // The seek is lazy. Left until the first poll, it could pass over the first reply.
+    // seekToEnd is lazy. If it were resolved only at the first poll, it could skip the first reply.
     consumer.position(consumer.assignment().iterator().next(), LOOK_UP);
     positioned = true;
   }
@@ -214,7 +219,8 @@ final class ReplyReceiver implements Runnable {
       fault = null;
     }
     Outcome first = reply.getOutcomes().get(0);
-    // A refusal lacks a request id too, if that id was itself what was wrong.
+    // A notice has no request id. Nor has the refusal of an invalid request id, but that has a
+    // code.
     if (reply.getRequestId() == null && first.getCode() == null) {
       listeners.forEach(listener -> listener.accept(first));
     } else {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns requests into records. It has a thread of its own because a producer's send can block. */
 final class RequestSender implements Runnable {
-  /** What follows the key prefix in a hello, where a request has its number. */
+  /** The suffix of a hello's key. In a request's key, the batch number takes its place. */
   static final String HELLO = "hello";
 
   private final Producer<byte[], byte[]> producer;

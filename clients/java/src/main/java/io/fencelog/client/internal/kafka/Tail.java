@@ -32,7 +32,10 @@ public final class Tail<T> implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(15);
   private static final Duration STEP = Duration.ofMillis(50);
 
-  /** Reading this many records costs about as much as another probe. */
+  /**
+   * The binary search stops at a range of this many offsets, because reading them costs about as
+   * much as another probe.
+   */
   private static final int NEAR_ENOUGH = 1000;
 
   /** Decodes a record value, or returns null if its schema is not known yet. */
@@ -63,7 +66,7 @@ public final class Tail<T> implements AutoCloseable {
     consumer.assign(List.of(partition));
   }
 
-  /** That of the last record returned, or the one started from. */
+  /** The position of the last record returned, or the starting position if there is none yet. */
   public Position position() {
     return position;
   }
@@ -127,7 +130,7 @@ public final class Tail<T> implements AutoCloseable {
       try {
         record = decode(raw);
       } catch (FencelogException e) {
-        // Hand out what came before it, and meet it again at the next poll.
+        // Return the records before the bad one. The next poll reads it again, and throws.
         consumer.seek(partition, raw.offset());
         if (records.isEmpty()) {
           throw e;
@@ -145,7 +148,7 @@ public final class Tail<T> implements AutoCloseable {
     return records;
   }
 
-  /** An offset with no wanted record before it, and few unwanted ones after it. */
+  /** Finds an offset at or shortly before the first record that comes after the position. */
   private long findStart() {
     List<TopicPartition> only = List.of(partition);
     long low = consumer.beginningOffsets(only, PATIENCE).getOrDefault(partition, 0L);

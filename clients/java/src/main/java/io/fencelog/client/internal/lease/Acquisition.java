@@ -21,13 +21,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first half of a lease's life: asking, waiting and confirming the grant. This decides what to
- * send and what an answer means, and the {@link Wait} says when.
+ * The client's state machine for acquiring a lease: it sends the acquire, waits, and confirms the
+ * grant. This class decides what to send and what an answer means, and {@link Wait} decides when to
+ * send. After the grant, {@link Tenure} takes over.
  */
 final class Acquisition {
   private static final long RETRY_PAUSE = nanos(1000);
 
-  /** How long to try a release that nobody waits for: past when a producer drops its ACQUIRE. */
+  /**
+   * How long to retry a release that no caller waits for. It outlasts the time for which a Kafka
+   * producer may still deliver the ACQUIRE that the release withdraws.
+   */
   private static final Duration LINGER = Duration.ofMinutes(3);
 
   private final Command opening;
@@ -36,7 +40,10 @@ final class Acquisition {
   private final Wait wait;
   private final long giveUpAt;
 
-  /** What the lease covers. Where the rules choose, none until they have. */
+  /**
+   * The resources that the lease covers. If the coordinator picks the resource, this is empty until
+   * the grant.
+   */
   private List<String> resources;
 
   private @Nullable String ticket;
@@ -92,7 +99,7 @@ final class Acquisition {
     }
   }
 
-  /** Returns the grant if this answer makes one that can be handed over. */
+  /** Handles an answer. Returns the grant if it is now confirmed and ready for the caller. */
   @Nullable Outcome answered(Send send, Answer answer, long now) {
     if (over || isOutdated(send)) {
       return null;
@@ -137,7 +144,9 @@ final class Acquisition {
     }
   }
 
-  /** Stops, and returns the RELEASE that it sent, if there is a ticket to release. */
+  /**
+   * Stops the attempt and releases its ticket. Returns the RELEASE, or null if there is no ticket.
+   */
   @Nullable Send withdraw(long now, Duration patience) {
     over = true;
     return releaseTicket(now, patience);
@@ -175,7 +184,8 @@ final class Acquisition {
       out.add(new Action.Decided(namingTheChoice(ended)));
       return null;
     }
-    // Under a caller's key, a repeat may answer a request sent long before this one.
+    // With the caller's idempotency key, a deduplicated reply may belong to a request sent long
+    // before this one. Its remaining time cannot be trusted, so a renewal must confirm it.
     boolean ofUnknownAge = send.opening() && answer.repeat();
     if (ofUnknownAge || now - send.sentAtNanos() > remaining / 2) {
       send(now);
@@ -212,7 +222,8 @@ final class Acquisition {
       out.add(new Action.Decided(Answer.refusal(Code.HELD, null)));
     } else if (!queued) {
       queued = true;
-      // A repeat may be old news, and the notices may be going to whoever asked first.
+      // A deduplicated reply may be out of date, and the notices may be going to the client that
+      // sent the original request, so ask for the current state at once.
       nextSendAt = answer.repeat() ? now : wait.nextSignOfLifeAt(send.sentAtNanos());
     }
   }
@@ -228,7 +239,8 @@ final class Acquisition {
     } else if (!wait.isOver(now) && (missedItsTurn || wait.wasSilent(send.sentAtNanos(), now))) {
       rejoin(now);
     } else {
-      // The wait is over, or the waiter vanished while giving signs of life: its owner withdrew it.
+      // Either the wait is over, or the waiter left the queue although its keep-alives were on
+      // time, which means that its owner withdrew it. Neither case calls for queueing again.
       refuse(Answer.refusal(Code.HELD, null), now);
     }
   }
@@ -244,13 +256,17 @@ final class Acquisition {
     over = true;
     boolean ended = answer.refused(Code.LEASE_ENDED) || answer.refused(Code.STALE_TOKEN);
     if (lastError != null || (ended && opening.getKind() == CommandKind.ACQUIRE_ALL)) {
-      // An acquire that went unanswered may yet arrive, and the rest of a set is still held.
+      // Release the ticket, because an unanswered acquire may still reach the log, and because the
+      // other members of a set stay held when one has ended.
       releaseTicket(now, LINGER);
     }
     out.add(new Action.Decided(ended ? namingTheChoice(answer) : answer));
   }
 
-  /** The caller knows only its opening command, which does not say what the rules chose. */
+  /**
+   * Adds to a refusal the resource that the coordinator picked. The caller knows only its opening
+   * command, which does not name that resource.
+   */
   private Answer namingTheChoice(Answer ended) {
     if (opening.getResource() != null || resources.size() != 1) {
       return ended;
@@ -266,7 +282,10 @@ final class Acquisition {
     out.add(new Action.Failed(error));
   }
 
-  /** Queues again after a pause cost the waiter its place. A new ticket disowns old answers. */
+  /**
+   * Queues again after a pause has cost the waiter its place. It uses a new ticket, so that late
+   * answers about the old one are ignored.
+   */
   private void rejoin(long now) {
     if (lastError != null) {
       releaseTicket(now, LINGER);

@@ -34,9 +34,10 @@ public sealed interface Action {
   record Lost(LeaseLostException loss) implements Action {}
 
   /**
-   * A call to {@link LeaseKeeper#release} has run its course.
+   * A call to {@link LeaseKeeper#release} has completed.
    *
-   * @param error why the release was not confirmed, or the loss that it brought to light
+   * @param error why the release was not confirmed, or the loss of the lease that its answer
+   *     revealed
    */
   record Finished(@Nullable FencelogException error) implements Action {}
 }

@@ -36,9 +36,9 @@ public final class Keepers implements AutoCloseable {
   /**
    * Acquires a lease and renews it until it is lost or released.
    *
-   * @param opening as for {@link LeaseKeeper}
-   * @param call its idempotency key goes on the opening command only; its timeout is on top of any
-   *     wait
+   * @param opening the first command, as for {@link LeaseKeeper}
+   * @param call how to send the commands. Its idempotency key goes on the opening command only, and
+   *     its timeout is added to any wait
    */
   public KeptLease keep(Command opening, Call call, KeptLease.Observer observer) {
     return start(opening, call, true, observer);
@@ -53,8 +53,8 @@ public final class Keepers implements AutoCloseable {
   }
 
   /**
-   * Stops the timer and takes up no more offers. What was not released runs out; the transport
-   * stays open.
+   * Stops the timer and ignores further notices, including offers of a lease. Leases that were not
+   * released are left to expire. The transport stays open.
    */
   @Override
   public void close() {

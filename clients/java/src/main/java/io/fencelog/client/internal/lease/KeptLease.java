@@ -21,13 +21,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One running {@link LeaseKeeper}. Thread-safe.
+ * Drives one {@link LeaseKeeper} with a real transport and timer. Thread-safe.
  *
- * <p>Whichever thread brings news (the caller's, the transport's or the timer's) steps the keeper
- * under this object's lock, and hands its commands to the transport there and then. So once anyone
- * can see that a lease is released, no later command, and no closing of the client, can overtake
- * the RELEASE. The rest of a step follows in order, outside the lock, on one thread at a time.
- * Neither the observer nor what depends on these futures may block.
+ * <p>A lease has no thread of its own. Whichever thread has an input (the caller's, the transport's
+ * or the timer's) steps the keeper under this object's lock, and passes the resulting commands to
+ * the transport before it unlocks. So once any thread can see that a lease is released, neither a
+ * later command nor the closing of the client can overtake the RELEASE. The step's other actions
+ * run in order, outside the lock, on one thread at a time. The price is that neither the observer
+ * nor anything chained to these futures may block.
  */
 public final class KeptLease {
   private static final Logger log = LoggerFactory.getLogger(KeptLease.class);
@@ -63,16 +64,20 @@ public final class KeptLease {
     this.observer = observer;
   }
 
-  /** Asking the JVM for the identity of a locked object would give each lease a costly monitor. */
+  /**
+   * Uses the keeper's hash code. Taking the identity hash of this object, which is used as a lock,
+   * would make the JVM inflate a costly monitor for each lease.
+   */
   @Override
   public int hashCode() {
     return keeper.hashCode();
   }
 
   /**
-   * GRANTED (resource unless it is a set, token, ticket, holder, remainingMs, ttlMs, graceMs) or
-   * REFUSED; a wait that ran out is HELD. Fails with a {@link FencelogException} if there was no
-   * answer. To cancel, use {@link #release}.
+   * The result of the attempt to acquire, which is GRANTED or REFUSED. A grant has the token,
+   * ticket, holder, remainingMs, ttlMs and graceMs, and the resource unless it is for a set. A wait
+   * that ran out is refused as HELD. The future fails with a {@link FencelogException} if there was
+   * no answer. To cancel, use {@link #release}.
    */
   public CompletableFuture<Answer> decision() {
     return decision;
@@ -83,7 +88,9 @@ public final class KeptLease {
     return keeper.resources();
   }
 
-  /** The state by the clock, even if the timer is late. Null until a grant is handed over. */
+  /**
+   * The lease's state at this moment, even if the timer is late. Null until the grant is confirmed.
+   */
   public @Nullable LeaseState state() {
     advance();
     synchronized (this) {
@@ -205,7 +212,8 @@ public final class KeptLease {
   }
 
   /**
-   * Returns how to listen for the answer. That is for outside the lock, as it may be in already.
+   * Sends a command, and returns a task that subscribes to its answer. The task must run outside
+   * the lock, because an answer that has already arrived is handled at once.
    */
   private Runnable send(Action.Send send) {
     String key = send.opening() ? call.idempotencyKey() : null;

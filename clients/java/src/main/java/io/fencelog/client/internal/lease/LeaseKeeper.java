@@ -94,7 +94,7 @@ public final class LeaseKeeper {
       release = null;
       out.add(new Action.Finished(tenure == null ? null : tenure.lossShownBy(send, answer, now)));
     } else if (tenure != null) {
-      // A deadline that has passed stays passed, whatever this answer says.
+      // Check the deadline first: a late answer must not revive a lease whose deadline has passed.
       tenure.advance(now);
       tenure.answered(send, answer, now);
     } else {
@@ -139,7 +139,10 @@ public final class LeaseKeeper {
     return advance(now);
   }
 
-  /** The lease is to count as lost, though it may be live in the log and so needs its release. */
+  /**
+   * Marks the lease as lost on the client's side. It may still be live in the log, so it still
+   * needs a release.
+   */
   public List<Action> giveUp(LeaseLostException loss, long now) {
     if (tenure != null) {
       tenure.giveUp(loss);

@@ -19,10 +19,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The second half of a lease's life: renewing it until it is lost or released.
+ * The client's state machine for a granted lease: it renews the lease until it is lost or released.
  *
- * <p>The deadline counts from when a confirmed command was first sent. The coordinator counts from
- * when it was appended, which is later, so the holder always gives up first.
+ * <p>The holder must stop before the coordinator expires the lease, without a shared clock. So the
+ * client counts its deadline from when it first sent the last confirmed command. The coordinator
+ * counts from when that command was appended, which is later, so the holder always gives up first.
  */
 final class Tenure {
   private final List<String> resources;
@@ -107,7 +108,8 @@ final class Tenure {
     }
     if (now >= nextRenewalAt) {
       nextRenewalAt = now + ttl / 3;
-      // A renewal that outlived a whole TTL could only prolong a lease that its holder gave up.
+      // Retry for at most one TTL. After that, this renewal could only prolong a lease that its
+      // holder has given up.
       out.add(new Send(command(CommandKind.RENEW), now, atMost(ttl), false));
     }
   }
@@ -133,7 +135,10 @@ final class Tenure {
     }
   }
 
-  /** A transport that fails fast, as HTTP does, would otherwise get only two tries a TTL. */
+  /**
+   * Brings the next renewal forward after one has failed. A transport that fails fast, as HTTP
+   * does, would otherwise get only two tries in each TTL.
+   */
   void unanswered(long now) {
     nextRenewalAt = Math.min(nextRenewalAt, now + Math.min(ttl / 10, nanos(1000)));
   }
@@ -160,7 +165,8 @@ final class Tenure {
   }
 
   /**
-   * Returns the RELEASE that it sent, unless the coordinator has already ended all of the lease.
+   * Releases the lease and returns the RELEASE command. Returns null, and sends nothing, if the
+   * coordinator has already ended the whole lease.
    */
   @Nullable Send release(long now) {
     if (loss == null) {
@@ -173,7 +179,11 @@ final class Tenure {
     return release;
   }
 
-  /** The loss that a refused RELEASE brings to light: an end that came before the deadline. */
+  /**
+   * Returns the loss if a refused RELEASE shows that the lease ended before the client's deadline,
+   * or was revoked or transferred. Returns null otherwise, and also if the loss was already known
+   * or the lease had merely been released.
+   */
   @Nullable LeaseLostException lossShownBy(Send release, Answer answer, long now) {
     return loss == null
             && answer.refused()

@@ -13,8 +13,8 @@ import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The timing of an attempt's wait. One for a named resource is spent in its queue, giving signs of
- * life. The other acquires have no queue, so they poll.
+ * The timing of one attempt's wait. An acquire of a named resource waits in that resource's queue,
+ * and sends keep-alives. The other kinds of acquire have no queue, so they poll.
  */
 final class Wait {
   private static final long KEEP_ALIVE = nanos(Protocol.WAITER_LIFE_MS / 3);
@@ -28,7 +28,10 @@ final class Wait {
   final long endsAt;
   private final long startedAt;
 
-  /** Seeded by the ticket, so that rivals fall out of step and a simulation still repeats. */
+  /**
+   * Jitter for the polls, so that competing clients do not poll in step. It is seeded by the
+   * ticket, so that a simulation stays deterministic.
+   */
   private final SplittableRandom jitter;
 
   private long aliveAt;
@@ -45,7 +48,7 @@ final class Wait {
     return now >= endsAt;
   }
 
-  /** Whether even the news of its end should have come by then. */
+  /** Whether, at this time, the wait is over and its LAPSED notice should have arrived too. */
   boolean isOverdue(long time) {
     return time >= endsAt + NOTICE_ALLOWANCE;
   }
@@ -73,7 +76,7 @@ final class Wait {
     aliveAt = Math.max(aliveAt, time);
   }
 
-  /** Whether a sign of life left or arrived so late that the waiter may have lapsed before it. */
+  /** Whether a keep-alive was sent or answered so late that the waiter may have lapsed first. */
   boolean wasSilent(long sentAt, long answeredAt) {
     return sentAt - aliveAt > 2 * KEEP_ALIVE || answeredAt - aliveAt > 3 * KEEP_ALIVE;
   }

@@ -18,8 +18,9 @@ public final class WholeWait {
   }
 
   /**
-   * Whether a refusal of a retry may only mean that the ticket was withdrawn, or lapsed, after the
-   * first try's connection broke. The caller never saw a grant, so a new ticket is in order.
+   * Whether the refusal of a retried acquire may only mean that its ticket was withdrawn, or
+   * lapsed, after the first try's connection broke. The caller never saw a grant, so it is safe to
+   * ask again with a new ticket.
    */
   public boolean lostItsTicket(String code) {
     return code.equals("LEASE_ENDED") || (code.equals("HELD") && !left().isZero());

@@ -4,7 +4,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
 
-/** One transaction on a borrowed connection, which it leaves as it found it. */
+/** One transaction on a borrowed connection. Closing it restores the connection's settings. */
 public final class Transaction implements AutoCloseable {
   private final Connection db;
   private final Script script;
@@ -14,9 +14,10 @@ public final class Transaction implements AutoCloseable {
   private boolean committed;
 
   /**
-   * Prepares one.
+   * Prepares a transaction, without beginning it.
    *
-   * @param byStatements whether the script's own BEGIN starts it, and not the driver
+   * @param byStatements true if the script's own BEGIN starts the transaction, false if the JDBC
+   *     driver does
    */
   public Transaction(Connection db, Script script, boolean byStatements) throws SQLException {
     this.db = db;
