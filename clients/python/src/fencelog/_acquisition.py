@@ -22,12 +22,13 @@ from fencelog._wire import Command, Outcome
 
 _KEEP_ALIVE = 10 / 3
 _NOTICE_ALLOWANCE = 0.25
-# Nothing was handed over under a ticket that ended so, which makes it safe to ask again.
+# If a ticket ended with one of these causes, the caller never got a lease under it, so it is safe
+# to ask again with a new ticket.
 _MISSED = {"UNCONFIRMED", "EXPIRED", "RELEASED"}
 
 
 async def acquire(session: Session, opening: Command, wait: float) -> Tenure:
-    """Returns a lease with most of its time left. Any other end leaves no ticket behind."""
+    """Returns a lease with at least half its time left. On failure, no ticket is left active."""
     await session.connect()
     wait_ends = monotonic() + wait
     try_ticket = _queue if opening["kind"] == "ACQUIRE" else _poll
@@ -44,13 +45,17 @@ async def acquire(session: Session, opening: Command, wait: float) -> Tenure:
             return result
         if opening["kind"] == "ACQUIRE_ALL" and result["code"] in ("LEASE_ENDED", "UNKNOWN_TICKET"):
             _withdraw(session, asking)  # Only a part of the set may have ended.
-        # Once the wait is over, the next attempt does not queue, and learns who is in the way.
+        # UNKNOWN_TICKET, or a cause in _MISSED, leads to a new attempt. If the wait is over, that
+        # attempt does not queue, and its refusal names the current holder.
         if result["code"] != "UNKNOWN_TICKET" and result.get("cause") not in _MISSED:
             raise _wire.error(opening, result)
 
 
 async def stand(session: Session, opening: Command, wait: float) -> Tenure:
-    """Acquires for a candidate, which only bad input or a wrong address can put off."""
+    """Acquires for leader election, retrying through contention, lost grants and outages.
+
+    Other errors, such as bad input or a wrong address, are raised.
+    """
     await session.connect()
     while True:
         try:
@@ -81,7 +86,7 @@ def _withdraw(session: Session, asking: Command) -> None:
 
 
 async def _poll(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:
-    """As `_queue`, for the kinds that have no queue: asks again, less and less often."""
+    """As `_queue`, for the kinds of acquire that have no queue: polls, with a growing pause."""
     began = monotonic()
     while True:
         sent_at = monotonic()
@@ -136,7 +141,7 @@ async def _take(
 async def _confirm(
     session: Session, resources: Sequence[str], grant: Outcome, sent_at: float
 ) -> Tenure | Outcome:
-    """Renews until an answer comes so promptly that half of the time it reports is still left."""
+    """Confirms a grant, renewing it until an answer arrives with half its time still left."""
     _require(grant, "token", "remainingMs", "ttlMs")
     while monotonic() - sent_at > grant["remainingMs"] / 2000:
         if grant["remainingMs"] <= 0:

@@ -89,7 +89,8 @@ class AsyncLease(Handle):
     ) -> None:
         task, self._task = self._task, None
         if task and self._cancelled:
-            # Someone else's cancellation must go on as one. Before 3.11, they cannot be told apart.
+            # A cancellation from elsewhere must propagate as a CancelledError. Before Python 3.11,
+            # it cannot be told apart from the one that the lease's loss caused.
             others = task.uncancel() if sys.version_info >= (3, 11) else 0
             if isinstance(error, asyncio.CancelledError) and not others:
                 error = None

@@ -4,7 +4,10 @@ from enum import Enum
 
 
 class FencelogError(RuntimeError):
-    """The base of all errors here. LangGraph's default policy does not retry a RuntimeError."""
+    """The base class of this client's errors.
+
+    It extends RuntimeError because LangGraph's default retry policy does not retry those.
+    """
 
 
 class UnavailableError(FencelogError):

@@ -12,7 +12,7 @@ from fencelog._session import log
 
 
 class Handle:
-    """What a lease can tell without I/O. It belongs to no thread or task."""
+    """The parts of a lease's API that need no I/O. A handle is not tied to a thread or task."""
 
     def __init__(self, keeper: Keeper, member: str | None = None):
         self._keeper = keeper
@@ -69,7 +69,10 @@ class Handle:
 
 
 def report_exit(failure: FencelogError, in_flight: BaseException | None) -> None:
-    """Decides what a failed release means at the end of a `with` block."""
+    """Handles a failed release at the end of a `with` block.
+
+    A lost lease is raised, unless the block is already raising. Any other failure is logged.
+    """
     if not isinstance(failure, LeaseLostError):
         log.warning("A lease is left to expire: %s", failure)
     elif in_flight is None:
@@ -77,7 +80,7 @@ def report_exit(failure: FencelogError, in_flight: BaseException | None) -> None
 
 
 def stands_again(lease: Handle, loss: LeaseLostError) -> bool:
-    """Whether an error that ended a leader's work was the loss of its own term."""
+    """Whether a leader should compete again: its own lease was lost, and the client is open."""
     own = loss.token == lease.token and loss.resource in lease.resources
     return own and not lease._keeper.session.closing
 

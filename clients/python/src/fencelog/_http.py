@@ -38,7 +38,8 @@ class HttpTransport:
             base_url=base,
             headers={"Authorization": f"Bearer {key}"} if key else {},
             verify=_trust(base, ca_file or os.environ.get("FENCELOG_CA_FILE")),
-            # A proxy from the environment is on another machine, where loopback means itself.
+            # Ignore the environment's proxy for a loopback address: a proxy on another machine
+            # would connect to its own loopback.
             trust_env=not re.fullmatch(r"localhost|127(\.\d+){3}|::1", base.host),
             # With a cap, acquires that wait could take every connection and starve renewals.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
@@ -59,11 +60,13 @@ class HttpTransport:
         while isinstance(
             response := await self._attempt(self._request(command, request_id)), float
         ):
-            # A lease's deadline does not wait, and another instance may take the next try.
+            # Renewals ignore Retry-After, because the lease could expire meanwhile, and the next
+            # try may reach another instance.
             asked = 0 if command["kind"] == "RENEW" else response
             await asyncio.sleep(max(asked, next(pauses)))
             if "waitMs" in command:
-                # The wait must not start over. The ticket alone makes an acquire happen once.
+                # Send only the remaining wait. The changed command needs a new request id, which is
+                # safe because the ticket alone deduplicates an acquire.
                 command = command | {"waitMs": max(0, round((wait_ends - monotonic()) * 1000))}
                 request_id = uuid4().hex
         return self._outcome(response)
@@ -93,7 +96,7 @@ class HttpTransport:
         )
 
     async def _attempt(self, request: httpx.Request) -> httpx.Response | float:
-        """If it is worth trying again, returns the least number of seconds to wait first."""
+        """Sends the request once. Returns the response, or the minimum seconds before a retry."""
         try:
             response = await self._client.send(request)
         except (httpx.RequestError, ssl.SSLError) as error:
@@ -135,7 +138,7 @@ class HttpTransport:
 
 
 def _retry_after(response: httpx.Response) -> float:
-    """Spread out, so that callers who were refused together do not return together."""
+    """The server's Retry-After plus jitter, so that refused callers do not all retry together."""
     seconds = response.headers.get("Retry-After", "")
     return int(seconds) * uniform(1, 1.5) if re.fullmatch(r"[0-9]{1,9}", seconds) else 0.0
 
@@ -143,7 +146,7 @@ def _retry_after(response: httpx.Response) -> float:
 def _advice(url: httpx.URL, error: Exception) -> str:
     if url.scheme == "http" and isinstance(error, httpx.RemoteProtocolError):
         return "if the server has TLS, use https://"
-    # OpenSSL's versions differ in what they call an answer that is not TLS.
+    # OpenSSL versions use different messages for a response that is not TLS.
     if re.search("WRONG_VERSION_NUMBER|record layer failure", str(error)):
         return "if the server has no TLS, use http://"
     return "check that a coordinator is running there"
@@ -161,7 +164,7 @@ def _parse(text: str) -> httpx.URL:
 
 def _trust(url: httpx.URL, ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:
     if url.scheme == "http":
-        # Loading the system's certificates is slow, and a context that trusts nothing will do.
+        # Plain HTTP never uses the context, so skip the slow loading of the system's certificates.
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         return ssl.create_default_context(cafile=ca_file or None)

@@ -96,13 +96,13 @@ class KafkaTransport:
             for pending in batch:
                 self._start([pending], None)
             return
-        # A request that is refused unread has one outcome for all its commands.
+        # A request that is refused as a whole has a single outcome for all its commands.
         for pending, outcome in zip(batch, itertools.cycle(outcomes)):
             if not pending.outcome.done():
                 pending.outcome.set_result(outcome)
 
     async def _exchange(self, batch: list[_Pending], request_id: str | None) -> list[Outcome]:
-        """Returns no outcomes if every caller has given up."""
+        """Resends a request until it has a reply. Returns no outcomes if all callers gave up."""
         loop = asyncio.get_running_loop()
         key = f"{self._topics.key_prefix}{next(self._numbers)}"
         commands = [pending.command for pending in batch]
@@ -120,7 +120,8 @@ class KafkaTransport:
                 if not reply.done():
                     self.trouble = self._topics.delivery_trouble or self.trouble
                 elif reply.result()[0].get("code") == "UNKNOWN_SCHEMA":
-                    # The coordinator is looking the id up, and has not remembered this request.
+                    # The coordinator is looking up the schema id. It has not recorded this request
+                    # for deduplication, so the same request can be sent again.
                     self.trouble = "the coordinator has not accepted the registry's request schema"
                     reply = self._replies[key] = loop.create_future()
                     await asyncio.sleep(next(schema_pauses))
@@ -139,7 +140,10 @@ class KafkaTransport:
 
 
 def _attempt_id(request_id: str, attempt: int) -> str:
-    """As in the Java client, so that a retry from any client follows the same chain of requests."""
+    """Derives the request id for an attempt after TRY_AGAIN, as the Java client does.
+
+    A retry from any client therefore goes through the same sequence of requests.
+    """
     return f"{sha256(request_id.encode()).hexdigest()}-{attempt}" if attempt else request_id
 
 

@@ -18,7 +18,10 @@ _WORK_STOP_TIMEOUT = 30.0
 
 
 class Keeper:
-    """Acquires, renews and releases. Coroutines run on the session's loop, the rest anywhere."""
+    """Acquires, renews and releases one lease.
+
+    Its coroutines run on the session's loop. Its plain methods may be called from any thread.
+    """
 
     tenure: Tenure
     """Set once `start` has returned."""
@@ -55,7 +58,7 @@ class Keeper:
             raise
 
     def abandon(self) -> None:
-        """The caller has gone, perhaps just as the grant came."""
+        """Cancels the attempt because the caller has gone, and releases a grant that raced it."""
         self.session.soon(self._abandon)
 
     def ensure_held(self) -> None:
@@ -76,7 +79,10 @@ class Keeper:
         return version
 
     def stop_holding(self) -> bool:
-        """Starts the release. Raises if the lease was lost; else says if `released` can be run."""
+        """Starts the release, and returns whether the caller can await `released`.
+
+        Raises LeaseLostError if the lease was lost.
+        """
         self.tenure.release(monotonic())
         self.session.soon(self._send_release)
         if loss := self.tenure.loss:
@@ -158,7 +164,7 @@ class Keeper:
                 self.session.spawn(self._tell(listener))
             before = state
             if now >= renew_at:
-                # Each is sent on time, even if the last is unanswered.
+                # Each renewal is sent on schedule, even if the previous one is still unanswered.
                 self.session.spawn(self._renew())
                 renew_at = now + tenure.ttl / 3
             change_at = tenure.at_risk_from if state is LeaseState.HELD else tenure.deadline
@@ -190,9 +196,9 @@ class Keeper:
         self._ended(_wire.ended(notice["resource"], self.tenure.token, notice))
 
     def _ended(self, loss: LeaseLostError) -> None:
-        """The coordinator says that the lease is over, so it would only refuse a release."""
+        """Records a loss that the coordinator reported. No release is sent: it would be refused."""
         self.lose(loss)
-        # The rest of a set lives on, and does need one.
+        # A set does still need a release, because its other members are still held.
         if self._release is None and self.tenure.loss and len(self.tenure.resources) == 1:
             self._release = asyncio.get_running_loop().create_future()
             self._release.set_result({"kind": "RELEASED"})

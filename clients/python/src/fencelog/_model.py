@@ -40,7 +40,7 @@ class LeaseOptions(HandOverOptions, total=False):
     grace: Duration
     """How long after the TTL the resource is still kept from others. Normally 3 s."""
     max_hold: Duration
-    """A time from the grant past which no renewal helps, for work that may hang."""
+    """The longest that renewals can keep the lease after its grant, for work that may hang."""
     holder: str
     """A label that others see. Default: pid@host."""
 
@@ -52,7 +52,7 @@ class Entry:
     value: bytes
     version: int
     token: int
-    """That of the lease under which it was written."""
+    """The token of the lease under which the entry was written."""
 
     @property
     def text(self) -> str:
@@ -81,7 +81,7 @@ class Observation:
     holder: str | None
     """None while the resource is free."""
     token: int
-    """The highest token granted for it, or 0. An entry with a lower one is a predecessor's."""
+    """The highest token granted, or 0. An entry with a lower token is from an earlier lease."""
     entries: Mapping[str, Entry]
     """Those of the observed keys that exist."""
 

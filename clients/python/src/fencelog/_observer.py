@@ -1,4 +1,4 @@
-"""Follows a resource's holder and entries by asking, which works the same on both transports."""
+"""Follows a resource's holder and entries by polling, which works the same on both transports."""
 
 import asyncio
 
@@ -19,7 +19,10 @@ class Observer:
             raise ValueError("interval must be above 0")
 
     async def next(self) -> Observation:
-        """On the session's loop. Once it has had a first answer, it waits out any outage."""
+        """Returns the next observation that differs from the last. Runs on the session's loop.
+
+        After the first observation has succeeded, it retries through any outage.
+        """
         seen = self._last or await self._look()
         while seen == self._last:
             await asyncio.sleep(self._interval)

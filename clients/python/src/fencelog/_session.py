@@ -35,7 +35,11 @@ class Tenant(Protocol):
 
 
 class Session:
-    """Coroutines run on the session's loop. Plain methods are for any thread, unless they say."""
+    """The client's I/O thread, with its event loop and transport.
+
+    Coroutines run on the session's loop. Plain methods may be called from any thread, unless their
+    docstrings say otherwise.
+    """
 
     def __init__(
         self,
@@ -108,7 +112,7 @@ class Session:
             self._loop.call_soon_threadsafe(callback)
 
     def close(self, closer: object) -> Future[None]:
-        """Returns what `closer`, a thread or a task, has to wait for."""
+        """Starts closing, and returns the future that `closer`, a thread or task, waits for."""
         nothing: Future[None] = Future()
         nothing.set_result(None)
         if os.getpid() != self._pid:
@@ -121,20 +125,26 @@ class Session:
         return nothing if closer in self._listening else self._closed
 
     def spawn(self, work: Awaitable[T]) -> asyncio.Future[T]:
-        """On the loop only. The loop itself keeps no strong reference to a task."""
+        """Starts a task and keeps a strong reference to it, which the event loop does not.
+
+        Call it only on the session's loop.
+        """
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._forget)
         return task
 
     def farewell(self, release: Command) -> asyncio.Future[Outcome]:
-        """On the loop only. Sends a release that outlives its caller, and that closing awaits."""
+        """Sends a release in the background. It outlives its caller, and closing waits for it.
+
+        Call it only on the session's loop.
+        """
         task = self.spawn(self.ask(release))
         self._farewells.add(task)
         return task
 
     async def within(self, timeout: float, work: Awaitable[T]) -> T:
-        # Before Python 3.12, asyncio.wait_for can swallow a cancellation.
+        # This avoids asyncio.wait_for, which can swallow a cancellation before Python 3.12.
         task = self.spawn(work)
         try:
             await asyncio.wait([task], timeout=timeout)
@@ -176,13 +186,16 @@ class Session:
         return self._listeners.submit(self._call, listener)
 
     async def await_listener(self, listener: Callable[[], object]) -> None:
-        """On the caller's own loop."""
+        """Calls a listener, and awaits it if it is async. Runs on the user's event loop."""
         with self._as_listener(asyncio.current_task()):
             if inspect.isawaitable(result := listener()):
                 await result
 
     def renewed(self, round_trip: float) -> None:
-        """On the loop only. Behind a listener that hangs, samples are dropped, not piled up."""
+        """Reports a renewal's round-trip time to the listener. Call it only on the session's loop.
+
+        If the listener hangs, samples are dropped rather than queued without limit.
+        """
         if (listener := self._on_renewal) and self._reporting < 10_000:
             self._reporting += 1
             self._loop.run_in_executor(
@@ -260,7 +273,8 @@ class Session:
                 self._loop.stop()
 
     async def _cancel_others(self) -> None:
-        # Work that was submitted last must start before it is cancelled, to report an error.
+        # Let the last tasks that were submitted start first. A task that is cancelled before it
+        # starts cannot report that the client was closed.
         for _ in range(2):
             await asyncio.sleep(0)
         while others := asyncio.all_tasks() - {asyncio.current_task()}:
@@ -270,6 +284,6 @@ class Session:
 
 
 def require_blocking(name: str, function: object) -> None:
-    """Calling a coroutine function does none of its work, and would pass for success."""
+    """Rejects an async function, since calling it unawaited would do nothing and seem to work."""
     if inspect.iscoroutinefunction(function):
         raise TypeError(f"{name} cannot be an async function here, since nothing would await it")

@@ -209,7 +209,7 @@ class Fencelog:
     def lease_all_of(
         self, resources: Iterable[str], **options: Unpack[LeaseOptions]
     ) -> LeaseRequest:
-        """One lease and token for all of the resources, or none. If one is lost, it is lost."""
+        """A lease on all of the resources under one token, or on none. Losing one loses it all."""
         return LeaseRequest(self._session, _terms.all_of(resources, options))
 
     def lease_handed_to(self, holder: str, **options: Unpack[HandOverOptions]) -> LeaseRequest:
@@ -219,7 +219,7 @@ class Fencelog:
     def observe(self, resource: str, *keys: str, interval: Duration = 1) -> Iterator[Observation]:
         """Yields the holder and these entries now, and after each change, until the client closes.
 
-        It looks once in each `interval`, and so can miss what lasts less.
+        It polls once in each `interval`, so it can miss a state that lasts less than that.
         """
         observer = Observer(self._session, resource, keys, interval)
         try:
@@ -244,7 +244,7 @@ class Fencelog:
         expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> int:
-        """As `Lease.write`, under a token from elsewhere. Only the coordinator judges it."""
+        """As `Lease.write`, with a token from elsewhere, which only the coordinator checks."""
         write = _wire.write(resource, token, key, value, expected_version)
         return int(self._demand(write, idempotency_key)["version"])
 
@@ -268,7 +268,10 @@ class Fencelog:
     def revoke(
         self, resource: str, *, reason: str | None = None, if_token: int | None = None
     ) -> int:
-        """Ends the live lease at once, and returns its token. `if_token` spares a successor."""
+        """Ends the live lease at once, and returns its token.
+
+        With `if_token`, it revokes only the lease with that token, and so never a successor's.
+        """
         revoke = _wire.command("REVOKE", resource, reason=reason, ifToken=if_token)
         return int(self._demand(revoke)["token"])
 

@@ -10,11 +10,12 @@ from fencelog._wire import Outcome
 
 
 class Tenure:
-    """The deadline and the state. Thread-safe.
+    """A granted lease's deadline and state. Thread-safe.
 
-    The deadline counts from when a confirmed command was first sent. The coordinator counts from
-    when it was appended, which is later, so the holder always gives up first. Whoever asks first
-    after a pause finds the loss: nobody has to wait for the renewing thread to wake up.
+    The deadline counts from when the last confirmed command was first sent. The coordinator counts
+    from when that command was appended, which is later, so the holder always gives up first. Each
+    read of the state checks the deadline, so after a pause any thread detects the loss without
+    waiting for the renewing thread to wake up.
     """
 
     def __init__(self, resources: Sequence[str], grant: Outcome, sent_at: float):
@@ -37,7 +38,7 @@ class Tenure:
 
     @property
     def loss(self) -> LeaseLostError | None:
-        """A copy, since an exception gathers a traceback wherever it is raised."""
+        """A copy of the loss, if any, since an exception's traceback grows at each raise."""
         return copy.copy(self._loss)
 
     def state(self, now: float) -> LeaseState:
@@ -52,7 +53,7 @@ class Tenure:
     def renewed(self, outcome: Outcome, sent_at: float, now: float) -> None:
         remaining = outcome["remainingMs"] / 1000
         with self._lock:
-            # A deadline that has passed stays passed, whatever this answer says.
+            # A late answer must not revive a lease whose deadline has passed.
             if self.state(now) in (LeaseState.HELD, LeaseState.AT_RISK):
                 self._capped |= remaining < self.ttl
                 self.deadline = max(self.deadline, sent_at + remaining)

@@ -51,7 +51,7 @@ def handed_to(holder: str, options: HandOverOptions) -> Terms:
 
 
 def _names(resources: Iterable[str]) -> list[str]:
-    # Each letter would become a resource.
+    # A string is iterable too, and each of its characters would become a resource.
     if isinstance(resources, str | bytes):
         raise TypeError(f"give a list of names, not the one name {resources!r}")
     return list(resources)

@@ -11,10 +11,11 @@ T = TypeVar("T")
 
 
 class Pool(ThreadPoolExecutor):
-    """Goes on working after the main thread has ended, as a program's other threads may.
+    """A thread pool that keeps working after the main thread has ended.
 
-    The standard pool refuses all work from then on, which would cost those threads their leases.
-    This extends it only because an event loop takes no other type for its name look-ups.
+    The standard pool refuses all work from then on, so any threads of the program that still run
+    would lose their leases. This class extends ThreadPoolExecutor only because an event loop
+    accepts no other type as its default executor, which it uses for DNS look-ups.
     """
 
     def __init__(self, size: int, name: str):

@@ -27,11 +27,13 @@ _DEFAULTS: dict[str, Any] = {
     "logger": log,
     "log_level": 3,
     "allow.auto.create.topics": False,
-    # By default, a broker that has frozen is waited for longer than a lease lasts.
+    # With the default timeouts, the client would wait for a frozen broker longer than a lease
+    # lasts.
     "socket.timeout.ms": 3000,
     "socket.connection.setup.timeout.ms": 3000,
 }
-# Its calls block the one sending thread, and the transport does the retrying.
+# Registry calls block the only sending thread, so they get a short timeout and no retries. The
+# transport retries instead.
 _REGISTRY_DEFAULTS: dict[str, Any] = {"timeout": 3, "max.retries": 0}
 _DENIED = {KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.CLUSTER_AUTHORIZATION_FAILED}
 
@@ -87,7 +89,7 @@ class Topics:
             raise ValueError(f"bad Kafka configuration: {error.args[0].str()}") from None
 
     def open(self, received: Callable[[str, dict[str, Any]], None]) -> str | None:
-        """Fixes the position in a reply partition, or says what stood in the way."""
+        """Starts reading one reply partition from its end. Returns None, or why it could not."""
         if self._receiver:
             return None
         try:
@@ -101,7 +103,8 @@ class Topics:
             _, end = self._consumer.get_watermark_offsets(start, timeout=2)
             self._producer.list_topics(self._commands, timeout=2)
         except KafkaException as error:
-            # This error says only that there was no answer. The callback is told why.
+            # This error says only that there was no answer. Polling runs the error callback, which
+            # receives the cause.
             self._producer.poll(0)
             return f"cannot reach Kafka: {self._connection_trouble or error.args[0].str()}"
         try:

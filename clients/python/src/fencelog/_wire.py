@@ -19,7 +19,7 @@ from fencelog._errors import (
 )
 from fencelog._model import Duration, Entry, ResourceStatus
 
-# Neither holds a None: a field without a value is left out.
+# Neither dict ever contains None: a field without a value is left out.
 Command: TypeAlias = dict[str, Any]
 Outcome: TypeAlias = dict[str, Any]
 
@@ -37,7 +37,7 @@ class Transport(Protocol):
         """Tries until commands can be sent, or until it is cancelled."""
 
     async def send(self, command: Command, request_id: str | None) -> Outcome:
-        """Tries until there is an outcome, or until it is cancelled. It takes effect once."""
+        """Retries until there is an outcome or it is cancelled. The command takes effect once."""
 
     async def close(self) -> None: ...
 

@@ -54,7 +54,8 @@ class AsyncFencedSaver(Wrapper[AsyncFence[Any]]):
     ) -> AsyncIterator[RunnableConfig]:
         """As `FencedSaver.thread`. A loss also cancels the node that is running."""
         if isinstance(self._stock, AsyncSqliteSaver):
-            # Left to the first write, its script would commit the guarded transaction.
+            # Set up now. Otherwise the first write would run the setup script, which would commit
+            # the guarded transaction.
             await self._stock.setup()
         async with self._fencelog.lease(self._runs.resource(thread_id), **options) as lease:
             async with self._turn():
@@ -88,7 +89,8 @@ class AsyncFencedSaver(Wrapper[AsyncFence[Any]]):
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         for thread_id in self._leased(thread_ids):
-            # The stock saver sets this isolation, which is an error here unless it is in force.
+            # The stock saver sets REPEATABLE READ, which fails inside a guarded transaction unless
+            # that transaction already has this isolation level.
             async with self._fenced(thread_id, repeatable_read=True) as stock:
                 await stock.aprune([thread_id], strategy=strategy)
 

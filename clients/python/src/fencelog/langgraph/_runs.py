@@ -1,9 +1,9 @@
-"""Binds a token to a run, and never to the process.
+"""Binds a fencing token to one run of a graph, and never to the whole process.
 
-A run that has lost its thread may live on beside a later run of that thread, and must not borrow
-the later token. The token travels in the run's config. For calls that have no config, or one that
-LangGraph has made anew, it also travels in a context variable, which threads and tasks of a graph
-inherit.
+A run that has lost the lease on its LangGraph thread may still be running beside a later run of
+that thread, and must not use the later run's token. So the token travels in the run's config. For
+calls that have no config, or one that LangGraph has rebuilt, the token also travels in a context
+variable, which the graph's Python threads and tasks inherit.
 """
 
 from collections.abc import Iterator
@@ -78,7 +78,7 @@ class Runs(Generic[F]):
             del self._open[lease.resource, lease.token]
             # A task that was started in the block inherits the brake, and may outlive the lease.
             brake.lease = None
-            # Not reset(), which fails where a generator ends the block in another context.
+            # ContextVar.reset() would fail if a generator ends the block in another context.
             _tokens.set(outer_tokens)
             _brake.set(outer_brake)
 
@@ -107,5 +107,6 @@ def thread_of(config: RunnableConfig) -> Any:
 
 
 def _key(resource: str) -> str:
-    # LangGraph copies other scalars into each checkpoint's metadata, but none that starts with __.
+    # LangGraph copies a config's scalars into each checkpoint's metadata, except those whose key
+    # starts with two underscores.
     return f"__fencelog:{resource}"

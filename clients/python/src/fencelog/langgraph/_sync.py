@@ -23,7 +23,7 @@ from fencelog.sql import Fence, claim
 
 
 class FencedSaver(Wrapper[Fence[Any]]):
-    """Fences a PostgresSaver or SqliteSaver. A thread's resource is `prefix` and its id."""
+    """Fences a PostgresSaver or SqliteSaver. Each thread is leased as `prefix` plus its id."""
 
     def __init__(
         self, saver: PostgresSaver | SqliteSaver, fencelog: Fencelog, *, prefix: str = "langgraph/"
@@ -42,14 +42,16 @@ class FencedSaver(Wrapper[Fence[Any]]):
 
     @contextmanager
     def thread(self, thread_id: str, **options: Unpack[LeaseOptions]) -> Iterator[RunnableConfig]:
-        """Acquires the thread, claims it and renews it, and yields the config to run it with.
+        """Leases the thread, claims it in the database, and yields the config to run it with.
 
-        Raises BusyError if another worker has it, and LeaseLostError if it is lost on the way.
+        The lease is renewed until the block ends. Raises BusyError if another worker holds the
+        thread, and LeaseLostError if the lease is lost meanwhile.
         """
         with self._fencelog.lease(self._runs.resource(thread_id), **options) as lease:
             with self._turn():
                 if isinstance(self._stock, SqliteSaver):
-                    # Left to the first write, its script would commit the guarded transaction.
+                    # Set up now. Otherwise the first write would run the setup script, which would
+                    # commit the guarded transaction.
                     self._stock.setup()
                 fence = claim(self._stock.conn, lease)
             with self._runs.bind(thread_id, lease, fence) as config:
@@ -81,7 +83,8 @@ class FencedSaver(Wrapper[Fence[Any]]):
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         for thread_id in self._leased(thread_ids):
-            # The stock saver sets this isolation, which is an error here unless it is in force.
+            # The stock saver sets REPEATABLE READ, which fails inside a guarded transaction unless
+            # that transaction already has this isolation level.
             with self._fenced(thread_id, repeatable_read=True) as stock:
                 stock.prune([thread_id], strategy=strategy)
 
@@ -99,5 +102,8 @@ class FencedSaver(Wrapper[Fence[Any]]):
             yield stock
 
     def _turn(self) -> AbstractContextManager[object]:
-        """A single connection serves one transaction at a time, and no read in the midst of it."""
+        """Locks a single connection, so that no read or other transaction interleaves with ours.
+
+        A pool needs no lock.
+        """
         return nullcontext() if isinstance(self._stock.conn, ConnectionPool) else self._stock.lock

@@ -23,7 +23,11 @@ _LONGEST_CLOCK_WAIT = 10.0
 
 
 class Wrapper(BaseCheckpointSaver[str], Generic[F]):
-    """It wraps rather than extends, so that a way to write that LangGraph adds is not inherited."""
+    """The base of both fenced savers.
+
+    It wraps the stock saver rather than extending it, so that it does not inherit, unfenced, a
+    write method that LangGraph adds later.
+    """
 
     def __init__(self, stock: Any, prefix: str):
         if getattr(stock, "pipe", None):
@@ -97,14 +101,18 @@ class Wrapper(BaseCheckpointSaver[str], Generic[F]):
     def _check_run(self, config: RunnableConfig) -> bool:
         """Says whether the read is made under a lease."""
         settings = config.get("configurable", {})
-        # Else a run without a lease would fail only at its end, having run all its nodes.
+        # Check the lease when a run starts. Otherwise a run without a lease would execute all its
+        # nodes, and fail only at its end.
         if "__pregel_runtime" in settings and "__pregel_task_id" not in settings:
             self.lease_of(config).ensure_held()
         return self._runs.is_bound(config)
 
 
 class Uncommitted:
-    """A SQLite connection as a stock saver gets it, since that commits even after an exception."""
+    """Wraps a SQLite connection so that the stock saver cannot commit the guarded transaction.
+
+    The stock saver commits even after an exception.
+    """
 
     def __init__(self, connection: object, commit: Callable[[], object]):
         self._connection = connection
@@ -115,7 +123,7 @@ class Uncommitted:
 
 
 def _clock_lead(head: CheckpointTuple | None) -> float:
-    """How long until new checkpoints sort after this one. Their ids are wall-clock times."""
+    """Seconds until a new checkpoint would sort after `head`, since ids are wall-clock times."""
     try:
         written = UUID(head.checkpoint["id"]) if head else None
     except ValueError:

@@ -166,7 +166,10 @@ def _prepare(lease: Handle, stall_timeout: Duration) -> Claim:
 
 
 def _check_operation(operation: str) -> None:
-    """As in Java. SQLite would take each None for a new id, and an empty one is rarely meant."""
+    """Validates an operation's id as the Java fence does.
+
+    SQLite would treat each None as a new id, and an empty id is usually a mistake.
+    """
     if not isinstance(operation, str):
         raise TypeError(f"an operation's id must be a str, not {type(operation).__name__}")
     if not 0 < len(operation.encode()) <= 512:
@@ -174,5 +177,8 @@ def _check_operation(operation: str) -> None:
 
 
 def _is(database: object, module: str, name: str) -> bool:
-    """A driver that has not been imported cannot have made the object, and may not be installed."""
+    """An isinstance check that does not import the driver, which may not be installed.
+
+    A driver that has not been imported cannot have made the object.
+    """
     return module in sys.modules and isinstance(database, getattr(sys.modules[module], name))

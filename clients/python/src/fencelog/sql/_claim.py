@@ -33,7 +33,10 @@ class Claim:
         return self.lease.resource, self.lease.token
 
     def judge(self, stored: Sequence[Any] | None) -> None:
-        """Takes the resource's row, read under a lock, with the token in its first column."""
+        """Raises unless the stored token is this lease's.
+
+        `stored` is the resource's row, read under a lock, with the token in its first column.
+        """
         resource, token = self.row
         if stored is None or stored[0] < token:
             raise FencelogError(
@@ -47,7 +50,11 @@ class Claim:
             raise loss
 
     def blame_loss(self, error: Exception) -> None:
-        """A holder that was frozen finds its connection ended. The loss is the news that counts."""
+        """Raises LeaseLostError in place of a database error, if the lease is lost.
+
+        The database ends the connection of a holder that was frozen, and the caller needs to hear
+        of the loss rather than of the broken connection.
+        """
         try:
             self.lease.ensure_held()
         except LeaseLostError as loss:
@@ -63,7 +70,10 @@ def require_idle(in_transaction: bool) -> None:
 
 
 def require_open(in_transaction: bool) -> None:
-    """At a block's end. Both drivers would otherwise leave it as if it had committed."""
+    """Raises if the transaction has ended before the end of its block.
+
+    Both drivers would otherwise exit the block as if the transaction had committed.
+    """
     if not in_transaction:
         raise FencelogError(
             "the guarded transaction ended inside its block, by an error that was caught, a commit"

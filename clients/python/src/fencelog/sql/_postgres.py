@@ -25,8 +25,9 @@ _PREPARE_CLAIM = """
 _GUARD = """
     SELECT token, set_config('idle_in_transaction_session_timeout', %(stall)s, true)
     FROM fencelog_fences WHERE resource = %(resource)s FOR UPDATE"""
-# The idle timeout misses a holder that froze in a pipeline, as executemany makes, or in a COPY.
-# A row's xmax names the transaction that has locked it.
+# The idle timeout does not end a holder that froze in a COPY, or in a pipeline (which executemany
+# uses), so a blocked claim terminates that session. A row's xmax identifies the transaction that
+# has locked it.
 _END_PREDECESSOR = """
     SELECT pg_terminate_backend(session.pid)
     FROM fencelog_fences fence JOIN pg_stat_activity session ON session.backend_xid = fence.xmax
@@ -41,7 +42,10 @@ def _parameters(claim: Claim) -> dict[str, str]:
 
 
 def _changed_nothing(error: Error, committing: bool) -> bool:
-    """A commit that failed may have gone through, and LeaseLostError would say that it did not."""
+    """Whether the transaction certainly did not commit.
+
+    A commit that failed may have gone through, and LeaseLostError would claim that it did not.
+    """
     return not committing or isinstance(error, errors.IdleInTransactionSessionTimeout)
 
 

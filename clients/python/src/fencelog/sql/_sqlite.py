@@ -42,7 +42,7 @@ class Sqlite:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        # Statements, since commit() and rollback() do nothing where autocommit is True.
+        # This uses SQL statements, since commit() and rollback() do nothing if autocommit is True.
         require_idle(self._db.in_transaction)
         try:
             self._db.execute("BEGIN IMMEDIATE")
@@ -92,7 +92,8 @@ class AsyncSqlite:
             await self._guard()
             await self._db.execute("COMMIT")
         except BaseException:
-            # A cancelled BEGIN still runs on the connection's thread, so queue up behind it.
+            # A cancelled BEGIN still runs on the connection's thread. This rollback is queued
+            # behind it, so in_transaction is accurate afterwards.
             await self._db.rollback()
             if self._db.in_transaction:
                 await self._db.execute("ROLLBACK")
