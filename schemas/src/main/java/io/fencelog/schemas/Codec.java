@@ -105,7 +105,8 @@ public final class Codec<T extends SpecificRecordBase> {
     } catch (MalformedException e) {
       throw e;
     } catch (IOException | RuntimeException e) {
-      // Avro's own wording may change between versions, and this text is replayed.
+      // Use a fixed message: a replay must reproduce this text, and Avro's own wording may change
+      // between versions.
       var malformed = new MalformedException("the body does not match its schema");
       malformed.initCause(e);
       throw malformed;

@@ -9,9 +9,9 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a value that was written with the reader's own schema, as nearly all are. With nothing to
- * resolve, it can pass over a null field in one comparison, where Avro's readers make five calls;
- * and most fields of a command or an outcome are null.
+ * Decodes a value that was written with the reader's own schema, as nearly all values are. No
+ * schema resolution is needed, so it skips a null field with one comparison, where Avro's readers
+ * make five calls. That matters because most fields of a command or an outcome are null.
  */
 final class PlainReader {
   private final Schema schema;

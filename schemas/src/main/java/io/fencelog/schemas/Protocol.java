@@ -7,7 +7,7 @@ public final class Protocol {
 
   /**
    * On a request: the key for its reply and for later notices. Default: the request id. A client
-   * whose request ids are not its own invention sets it, to tell its reply from the one to another
+   * sets it when its caller chooses the request id, to tell its own reply from the reply to another
    * client that used the same id.
    */
   public static final String REPLY_KEY_HEADER = "fencelog.reply.key";
@@ -33,7 +33,10 @@ public final class Protocol {
   /** How long a waiter stays queued after its last sign of life. */
   public static final long WAITER_LIFE_MS = 10_000;
 
-  /** For how much log time a request id, or a ticket released unseen, is remembered. */
+  /**
+   * How long, in log time, the coordinator remembers a request id, or a ticket that was released
+   * before its acquire was seen.
+   */
   public static final long RETRY_WINDOW_MS = 15 * 60_000;
 
   private Protocol() {}

@@ -45,9 +45,9 @@ public final class RegistryClient {
   private volatile int lastToAnswer;
 
   /**
-   * Checks the properties, and calls nobody yet.
+   * Validates the properties, without contacting the registry.
    *
-   * @throws org.apache.kafka.common.KafkaException if they are wrong
+   * @throws org.apache.kafka.common.KafkaException if the properties are invalid
    */
   public RegistryClient(Map<String, ?> properties) {
     var own = new RegistryProperties(properties);
@@ -84,7 +84,10 @@ public final class RegistryClient {
     return "/subjects/" + URLEncoder.encode(subject, UTF_8).replace("+", "%20");
   }
 
-  /** A bare 404 is from a wrong URL, and says nothing about a schema. */
+  /**
+   * Whether the registry says that the subject or schema does not exist. A 404 without one of these
+   * error codes comes from a wrong URL, and says nothing about the schema.
+   */
   private static boolean absent(Answer answer) {
     int code = answer.body().path("error_code").asInt();
     return answer.status() == 404 && (code == SUBJECT_NOT_FOUND || code == SCHEMA_NOT_FOUND);
@@ -136,7 +139,7 @@ public final class RegistryClient {
         "no schema registry answers at " + String.join(", ", failures), cause);
   }
 
-  /** Without the user and password, which must not reach a message. */
+  /** The URL without its user and password, which must not appear in an error message. */
   private static String base(URI url) {
     String port = url.getPort() < 0 ? "" : ":" + url.getPort();
     return url.getScheme() + "://" + url.getHost() + port + url.getRawPath().replaceAll("/+$", "");

@@ -16,7 +16,7 @@ import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
 import org.jspecify.annotations.Nullable;
 
-/** The headers by which a registry knows its caller. Thread-safe. */
+/** The HTTP headers that authenticate this client to a registry. Thread-safe. */
 final class RegistryCredentials {
   private static final String BASIC_SOURCE = "basic.auth.credentials.source";
   private static final String BEARER_SOURCE = "bearer.auth.credentials.source";

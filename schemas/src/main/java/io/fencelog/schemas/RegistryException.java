@@ -4,8 +4,8 @@ import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A schema registry could not be reached, or refused. It says nothing against the record at hand,
- * so a consumer should try that record again rather than skip it.
+ * A schema registry could not be reached, or refused a request. This does not mean that the record
+ * being processed is bad, so a consumer should retry that record rather than skip it.
  */
 public final class RegistryException extends KafkaException {
   private static final long serialVersionUID = 1;

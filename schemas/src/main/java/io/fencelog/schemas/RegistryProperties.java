@@ -74,7 +74,10 @@ final class RegistryProperties {
     }
   }
 
-  /** Sockets by Kafka's TLS properties under the prefix; the bare names belong to the brokers. */
+  /**
+   * A socket factory built from the {@code schema.registry.ssl.*} properties, if there are any. The
+   * {@code ssl.*} properties without that prefix are for the brokers, and are ignored.
+   */
   Optional<SSLSocketFactory> tls() {
     var tls = new HashMap<String, Object>();
     properties.forEach(
@@ -92,7 +95,10 @@ final class RegistryProperties {
     }
   }
 
-  /** False only where the operator has set the algorithm to nothing, as Kafka has it. */
+  /**
+   * Whether to verify host names. As in Kafka, only an empty endpoint identification algorithm
+   * turns that off.
+   */
   boolean verifiesHostNames() {
     String name = PREFIX + "ssl.endpoint.identification.algorithm";
     return properties.get(name) == null || exactly(name).isPresent();

@@ -10,9 +10,10 @@ import org.apache.avro.util.Utf8;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Avro's binary encoding, read within fixed limits. Avro's own decoder has limits that depend on
- * the heap and on system properties, so two coordinators could disagree about one record; and it
- * repairs bad UTF-8, which would give two different names the same lease.
+ * Decodes Avro's binary encoding with fixed limits, and rejects invalid UTF-8. Avro's own decoder
+ * has limits that depend on the heap and on system properties, so two coordinators could disagree
+ * about one record. It also replaces invalid UTF-8, which would give two different names the same
+ * lease.
  */
 final class StrictDecoder extends Decoder {
   /** The most array and map items in one record. Changing it needs a new rule version. */

@@ -40,7 +40,10 @@ public final class WireSerde<T extends SpecificRecordBase> extends Serdes.Wrappe
     configure(properties, false);
   }
 
-  /** Kafka makes serializers by class name, so the type comes from the data, not from a caller. */
+  /**
+   * Finds the shipped schema with the same name as this one. Kafka instantiates serializers by
+   * class name, so the record type has to come from the data and not from a caller.
+   */
   @SuppressWarnings("unchecked")
   static <T extends SpecificRecordBase> WireSchema<T> shipped(Schema schema) {
     WireSchema<?> shipped = BY_NAME.get(schema.getFullName());
