@@ -14,7 +14,10 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
-/** How an operator's verb finds its namespace. A flag beats a property, which beats the file. */
+/**
+ * The options with which an operator's command finds its namespace. A dedicated flag overrides
+ * {@code --property}, which overrides the {@code --command-config} file.
+ */
 final class ClusterOptions {
   private static final String BOOTSTRAP_SERVERS = "bootstrap.servers";
 

@@ -37,7 +37,7 @@ public final class DurationConverter implements ITypeConverter<Duration> {
     if (millis.compareTo(BigDecimal.valueOf(LONGEST.toMillis())) > 0) {
       throw new TypeConversionException("'" + typed + "' is longer than a hundred years");
     }
-    // Rounded up, so that a short time does not become none.
+    // Round up, so that a very short duration does not become zero.
     return Duration.ofMillis(millis.setScale(0, RoundingMode.UP).longValueExact());
   }
 

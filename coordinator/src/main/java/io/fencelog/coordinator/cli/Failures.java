@@ -48,7 +48,10 @@ final class Failures
         : Exit.FAILED;
   }
 
-  /** Kafka's outermost message is often only that it failed to construct a client. */
+  /**
+   * Joins the messages of a chain of causes. Kafka's outermost message often says only that it
+   * failed to construct a client.
+   */
   private static String explain(List<Throwable> chain) {
     var said = new StringBuilder();
     for (Throwable cause : chain) {

@@ -70,7 +70,10 @@ public final class HealthCheck {
     }
   }
 
-  /** The certificate is for the server's public name, and nothing secret is sent or received. */
+  /**
+   * Trusts any certificate. The server's is issued for its public name and not for loopback, and
+   * the check neither sends nor receives a secret.
+   */
   private static final class AnyCertificate implements X509TrustManager {
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String type) {}

@@ -86,7 +86,7 @@ final class HistoryCommand implements Runnable {
 
   private void print(ProgressMeter meter) {
     try (Source source = from.open(meter)) {
-      // A bar would tear the lines that follow the first.
+      // Hide the progress bar once output has begun, because it would garble the printed lines.
       Meter untilOutput =
           (task, done, total) -> meter.show(task, printed == 0 ? done : total, total);
       Consumer<ObjectNode> printer =

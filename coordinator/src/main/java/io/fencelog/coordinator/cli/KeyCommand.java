@@ -75,7 +75,7 @@ final class KeyCommand {
 
     private Key.Issued issue() {
       for (String prefix : prefixes) {
-        // An unset shell variable must not make a key for everything.
+        // An empty prefix, as from an unset shell variable, must not give access to every resource.
         if (prefix.isEmpty()) {
           throw new ParameterException(
               spec.commandLine(), "--prefix is empty; leave it out to allow every resource");
@@ -134,7 +134,7 @@ final class KeyCommand {
           target.file,
           keys -> {
             if (!keys.removeIf(key -> key.id().equals(id))) {
-              // The argument is not repeated, since it may be a secret given by mistake.
+              // The message leaves out the argument, which may be a secret given by mistake.
               throw new OperatorException(
                   target.file + " has no key with that id: see `fencelog key list`");
             }

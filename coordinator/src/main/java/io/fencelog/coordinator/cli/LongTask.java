@@ -4,7 +4,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Work that shows its progress, and that a signal interrupts so that it can tidy up. */
+/**
+ * Runs a long task with a progress bar. TERM or INT interrupts the task, so that it can clean up.
+ */
 final class LongTask {
   private LongTask() {}
 

@@ -19,7 +19,9 @@ final class MonitoringOptions {
   @Spec(Spec.Target.MIXEE)
   CommandSpec spec;
 
-  // Picocli would show a default from the environment in the help, and quote a value it refuses.
+  // The webhook's URL, which may hold a secret. This class parses it and falls back to the
+  // environment itself, because picocli would show a default in the help, and quote a value that it
+  // refuses.
   @Option(
       names = "--webhook",
       paramLabel = "URL",
@@ -50,7 +52,8 @@ final class MonitoringOptions {
     }
     ServerLog.reportRole();
     if (format.equalsIgnoreCase("json")) {
-      // The reason for stopping is the line that a log's reader wants most.
+      // Send fatal errors through the JSON log too, since the reason for stopping is the line that
+      // an operator needs most.
       spec.root()
           .commandLine()
           .setErr(ServerLog.linesTo(LoggerFactory.getLogger(Main.class)::error));

@@ -6,7 +6,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
-/** How many copies the topics get that {@code init} and {@code restore} make. */
+/** The replication factor of the topics that {@code init} and {@code restore} create. */
 final class ReplicationOptions {
   @Option(
       names = "--replication-factor",

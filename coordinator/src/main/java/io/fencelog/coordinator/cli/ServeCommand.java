@@ -47,7 +47,8 @@ final class ServeCommand implements Runnable {
         ClusterOptions.registry(cluster)
             .<SchemaSource>map(client -> client::schema)
             .orElse(SchemaSource.NONE);
-    // Before joining the group, which would disturb the active coordinator for nothing.
+    // Check the port before joining the consumer group. Joining and then failing would disturb the
+    // active coordinator for nothing.
     Ports.probe(listener.host(), listener.port(), "HTTP");
     try (var shutdown = new Shutdown();
         var state = DataFolder.lock(stateDir(cluster));

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns logback.xml's set-up, which suits a short command, into a server's. */
+/** Adapts the logging set up by logback.xml, which suits short commands, for a server. */
 final class ServerLog {
   private ServerLog() {}
 

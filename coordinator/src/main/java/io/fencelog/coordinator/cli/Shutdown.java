@@ -6,8 +6,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /**
- * Lets a verb finish tidily on TERM or INT: the JVM stays until this is closed. Open it before the
- * things that need closing, so that it is closed after them.
+ * Lets a command shut down cleanly on TERM or INT: the JVM's exit waits, for a bounded time, until
+ * this object is closed. Open it before the resources that need closing, so that it is closed after
+ * them.
  */
 final class Shutdown implements AutoCloseable {
   private static final int PATIENCE_SECONDS = 30;

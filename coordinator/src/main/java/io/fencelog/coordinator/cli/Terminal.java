@@ -2,11 +2,14 @@ package io.fencelog.coordinator.cli;
 
 import java.io.Console;
 
-/** Whether a person is reading, and how to show them other people's text. */
+/** Detects an interactive terminal, and makes untrusted text safe to print on one. */
 public final class Terminal {
   private Terminal() {}
 
-  /** From Java 22 on, there can be a console without a terminal, and a new method tells. */
+  /**
+   * Whether the process is attached to a terminal. From Java 22 on, a console can exist without a
+   * terminal, so this calls {@code Console.isTerminal} where that method exists.
+   */
   @SuppressWarnings("SystemConsoleNull")
   public static boolean isAttached() {
     Console console = System.console();
@@ -17,7 +20,9 @@ public final class Terminal {
     }
   }
 
-  /** One line, with nothing in it that could drive the terminal. */
+  /**
+   * Replaces control characters with spaces, so that the text is one line with no terminal escapes.
+   */
   public static String printable(String text) {
     return text.replaceAll("\\p{Cc}+", " ");
   }

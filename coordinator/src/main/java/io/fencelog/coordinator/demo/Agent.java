@@ -9,8 +9,9 @@ import java.util.Map;
 import java.util.Random;
 
 /**
- * One of the swarm. It renews between the steps of its work and never looks at a clock, so a step
- * that drags puts its lease at risk, and only the fence stops the write that follows.
+ * One agent of the swarm. It renews only between the steps of its work and never checks its
+ * deadline. So a slow step puts its lease at risk, and if the lease expires, only the fencing token
+ * stops the next write.
  */
 final class Agent {
   private static final int TTL_MS = 8_000;
@@ -35,7 +36,7 @@ final class Agent {
     this.out = out;
   }
 
-  /** Does job after job, until a write is refused. A doomed agent freezes in its first. */
+  /** Runs jobs until a write is refused. If {@code doomed}, the agent freezes in its first job. */
   void workUntilFencedOut(boolean doomed) throws IOException, InterruptedException {
     Map<String, ?> terms =
         Map.of(

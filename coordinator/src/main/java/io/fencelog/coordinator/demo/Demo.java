@@ -24,7 +24,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
 
-/** Tells the story as it happens, and fails if what happens is not the story. */
+/** Runs and narrates the demo of a paused worker, and fails if a step does not go as expected. */
 public final class Demo implements AutoCloseable {
   static final String RESOURCE = "plans/launch";
   static final String KEY = "draft";
@@ -47,7 +47,9 @@ public final class Demo implements AutoCloseable {
     dev = DevServer.temporary(port);
   }
 
-  /** Starts the servers, and then the story on a thread of its own, which closing interrupts. */
+  /**
+   * Starts the servers, and then the demo on a thread of its own. Closing interrupts that thread.
+   */
   public static Demo start(PrintStream out, int port) throws IOException {
     out.println("Starting a Kafka broker and a coordinator...\n");
     var demo = new Demo(out, port);
@@ -55,7 +57,7 @@ public final class Demo implements AutoCloseable {
     return demo;
   }
 
-  /** Completes at the story's end. */
+  /** Completes when the demo has ended. */
   public CompletableFuture<Void> told() {
     return told.copy();
   }
@@ -130,7 +132,10 @@ public final class Demo implements AutoCloseable {
     }
   }
 
-  /** The refusal has been read, so every write before it has been committed. */
+  /**
+   * Shows what a consumer of the writes topic sees. The refusal event has already been read, so
+   * every write before it has been committed.
+   */
   private void consume(Fencelog fencelog) throws InterruptedException {
     Subscription<Write> feed = fencelog.writes(Position.START);
     var writes = new ArrayList<Write>();

@@ -68,7 +68,7 @@ public final class Swarm implements AutoCloseable {
     String resource = team.resources().get(seat % team.resources().size());
     try {
       for (int number = seat + 1; !threads.isShutdown(); number += team.size()) {
-        // The first planners all freeze, so that a newcomer need not wait for a takeover.
+        // The first planners all freeze, so that a viewer soon sees a takeover.
         boolean doomed = team.equals(TEAMS.get(0)) && number <= team.size();
         new Agent(server, team.role() + "-" + number, resource, out).workUntilFencedOut(doomed);
       }

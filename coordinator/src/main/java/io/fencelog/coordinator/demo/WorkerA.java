@@ -29,7 +29,7 @@ public final class WorkerA {
         return;
       }
       try {
-        // Lease.write would look at the clock once more, and this write would never be sent.
+        // Lease.write would check the deadline again and never send the stale write, so use apply.
         fencelog.apply(
             Demo.RESOURCE, lease.token(), Change.write(Demo.KEY, LATE_PLAN.getBytes(UTF_8)));
         System.out.println("ACCEPTED");

@@ -50,7 +50,9 @@ final class WorkerProcess implements AutoCloseable {
     signal("CONT");
   }
 
-  /** Through the shell, since a small system may have no kill program. */
+  /**
+   * Sends a signal with the shell's built-in kill, since a minimal system may have no kill program.
+   */
   private void signal(String name) throws IOException, InterruptedException {
     if (new ProcessBuilder("sh", "-c", "kill -s " + name + " " + pid()).start().waitFor() != 0) {
       throw new OperatorException("cannot send SIG" + name + " to worker A");

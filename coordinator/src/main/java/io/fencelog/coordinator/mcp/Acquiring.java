@@ -23,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The tool {@code acquire}. */
 final class Acquiring {
-  /** Every call confirms every lease, and a model that holds more has forgotten to release. */
+  /**
+   * The most leases that one session may hold. Every tool call renews every lease to confirm it,
+   * and a model that holds more than this has forgotten to release.
+   */
   private static final int MAX_LEASES = 100;
 
   private final Holdings holdings;
@@ -57,7 +60,10 @@ final class Acquiring {
             : "When you are done, write the key " + quote(key) + " to mark it, and call release.");
   }
 
-  /** Asks under a new ticket. Returns null if that ticket was lost on the way. */
+  /**
+   * Tries to acquire with a new ticket. Returns null if the ticket was withdrawn or lapsed after a
+   * broken connection, in which case the caller should try again.
+   */
   private @Nullable Holding attempt(Command wanted, boolean picks, WholeWait wait)
       throws InterruptedException {
     Command command = Commands.copy(wanted);
@@ -121,13 +127,15 @@ final class Acquiring {
   private void checkOwn(List<String> names, boolean picks) {
     for (String name : names) {
       Holding own = holdings.of(name);
-      // A new lease now would look like the old one going on.
+      // The model has not yet been told of this loss, and would mistake a new lease for the old one
+      // continuing.
       if (own != null && own.loss() != null) {
         throw new ToolError(
             "Nothing was acquired, because you had not heard of that loss when you asked."
                 + " To start afresh, call acquire again.");
       }
-      // Not a success, because helpers that share this server would each think that they had won.
+      // This is an error, because subagents that share this server would otherwise each believe
+      // that they had acquired the resource.
       if (own != null && !picks) {
         throw new ToolError(
             "Nothing new was acquired: this session has held "

@@ -14,8 +14,9 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /**
- * Adds two things to the SDK's transport, without which leases would be kept for nobody: it tells
- * when the client has gone, and it interrupts a call that the client has cancelled.
+ * Wraps the SDK's transport to report when the client has disconnected, and to interrupt a call
+ * that the client has cancelled. Without these, the server would go on renewing leases that nobody
+ * uses.
  */
 final class Connection implements McpServerTransportProvider {
   private final McpServerTransportProvider stdio;
@@ -46,7 +47,10 @@ final class Connection implements McpServerTransportProvider {
     return stdio.closeGracefully();
   }
 
-  /** Stands between the transport and the real session, which is a class with no interface. */
+  /**
+   * Intercepts messages on their way to the real session. It extends the session's class because
+   * the SDK has no interface for it.
+   */
   private final class Watched extends McpServerSession {
     private final McpServerSession session;
 

@@ -33,10 +33,12 @@ final class Holdings implements AutoCloseable {
   private final Call call;
   private final Keepers keepers;
 
-  /** In the order of their grants. A lost one stays until the agent has been told. */
+  /** The leases, in the order of their grants. A lost lease stays until the agent has been told. */
   private final List<Holding> holdings = new ArrayList<>();
 
-  /** All that may need a release: attempts, leases, and releases that are on their way. */
+  /**
+   * Everything that closing may have to release: pending acquires, leases, and releases in flight.
+   */
   private final Set<KeptLease> open = new HashSet<>();
 
   private boolean closed;
@@ -80,8 +82,9 @@ final class Holdings implements AutoCloseable {
   }
 
   /**
-   * Asks about every lease now. Otherwise a revocation would show only at the next renewal, and the
-   * agent could be told that it holds what it does not.
+   * Renews every lease now, to confirm that it is still held. Otherwise a revocation would show
+   * only at the next scheduled renewal, and the agent could be told that it holds a lease that it
+   * has lost.
    */
   void confirm() throws InterruptedException {
     var brief = new Call(call.principal(), call.authenticated(), null, PATIENCE);
@@ -95,7 +98,7 @@ final class Holdings implements AutoCloseable {
     await(answers);
   }
 
-  /** Takes note if an answer shows that the lease is lost. */
+  /** Marks the lease as lost if the answer shows that it is, and returns whether it did. */
   static boolean showsLoss(Holding holding, Command command, Answer answer) {
     if (answer.refused()
         && Refusals.exception(command, answer.outcome()) instanceof LeaseLostException loss) {
@@ -105,7 +108,10 @@ final class Holdings implements AutoCloseable {
     return false;
   }
 
-  /** Hands over each loss once, and releases what is left of it: the agent is about to stop. */
+  /**
+   * Returns the losses that the agent has not been told of, each only once. It also releases
+   * whatever remains of those leases, because the agent is about to be told to stop.
+   */
   synchronized List<Map.Entry<Holding, LeaseLostException>> takeLosses() {
     Map<Holding, LeaseLostException> losses = new LinkedHashMap<>();
     for (Holding holding : all()) {
@@ -139,7 +145,7 @@ final class Holdings implements AutoCloseable {
       CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
           .get(PATIENCE.toNanos(), NANOSECONDS);
     } catch (ExecutionException | TimeoutException ignored) {
-      // With no answer, each lease's own deadline decides.
+      // Without an answer, a lease counts as held until its own deadline.
     }
   }
 }

@@ -10,7 +10,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** Phrases that several tools share. None has a token in it, for a model to copy or reason from. */
+/**
+ * Phrases that several tools share. None contains a token, so that a model cannot copy one or
+ * reason from it.
+ */
 final class ToolMessages {
   private static final int MAX_NAMES = 10;
 
@@ -40,7 +43,7 @@ final class ToolMessages {
         : shown;
   }
 
-  /** Goes on from "it is held". */
+  /** Describes the holder, as a phrase to follow "it is held". */
   static String holder(Outcome outcome) {
     String by = outcome.getHolder() == null ? "" : " by " + quote(outcome.getHolder());
     Long left = outcome.getRemainingMs();

@@ -82,7 +82,8 @@ public final class ToolServer implements AutoCloseable {
       result.isError(true);
       texts.add(e.describe(url));
     } catch (InterruptedException e) {
-      // Nobody reads the answer to a cancelled call, so news of a loss must wait for the next.
+      // The client discards the result of a cancelled call, so leave any lost leases for the next
+      // call to report.
       Thread.currentThread().interrupt();
       return result.isError(true).addTextContent("The call was cancelled.").build();
     }

@@ -90,7 +90,10 @@ final class Tools {
         + queue;
   }
 
-  /** The value has a block of its own, so that it cannot pass for this server's words. */
+  /**
+   * Reads an entry. The value is returned in a separate content block, so that stored text cannot
+   * be mistaken for a message from this server.
+   */
   List<String> read(Arguments arguments) throws InterruptedException {
     Command read = Commands.of(CommandKind.READ, arguments.resource());
     read.setKey(arguments.key());

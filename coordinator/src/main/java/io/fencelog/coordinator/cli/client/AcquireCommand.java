@@ -70,7 +70,10 @@ final class AcquireCommand extends ClientCommand {
     return Exit.DONE;
   }
 
-  /** Never a new lease: the worker would carry on with what it knew under the old one. */
+  /**
+   * Renews the lease that is saved in a lease file. It never acquires a new lease instead, because
+   * the worker would carry on with state that it read under the old one.
+   */
   private static Json resume(Api api, LeaseFile saved, long token) {
     try {
       return api.post("renew", LeaseOptions.request(saved.resources(), token), Api.newId())
@@ -104,7 +107,8 @@ final class AcquireCommand extends ClientCommand {
         return response.body();
       }
       String code = response.body().text("code", "");
-      // Under the caller's own id, a second grant would break the promise of one effect.
+      // Never use a new ticket after a retry under the caller's own --request-id: a second grant
+      // would break the promise that calls with one id take effect once.
       boolean again = resumed || (response.repeat() && requestId == null);
       if (!again || !wholeWait.lostItsTicket(code)) {
         if (saved != null && (!resumed || EMPTY_HANDED.contains(code))) {
@@ -113,7 +117,8 @@ final class AcquireCommand extends ClientCommand {
         return response.orThrow();
       }
       if (wanted.kind() == AcquireTarget.Kind.ALL) {
-        // What is left of a set that lost a member would stand in the way.
+        // If one member of the set has ended, the others are still held and would block the new
+        // attempt.
         withdraw(api, wanted, ticket);
       }
       id = Api.newId();
@@ -132,7 +137,8 @@ final class AcquireCommand extends ClientCommand {
     try {
       return api.post("acquire", body, id, wait.plus(api.timeout()));
     } catch (Failure failure) {
-      // With a file or an id, the caller can come back for a grant that it has not heard of.
+      // Withdraw the acquire, which may have been granted unseen, unless a lease file or a request
+      // id lets the caller recover that grant later.
       if (failure.exit() == Exit.UNAVAILABLE
           && api.reached()
           && file == null
@@ -150,7 +156,7 @@ final class AcquireCommand extends ClientCommand {
         api.post("release", body, Api.newId(), Duration.ofSeconds(2));
       }
     } catch (Failure ignored) {
-      // If there was a grant, nobody renews it.
+      // The withdrawal is best effort. If there was a grant, nobody renews it, so it expires.
     }
   }
 }

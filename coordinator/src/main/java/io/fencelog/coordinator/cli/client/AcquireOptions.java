@@ -78,7 +78,10 @@ final class AcquireOptions {
         : AcquireTarget.one(names.get(0));
   }
 
-  /** The default has no process id, so that a repeat under --request-id is the same request. */
+  /**
+   * The holder's label. The default has no process id, so that a repeat with the same --request-id
+   * is an identical request.
+   */
   String holder() {
     return handedTo != null ? handedTo : label(holder, "");
   }

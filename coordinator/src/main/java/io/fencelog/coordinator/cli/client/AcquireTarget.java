@@ -40,7 +40,7 @@ record AcquireTarget(Kind kind, List<String> names, @Nullable String unlessKey) 
     return resource == null ? null : one(resource);
   }
 
-  /** As the start of a request to acquire. */
+  /** The fields of an acquire request that name this target. */
   Json toJson() {
     return switch (kind) {
       case ONE -> new Json().with("resource", names.get(0));
@@ -50,19 +50,22 @@ record AcquireTarget(Kind kind, List<String> names, @Nullable String unlessKey) 
     };
   }
 
-  /** Whether only the grant tells which resource it is. */
+  /** Whether the coordinator picks the resource, so that only the grant names it. */
   boolean isPicked() {
     return kind == Kind.ANY || kind == Kind.HANDED;
   }
 
-  /** Whether it asks for the same, in any order. */
+  /** Whether the other target is the same, ignoring the order of the names. */
   boolean isLike(AcquireTarget other) {
     return kind == other.kind
         && Set.copyOf(names).equals(Set.copyOf(other.names))
         && Objects.equals(unlessKey, other.unlessKey);
   }
 
-  /** The request that takes back an attempt, if this kind can leave anything behind. */
+  /**
+   * The body of the release that withdraws an attempt. Null for a hand-over, which the command line
+   * does not withdraw.
+   */
   @Nullable Json withdrawal(String ticket) {
     return switch (kind) {
       case ONE -> new Json().with("resource", names.get(0)).with("ticket", ticket);

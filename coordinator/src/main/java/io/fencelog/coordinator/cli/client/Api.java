@@ -23,10 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Calls a server, and repeats a call unchanged while its outcome is unknown. Thread-safe. */
 final class Api {
-  /** Long enough for a standby to take over. */
+  /** The default time to try for an answer, which is long enough for a failover to a standby. */
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(20);
 
-  /** Where nothing listens, a wrong address is likelier than a restart. */
+  /**
+   * The default time to try for a first connection. It is short, because if nothing listens, a
+   * wrong address is likelier than a restart.
+   */
   private static final Duration DEFAULT_CONNECT_TIMEOUT = Duration.ofSeconds(2);
 
   /**
@@ -89,7 +92,10 @@ final class Api {
     return new Exchange("/v1/" + verb, bytes, requestId, patience).complete();
   }
 
-  /** Reads an answer. One that decides nothing, such as a gateway's error, is an IOException. */
+  /**
+   * Reads a response. One that leaves the outcome unknown, such as a gateway's error, is thrown as
+   * an IOException.
+   */
   Response read(HttpURLConnection connection, boolean retried) throws IOException {
     int status = connection.getResponseCode();
     byte[] bytes;
@@ -135,7 +141,8 @@ final class Api {
     if (e instanceof SSLException && message.contains("unrecognized SSL message")) {
       throw noTls(message + "; if the server has no TLS, use http://");
     }
-    // A TLS port hangs up on plain HTTP. So does a server that dies, so this is worth a retry.
+    // A TLS port closes the connection on plain HTTP. A server that crashes looks the same, so this
+    // error is still retried.
     if (server.url().startsWith("http:") && message.startsWith("Unexpected end of file")) {
       return "it hung up; if the server has TLS, use https://";
     }
@@ -163,7 +170,10 @@ final class Api {
       this.patience = patience;
     }
 
-    /** Has a thread of its own, since neither a name look-up nor a socket's write can time out. */
+    /**
+     * Runs the call and waits for its response. The call runs on another thread, because neither a
+     * DNS look-up nor a socket write has a timeout.
+     */
     Response complete() {
       var task = new FutureTask<>(this::persist);
       Threads.named("fencelog-http").newThread(task).start();
@@ -188,7 +198,8 @@ final class Api {
           return attempt();
         } catch (IOException e) {
           trouble = explain(e);
-          // A lease's deadline does not wait, and another instance may take the next try.
+          // Renewals ignore Retry-After, because the lease could expire meanwhile, and the next try
+          // may reach another instance.
           leastMs = path.equals("/v1/renew") ? 0 : RetryLater.pauseMs(e);
         }
         if (!reached && elapsed().compareTo(connectTimeout) >= 0) {

@@ -51,7 +51,7 @@ abstract class ClientCommand implements Callable<Integer> {
       if (requestId != null && !requestId.matches("[!-~]([ -~]{0,510}[!-~])?")) {
         throw Failure.usage("--request-id must be 1 to 512 printable ASCII characters");
       }
-      // A later retry could fall outside the time for which the server remembers a request.
+      // With a longer timeout, a retry could fall outside the server's deduplication window.
       if (timeout != null && (timeout.isZero() || timeout.compareTo(Call.MAX_TIMEOUT) > 0)) {
         throw Failure.usage("--timeout must be from 1ms to 10m");
       }
@@ -60,7 +60,7 @@ abstract class ClientCommand implements Callable<Integer> {
       report(failure);
       return failure.exit();
     } catch (UncheckedIOException e) {
-      // As after `| head`, where the reader has all that it wants.
+      // A broken pipe is not reported: it is normal when a reader such as `head` has had enough.
       if (!String.valueOf(e.getMessage()).contains("Broken pipe")) {
         Output.note("cannot write the output: " + e.getMessage());
       }
@@ -75,7 +75,10 @@ abstract class ClientCommand implements Callable<Integer> {
     }
   }
 
-  /** Makes the one change that the verb stands for. */
+  /**
+   * Sends the verb's one state-changing request. If the outcome is unknown, the error says how to
+   * repeat the request safely.
+   */
   final Json change(Api api, String verb, Json body) {
     String id = requestId == null ? Api.newId() : requestId;
     try {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows server-sent events, and after a break resumes where it left off. */
 final class EventStream {
-  /** Several times the server's pause between heartbeats. */
+  /** The read timeout, which is several times the interval between the server's heartbeats. */
   private static final Duration SILENCE = Duration.ofSeconds(20);
 
   private final Api api;
@@ -33,9 +33,9 @@ final class EventStream {
   }
 
   /**
-   * Hands over records until the reader returns false. A break is fatal only if the stream never
-   * opened, or the server says that it cannot go on. A server that asks for a later try gets them
-   * until the timeout.
+   * Passes records to the reader until it returns false. A broken connection is fatal only if the
+   * stream never opened, or if the server reports that it cannot continue. If the server answers
+   * the first connection with Retry-After, it is retried until the timeout.
    */
   void follow(Predicate<Json> reader) throws InterruptedException {
     long start = System.nanoTime();
@@ -93,7 +93,8 @@ final class EventStream {
     var data = new StringBuilder();
     boolean error = false;
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-      // A read cannot be interrupted, but heartbeats bring the thread here.
+      // A socket read cannot be interrupted, but each heartbeat ends the read, so the flag is
+      // checked here regularly.
       if (Thread.currentThread().isInterrupted()) {
         return true;
       }

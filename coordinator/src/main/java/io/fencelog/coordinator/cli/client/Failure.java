@@ -6,12 +6,12 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.util.Map;
 
-/** Why a verb did not succeed: one line for a person, a problem for a program, and an exit code. */
+/** Why a verb failed: a one-line message, a JSON problem object for programs, and an exit code. */
 final class Failure extends RuntimeException {
   private static final long serialVersionUID = 1;
   private static final String STOP = ". Stop the work that it guarded; do not use another token.";
 
-  /** The server names its fields, and the user typed options. */
+  /** Maps the field names in the server's errors to the options that the user typed. */
   private static final Map<String, String> OPTIONS =
       Map.of(
           "ttlMs", "--ttl",
@@ -46,7 +46,7 @@ final class Failure extends RuntimeException {
     return new Failure(Exit.LOST, message + STOP);
   }
 
-  /** What a server's refusal means for a script. */
+  /** Turns a server's refusal into a failure with the matching exit code. */
   static Failure refused(Json problem) {
     String code = problem.text("code", "");
     int exit =
@@ -71,7 +71,7 @@ final class Failure extends RuntimeException {
     return new Failure(exit, message, problem);
   }
 
-  /** Goes on from "cannot read F: ", since Java's own message is often only the path. */
+  /** The reason to put after "cannot read FILE: ". Java's own message is often only the path. */
   static String reason(IOException e) {
     if (e instanceof NoSuchFileException) {
       return "no such file or folder";

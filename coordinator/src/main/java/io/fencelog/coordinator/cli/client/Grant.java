@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A lease that {@code run} has acquired, and that is being renewed. */
 record Grant(KeptLease lease, List<String> resources, long token, Duration grace) {
-  /** Returns null if the job was cancelled first. */
+  /** Acquires the lease. Returns null if the job was cancelled first. */
   static @Nullable Grant acquire(
       Keepers keepers, Call call, AcquireTarget wanted, AcquireOptions options, Job job)
       throws InterruptedException {
@@ -72,7 +72,8 @@ record Grant(KeptLease lease, List<String> resources, long token, Duration grace
 
   static void release(KeptLease lease) throws InterruptedException {
     try {
-      // A lost lease is about to run out anyway, and its server is probably out of reach.
+      // Wait only briefly to release a lost lease: it is about to expire anyway, and its server is
+      // probably unreachable.
       lease.release().get(lease.loss() == null ? Long.MAX_VALUE : 2_000, MILLISECONDS);
     } catch (ExecutionException e) {
       if (e.getCause() instanceof LeaseLostException loss) {
@@ -80,7 +81,7 @@ record Grant(KeptLease lease, List<String> resources, long token, Duration grace
       }
       Output.note("the release was not confirmed, so the lease is left to run out");
     } catch (TimeoutException ignored) {
-      // The loss is what gets reported.
+      // Only a lost lease's release times out here, and the caller reports the loss.
     }
   }
 

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class HttpCommands {
   private HttpCommands() {}
 
-  /** The part of an acquire that does not say what is wanted. */
+  /** A command with only the holder and the lease's terms set, and no kind or resources. */
   static Command terms(Terms terms, String holder) {
     Json given = terms.addTo(new Json());
     var command = new Command();

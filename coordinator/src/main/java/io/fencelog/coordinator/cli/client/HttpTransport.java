@@ -41,8 +41,8 @@ final class HttpTransport implements Transport {
   }
 
   /**
-   * Turns the event of a lease being taken away into a notice, which HTTP otherwise lacks, until
-   * the result is cancelled.
+   * Follows the event stream, and emits an ENDED notice if the lease is revoked or transferred,
+   * since HTTP has no notices of its own. Cancel the returned future to stop listening.
    */
   Future<?> listenForEnd(List<String> resources, long token) {
     Json query = new Json().with("prefix", sharedPrefix(resources));
@@ -52,7 +52,8 @@ final class HttpTransport implements Transport {
           try {
             events.follow(event -> !announceEnd(event, resources, token));
           } catch (Failure | InterruptedException ignored) {
-            // The key may not read events, say. The next renewal brings the news instead.
+            // For example, the API key may not be allowed to read events. The next renewal then
+            // finds the loss instead.
           }
         });
   }

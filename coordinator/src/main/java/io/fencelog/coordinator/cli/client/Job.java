@@ -13,10 +13,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 
 /**
- * A command that runs for as long as its lease lasts, and no longer.
+ * Runs a command for as long as its lease lasts, and no longer.
  *
- * <p>Other threads only ring {@link #wake}; the thread in {@link #supervise} looks at the facts and
- * acts. The lease is renewed until the last process has gone, so a slow shutdown is still guarded.
+ * <p>Other threads only call {@link #wake}. The thread in {@link #supervise} then rereads the state
+ * of the lease and of the processes, and acts on it. The lease is renewed until the last process
+ * has exited, so that it also covers a slow shutdown.
  */
 final class Job implements KeptLease.Observer {
   private final Semaphore news = new Semaphore(0);
@@ -24,7 +25,9 @@ final class Job implements KeptLease.Observer {
   private volatile boolean cancelled;
   private boolean survivors;
 
-  /** Makes a job that gets {@code killAfter} between TERM and KILL while the lease is safe. */
+  /**
+   * Makes a job that allows {@code killAfter} between TERM and KILL while the lease is still held.
+   */
   Job(Duration killAfter) {
     this.killAfter = killAfter;
   }
@@ -49,7 +52,9 @@ final class Job implements KeptLease.Observer {
     return cancelled;
   }
 
-  /** Whether something may still be running, so that the lease must not be released. */
+  /**
+   * Whether any of the job's processes may still be running. If so, the lease must not be released.
+   */
   boolean hasSurvivors() {
     return survivors;
   }
@@ -66,7 +71,8 @@ final class Job implements KeptLease.Observer {
   /** Runs the command, ends all that it started, and returns its exit code. */
   int run(ProcessBuilder command, KeptLease lease, Duration grace)
       throws IOException, InterruptedException {
-    // The other half of the grace is for KILL to take effect, and for clocks that differ in pace.
+    // After a loss, the command gets half the grace. The other half allows for KILL to take effect,
+    // and for clock drift.
     Duration afterLoss = grace.dividedBy(2);
     String mark = ProcessFamily.newMark();
     var family = new ProcessFamily(mark);
@@ -76,7 +82,7 @@ final class Job implements KeptLease.Observer {
       if (cancelled || lease.state() == LeaseState.LOST) {
         return Exit.FAILED;
       }
-      // First, in case this process freezes just as the command starts.
+      // Arm the watchdog before the command starts, in case this process freezes just then.
       watchdog.killAt(System.nanoTime() + lease.remaining().plus(afterLoss).toNanos());
       Process child = family.start(command);
       watchdog.adopt(child);
@@ -95,7 +101,7 @@ final class Job implements KeptLease.Observer {
     }
   }
 
-  /** Returns when the family has gone, or it is time for KILL. */
+  /** Returns when all of the command's processes have exited, or when it is time to send KILL. */
   private void supervise(
       Process child, ProcessFamily family, Watchdog watchdog, KeptLease lease, long afterLoss)
       throws InterruptedException {
@@ -109,7 +115,7 @@ final class Job implements KeptLease.Observer {
       if (remaining > 0) {
         killAt = now + remaining + afterLoss;
       } else if (killAt - now > afterLoss) {
-        // Taken away before its deadline.
+        // The lease was taken away before its deadline, so bring the KILL forward.
         killAt = now + afterLoss;
       }
       if (Math.abs(killAt - told) > MILLISECONDS.toNanos(1)) {

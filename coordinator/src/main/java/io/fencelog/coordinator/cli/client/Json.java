@@ -51,7 +51,7 @@ final class Json {
     return fields.get(name) instanceof Long number ? number : null;
   }
 
-  /** A number that every such answer of a Fencelog server has. */
+  /** Returns a number that a Fencelog server always includes, and fails if it is missing. */
   long required(String name) {
     return present(name, number(name));
   }

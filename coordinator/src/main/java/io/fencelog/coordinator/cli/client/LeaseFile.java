@@ -13,11 +13,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A worker's memory of its own lease. The ticket is saved before the acquire is sent, so a crash at
- * any point leaves enough to find the grant again. Neither ticket nor token can name a successor's.
+ * The file in which a worker keeps its lease between commands. The ticket is saved before the
+ * acquire is sent, so a crash at any point leaves enough to find the grant again. Neither the
+ * ticket nor the token can ever refer to a successor's lease.
  *
  * @param token null until the grant is known
- * @param picked the resource that the grant named, where the request left it open
+ * @param picked the resource that the coordinator picked, if the request left the choice to it
  */
 record LeaseFile(
     Path path, AcquireTarget wanted, String ticket, @Nullable Long token, @Nullable String picked) {
@@ -58,7 +59,7 @@ record LeaseFile(
       AcquireTarget wanted = AcquireTarget.from(json);
       String ticket = json.text("ticket");
       Long token = json.number("token");
-      // A spoilt token must not pass for none, with which acquire could take a new lease.
+      // A corrupt token must not be read as an absent one, or acquire could take a new lease.
       if (wanted != null && ticket != null && json.has("token") == (token != null)) {
         String picked = wanted.isPicked() ? json.text("resource") : null;
         if (!wanted.isPicked() || (picked == null) == (token == null)) {
@@ -82,7 +83,7 @@ record LeaseFile(
     return wanted.names();
   }
 
-  /** The one resource to act on, of which the user may have named none. */
+  /** The resource to act on: the one that the user named, or else the lease's only resource. */
   String member(@Nullable String named) {
     List<String> resources = resources();
     if (named == null && resources.size() > 1) {
@@ -94,9 +95,10 @@ record LeaseFile(
     return named == null ? resources.get(0) : named;
   }
 
-  /** Refuses to go on with a lease that the user's request could not have led to. */
+  /** Fails unless the saved lease could have resulted from the user's present request. */
   void check(AcquireTarget asked) {
-    // A list of tasks may have changed since one of them was picked.
+    // The list of candidates may have changed since the grant. It need only still contain the
+    // resource that was picked.
     boolean offered =
         picked != null
             && (asked.kind() == AcquireTarget.Kind.ONE || asked.kind() == AcquireTarget.Kind.ANY)

@@ -37,7 +37,7 @@ final class LeaseOptions {
     return file == null ? null : LeaseFile.require(file);
   }
 
-  /** The start of a request about one resource, which may be a member of a set. */
+  /** The resource and token for a request about one resource, which may be a member of a set. */
   Json identify(Api api, @Nullable String resource) {
     LeaseFile saved = saved();
     return saved == null
@@ -45,7 +45,7 @@ final class LeaseOptions {
         : request(List.of(saved.member(resource)), token(api, saved));
   }
 
-  /** The start of a request about a whole lease. */
+  /** The resources and token for a request about a whole lease. */
   Json identifyAll(Api api, List<String> named) {
     LeaseFile saved = saved();
     if (saved != null) {
@@ -56,7 +56,10 @@ final class LeaseOptions {
     return request(named, token != null ? token : inherited(named));
   }
 
-  /** Naming a part of a file's set must not renew or release the rest unawares. */
+  /**
+   * Fails if the user named resources other than exactly the file's set. Naming a part of the set
+   * must not silently renew or release the rest.
+   */
   static void requireWhole(LeaseFile saved, List<String> named) {
     if (!named.isEmpty() && !Set.copyOf(named).equals(Set.copyOf(saved.resources()))) {
       throw saved.isNotFor(
@@ -80,12 +83,15 @@ final class LeaseOptions {
     return resource;
   }
 
-  /** Finds the grant if an acquire did not live to save it. */
+  /**
+   * The saved token. If the acquire died before it saved the grant, the ticket is used to find it.
+   */
   private static long token(Api api, LeaseFile saved) {
     if (saved.token() != null) {
       return saved.token();
     }
-    // The other kinds are found only by asking again, which could make a new grant.
+    // For the other kinds, the grant can be found only by repeating the acquire, which could make a
+    // new grant.
     if (saved.wanted().kind() != AcquireTarget.Kind.ONE) {
       throw saved.unfinished();
     }
@@ -98,7 +104,10 @@ final class LeaseOptions {
     return answer.required("token");
   }
 
-  /** Resources granted in one step share a token, so it counts only for those that it came with. */
+  /**
+   * The token that {@code run} put in the environment. It is used only for the resources that
+   * {@code run} named with it, because unrelated leases granted in one step have the same token.
+   */
   private static long inherited(List<String> resources) {
     String inherited = System.getenv("FENCELOG_TOKEN");
     String one = System.getenv().getOrDefault("FENCELOG_RESOURCE", "");

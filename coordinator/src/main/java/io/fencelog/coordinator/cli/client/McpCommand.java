@@ -36,7 +36,8 @@ final class McpCommand extends ClientCommand {
     if (terms.maxHold == null) {
       terms.maxHold = DEFAULT_MAX_HOLD;
     }
-    // A stray line from any library would end the client's session.
+    // Standard output carries the protocol, and a stray line from any library would end the
+    // client's session.
     System.setOut(System.err);
     var server =
         new ToolServer(
@@ -45,13 +46,13 @@ final class McpCommand extends ClientCommand {
             new Call("", false, null, api.timeout()),
             HttpCommands.terms(
                 terms, AcquireOptions.label(holder, ":" + ProcessHandle.current().pid())));
-    // The one way out, for the end of the input as for a signal.
+    // The shutdown hook releases the leases, both at the end of the input and on a signal.
     Runtime.getRuntime().addShutdownHook(new Thread(server::close));
     server.serve(System.in, new FileOutputStream(FileDescriptor.out));
     return Exit.DONE;
   }
 
-  /** Standard output is the protocol's. */
+  /** Reports only on standard error, because standard output carries the protocol. */
   @Override
   void report(Failure failure) {
     Output.note(failure.getMessage());

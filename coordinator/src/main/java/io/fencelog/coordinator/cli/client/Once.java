@@ -4,12 +4,16 @@ import java.time.Instant;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** The id of a job that is to succeed once. An entry under the job's resource says that it has. */
+/**
+ * The id of a job that should succeed only once. Its success is recorded as an entry under the
+ * job's resource.
+ */
 record Once(String id) {
   static final class Converter implements ITypeConverter<Once> {
     @Override
     public Once convert(String id) {
-      // An unset variable would otherwise make a daily job run once and never again.
+      // An empty id, as from an unset shell variable, would make a daily job run once and never
+      // again.
       if (id.isBlank()) {
         throw new TypeConversionException("the id is empty");
       }
@@ -17,7 +21,7 @@ record Once(String id) {
     }
   }
 
-  /** Looks, and tells the user if the job is to be skipped. */
+  /** Returns whether the job has already succeeded, and if so tells the user that it is skipped. */
   boolean isDone(Api api, String resource) {
     Api.Response entry = api.get("read", entry(resource));
     if (entry.refused("NOT_FOUND")) {

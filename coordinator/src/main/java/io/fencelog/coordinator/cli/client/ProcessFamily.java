@@ -19,10 +19,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A command and everything that it has started. Not thread-safe.
+ * A command and every process that it has started. Not thread-safe.
  *
- * <p>A process whose parent has died is nobody's descendant, so on Linux two more signs count: a
- * variable in its environment, which a daemon keeps, and its session, which {@code env -i} keeps.
+ * <p>Walking the process tree misses orphans, because a process whose parent has died is
+ * reparented. So on Linux, a process is also a member if it has the marker variable in its
+ * environment, which survives daemonizing, or is in the command's session, which survives {@code
+ * env -i}.
  */
 final class ProcessFamily {
   /** How often to look whether the members have gone. */
@@ -51,12 +53,15 @@ final class ProcessFamily {
     }
   }
 
-  /** Makes the family of the processes that have a variable of this name. */
+  /** Makes a family whose members are marked by an environment variable named {@code mark}. */
   ProcessFamily(String mark) {
     this.mark = mark;
   }
 
-  /** The name is unique, rather than the value, so that nested runs keep each other's marks. */
+  /**
+   * Makes a name for the marker variable. The name is unique, rather than the value, so that a
+   * nested run does not overwrite the outer run's marker.
+   */
   static String newMark() {
     return "FENCELOG_RUN_" + Api.newId().replace("-", "");
   }
@@ -138,7 +143,10 @@ final class ProcessFamily {
     return members;
   }
 
-  /** A script that saw its child die first would go on to its next line. */
+  /**
+   * Orders processes so that parents are signalled before their children. A shell script that saw
+   * its child die first would go on to its next line.
+   */
   private static List<ProcessHandle> parentsFirst(Set<ProcessHandle> members) {
     Map<ProcessHandle, Integer> depths = new HashMap<>();
     for (ProcessHandle member : members) {
@@ -156,7 +164,10 @@ final class ProcessFamily {
         .toList();
   }
 
-  /** The command's session has its process id, unless that has since gone to a stranger. */
+  /**
+   * The id of the command's session, which is the command's process id. Returns -1 if the command
+   * is not known yet, or if an unrelated process has since reused that id.
+   */
   private long session() {
     return root != null && ProcessHandle.of(root.pid()).map(root::equals).orElse(true)
         ? root.pid()
@@ -171,7 +182,10 @@ final class ProcessFamily {
             || ("\0" + read(process.pid(), "environ")).contains("\0" + mark + "="));
   }
 
-  /** Java counts a zombie as alive, and in a container there may be nothing to reap it. */
+  /**
+   * Whether a process has exited. Zombies count as exited: Java reports them as alive, and a
+   * container may have no init process to reap them.
+   */
   private static boolean isGone(ProcessHandle process) {
     Stat stat = Stat.of(process.pid());
     return !process.isAlive() || (stat != null && stat.dead());

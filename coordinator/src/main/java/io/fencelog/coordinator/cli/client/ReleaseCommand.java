@@ -41,7 +41,8 @@ final class ReleaseCommand extends ClientCommand {
     try {
       answer = change(api, "release", body);
     } catch (Failure failure) {
-      // A token that the server never granted may be good on the server that was meant.
+      // Keep the file on UNKNOWN_TOKEN: the user may have named the wrong server, and the lease may
+      // still be live on the right one.
       if (failure.exit() == Exit.LOST && !"UNKNOWN_TOKEN".equals(failure.problem().text("code"))) {
         saved.delete();
       }

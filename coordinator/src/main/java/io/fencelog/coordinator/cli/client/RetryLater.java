@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** An answer that decides nothing: the server is overloaded or stopping, or a gateway failed. */
+/** A response without a decision: the server is overloaded or stopping, or a gateway failed. */
 final class RetryLater extends IOException {
   private static final long serialVersionUID = 1;
 
@@ -17,7 +17,10 @@ final class RetryLater extends IOException {
         retryAfter != null && retryAfter.matches("[0-9]{1,9}") ? Long.parseLong(retryAfter) : 0;
   }
 
-  /** The least pause after a failure, spread so that refused callers do not return together. */
+  /**
+   * The minimum pause after a failure: the server's Retry-After plus jitter, so that refused
+   * callers do not all retry together.
+   */
   static long pauseMs(IOException failure) {
     long asked = failure instanceof RetryLater later ? later.seconds * 1_000 : 0;
     return asked + ThreadLocalRandom.current().nextLong(asked / 2 + 1);

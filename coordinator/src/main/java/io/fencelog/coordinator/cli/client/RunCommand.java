@@ -44,7 +44,7 @@ final class RunCommand extends ClientCommand {
   private static final Duration FOR_EVER = Duration.ofDays(3_650);
   private static final List<Integer> SETBACKS = List.of(Exit.LOST, Exit.HELD, Exit.UNAVAILABLE);
 
-  // As a shell has them.
+  // This exit code and the next are the ones that a shell uses.
   private static final int CANNOT_EXECUTE = 126;
   private static final int NO_SUCH_COMMAND = 127;
 
@@ -87,7 +87,7 @@ final class RunCommand extends ClientCommand {
   @Override
   int run(Api api) throws InterruptedException {
     AcquireTarget wanted = readArguments();
-    // Better known before a long wait.
+    // Check that the program exists now, rather than after a long wait for the lease.
     if (ProcessFamily.find(command.get(0)).isEmpty()) {
       Output.note("cannot run '" + command.get(0) + "': no such executable file");
       return command.get(0).contains("/") && Files.exists(Path.of(command.get(0)))
@@ -97,7 +97,7 @@ final class RunCommand extends ClientCommand {
     if (once != null && once.isDone(api, wanted.names().get(0))) {
       return Exit.DONE;
     }
-    // The lease keeper and Avro would start logback, only to say nothing.
+    // Turn logging off. The lease keeper and Avro would otherwise start logback and log nothing.
     System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
     System.setProperty("slf4j.internal.verbosity", "WARN");
     var job = new Job(killAfter);
@@ -112,13 +112,14 @@ final class RunCommand extends ClientCommand {
       ended.complete(exit);
     }
     if (exit.isEmpty()) {
-      // The JVM is on its way out with the signal's code, which returning could replace.
+      // A signal has begun the JVM's shutdown. Block here, because returning could replace the
+      // signal's exit code.
       Thread.currentThread().join();
     }
     return exit.orElseThrow();
   }
 
-  /** Standard output is the command's. */
+  /** Reports only on standard error, because standard output belongs to the command. */
   @Override
   void report(Failure failure) {
     if (json) {
@@ -136,11 +137,11 @@ final class RunCommand extends ClientCommand {
   private AcquireTarget readArguments() {
     ParseResult parsed = requireNonNull(spec).commandLine().getParseResult();
     List<String> typed = parsed.originalArgs();
-    // Without the dashes, the command's options could be taken for ours.
+    // The "--" is required, because the command's options could otherwise be taken for ours.
     int dashes = typed.indexOf("--");
     int names = dashes < 0 ? words.size() : words.size() - (typed.size() - dashes - 1);
     if (names == 0 && !words.isEmpty() && words.get(0).startsWith("-")) {
-      // A name that starts with a dash can only come after them.
+      // A resource whose name starts with a dash can only be given after the "--".
       names = 1;
     }
     if (names < 0 || names >= words.size()) {
@@ -201,7 +202,7 @@ final class RunCommand extends ClientCommand {
     Future<?> listening = transport.listenForEnd(grant.resources(), grant.token());
     try {
       requireGrace(grant.grace());
-      // Another host may have finished between the first look and the grant.
+      // Check again under the lease: another host may have finished the job since the first check.
       if (once == null || !once.isDone(api, resource)) {
         exit = job.run(process(api, grant), grant.lease(), grant.grace());
         if (grant.lease().state() == LeaseState.LOST) {
@@ -229,12 +230,13 @@ final class RunCommand extends ClientCommand {
     environment.put("FENCELOG_URL", api.server().url());
     environment.put("FENCELOG_RESOURCE", grant.resources().get(0));
     environment.put("FENCELOG_TOKEN", String.valueOf(grant.token()));
-    // An outer run's set does not go with this token.
+    // Drop any set inherited from an enclosing run, because this token does not cover it.
     environment.remove("FENCELOG_RESOURCES");
     if (options.all) {
       environment.put("FENCELOG_RESOURCES", String.join("\n", grant.resources()));
     }
-    // The launcher changes a C locale for Java's sake, and says here what it was.
+    // The launcher replaces a C locale for the JVM, and passes the original in these properties.
+    // The command gets the original back.
     for (String name : List.of("LC_ALL", "LC_CTYPE")) {
       String original = System.getProperty("fencelog.original." + name);
       if (original != null) {

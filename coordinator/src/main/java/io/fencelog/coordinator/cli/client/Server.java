@@ -24,7 +24,7 @@ import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a server is, and how to be let in.
+ * A server's address, with the API key and the TLS trust for connecting to it.
  *
  * <p>It uses {@link HttpURLConnection} because the JDK's newer client sets up TLS even for plain
  * HTTP, which takes longer than all the rest of a verb.
@@ -33,7 +33,8 @@ final class Server {
   static final String DEFAULT_URL = "http://127.0.0.1:7411";
 
   static {
-    // Api must know of every retry.
+    // Stop the JDK from silently retrying a POST, because Api must know whether a request may have
+    // been sent before.
     System.setProperty("sun.net.http.retryPost", "false");
   }
 
@@ -59,7 +60,7 @@ final class Server {
     return url;
   }
 
-  /** A connection that is ready to be made. */
+  /** Returns a connection that is configured but not yet connected. */
   HttpURLConnection open(String path, Duration patience) throws IOException {
     var connection = (HttpURLConnection) URI.create(url + path).toURL().openConnection();
     int millis = (int) Math.max(1, Math.min(patience.toMillis(), Integer.MAX_VALUE));

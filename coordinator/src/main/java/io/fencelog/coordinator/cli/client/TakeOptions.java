@@ -3,7 +3,7 @@ package io.fencelog.coordinator.cli.client;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** How an orchestrator ends someone else's lease. */
+/** The options that {@code revoke} and {@code transfer} share for ending someone else's lease. */
 final class TakeOptions {
   @Option(
       names = "--if-token",

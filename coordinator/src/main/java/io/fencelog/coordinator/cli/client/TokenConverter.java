@@ -3,7 +3,9 @@ package io.fencelog.coordinator.cli.client;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** A token. An empty one is what a script passes on after an acquire that failed. */
+/**
+ * Parses a token. It rejects an empty one, which is what a script passes on after a failed acquire.
+ */
 final class TokenConverter implements ITypeConverter<Long> {
   @Override
   public Long convert(String text) {

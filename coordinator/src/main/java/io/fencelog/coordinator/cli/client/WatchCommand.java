@@ -85,7 +85,8 @@ final class WatchCommand extends ClientCommand {
         warned.add(resource);
         yield true;
       }
-      // The warning may have come before this began to watch, and a maximum hold gives none.
+      // Show these even if no warning was seen: it may have come before the watch began, and a
+      // lease that reaches its maximum hold gets none.
       case "RECOVERED", "EXPIRED" -> {
         warned.remove(resource);
         yield !Set.of("UNCONFIRMED", "RESTORED").contains(event.text("cause", ""));

@@ -15,13 +15,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 
 /**
- * A second, small process that ends the command when {@code run} cannot, because it was killed or
- * is frozen.
+ * A second, small process that ends the command when {@code run} cannot, because {@code run} was
+ * killed or is frozen.
  *
- * <p>{@code run} writes it a line after each renewal, with the time at which to kill the command.
- * The time is absolute, so that a line which is read late grants nothing extra; {@link
- * System#nanoTime} is one clock for all the processes of a machine. The end of the input means that
- * {@code run} has died.
+ * <p>After each renewal, {@code run} writes a line to the watchdog's standard input, with the time
+ * at which to kill the command. The time is absolute, so a line that is read late does not extend
+ * the deadline. This relies on {@link System#nanoTime} being the same clock for all processes on a
+ * machine. The end of the input means that {@code run} has died.
  */
 final class Watchdog implements AutoCloseable {
   private static final String PID = "pid ";
@@ -32,7 +32,9 @@ final class Watchdog implements AutoCloseable {
     this.process = process;
   }
 
-  /** Starts one, which allows the family {@code patience} between TERM and KILL. */
+  /**
+   * Starts a watchdog, which allows the command's processes {@code patience} between TERM and KILL.
+   */
   static Watchdog start(String mark, Duration patience) throws IOException {
     List<String> command =
         List.of(
@@ -46,7 +48,7 @@ final class Watchdog implements AutoCloseable {
             Watchdog.class.getName(),
             mark,
             String.valueOf(patience.toNanos()));
-    // In a session of its own, it is spared a signal to the whole process group.
+    // The watchdog gets its own session, so that a signal to the whole process group misses it.
     var builder = new ProcessBuilder(ProcessFamily.inNewSession(command));
     builder
         .environment()
@@ -55,7 +57,7 @@ final class Watchdog implements AutoCloseable {
     return new Watchdog(builder.redirectError(ProcessBuilder.Redirect.INHERIT).start());
   }
 
-  /** Waits until it is on guard. */
+  /** Waits until the watchdog has started and is reading its input. */
   void awaitReady() throws IOException {
     if (process.getInputStream().read() < 0) {
       throw new IOException("its watchdog did not start");
@@ -67,7 +69,10 @@ final class Watchdog implements AutoCloseable {
     tell(String.valueOf(time));
   }
 
-  /** Names the command, which until then is known only by its mark. */
+  /**
+   * Tells the watchdog the command's process id. Until then, the watchdog can find the command only
+   * by its marker variable.
+   */
   void adopt(Process command) {
     tell(PID + command.pid());
   }
@@ -77,11 +82,12 @@ final class Watchdog implements AutoCloseable {
       process.getOutputStream().write((line + "\n").getBytes(UTF_8));
       process.getOutputStream().flush();
     } catch (IOException ignored) {
-      // It has acted already, or was killed. Either way `run` is awake, and does the job itself.
+      // The watchdog has already acted, or was killed. Either way `run` is evidently running, and
+      // ends the command itself.
     }
   }
 
-  /** Dismisses it. */
+  /** Stops the watchdog, without touching the command. */
   @Override
   public void close() {
     process.destroyForcibly();
@@ -89,7 +95,8 @@ final class Watchdog implements AutoCloseable {
 
   public static void main(String[] arguments) throws InterruptedException {
     var done = new CompletableFuture<Void>();
-    // A supervisor may send TERM to every process, and KILL to `run` alone.
+    // Keep running after TERM, because a supervisor may send TERM to every process and then KILL to
+    // `run` alone.
     Runtime.getRuntime().addShutdownHook(new Thread(done::join));
     try {
       guard(new ProcessFamily(arguments[0]), Long.parseLong(arguments[1]));
@@ -122,7 +129,7 @@ final class Watchdog implements AutoCloseable {
     family.kill();
   }
 
-  /** Passes on each line, and then an empty one. */
+  /** Queues each line of standard input, and then an empty line to mark the end of the input. */
   private static void listen(BlockingQueue<String> lines) {
     try {
       new BufferedReader(new InputStreamReader(System.in, UTF_8)).lines().forEach(lines::add);

@@ -22,7 +22,9 @@ import picocli.CommandLine.Parameters;
       "  fencelog write --lease-file task.lease --expect-version 0 - <result.json"
     })
 final class WriteCommand extends ClientCommand {
-  /** Above the limit of any namespace. */
+  /**
+   * The most bytes to accept from standard input, which is above any namespace's limit on a value.
+   */
   private static final int MAX_INPUT_BYTES = 1 << 20;
 
   @Parameters(
@@ -51,7 +53,7 @@ final class WriteCommand extends ClientCommand {
 
   private static byte[] value(String word) {
     if (!word.equals("-")) {
-      // Java has put this in place of bytes that it could not decode.
+      // The JVM puts U+FFFD in place of an argument's bytes that it could not decode.
       if (word.indexOf(0xFFFD) >= 0) {
         throw Failure.usage(
             "the value is not text in this locale; give - and send it on standard input");
