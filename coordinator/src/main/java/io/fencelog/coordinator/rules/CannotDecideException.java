@@ -1,8 +1,8 @@
 package io.fencelog.coordinator.rules;
 
 /**
- * The log is beyond these rules, so that any answer might be wrong. Bad input never causes this: it
- * gets a refusal.
+ * Thrown when this code cannot go on deciding the log, because the log needs a newer rule version
+ * or has used up its tokens. Bad input never causes this: it gets a refusal.
  */
 public final class CannotDecideException extends RuntimeException {
   private static final long serialVersionUID = 1;

@@ -14,8 +14,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The acquires that leave it to the rules which resource they get. They never queue. A ticket gets
- * one choice: when it comes again, it is shown what it got the first time.
+ * The acquires in which the rules choose the resource: any one of a list, or a lease that was
+ * transferred to the caller. They never queue. A ticket gets only one choice, so an acquire that
+ * repeats the ticket is answered about the resource that was chosen the first time.
  */
 final class ChoiceCommands {
   private final Resources resources;
@@ -28,7 +29,7 @@ final class ChoiceCommands {
     this.entries = entries;
   }
 
-  /** Grants the first of the list that is free and not finished. */
+  /** Grants the first listed resource that is free and has no entry under {@code unlessKey}. */
   Outcome acquireAny(Command command, Step step, Limits limits) {
     Outcome again = again(command, step);
     if (again != null) {
@@ -59,7 +60,7 @@ final class ChoiceCommands {
     return refusal;
   }
 
-  /** Takes up the oldest lease that was transferred to the asker. Only one asker gets each. */
+  /** Claims the oldest lease that was transferred to the caller. Each is claimed only once. */
   Outcome acquireHanded(Command command, Step step) {
     Outcome outcome = again(command, step);
     while (outcome == null) {
@@ -72,13 +73,16 @@ final class ChoiceCommands {
     return outcome;
   }
 
-  /** The resource that a ticket has chosen, or none. */
+  /** The resource that was chosen for a ticket, as a list of one, or an empty list. */
   List<String> chosenBy(String ticket, Step step) {
     String name = tickets.spentOn(ticket, step);
     return name == null || name.isEmpty() ? List.of() : List.of(name);
   }
 
-  /** Null if the lease has expired, or is past its maximum hold. It then awaits nobody. */
+  /**
+   * Claims a transferred lease. Returns null if the lease has expired or is past its maximum hold,
+   * in which case nobody can claim it any more.
+   */
   private @Nullable Outcome takeUp(Command command, Resource resource, Step step) {
     Lease lease = resource.lease();
     if (lease == null || !lease.getAwaitsHolder()) {
@@ -95,7 +99,7 @@ final class ChoiceCommands {
         requireNonNull(LeaseCommands.renewTicket(command, resource, step, OutcomeKind.GRANTED)));
   }
 
-  /** What became of the ticket's choice, if it has made one or was withdrawn. */
+  /** The outcome for a ticket that was already used or withdrawn, or null for a new ticket. */
   private @Nullable Outcome again(Command command, Step step) {
     String name = tickets.spentOn(command.getTicket(), step);
     if (name == null) {
@@ -115,7 +119,7 @@ final class ChoiceCommands {
     return Outcomes.about(name, requireNonNullElse(outcome, Outcomes.refused(Code.LEASE_ENDED)));
   }
 
-  /** Ranks refusals, so that the asker hears of the resource that may come free first. */
+  /** Ranks refusals, so that the caller is told of the resource that may become free first. */
   private static long freeInMs(Outcome refusal) {
     return switch (refusal.getCode()) {
       case TRY_AGAIN -> -1;

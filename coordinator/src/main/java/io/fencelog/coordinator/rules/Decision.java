@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.OptionalInt;
 
 /**
- * All that one record gave rise to.
+ * The outputs of applying one record.
  *
  * @param deliveries the request's reply, if it wants one, and then any notices
  * @param unknownSchemaId an id that the record used and the log has not bound, to be looked up

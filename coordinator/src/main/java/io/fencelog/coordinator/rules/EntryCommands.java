@@ -42,7 +42,8 @@ final class EntryCommands {
     }
 
     Lease lease = requireNonNull(resource.lease());
-    resource.stopAwaitingHolder(lease); // It is in use, so nobody else may be handed it.
+    // A transferred lease that has been written under is in use, so it can no longer be claimed.
+    resource.stopAwaitingHolder(lease);
     long version = old == null ? 1 : old.getVersion() + 1;
     Write write = step.write();
     write.setKind(delete ? WriteKind.DELETED : WriteKind.WRITTEN);

@@ -12,7 +12,10 @@ import java.util.Arrays;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A record's key and headers. They are outside its value so that an unreadable one is answered. */
+/**
+ * Reads the request id and the reply address from a record's key and headers. They are kept outside
+ * the value so that a record whose value cannot be decoded still gets a reply.
+ */
 final class Envelope {
   private static final Pattern NUMBER = Pattern.compile("[0-9]{1,10}");
 
@@ -31,7 +34,7 @@ final class Envelope {
     return id;
   }
 
-  /** The best guess at where to answer, even if the answer is that the address is wrong. */
+  /** The best guess at the reply address, so that even an invalid address can be reported. */
   static @Nullable Address address(LogRecord record) {
     byte[] key = record.headers().get(REPLY_KEY_HEADER);
     if (key == null || key.length > MAX_NAME_BYTES) {

@@ -14,15 +14,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table whose rows expire once they are older than the retry window.
  *
- * <p>A row is filed under the five-minute period in which it was made. So a look-up tries the last
- * few periods, and older ones can be deleted in key order, without an index. A row's own time says
- * whether it counts; when it is deleted affects no decision.
+ * <p>A row's key starts with the five-minute period in which the row was written. A look-up
+ * therefore tries the last few periods, and older periods can be deleted in key order, without an
+ * index. Expiry is decided by the time stored in the row, so the moment at which the row is
+ * physically deleted affects no decision.
  *
- * <p>Nearly every look-up finds nothing, which is the slowest thing to ask of RocksDB. So each
- * period has a {@link KeyFilter}, unless it had too many rows to read when this instance started.
+ * <p>Nearly every look-up is a miss, which is RocksDB's slowest case. So each period has a Bloom
+ * filter ({@link KeyFilter}), unless it had too many rows to read when this instance started.
  */
 final class ExpiringTable {
-  /** It is part of each stored key, so it cannot change. */
+  /** The period number is part of each stored key, so this length must never change. */
   static final long PERIOD_MS = RETRY_WINDOW_MS / 3;
 
   /** The most keys of a period that a new coordinator reads before it starts to decide. */
@@ -35,12 +36,12 @@ final class ExpiringTable {
   private final Map<Long, KeyFilter> filters = new HashMap<>();
   private long oldestPeriod;
 
-  /** The last key deleted. Going on from here saves walking over the store's tombstones. */
+  /** The last key deleted. Resuming from here avoids scanning over the store's tombstones. */
   private String resumeAt = "";
 
   private int forgettingOwed;
 
-  /** The time is that of the last record that the table has seen. */
+  /** Opens the table. {@code now} is the log time of the last record that was applied. */
   ExpiringTable(Table<Memory> table, long now) {
     this.table = table;
     periodAtStart = now / PERIOD_MS;
@@ -94,7 +95,7 @@ final class ExpiringTable {
     return null;
   }
 
-  /** Deletes old rows at over twice the rate at which new ones come, a few at a time. */
+  /** Deletes expired rows in small batches, at over twice the rate at which rows are added. */
   void forgetSome(long now) {
     if (++forgettingOwed < FORGET_AT_ONCE) {
       return;
@@ -118,7 +119,7 @@ final class ExpiringTable {
     return keys;
   }
 
-  /** The earliest period with rows that may still count. */
+  /** The earliest period that may still have unexpired rows. */
   private static long firstPeriod(long now) {
     return Math.max(0, now - RETRY_WINDOW_MS) / PERIOD_MS;
   }

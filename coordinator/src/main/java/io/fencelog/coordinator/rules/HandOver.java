@@ -4,9 +4,9 @@ import io.fencelog.state.Lease;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** A transferred lease that its new holder has yet to take up. */
+/** A transferred lease that its new holder has not claimed yet. */
 record HandOver(String principal, String holder, long token, String resource) {
-  /** Puts each assignee's together, oldest first. */
+  /** Groups hand-overs by their new principal and holder, oldest first within each group. */
   static final Comparator<HandOver> ORDER =
       Comparator.comparing(HandOver::principal)
           .thenComparing(HandOver::holder)

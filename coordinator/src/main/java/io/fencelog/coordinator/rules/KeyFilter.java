@@ -3,14 +3,14 @@ package io.fencelog.coordinator.rules;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Bloom filter: it may claim a key that it was never given, and never denies one that it was. It
- * takes at most 2 MiB, and with a million keys it is wrong about one look-up in fifty.
+ * A Bloom filter of keys: it has false positives, but no false negatives. It takes at most 2 MiB,
+ * and with a million keys about one look-up in fifty is a false positive.
  */
 final class KeyFilter {
   private static final int WORDS_IN_A_PAGE = 1 << 8;
   private static final int PAGES = 1 << 10;
 
-  /** A page is made when it gets its first key, so a quiet namespace pays for little. */
+  /** A page is allocated when it gets its first key, so a quiet namespace uses little memory. */
   private final long[] @Nullable [] pages = new long[PAGES][];
 
   void add(String key) {
@@ -29,7 +29,7 @@ final class KeyFilter {
     return page != null && (page[word(hash)] & bits(hash)) == bits(hash);
   }
 
-  /** Spreads the string's own hash, in which similar keys lie side by side, over 64 bits. */
+  /** Mixes the string's hash code over 64 bits, because similar keys have adjacent hash codes. */
   private static long hash(String key) {
     long spread = key.hashCode() * 0x9e3779b97f4a7c15L;
     return (spread ^ spread >>> 32) * 0x9e3779b97f4a7c15L;

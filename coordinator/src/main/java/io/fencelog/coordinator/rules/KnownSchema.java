@@ -16,8 +16,9 @@ import org.apache.avro.SchemaNormalization;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A schema that may be bound: one with nothing in it that a shipped schema lacks. Avro would drop
- * an unknown field without a word, and it might be a guard.
+ * An Avro schema that may be bound to an id, because it has nothing that the schema shipped with
+ * Fencelog lacks. Avro would silently drop an unknown field, and that field might be a precondition
+ * that the sender relies on.
  */
 public final class KnownSchema {
   private static final int MAX_CHARS = 64 * 1024;
@@ -64,12 +65,12 @@ public final class KnownSchema {
     return text;
   }
 
-  /** The way to read requests written with this schema, if it is a request's. */
+  /** The codec for requests written with this schema, or null if it is not a request schema. */
   @Nullable Codec<Request> requests() {
     return requests;
   }
 
-  /** Comments, layout and defaults make no difference to the bytes, and so none here. */
+  /** Compares canonical forms, since comments, layout and defaults do not affect the encoding. */
   boolean sameAs(KnownSchema other) {
     return canonical.equals(other.canonical);
   }
@@ -95,7 +96,10 @@ public final class KnownSchema {
     return misfit(schema, Request.getClassSchema(), "Request");
   }
 
-  /** Follows our schema, which is finite, so a recursive one comes to a misfit. */
+  /**
+   * Says how their schema fails to fit ours, or returns null if it fits. The recursion follows our
+   * schema, which is finite, so it ends with a mismatch if theirs is recursive.
+   */
   private static @Nullable String misfit(Schema theirs, Schema ours, String path) {
     for (Schema branch : branches(theirs)) {
       Schema match =

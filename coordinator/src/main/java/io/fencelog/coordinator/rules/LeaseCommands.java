@@ -16,7 +16,10 @@ import io.fencelog.state.Terms;
 import io.fencelog.state.Waiter;
 import org.jspecify.annotations.Nullable;
 
-/** The commands that start, extend, show and end leases. Each gets a resource that is settled. */
+/**
+ * The commands that start, extend, inspect and end leases. Each is given a resource that has been
+ * settled, so any expiry or grant that was due has already happened.
+ */
 final class LeaseCommands {
   private final SpentTickets tickets;
 
@@ -69,7 +72,10 @@ final class LeaseCommands {
     return describe(OutcomeKind.RENEWED, lease, step);
   }
 
-  /** Keeps alive whatever a ticket has led to. Null if nothing is known of the ticket. */
+  /**
+   * Renews the lease, or keeps alive the waiter, that a ticket has led to. Returns a refusal if
+   * that lease has ended, and null if the ticket is unknown.
+   */
   static @Nullable Outcome renewTicket(
       Command command, Resource resource, Step step, OutcomeKind kind) {
     Lease lease = leaseOfTicket(command, resource, step);
@@ -112,7 +118,7 @@ final class LeaseCommands {
     if (waiter != null) {
       resource.leave(waiter);
     }
-    // The acquire may still be on its way, and nobody would be there to take its grant.
+    // The acquire may still be in flight. If it were granted later, nobody would use the lease.
     tickets.cancel(resource.name, command.getTicket(), step);
     Outcome ended = endOfTicket(command, resource, step);
     return ended != null ? ended : Outcomes.of(OutcomeKind.WITHDRAWN);

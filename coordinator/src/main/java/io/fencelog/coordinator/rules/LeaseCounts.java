@@ -10,15 +10,17 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts the leases and waiters as they change, so that metrics need no scan. A resource is taken
- * out of the count while a step has it open. No decision depends on this.
+ * Counts the leases and waiters as they change, so that metrics need no scan. A resource is
+ * subtracted from the counts when a step opens it, and added back when the step closes it. No
+ * decision depends on these counts.
  */
 public final class LeaseCounts {
   private record Warned(long deadline, String resource) {}
 
   /**
-   * Nothing is done to a lease when its grace begins, so those that are heading for it wait here: a
-   * count for each deadline still to come.
+   * The number of leases for each future deadline: here those that are at risk, and below those
+   * that a maximum hold ends first. No row changes when a lease's grace period begins, so these
+   * maps are what moves leases into the grace count.
    */
   private final NavigableMap<Long, Integer> atRiskUntil = new TreeMap<>();
 
@@ -33,12 +35,12 @@ public final class LeaseCounts {
 
   LeaseCounts() {}
 
-  /** The live leases, with those at risk and in grace. */
+  /** The number of live leases, including those that are at risk or in grace. */
   public int leases() {
     return leases;
   }
 
-  /** The leases that have had their warning, and have not reached their deadline. */
+  /** The number of leases that have had their at-risk event and are before their deadline. */
   public int atRisk() {
     return atRisk;
   }
@@ -51,17 +53,17 @@ public final class LeaseCounts {
     return waiters;
   }
 
-  /** How many leases have had their warning, whether they are in grace yet or not. */
+  /** The number of leases that have had their at-risk event, including those now in grace. */
   public int warned() {
     return warned.size();
   }
 
-  /** The resources of those with the earliest deadlines. */
+  /** The resources whose leases have had their at-risk event, earliest deadline first. */
   public List<String> firstWarned(int most) {
     return warned.stream().limit(most).map(Warned::resource).toList();
   }
 
-  /** Counts a resource in, with a sign of 1, or out, with -1. */
+  /** Adds a resource to the counts if the sign is 1, and subtracts it if the sign is -1. */
   void count(String resource, @Nullable Lease lease, int queued, int sign) {
     waiters += sign * queued;
     if (lease == null) {
@@ -74,7 +76,7 @@ public final class LeaseCounts {
     } else if (lease.getAtRisk()) {
       warned.remove(new Warned(deadline, resource));
     }
-    // A maximum hold can bring the deadline before the warning.
+    // A maximum hold can put the deadline before the time of the at-risk event.
     if (lease.getAtRisk() || (lease.getConfirmed() && deadline < Leases.atRiskAt(lease))) {
       if (deadline <= now) {
         inGrace += sign;

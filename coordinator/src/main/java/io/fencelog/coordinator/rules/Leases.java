@@ -26,7 +26,10 @@ public final class Leases {
     return Math.max(0, lease.getDeadline() - now);
   }
 
-  /** Nobody has begun work under an unconfirmed grant, so it needs no grace and no warning. */
+  /**
+   * The lease's grace period. A grant from the queue has none, and no at-risk event either, until a
+   * renewal confirms it, because nobody has begun work under it.
+   */
   static long graceMs(Lease lease) {
     return lease.getConfirmed() ? lease.getTerms().getGraceMs() : 0;
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param appendTime the broker's time, in Unix milliseconds; it may go backwards
  * @param headers in the record's order, with the last value of each name
  */
-@SuppressWarnings("ArrayRecordComponent") // Never compared, and too hot to copy.
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and a copy would cost too much.
 public record LogRecord(
     long offset,
     long appendTime,
@@ -19,7 +19,7 @@ public record LogRecord(
     Map<String, byte[]> headers,
     byte @Nullable [] value) {
 
-  /** Tells this record from another that a rewritten log has at the same offset. */
+  /** A checksum that detects when a rewritten log has a different record at the same offset. */
   public int checksum() {
     var crc = new CRC32C();
     crc.update(ByteBuffer.allocate(Long.BYTES).putLong(appendTime).array());

@@ -4,15 +4,16 @@ import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 
 /**
- * Is told, during a step, what a {@link Decision} does not show. Nothing comes back from it, so it
- * cannot change one. It must not throw, block, or keep or change what it is given.
+ * Receives the details of a step that its {@link Decision} does not include, for metrics. Its
+ * methods return nothing, so it cannot affect a decision. It must not throw or block, and must not
+ * keep or modify its arguments.
  */
 public interface Observer {
   Observer NONE = new Observer() {};
 
-  /** A command was decided, rather than answered from memory. */
+  /** Called for each command that is decided, but not when a retry gets its stored outcome. */
   default void decided(CommandKind kind, Outcome outcome) {}
 
-  /** A lease was renewed, this long after its grant or its last renewal. */
+  /** Called for a renewal, with the time since the lease's grant or previous renewal. */
   default void renewed(long afterMs, long ttlMs) {}
 }

@@ -20,7 +20,7 @@ final class Outcomes {
     return outcome;
   }
 
-  /** Says which resource is meant, where the command named several or none. */
+  /** Names the resource in an outcome, for a command that named several resources or none. */
   static Outcome about(String resource, Outcome outcome) {
     outcome.setResource(resource);
     return outcome;

@@ -20,12 +20,12 @@ final class Queue {
     return Math.min(waiter.getWaitUntil(), waiter.getAliveUntil());
   }
 
-  /** A ticket means something only together with its principal. */
+  /** A waiter's key includes the principal, because tickets are scoped to their principal. */
   static String key(Waiter waiter) {
     return State.key(waiter.getTerms().getPrincipal(), waiter.getTerms().getTicket());
   }
 
-  /** A waiter's times must not change while it is in the queue. */
+  /** Adds a waiter. Its times are sort keys, so they must not change while it is in the queue. */
   void add(Waiter waiter) {
     byTicket.put(key(waiter), waiter);
     byArrival.add(waiter);

@@ -14,8 +14,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a request take effect once. It keeps a digest of each request and its reply for the length
- * of the retry window, so that a retry gets the first answer and a reused id is refused.
+ * Makes a retried request take effect only once. It keeps a digest of each request and its reply
+ * for the length of the retry window, so that a retry gets the first reply, and a different request
+ * under the same id is refused.
  */
 final class RequestDeduplicator {
   private static final int DIGEST_BYTES = 16;
@@ -42,7 +43,8 @@ final class RequestDeduplicator {
     private Attempt(Request request, Step step) {
       key = step.requestId == null ? null : State.key(step.principal, step.requestId);
       now = step.now;
-      // Encoded anew, so that the schema and the library that sent it make no difference.
+      // The request is encoded again, so that its digest does not depend on the sender's schema or
+      // Avro library.
       digest =
           Arrays.copyOf(sha256.digest(WireSchema.REQUEST.codec().encode(request)), DIGEST_BYTES);
       earlier = key == null ? null : requests.recall(key, now);
@@ -53,7 +55,7 @@ final class RequestDeduplicator {
       return earlier != null && !Arrays.equals(earlier, 0, DIGEST_BYTES, digest, 0, DIGEST_BYTES);
     }
 
-    /** The reply that the same request got before, without the values that it read. */
+    /** The stored reply if this is a retry, or null. Values that were read are not stored in it. */
     @Nullable Reply first() {
       return earlier == null || reused()
           ? null

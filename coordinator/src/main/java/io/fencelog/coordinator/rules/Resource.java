@@ -35,7 +35,7 @@ final class Resource {
   private final long quarantinedUntil;
   private @Nullable Lease lease;
 
-  /** Null rather than empty. */
+  /** Null when there are no waiters: the queue is never empty. */
   private @Nullable Queue queue;
 
   Resource(String name, State state, @Nullable Queue queue, long quarantinedUntil, Step step) {
@@ -49,7 +49,7 @@ final class Resource {
     this.handOverWhenOpened = HandOver.of(name, lease);
   }
 
-  /** When time alone next changes a resource. */
+  /** The next log time at which a resource changes without a command, or {@link #NEVER}. */
   static long due(@Nullable Lease lease, @Nullable Queue queue, long quarantinedUntil) {
     long lapse = queue == null ? NEVER : Queue.lapsesAt(queue.nextToLapse());
     if (lease == null) {
@@ -75,7 +75,10 @@ final class Resource {
     return state.ended().get(name);
   }
 
-  /** Does what time has made due: expiry, lapsed waiters, then a grant to the first live one. */
+  /**
+   * Applies the changes that have fallen due. It expires the lease or marks it at risk, drops
+   * lapsed waiters, and then grants a free resource to the first remaining waiter.
+   */
   void settle() {
     if (lease != null && step.now >= Leases.expiresAt(lease)) {
       end(lease, Leases.causeOfExpiry(lease), null);
@@ -101,7 +104,7 @@ final class Resource {
     }
   }
 
-  /** Whether it has a holder: a known one, or perhaps one from before a restore. */
+  /** Whether it has a live lease, or is quarantined because one may have survived a restore. */
   boolean isTaken() {
     return lease != null || step.now < quarantinedUntil;
   }
@@ -110,14 +113,15 @@ final class Resource {
     return step.granted.contains(name);
   }
 
-  /** Whether it may be granted. Once settled, a free resource has no waiter to jump. */
+  /** Whether it may be granted. A settled resource that is free has no waiters to overtake. */
   boolean isFree() {
     return !isTaken() && !grantedInThisStep();
   }
 
   /**
-   * Starts a lease. One for a waiter lasts only as long as that waiter would have stayed queued, so
-   * that any number of dead waiters cost the live ones one waiter's life in all.
+   * Starts a lease. Until it is renewed, a lease granted to a waiter lasts only until that waiter's
+   * next sign of life was due. Dead waiters therefore time out concurrently, and any number of them
+   * delay the queue by at most one waiter timeout.
    */
   Lease grant(Terms terms, @Nullable Address address, @Nullable Waiter waiter) {
     if (isTaken() || !step.granted.add(name)) {
@@ -191,7 +195,7 @@ final class Resource {
     }
   }
 
-  /** The fence. It returns null for the live lease's token, and a refusal for any other. */
+  /** The fencing check. Returns null for the live lease's token, and a refusal for any other. */
   @Nullable Outcome checkToken(long token) {
     if (lease != null && lease.getToken() == token) {
       return null;
@@ -204,7 +208,7 @@ final class Resource {
     return Outcomes.refused(token < highest ? Code.STALE_TOKEN : Code.UNKNOWN_TOKEN);
   }
 
-  /** As {@link #checkToken(long)}, and the asker must also be who the lease was granted to. */
+  /** As {@link #checkToken(long)}, but the principal and any given holder must match too. */
   @Nullable Outcome checkToken(long token, @Nullable String holder) {
     Outcome refusal = checkToken(token);
     if (refusal != null || lease == null) {
@@ -223,7 +227,7 @@ final class Resource {
     return refusal;
   }
 
-  /** Says who holds the resource and for how long, but not under which token. */
+  /** Adds the current holder and its remaining time to an outcome, but not its token. */
   Outcome nameHolder(Outcome outcome) {
     if (lease != null) {
       outcome.setHolder(lease.getTerms().getHolder());

@@ -9,7 +9,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out resources, settled, and keeps track of when each live one next needs attention. */
+/** Gives commands access to settled resources, and schedules when each one is next due. */
 final class Resources {
   private record Due(long at, String resource) {}
 
@@ -46,7 +46,7 @@ final class Resources {
         (name, queue) -> schedule.add(new Due(due(state.leases().get(name), queue), name)));
   }
 
-  /** Runs an action on the resource as of this step. The action must not ask for another. */
+  /** Settles a resource and runs an action on it. The action must not open another resource. */
   <T extends @Nullable Object> T with(String name, Step step, Function<Resource, T> action) {
     Resource resource = open(name, step);
     T result = action.apply(resource);
@@ -54,7 +54,7 @@ final class Resources {
     return result;
   }
 
-  /** The resource that has waited longest for this assignee, though it may have expired since. */
+  /** The resource of this holder's oldest unclaimed transfer. Its lease may have expired since. */
   @Nullable String handedTo(String principal, String holder) {
     HandOver first = handOvers.ceiling(new HandOver(principal, holder, 0, ""));
     return first != null && first.principal().equals(principal) && first.holder().equals(holder)
@@ -96,7 +96,7 @@ final class Resources {
     }
   }
 
-  /** Settles a bounded number, so that many leases expiring together hold up no renewal. */
+  /** Settles a bounded number of due resources, so that a mass expiry does not delay renewals. */
   void sweep(Step step, int most) {
     leaseCounts.advance(step.now);
     if (nextDue() <= step.now) {

@@ -16,9 +16,9 @@ import io.fencelog.state.Entry;
 import io.fencelog.state.Restore;
 
 /**
- * The start of a restored log. What a backup held comes in as commands, so that the new log alone
- * explains every later decision. Until OPEN nothing else is served, so a restore that was cut off
- * cannot pass for a whole one.
+ * Handles the commands with which a restored log begins. The backup's contents arrive as commands,
+ * so that the new log alone explains every later decision. No lease or entry command is served
+ * until OPEN, so an interrupted restore cannot be mistaken for a complete one.
  */
 final class Restoring {
   private final State state;
@@ -65,7 +65,7 @@ final class Restoring {
     return Outcomes.of(OutcomeKind.APPLIED);
   }
 
-  /** A holder is named if the lease was live when the backup was made. */
+  /** Restores a highest token. The command names a holder if the lease was live in the backup. */
   private void restoreToken(Command command, Step step) {
     state
         .ended()

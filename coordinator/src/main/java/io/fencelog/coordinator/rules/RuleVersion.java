@@ -10,11 +10,11 @@ import java.util.Optional;
 public final class RuleVersion {
   public static final int CURRENT = 1;
 
-  /** For the value of a CONFIGURE's outcome. */
+  /** Encodes the settings that a CONFIGURE command returns as its outcome's value. */
   public static final Codec<Settings> SETTINGS =
       new Codec<>(Settings.getClassSchema(), Settings::customEncode);
 
-  /** With its names, a value this large still fits Kafka's default record size. */
+  /** A value this large, with the names beside it, still fits Kafka's default record size. */
   static final int VALUE_CEILING_BYTES = 768 * 1024;
 
   /** This many outcomes, each with a holder's name, still fit one reply. */

@@ -20,15 +20,15 @@ import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state machine. {@link #apply} takes the log's next record, and what it decides depends on
- * nothing but that record and those before it. That is why an answer may leave before the state is
- * committed: whoever applies the record again decides the same.
+ * The deterministic state machine that makes every decision. {@link #apply} takes the log's next
+ * record, and its result depends only on that record and those before it. That is why a reply may
+ * be sent before the state is committed: whoever applies the record again decides the same.
  *
- * <p>A step advances the log's clock, reads the request ({@link Envelope}, {@link Schemas}),
- * answers a retry from memory ({@link RequestDeduplicator}), runs each command ({@link
- * LeaseCommands}, {@link EntryCommands}, {@link ChoiceCommands}, {@link SetCommands}), and then
- * settles some resources whose time has come ({@link Resources}). Tokens are issued and checked in
- * {@link Resource}.
+ * <p>A step advances the log's clock, decodes the request ({@link Envelope}, {@link Schemas}),
+ * answers a retry with its stored reply ({@link RequestDeduplicator}), runs each command
+ * ({@link LeaseCommands}, {@link EntryCommands}, {@link ChoiceCommands}, {@link SetCommands}), and
+ * then settles some of the resources that have an expiry or other change due ({@link Resources}).
+ * Tokens are issued and checked in {@link Resource}.
  *
  * <p>One thread owns an instance and its store. What is held in memory is only a copy of part of
  * the store, rebuilt by the constructor.
@@ -58,7 +58,7 @@ public final class Rules {
   private @Nullable Progress progress;
 
   /**
-   * Goes on from whatever the store holds.
+   * Resumes from the state in the store.
    *
    * @throws CannotDecideException if a newer rule version made that state
    */
@@ -96,7 +96,7 @@ public final class Rules {
     return Optional.ofNullable(progress);
   }
 
-  /** As of the last record that this instance applied. It changes with each. */
+  /** The counts as of the last record applied. The returned object changes with each record. */
   public LeaseCounts leaseCounts() {
     return resources.leaseCounts;
   }
@@ -112,10 +112,11 @@ public final class Rules {
   }
 
   /**
-   * Applies a record, unless it has been applied already. No content makes this throw, other than
-   * an order to use rules that this code does not have.
+   * Applies a record, unless it has been applied already. Bad input yields a refusal or an event,
+   * never an exception.
    *
-   * @throws CannotDecideException in that case, or if the tokens have run out
+   * @throws CannotDecideException if the record selects a rule version that this code does not
+   *     have, or if the tokens have run out
    */
   public Decision apply(LogRecord record) {
     if (progress != null && record.offset() <= progress.getOffset()) {
@@ -139,7 +140,7 @@ public final class Rules {
     return Math.max(0, Math.min(appendTime - previousAppendTime, MAX_CLOCK_STEP_MS));
   }
 
-  /** Nothing counts until a valid genesis, so anything else leaves no trace. */
+  /** Adopts the record if it is a valid genesis. Every record before the genesis is ignored. */
   private void adoptGenesis(LogRecord record) {
     try {
       List<Command> commands = schemas.decode(record).getCommands();
@@ -152,7 +153,7 @@ public final class Rules {
         restoring.begin(first.getGenesis());
       }
     } catch (Unreadable ignored) {
-      // Without a genesis there are no schemas in which to say so.
+      // No refusal can be sent, because the reply and event schema ids come from the genesis.
     }
   }
 
@@ -255,7 +256,7 @@ public final class Rules {
     };
   }
 
-  /** New limits bind later commands. Live leases keep the terms that they were granted on. */
+  /** Changes the settings. New limits apply to later commands; live leases keep their terms. */
   private Outcome configure(@Nullable Settings wanted, Genesis genesis) {
     if (wanted != null && !schemas.areShipped(wanted)) {
       return Outcomes.refused(Code.INVALID, "a schema id is not bound to the shipped schema");

@@ -20,8 +20,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What each schema id means. The log itself says so, in record headers, which is why neither a
- * decision nor an audit needs a registry.
+ * The bindings from schema ids to schemas. They are recorded in the log itself, in record headers,
+ * so neither a decision nor an audit needs a schema registry.
  */
 final class Schemas {
   private static final int MAX_BINDINGS = 1_000;
@@ -73,7 +73,7 @@ final class Schemas {
   }
 
   /**
-   * Binds all that the record's headers offer, or none of it.
+   * Binds every schema in the record's headers, or none of them if one is refused.
    *
    * @param needed settings whose schemas must be bound afterwards, if any
    */
@@ -110,7 +110,7 @@ final class Schemas {
     }
   }
 
-  /** Whether each id in the settings is bound to the schema that is written under it. */
+  /** Whether each schema id in the settings is bound to the schema that this code writes with. */
   boolean areShipped(Settings settings) {
     return areShipped(settings, bound);
   }

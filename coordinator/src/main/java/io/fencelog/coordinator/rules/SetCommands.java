@@ -59,14 +59,15 @@ final class SetCommands {
         : renew(command, firstLease(command, step).getToken(), step, OutcomeKind.GRANTED);
   }
 
-  /** Renews all, or none if one is lost: the rest of a broken set should not be kept alive. */
+  /** Renews every member, or none if one is lost, so that a broken set is not kept alive. */
   Outcome renew(Command command, long token, Step step, OutcomeKind kind) {
     Outcome refusal =
         firstRefusal(command, step, member -> member.checkToken(token, command.getHolder()));
     if (refusal != null) {
       return refusal;
     }
-    // Other leases from that step have the same token, but one outcome could not describe them.
+    // Unrelated leases granted in the same step share this token. Their terms may differ, and then
+    // one outcome could not describe them all.
     Terms terms = firstLease(command, step).getTerms();
     refusal =
         firstRefusal(
@@ -106,7 +107,7 @@ final class SetCommands {
       }
     }
     if (byTicket) {
-      // An acquire may still be on its way, and nobody would be there to take its grant.
+      // The acquire may still be in flight. If it were granted later, nobody would use the leases.
       tickets.spendOnNothing(command.getTicket(), step);
     }
     return result;
@@ -127,7 +128,7 @@ final class SetCommands {
     return null;
   }
 
-  /** Changes each member. They are all alike, so the last one's outcome stands for the set. */
+  /** Changes each member, and returns the last outcome, since all members have the same terms. */
   private Outcome onEach(Command command, Step step, Function<Resource, Outcome> change) {
     Outcome last = null;
     for (String name : command.getResources()) {

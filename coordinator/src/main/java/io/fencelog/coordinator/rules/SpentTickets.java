@@ -26,19 +26,19 @@ final class SpentTickets {
     return tickets.recall(ticketKey(resource, ticket, step), step.now) != null;
   }
 
-  /** Notes that a ticket chose a resource, or with an empty name, that it may choose no more. */
+  /** Records the resource chosen for a ticket. An empty name just marks the ticket as used. */
   void spend(String ticket, String chosen, Step step) {
     tickets.put(ticketKey("", ticket, step), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
   }
 
-  /** Keeps a ticket from making a choice, if it has made none. */
+  /** Marks an unused ticket as used, so that no later acquire can choose a resource with it. */
   void spendOnNothing(String ticket, Step step) {
     if (spentOn(ticket, step) == null) {
       spend(ticket, "", step);
     }
   }
 
-  /** What was given to {@link #spend}, or null for a ticket that is still good. */
+  /** The name that was given to {@link #spend}, or null if the ticket is unused. */
   @Nullable String spentOn(String ticket, Step step) {
     byte[] chosen = tickets.recall(ticketKey("", ticket, step), step.now);
     return chosen == null ? null : new String(chosen, UTF_8);

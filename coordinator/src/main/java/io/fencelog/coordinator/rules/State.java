@@ -41,7 +41,7 @@ public record State(
   /** The key in a table that has one row. */
   public static final String ONLY = "";
 
-  /** Joins the names in a key. No name contains it, and it sorts before all that a name can. */
+  /** Joins the names in a key. It cannot occur in a name, and sorts before all that can. */
   public static final char SEPARATOR = '\t';
 
   private static final Codec<Progress> PROGRESS =
@@ -63,7 +63,7 @@ public record State(
   private static final Codec<Memory> MEMORY =
       new Codec<>(Memory.getClassSchema(), Memory::customEncode);
 
-  /** Keys that start with anything but a capital letter are free for the store's owner. */
+  /** The tables in a store. Keys that do not start with a capital letter are left to its owner. */
   public static State in(Store store) {
     return new State(
         new Table<>(store, 'G', GENESIS),
@@ -78,7 +78,7 @@ public record State(
         new Table<>(store, 'T', MEMORY));
   }
 
-  /** The progress in a raw row, if it is that row. It is the last that each step writes. */
+  /** Decodes a raw row if it is the progress row, which is the last row that each step writes. */
   public static Optional<Progress> progressIn(byte[] key, byte[] value) {
     return isProgress(key) ? Optional.of(PROGRESS.decode(value)) : Optional.empty();
   }

@@ -19,12 +19,12 @@ import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One record's turn: where and when it is, who asks, and the outputs so far. */
+/** The context for applying one record: its position, time and caller, and the outputs so far. */
 final class Step {
   /** A little under Kafka's default limit on a record. */
   private static final int MAX_REPLY_BYTES = 1_000_000;
 
-  /** The most that an outcome takes, values aside: one name and a few numbers. */
+  /** The largest encoded size of an outcome without its value: one name and a few numbers. */
   private static final int MAX_OUTCOME_BYTES = 620;
 
   /** The base plus the record's offset, and so the token of every grant made in this step. */
@@ -33,7 +33,7 @@ final class Step {
   /** The time on the log's clock. */
   final long now;
 
-  /** Where the asker reads, if anywhere. */
+  /** The caller's reply address, or null if the record has none. */
   final @Nullable Address address;
 
   /** The resources granted in this step. A second grant would repeat the token. */
@@ -101,7 +101,7 @@ final class Step {
     return write;
   }
 
-  /** Makes an event of an outcome, if it refuses a change. */
+  /** Reports an outcome to the observer, and adds an event if a change was refused. */
   Outcome report(Command command, Outcome outcome) {
     observer.decided(command.getKind(), outcome);
     if (outcome.getKind() == OutcomeKind.REFUSED
@@ -124,18 +124,21 @@ final class Step {
     return outcome;
   }
 
-  /** Those who cannot queue wait by asking again, and would fill the events with their asking. */
+  /**
+   * Whether an acquire that cannot queue found nothing available. Its caller waits by polling, so
+   * these refusals would flood the events topic.
+   */
   private static boolean foundNothing(Command command, Outcome refusal) {
     return !Validation.hasOneResource(command)
         && List.of(Code.HELD, Code.FINISHED, Code.NOT_FOUND).contains(refusal.getCode());
   }
 
-  /** What was refused for its size must not be copied into a record. */
+  /** The text if it is a valid name, or null, so that an event never copies an oversized field. */
   private static @Nullable String ifName(@Nullable String text) {
     return text != null && Validation.isName(text) ? text : null;
   }
 
-  /** Replies to the request. A repeat has the position at which it was first decided. */
+  /** Replies to the request. A retry's reply has the position at which it was first decided. */
   Reply answer(List<Outcome> outcomes, @Nullable Reply first) {
     Reply reply = reply(outcomes);
     if (first != null) {
@@ -164,7 +167,7 @@ final class Step {
     answer(List.of(Outcomes.refused(problem.code, message)), null);
   }
 
-  /** Without an id, a reply would pass for a notice. */
+  /** Builds a reply. A missing request id becomes empty, because a null id marks a notice. */
   private Reply reply(List<Outcome> outcomes) {
     return new Reply(requestId == null ? "" : requestId, position, appendTime, false, outcomes);
   }

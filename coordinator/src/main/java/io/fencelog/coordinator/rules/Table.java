@@ -49,8 +49,8 @@ public final class Table<T extends SpecificRecordBase> {
   }
 
   /**
-   * Visits every row, and from then on answers look-ups from a copy in memory. Only the store's one
-   * writer may do this. The copy stays encoded, which takes a third of the room.
+   * Visits every row, and from then on answers look-ups from a copy in memory. Only the store's
+   * single writer may call this. The copy stays encoded, which takes a third of the memory.
    */
   void load(BiConsumer<String, T> visitor) {
     Map<String, byte[]> rows = new HashMap<>();

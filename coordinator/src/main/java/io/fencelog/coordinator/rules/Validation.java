@@ -23,12 +23,12 @@ import java.util.Set;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** What a well-formed request and command look like. The other rules see only those. */
+/** Checks that requests and commands are well-formed. The other rules rely on these checks. */
 final class Validation {
   static final String NAME_RULE =
       "must be 1 to " + MAX_NAME_BYTES + " bytes of UTF-8 without control characters";
 
-  /** An outcome of such a command has a second name, and this many still fit one reply. */
+  /** The outcome of such a command also names a resource, and this many still fit one reply. */
   private static final int MAX_COMMANDS_WITHOUT_ONE_RESOURCE = 256;
 
   private static final List<Schema.Field> FIELDS = Command.getClassSchema().getFields();
@@ -105,7 +105,7 @@ final class Validation {
     }
   }
 
-  /** The refusal that a command earns by its form alone, if any. */
+  /** The refusal for a malformed command, or null if it is well-formed. */
   static @Nullable Outcome problem(Command command, Limits limits) {
     CommandKind kind = command.getKind();
     Shape shape = requireNonNull(SHAPES.get(kind));
@@ -118,7 +118,8 @@ final class Validation {
       if (value == null) {
         return invalid(kind + " needs " + name);
       }
-      // Ignoring it could be harmful: a token on a REVOKE looks like a guard, and would be none.
+      // An extra field is refused rather than ignored. For example, a token on a REVOKE looks like
+      // a precondition, but would not be checked.
       if ((shape.allowed() >> i & 1) == 0) {
         return invalid(kind + " takes no " + name);
       }

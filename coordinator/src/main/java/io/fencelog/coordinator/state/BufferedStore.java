@@ -11,11 +11,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows on disk with the latest changes on top. A row that changes many times between two
- * commits is written once.
+ * A write buffer over the rows on disk. A row that changes many times between two commits is
+ * written to disk once.
  *
  * <p>One thread writes, and readers share no lock with it. A scan still misses no row, because a
- * buffer is never emptied: it is replaced, and only after its changes have reached the rows below.
+ * buffer is never emptied: it is replaced, and only after its changes have reached RocksDB.
  */
 final class BufferedStore implements Store {
   /** Marks a deletion. It is recognised by its identity. */

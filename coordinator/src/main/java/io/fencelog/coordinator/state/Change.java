@@ -7,5 +7,5 @@ import org.jspecify.annotations.Nullable;
  *
  * @param value null for a deletion
  */
-@SuppressWarnings("ArrayRecordComponent") // Never compared, and too hot to copy.
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and a copy would cost too much.
 public record Change(byte[] key, byte @Nullable [] value) {}

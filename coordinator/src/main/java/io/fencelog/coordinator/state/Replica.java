@@ -44,7 +44,9 @@ public final class Replica implements AutoCloseable {
   /** The digest of the rows on disk, from the first check on. */
   private @Nullable Digest digest;
 
-  /** Whether the rows are known to reach the end of the changelog, rather than just to say so. */
+  /**
+   * Whether the rows are known to follow the changelog to its end, whatever the checkpoint says.
+   */
   private boolean current;
 
   private boolean atEndOfTransaction;
@@ -107,7 +109,7 @@ public final class Replica implements AutoCloseable {
     write(new ArrayList<>(latest.values()));
   }
 
-  /** For a standby that has read all that the changelog has so far. */
+  /** Verifies a standby that has caught up, if the last record that it read ended a transaction. */
   public void verifyCaughtUp() {
     if (atEndOfTransaction) {
       verify();
@@ -115,10 +117,10 @@ public final class Replica implements AutoCloseable {
   }
 
   /**
-   * For a coordinator that has read the whole changelog, and is about to decide.
+   * Verifies the copy of a coordinator that has read the whole changelog and is about to decide.
    *
-   * @param lastRecord fetches the changelog's last committed record. It is asked only if nothing
-   *     had to be restored, since an old copy agrees with its own digest.
+   * @param lastRecord fetches the changelog's last committed record. It is called only if nothing
+   *     had to be restored, because an outdated copy still matches its own digest.
    */
   public void verifyBeforeDeciding(Supplier<Optional<Change>> lastRecord) {
     if (!isCurrent(lastRecord)) {
@@ -128,7 +130,8 @@ public final class Replica implements AutoCloseable {
   }
 
   /**
-   * For a standby that has just started. In an idle namespace, no record will come to prompt it.
+   * Verifies a standby that has just started, if it already has the changelog's last record. In an
+   * idle namespace, no new record would arrive to trigger the check.
    */
   public void verifyIfCurrent(Supplier<Optional<Change>> lastRecord) {
     if (!current && isCurrent(lastRecord)) {
@@ -201,8 +204,8 @@ public final class Replica implements AutoCloseable {
 
   /**
    * Writes the buffered changes and their digest to disk and to the changelog. It must be called
-   * between steps. The progress row follows all that it accounts for, so that whoever reads a
-   * standby's copy finds at least what the progress says.
+   * between steps. The progress row is written after the rows that it covers, so that a standby's
+   * copy is never behind its own progress row.
    */
   public void flush(Consumer<Change> changelog) {
     if (store.bufferedBytes() == 0) {
@@ -230,7 +233,7 @@ public final class Replica implements AutoCloseable {
     store.clearBuffer();
   }
 
-  /** Each change removes the checkpoint, so a crash leaves either a true one or none. */
+  /** Writes changes and removes the checkpoint atomically, so a crash never leaves a stale one. */
   private void write(List<Change> changes) {
     changes.add(new Change(CHECKPOINT, null));
     rows.write(changes);
@@ -243,7 +246,7 @@ public final class Replica implements AutoCloseable {
     return offset < 0 ? null : offset;
   }
 
-  /** Records that the rows on disk are those of a changelog offset, or with -1, of none. */
+  /** Records the changelog offset that the rows on disk correspond to, or -1 if it is unknown. */
   public void checkpoint(long offset) {
     byte[] row = ByteBuffer.allocate(Long.BYTES).putLong(offset).array();
     if (!has(CHECKPOINT, row)) {

@@ -38,7 +38,7 @@ final class RocksDbRows implements AutoCloseable {
   private final BloomFilter filter = new BloomFilter();
   private final Options options = options();
 
-  /** The changelog is the write-ahead log. */
+  /** RocksDB's write-ahead log is off, because the changelog serves as one. */
   private final WriteOptions writes = new WriteOptions().setDisableWAL(true);
 
   /** Only closing takes the write lock, since a call on a closed RocksDB would crash the JVM. */
@@ -63,7 +63,7 @@ final class RocksDbRows implements AutoCloseable {
     }
   }
 
-  /** These suit a state that is much larger than its busy part. */
+  /** Options tuned for a state that is much larger than its working set. */
   private Options options() {
     return new Options()
         .setCreateIfMissing(true)
@@ -94,7 +94,7 @@ final class RocksDbRows implements AutoCloseable {
         });
   }
 
-  /** Visits every row, without pushing the busy ones out of the block cache. */
+  /** Visits every row, without evicting the hot ones from the block cache. */
   void scanAll(BiPredicate<byte[], byte[]> visitor) {
     call(
         () -> {

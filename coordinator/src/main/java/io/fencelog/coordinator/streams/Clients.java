@@ -104,7 +104,7 @@ final class Clients implements KafkaClientSupplier {
       try {
         records = super.poll(timeout);
       } catch (NoOffsetForPartitionException e) {
-        // The partition stays paused until the task starts and says where to read.
+        // Any offset will do: the partition stays paused until the task starts and seeks.
         e.partitions().forEach(partition -> seek(partition, 0));
       } catch (OffsetOutOfRangeException e) {
         throw missingRecords(e);
@@ -117,7 +117,9 @@ final class Clients implements KafkaClientSupplier {
       return admitted(records);
     }
 
-    /** Cuts the records off at the first that the gate holds back, and goes back to that one. */
+    /**
+     * Returns the records before the first that the gate holds back, and seeks back to that one.
+     */
     private ConsumerRecords<byte[], byte[]> admitted(ConsumerRecords<byte[], byte[]> records) {
       var fetched = records.records(log);
       for (int i = 0; i < fetched.size(); i++) {
@@ -143,7 +145,9 @@ final class Clients implements KafkaClientSupplier {
               : options);
     }
 
-    /** Kafka Streams asks this before a commit, so it may be the first to meet a truncation. */
+    /**
+     * Kafka Streams calls this before a commit, so this call may be the first to see truncation.
+     */
     @Override
     public long position(TopicPartition partition) {
       try {
@@ -166,12 +170,14 @@ final class Clients implements KafkaClientSupplier {
   }
 
   /**
-   * The state cannot be restored past a dead coordinator's open transaction, and the broker would
-   * take up to 20 s to abort it. If this fails, that is all that is lost.
+   * Aborts the previous coordinator's open transaction. The state cannot be restored past that
+   * transaction, and the broker would take up to 20 s to abort it. If this call fails, the only
+   * cost is that wait.
    */
   private void abortPredecessor() {
     var ongoing = new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING));
-    // Each broker's answer counts alone, since one may have been lost along with the predecessor.
+    // Each broker's answer is handled separately, because a broker may have died together with the
+    // previous coordinator.
     var unused =
         admin
             .listTransactions(ongoing)

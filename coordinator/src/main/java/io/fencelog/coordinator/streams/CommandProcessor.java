@@ -38,16 +38,17 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   private static final String WRITES = "writes";
   private static final String EVENTS = "events";
 
-  /** Consumers rely on one order, even if someone adds partitions to an output topic. */
+  /** Keeps outputs in one order for consumers, even if someone adds partitions to their topic. */
   @SuppressWarnings("removal") // The interface's only abstract method.
   private static final StreamPartitioner<byte[], byte[]> FIRST_PARTITION =
       (topic, key, value, partitions) -> Optional.of(Set.of(0));
 
   /**
-   * What a processor works with. These outlive it: a new one starts at each takeover.
+   * The processor's collaborators. They outlive it, since each takeover starts a new processor.
    *
    * @param listener gets each event the first time that this instance decides it
-   * @param reported the last offset that was counted and announced, here or by a predecessor
+   * @param reported the last offset that was reported to the metrics and the listener, by this
+   *     instance or a previous coordinator
    * @param stepLock held while the state changes
    */
   record Parts(
@@ -73,7 +74,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   private Commits commits;
   private long publishedThrough;
 
-  /** The last record that the state applied, until the log has shown it again. */
+  /** The last record that the state applied, until it has been checked against the log. */
   private @Nullable Progress unverified;
 
   private boolean genesisChecked;
@@ -115,7 +116,8 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
             ? new OutputWatermark(parts.cluster(), parts.admin(), clients).find()
             : OutputWatermark.load(store);
     if (unverified == null && publishedThrough >= 0) {
-      // Renewals publish nothing, so only the group knows of those since the last event.
+      // Renewals publish no output, so only the group's committed offset shows which of them were
+      // already decided after the last event.
       parts.reported().accumulateAndGet(clients.committedOffset().orElse(0) - 1, Math::max);
     }
     long offset = unverified == null ? 0 : unverified.getOffset();
@@ -156,7 +158,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     if (!genesisChecked) {
       parts.guard().checkGenesis(genesis);
       genesisChecked = true;
-      // A rebuild goes over records that were decided long ago, whoever stamped them.
+      // A rebuild replays records that were decided before, so their timestamp type is not checked.
       parts.gate().resumeAfter(publishedThrough - genesis.getBase());
     }
     Settings settings = genesis.getSettings();

@@ -10,9 +10,10 @@ import org.apache.kafka.streams.processor.api.ProcessingContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses when to commit. Downstream consumers wait for a commit, and replies do not, but nothing
- * is decided during one, and it takes longer for each row that has changed. So a quiet coordinator
- * commits soon. A busy one leaves it to Kafka Streams, and writes its busiest rows far less often.
+ * Chooses when to commit the transaction. Downstream consumers see outputs only after a commit,
+ * whereas replies do not wait for one. But nothing is decided during a commit, and each changed row
+ * makes it longer. So a quiet coordinator commits soon, while a busy one waits for Kafka Streams'
+ * own interval, and thus writes its hottest rows far less often.
  */
 final class Commits {
   /** Kafka Streams' own interval. */
@@ -25,7 +26,7 @@ final class Commits {
   private final ProcessingContext context;
   private final boolean fixedByOperator;
 
-  /** Only while there is something to commit: Kafka Streams counts each punctuation as work. */
+  /** The timer runs only while a commit is pending: Kafka Streams counts punctuations as work. */
   private @Nullable Cancellable looking;
 
   private long waitingSince;

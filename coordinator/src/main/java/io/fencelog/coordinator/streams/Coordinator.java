@@ -155,7 +155,7 @@ public final class Coordinator implements AutoCloseable {
     try {
       guard.checkTopics();
     } catch (OperatorException e) {
-      gate.shut(); // Nothing more is decided while the owner gets round to closing.
+      gate.shut(); // Nothing more may be decided before the owner closes this coordinator.
       stopped.completeExceptionally(e);
       return;
     }

@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Holds the log's records back while deciding them could break a promise, and lets them through
- * again once the cause is mended. There are two causes: an unsafe topic setting, and a record whose
+ * Holds the log's records back while deciding them could break a guarantee, and lets them through
+ * again once the cause is fixed. There are two causes: an unsafe topic setting, and a record whose
  * timestamp is its producer's rather than the broker's ({@link ProducerTimestamps}).
  *
  * <p>The gate only delays. It never changes or skips a record, so a replay decides the same.
@@ -33,7 +33,7 @@ final class DecisionGate {
   /** The offset of the record that is held back for its timestamp. */
   private volatile long held = NONE;
 
-  /** Records up to here may be decided whoever stamped them. */
+  /** Records up to this offset are admitted whatever their timestamp type. */
   private volatile long acceptedThrough;
 
   private @Nullable String lastLogged;
@@ -82,7 +82,9 @@ final class DecisionGate {
     return Optional.ofNullable(setting != null ? setting : unsafeRecords);
   }
 
-  /** Called now and then. What Kafka cannot say just now stays as it was. */
+  /**
+   * Checks again, periodically, whether to hold records. If Kafka fails, the last result stands.
+   */
   void check(boolean active) {
     long waiting = held;
     if (checkSettings() || waiting == NONE) {

@@ -27,9 +27,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Notices when Kafka has not kept what it committed. Offsets are tokens, so going on with a log
- * that was replaced or cut short would issue some twice. Each check ends in an {@link
- * OperatorException}.
+ * Detects that Kafka has lost or replaced data that it had committed. Tokens are offsets, so
+ * continuing on a log that was recreated or truncated would issue some tokens twice. A check that
+ * fails throws an {@link OperatorException}.
  */
 final class LogGuard {
   private static final Logger LOG = LoggerFactory.getLogger(LogGuard.class);
@@ -54,7 +54,7 @@ final class LogGuard {
     changelogId = changelog((short) log.partitions().get(0).replicas().size());
   }
 
-  /** A trimmed log no longer has its genesis. The state's copy of it is checked instead. */
+  /** Checks the log's genesis. If it has been trimmed away, the state's copy is checked later. */
   private void checkOrigin() {
     try (var log = new TopicReader(cluster, commands)) {
       if (log.start() == 0) {
@@ -63,7 +63,10 @@ final class LogGuard {
     }
   }
 
-  /** Left to Kafka Streams, it would have the broker's default replication, not the log's. */
+  /**
+   * Returns the changelog's id, first creating the topic with the log's replication factor if it is
+   * missing. Kafka Streams would create it with the broker's default replication factor.
+   */
   private Uuid changelog(short replicas) {
     Optional<TopicDescription> existing = cluster.describe(admin, cluster.changelog());
     if (existing.isPresent()) {
@@ -76,7 +79,9 @@ final class LogGuard {
     return changelogId;
   }
 
-  /** Called now and then. What Kafka cannot say just now counts as fine. */
+  /**
+   * Checks, periodically, that the topics are intact. If Kafka does not answer, the check passes.
+   */
   synchronized void checkTopics() {
     Optional<TopicDescription> log;
     Optional<TopicDescription> changelog;
@@ -87,7 +92,8 @@ final class LogGuard {
       LOG.debug("Cannot check the topics", e);
       return;
     }
-    // A broker that lags may not know a topic yet, so only another id proves a deletion.
+    // A lagging broker may not know a topic yet, so a topic that is missing once proves nothing. A
+    // changed id proves that it was deleted.
     if (log.isPresent()) {
       if (differ(commandsId.toString(), log.get().topicId())) {
         throw untrusted("was deleted and made again");
@@ -134,7 +140,7 @@ final class LogGuard {
         throw incompleteChangelog();
       }
       if (!changelogId.equals(Uuid.ZERO_UUID)) {
-        beginState(store); // The topic may have got its first id since.
+        beginState(store); // The topic may have had no id when it was last recorded.
       }
     }
   }
@@ -147,7 +153,7 @@ final class LogGuard {
     }
   }
 
-  /** Called with the first record that an empty state applies. */
+  /** Records the changelog's id in the state, starting with the first record that it applies. */
   void beginState(Store store) {
     store.put(CHANGELOG_ID, changelogId.toString().getBytes(UTF_8));
   }
@@ -160,8 +166,9 @@ final class LogGuard {
   }
 
   /**
-   * Stops this coordinator and every later one. A log that was cut short can grow until it looks
-   * whole again, so the finding goes into the changelog, outside the transaction that is now lost.
+   * Stops this coordinator and every later one. A truncated log can grow until it looks whole
+   * again, so the finding is recorded in the changelog. It is written outside the current
+   * transaction, which will be aborted.
    */
   OperatorException markUnusable(String finding) {
     try (var producer = cluster.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 10_000))) {

@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks at the end of the log now and then, so that a scrape or a readiness check never has to. It
- * says once when trouble begins, and once when it is over.
+ * Polls the log's end offsets, so that a metrics scrape or a readiness check never has to call
+ * Kafka. It logs once when an outage or a blocking transaction begins, and once when it ends.
  */
 final class LogWatch {
   private static final Logger LOG = LoggerFactory.getLogger(LogWatch.class);
@@ -62,7 +62,10 @@ final class LogWatch {
     }
   }
 
-  /** Each figure only rises, so in this order a busy log is never taken for a blocked one. */
+  /**
+   * Samples the end offset first and the last stable offset second. Both only rise, so in this
+   * order a busy log is never mistaken for one that an open transaction blocks.
+   */
   private Sample sample() {
     long end = end(IsolationLevel.READ_UNCOMMITTED);
     long stable = end(IsolationLevel.READ_COMMITTED);

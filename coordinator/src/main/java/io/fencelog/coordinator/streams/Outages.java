@@ -9,9 +9,9 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /**
- * Tells what an outage leaves behind from what would only happen again. After a long one, Kafka has
- * many ways to say that a transaction is no longer good, so it is the lasting failures that are
- * listed. Starting over is always safe: it goes back to the last commit.
+ * Tells transient failures, which a Kafka outage can cause, from permanent ones. After a long
+ * outage Kafka reports an invalid transaction with many different exceptions, so this class lists
+ * the permanent failures instead. A retry is always safe, because it resumes from the last commit.
  */
 final class Outages {
   private Outages() {}
@@ -29,7 +29,7 @@ final class Outages {
     return cause == null ? isProducerOutOfStep(failure) : couldCause(cause);
   }
 
-  /** A producer whose call timed out refuses every other call. */
+  /** Recognises the error with which a producer refuses other calls after one has timed out. */
   private static boolean isProducerOutOfStep(Throwable failure) {
     StackTraceElement[] frames = failure.getStackTrace();
     return failure instanceof IllegalStateException

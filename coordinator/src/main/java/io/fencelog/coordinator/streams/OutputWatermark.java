@@ -19,9 +19,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The last position whose outputs were already in the writes and events topics when the state was
- * last empty, or -1 for a new namespace. If the changelog was lost, the state is rebuilt by
- * applying the whole log again, and what that gives up to here must not be published twice.
+ * Keeps a rebuild from publishing outputs twice. If the changelog was lost, the state is rebuilt by
+ * applying the whole log again, and outputs up to the watermark are suppressed. The watermark is
+ * the last position whose outputs were already in the writes and events topics when the state was
+ * last empty, or -1 for a new namespace.
  */
 final class OutputWatermark {
   private static final Logger LOG = LoggerFactory.getLogger(OutputWatermark.class);
@@ -36,7 +37,7 @@ final class OutputWatermark {
     this.clients = clients;
   }
 
-  /** Reads it off the outputs. Only for the processing thread, while its task starts. */
+  /** Finds the watermark in the output topics. Call it on the processing thread, at task start. */
   long find() {
     var namespace = cluster.namespace();
     return Math.max(
@@ -66,7 +67,8 @@ final class OutputWatermark {
   }
 
   /**
-   * The group's offset was committed with the outputs, and is the only witness once they are gone.
+   * Derives the watermark from the group's offset, which was committed with the outputs. It is the
+   * only evidence left once retention has deleted them.
    */
   private long lastCommitted(String emptied) {
     OptionalLong next = clients.committedOffset();

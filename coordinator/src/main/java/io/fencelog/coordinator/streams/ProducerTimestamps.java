@@ -27,23 +27,24 @@ import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges the records that were appended while the commands topic had CreateTime.
+ * Decides when it is safe to apply records that were appended while the commands topic had
+ * CreateTime, and so carry their producers' timestamps.
  *
- * <p>They stay in the log, and a replay moves the lease clock by their timestamps, so a coordinator
- * has to do the same. That is harmless if they move it no further than real time has gone, as when
- * the producers' clocks are right. Otherwise leases would expire while their holders still count on
- * them, so deciding waits until every holder has passed its own deadline, or an operator accepts
- * the loss.
+ * <p>Those records stay in the log, and a replay advances the lease clock by their timestamps, so a
+ * coordinator has to do the same. That is harmless if they advance the clock no further than real
+ * time has passed, as when the producers' clocks are right. Otherwise leases would expire while
+ * their holders still rely on them, so the coordinator waits until every holder has passed its own
+ * deadline, or until an operator accepts that leases end early.
  */
 public final class ProducerTimestamps {
   /** The property with which an operator accepts the records up to an offset. */
   public static final String ACCEPT_PROPERTY = "fencelog.accept.timestamps.until";
 
   /**
-   * The judgement of one run of such records.
+   * The verdict on one run of consecutive records with producers' timestamps.
    *
-   * @param through its last offset
-   * @param objection why it may not be decided yet, or null if it may
+   * @param through the run's last offset
+   * @param objection why the run may not be decided yet, or null if it may
    */
   record Verdict(long through, @Nullable String objection) {}
 
@@ -127,7 +128,7 @@ public final class ProducerTimestamps {
         }
         ttlMs = Math.max(ttlMs, longestTtlMs(record.value(), limits));
       }
-      // The setting may have been mended with nobody sending anything since.
+      // The setting may have been fixed with nothing appended since, so append a tick to find out.
       settings.ifPresent(known -> ticks.append(known.getRequestSchemaId(), Map.of()));
       return null;
     }
@@ -153,7 +154,7 @@ public final class ProducerTimestamps {
                 through));
   }
 
-  /** The longest TTL among the live leases, or null until the state has applied an offset. */
+  /** The longest TTL among the live leases, or null until the state has applied this offset. */
   private static @Nullable Long longestTtlMs(State state, long offset) {
     Progress progress = state.progress().get(State.ONLY);
     if (progress == null || progress.getOffset() < offset) {
@@ -164,9 +165,7 @@ public final class ProducerTimestamps {
     return longest.get();
   }
 
-  /**
-   * The longest TTL that a request asks for. One in another schema is taken to want the default.
-   */
+  /** The longest TTL that a request asks for, or the default TTL if it cannot be decoded. */
   private static long longestTtlMs(byte @Nullable [] request, Limits limits) {
     if (request == null) {
       return 0;

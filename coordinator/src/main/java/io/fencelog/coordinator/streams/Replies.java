@@ -42,13 +42,13 @@ final class Replies implements AutoCloseable {
                     "1",
                     ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG,
                     false,
-                    // Forgetting the topic while idle would cost the next reply.
+                    // If the topic's metadata expired while idle, the next reply would be dropped.
                     ProducerConfig.METADATA_MAX_IDLE_CONFIG,
                     Duration.ofDays(3_650).toMillis()));
     try {
       producer.partitionsFor(topic);
     } catch (TimeoutException expected) {
-      // That has asked for the metadata, which arrives long before the first command.
+      // The call has requested the metadata, which arrives long before the first command.
     }
   }
 
@@ -61,7 +61,8 @@ final class Replies implements AutoCloseable {
               record(delivery, schemaId, asked % known, timestamp),
               (sent, failure) -> warn(failure));
       if (asked >= known) {
-        // The topic may have grown. This fails at once, and makes the producer find out.
+        // The topic may have gained partitions. This send fails at once, but makes the producer
+        // refresh its metadata.
         var unusedProbe = producer.send(record(delivery, schemaId, asked, timestamp));
       }
     } catch (KafkaException e) {

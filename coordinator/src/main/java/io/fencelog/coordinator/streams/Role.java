@@ -13,7 +13,7 @@ import org.slf4j.LoggerFactory;
 final class Role implements StateRestoreListener, StandbyUpdateListener {
   private static final Logger LOG = LoggerFactory.getLogger(Role.class);
 
-  /** Fewer are loaded before anyone wonders. */
+  /** A restore of fewer records is too quick to be worth a log line. */
   private static final long RECORDS_WORTH_A_LINE = 10_000;
 
   private final Runnable onStandby;
@@ -54,7 +54,7 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
     }
   }
 
-  /** Called once Kafka Streams has stopped, which it may do without a word to its listeners. */
+  /** Called once Kafka Streams has stopped, which it may do without notifying its listeners. */
   void reset() {
     deactivate();
     standby = false;

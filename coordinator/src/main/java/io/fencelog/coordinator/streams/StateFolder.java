@@ -28,7 +28,9 @@ final class StateFolder {
   private volatile CompletableFuture<BadStateException> failure = new CompletableFuture<>();
   private volatile @Nullable Replica replica;
 
-  /** Whether a fresh load has failed its check, with no replica passing one since. */
+  /**
+   * Whether a fresh load from the changelog failed verification, and no replica has passed since.
+   */
   private volatile boolean changelogSuspect;
 
   StateFolder(Path stateDir, Uuid changelogId) {
@@ -41,8 +43,8 @@ final class StateFolder {
   }
 
   /**
-   * Makes Kafka Streams choose a new process id. Two instances on copies of one folder would share
-   * the stored id, and so take each other for themselves and fence each other's transactions.
+   * Makes Kafka Streams choose a new process id. Two instances started on copies of one folder
+   * would otherwise share the stored id, and so fence each other's transactions.
    */
   void forgetProcessId(String applicationId) {
     try {
@@ -69,7 +71,7 @@ final class StateFolder {
     return failure;
   }
 
-  /** Runs a check of the replica. If that fails, {@link #failure} says so. An outage skips it. */
+  /** Checks the replica. A bad state completes {@link #failure}; a Kafka outage skips the check. */
   void check(Consumer<Replica> check) {
     try {
       replica().ifPresent(check);
@@ -94,7 +96,10 @@ final class StateFolder {
     }
   }
 
-  /** Moves the folder out of the way once it is closed, in place of any earlier one. */
+  /**
+   * Moves the closed folder to {@code set-aside}, replacing any earlier one there. On a nearly full
+   * disk, it deletes the folder instead.
+   */
   void setAside(BadStateException why) {
     Path aside = path.resolveSibling("set-aside");
     failure = new CompletableFuture<>();

@@ -41,7 +41,7 @@ public final class StateView {
     }
   }
 
-  /** A query of the rules' counts, or nothing on a standby. Decisions wait, so keep it short. */
+  /** Queries the lease counts, or gives nothing on a standby. It blocks decisions, so be quick. */
   public <T> Optional<T> readLeaseCounts(Function<LeaseCounts, T> query) {
     synchronized (stepLock) {
       return Optional.ofNullable(role.leaseCounts()).map(query);

@@ -41,7 +41,7 @@ public final class StickyAssignor implements TaskAssignor {
     return new TaskAssignment(assignments.values());
   }
 
-  /** Having a copy at all comes before its lag, which is unknown while a broker is away. */
+  /** Ranks by previous role before lag, because the lag is unknown while a broker is down. */
   private static Comparator<KafkaStreamsState> preference(TaskId task) {
     return Comparator.comparing(
             (KafkaStreamsState instance) -> !instance.previousActiveTasks().contains(task))

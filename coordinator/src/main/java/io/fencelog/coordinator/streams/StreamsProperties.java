@@ -13,8 +13,9 @@ import org.apache.kafka.streams.StreamsConfig;
 /** How Kafka Streams is set up: defaults, then the operator's properties, then what is fixed. */
 final class StreamsProperties {
   /**
-   * A broker that froze or lost power closes no connection, and a Kafka client looks for its
-   * successor only after a timeout. Kafka's own 30 s would outlast a lease at the default TTL.
+   * Short timeouts, for failing over between brokers. A broker that froze or lost power does not
+   * close its connections, so a client looks for the new leader only after a timeout. Kafka's
+   * default of 30 s would outlast a lease at the default TTL.
    */
   private static final Map<String, Object> TIMEOUTS =
       Map.of(
@@ -35,13 +36,13 @@ final class StreamsProperties {
     var properties = new Properties();
     properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
     properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, Commits.LONGEST_WAIT_MS);
-    // The shortest session that a stock broker allows, and so most of the time a failover takes.
+    // This is the shortest session that a stock broker allows, and it is most of a failover's time.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
     // A standby learns from its next heartbeat that it is needed.
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 200);
     properties.put(ProducerConfig.BATCH_SIZE_CONFIG, 512 << 10);
-    // A transaction's first batch may be put off while the last transaction ends. The broker would
-    // then refuse each batch behind it, and log every one as an error.
+    // The broker may defer a transaction's first batch while the previous transaction ends. It
+    // would then refuse every other batch in flight, and log each one as an error.
     properties.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
     properties.put(StreamsConfig.ENABLE_METRICS_PUSH_CONFIG, false);
     properties.put(StreamsConfig.LOG_SUMMARY_INTERVAL_MS_CONFIG, Long.MAX_VALUE);
@@ -53,14 +54,14 @@ final class StreamsProperties {
     properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     properties.put(StreamsConfig.NUM_STREAM_THREADS_CONFIG, 1);
     properties.put(StreamsConfig.TASK_ASSIGNOR_CLASS_CONFIG, StickyAssignor.class.getName());
-    // With one partition there is no other to wait for, and asking costs time on every record.
+    // With one partition there is no other input to wait for, and checking slows every record.
     properties.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
-    // The streams protocol's shortest session is 45 s, and it makes its own consumer.
+    // The streams group protocol has a minimum session of 45 s, and bypasses our log consumer.
     properties.put(StreamsConfig.GROUP_PROTOCOL_CONFIG, "classic");
     // Skipping a record or an output would leave the state ahead of, or behind, the log.
     properties.remove(StreamsConfig.PROCESSING_EXCEPTION_HANDLER_CLASS_CONFIG);
     properties.remove(StreamsConfig.PRODUCTION_EXCEPTION_HANDLER_CLASS_CONFIG);
-    properties.remove("default.production.exception.handler"); // Its old name still counts.
+    properties.remove("default.production.exception.handler"); // The old name still works.
     properties.remove(StreamsConfig.DEFAULT_TIMESTAMP_EXTRACTOR_CLASS_CONFIG);
     return properties;
   }

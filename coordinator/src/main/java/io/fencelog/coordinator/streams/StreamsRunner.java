@@ -37,7 +37,10 @@ import org.slf4j.LoggerFactory;
 final class StreamsRunner implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(StreamsRunner.class);
 
-  /** Each return causes a rebalance, so an instance whose disk keeps failing stays away longer. */
+  /**
+   * The longest backoff before rejoining the group. Each rejoin causes a rebalance, so an instance
+   * whose disk keeps failing waits longer each time.
+   */
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
 
   private static final Duration FAILURES_REMEMBERED_FOR = Duration.ofMinutes(10);
@@ -124,7 +127,7 @@ final class StreamsRunner implements AutoCloseable {
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     }
     try {
-      parts.guard().checkTopics(); // If a topic changed under Kafka Streams, this says it better.
+      parts.guard().checkTopics(); // A changed topic gives a clearer error, so check first.
       stopped.completeExceptionally(explain(thrown));
     } catch (OperatorException cause) {
       stopped.completeExceptionally(cause);
@@ -158,7 +161,7 @@ final class StreamsRunner implements AutoCloseable {
       return;
     }
     if (!stopStreams()) {
-      // Its threads would still use the folder's path, and delete it when they end.
+      // Kafka Streams' threads still use the folder's path, and would delete it when they end.
       later(() -> leave(why), 1_000);
       return;
     }
@@ -219,8 +222,8 @@ final class StreamsRunner implements AutoCloseable {
   }
 
   /**
-   * Returns whether Kafka Streams has stopped in time. Leaving the group lets the standby take over
-   * now, and not when this member's session runs out.
+   * Stops Kafka Streams, and returns whether it stopped in time. Leaving the group lets the standby
+   * take over at once, rather than when this member's session times out.
    */
   private boolean stopStreams() {
     var options =

@@ -21,9 +21,10 @@ import org.apache.kafka.streams.state.internals.CachedStateStore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Presents a {@link Replica} to Kafka Streams, which restores it from the changelog and puts its
- * changes into each transaction. Streams has no public way for a store to write its changelog or to
- * hear of a coming commit, so this class uses the internal ones that its own stores do.
+ * Adapts a {@link Replica} to a Kafka Streams state store, so that Streams restores it from the
+ * changelog and includes its changes in each transaction. Streams has no public API for a store to
+ * write its changelog or to be told of a coming commit, so this class uses the internal APIs that
+ * the built-in stores use.
  */
 @SuppressWarnings("NullAway.Init") // Kafka Streams calls init before anything else.
 final class StreamsStore implements StateStore, CachedStateStore<Void, Void> {
@@ -31,8 +32,8 @@ final class StreamsStore implements StateStore, CachedStateStore<Void, Void> {
   static final String NAME = "state";
 
   /**
-   * Fencelog 0.1.0 keeps its rows in another folder. Each release therefore finds a task directory
-   * without a checkpoint after the other has run, and loads the changelog anew.
+   * The name of the rows' folder, which differs from the one that Fencelog 0.1.0 uses. After either
+   * release has run, the other therefore finds no checkpoint, and reloads the changelog.
    */
   private static final String FOLDER = "rows";
 
@@ -96,7 +97,7 @@ final class StreamsStore implements StateStore, CachedStateStore<Void, Void> {
     return false;
   }
 
-  /** Kafka Streams gives no offset when it wants the checkpoint gone. */
+  /** Saves the checkpoint. Kafka Streams passes no offset when it wants the checkpoint removed. */
   @Override
   public void commit(Map<TopicPartition, Long> changelogOffsets) {
     replica().checkpoint(changelogOffsets.values().stream().findAny().orElse(-1L));

@@ -26,7 +26,7 @@ final class Ticker implements AutoCloseable {
   private long sleepingUntil = NEVER;
   private int requestSchemaId;
 
-  /** While a tick is on its way, the time at which to give it up for lost. */
+  /** While a tick is in flight, the time at which to presume it lost and allow another. */
   private long quietUntil;
 
   Ticker(Ticks ticks) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Appends the coordinator's own records to the log. One that is lost or doubled does no harm. */
+/** Appends the coordinator's own records to the log. A lost or duplicated one does no harm. */
 final class Ticks implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Ticks.class);
 
@@ -55,7 +55,7 @@ final class Ticks implements AutoCloseable {
     }
   }
 
-  /** An outage is reported elsewhere. Anything else, such as a missing ACL, is said once. */
+  /** Logs a permanent failure, such as a missing ACL, once. Outages are reported elsewhere. */
   private void report(@Nullable Exception failure) {
     if (failure == null) {
       failing.set(false);
