@@ -23,7 +23,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A JSON file of {@link Key}s. It is read strictly, since a misread field could widen a key. */
+/**
+ * A JSON file of {@link Key}s. Parsing is strict, since a misread field could grant more access.
+ */
 public final class KeyFile {
   private static final List<String> FIELDS =
       List.of("id", "principal", "verbs", "prefixes", "sha256");
@@ -56,8 +58,8 @@ public final class KeyFile {
   }
 
   /**
-   * Changes a file's keys, or makes the file. Processes take turns, and a server sees either the
-   * old file or the new.
+   * Changes a file's keys, or creates the file. A file lock serializes editors, and the file is
+   * replaced atomically, so a server sees either the old keys or the new.
    */
   public static synchronized void edit(Path file, Consumer<List<Key>> change) {
     try {

@@ -32,7 +32,7 @@ public final class Keys {
     loaded = new Loaded(stamp(file), load(file));
   }
 
-  /** Whose secret this is. Only hashes are compared, so the time taken gives no secret away. */
+  /** Finds a secret's caller. Only hashes are compared, so timing reveals nothing of a secret. */
   public Optional<Caller> find(String secret) {
     if (!stamp(file).equals(loaded.stamp())) {
       reload();
@@ -50,7 +50,7 @@ public final class Keys {
       byHash = load(file);
       LOG.info("Reloaded {}; keys in force: {}", file, byHash.size());
     } catch (OperatorException e) {
-      // Refusing everyone would cost every holder its lease, over a slip in an editor.
+      // Refusing every key because of a typo in the file would cost every holder its lease.
       LOG.error("The earlier keys stay in force: {}", e.getMessage());
     }
     loaded = new Loaded(stamp, byHash);

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.schemas.Protocol;
 
-/** What the log takes as a resource, key, principal or label, checked before it gets there. */
+/** Checks a resource, key, principal or label against the log's rule, before it is sent. */
 public final class Names {
-  /** Goes on from a field's name. */
+  /** The rule as the end of an error message, to follow a field's name. */
   public static final String RULE =
       "must be at most " + Protocol.MAX_NAME_BYTES + " bytes of UTF-8, without control characters";
 

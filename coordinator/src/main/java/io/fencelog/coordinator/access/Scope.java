@@ -33,7 +33,7 @@ public record Scope(List<String> prefixes) {
     return false;
   }
 
-  /** The part of this scope that has another prefix too. It may have no prefixes. */
+  /** The part of this scope that lies under a prefix. The result may be empty. */
   public Scope within(String prefix) {
     return new Scope(
         contains(prefix)

@@ -9,13 +9,13 @@ import java.io.InputStream;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Serves the page's files from the jar. They tell nothing of any lease, so they need no key. */
+/** Serves the page's files from the jar. They reveal nothing of any lease, so they need no key. */
 final class Assets implements Routes {
   private static final Pattern NAME = Pattern.compile("[a-z-]+\\.([a-z]+)");
   private static final Map<String, String> TYPES =
       Map.of("js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
 
-  /** With trusted types required and no policy allowed, no script can turn text into markup. */
+  /** Requires Trusted Types and allows no policy, so that no script can turn text into markup. */
   private static final String POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
           + " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"

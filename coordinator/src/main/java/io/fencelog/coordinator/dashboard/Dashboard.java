@@ -32,12 +32,12 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 
 /**
- * The page, and the routes under {@code /ui} that it polls. They are private to it, and change with
- * it.
+ * The dashboard's page, and the routes under {@code /ui} that it polls. Those routes are private to
+ * the page, and may change with it.
  *
- * <p>They read this instance's copy of the state and the output topics, so they append nothing to
- * the log and work on a standby. One thread answers them all, so that however many pages are open,
- * they take at most one core from the decisions.
+ * <p>The routes read this instance's copy of the state and the output topics, so they append
+ * nothing to the log and work on a standby. One thread answers them all, so however many pages are
+ * open, they take at most one core from the thread that decides.
  */
 public final class Dashboard implements Routes, AutoCloseable {
   private static final int TROUBLES = 8;
@@ -46,7 +46,10 @@ public final class Dashboard implements Routes, AutoCloseable {
   private static final ObjectMapper JSON =
       new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
 
-  /** Who asks, whom they ask, and how far its copy has got. {@code now} is Unix milliseconds. */
+  /**
+   * Describes the caller, this instance, and the position of its copy of the state. {@code now} is
+   * in Unix milliseconds.
+   */
   record Header(
       String namespace,
       boolean active,
@@ -73,7 +76,7 @@ public final class Dashboard implements Routes, AutoCloseable {
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-dashboard"));
 
-  /** The transport stays its owner's to close. */
+  /** Creates the dashboard. The caller remains responsible for closing the transport. */
   public Dashboard(Cluster cluster, KafkaTransport transport, Coordinator coordinator) {
     this.cluster = cluster;
     this.coordinator = coordinator;
@@ -115,13 +118,13 @@ public final class Dashboard implements Routes, AutoCloseable {
     Input input = Input.query(context, "search", "page");
     String search = input.nameOrEmpty("search");
     long number = requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / Listing.PAGE), 1L);
-    // Without a copy there is nothing to index, and no need to ask Kafka anything.
+    // Refuse at once if this instance has no copy of the state, before asking Kafka anything.
     StateAtPosition.read(coordinator.view(), StateAtPosition::position);
     boolean first = number == 1 && search.isEmpty() && caller.scope().equals(Scope.ALL);
     LeaseIndex.Page early =
         first && !index.isBuilt() ? FirstPage.of(coordinator.view()).orElse(null) : null;
     if (early != null) {
-      // A moment later, so that the scan does not compete with the page that is opening.
+      // Build the index a second later, so that its scan does not slow the page that is opening.
       var unused = thread.schedule(index::prepare, 1, SECONDS);
       answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page));
       return;
@@ -143,7 +146,7 @@ public final class Dashboard implements Routes, AutoCloseable {
     answer(context, events.get(), journal -> journal.troubles(caller.scope(), TROUBLES));
   }
 
-  /** As with the metrics, any key that may read will do: the totals name no resource. */
+  /** As with the metrics, any key with the read verb is accepted: the totals name no resource. */
   private void pulse(Context context) {
     Authenticator.require(context, Verb.READ);
     answer(context, CompletableFuture.completedFuture(pulse), Pulse::series);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * An entry with the start of its value, as text if it is UTF-8 and otherwise in hexadecimal.
  *
  * @param bytes the size of the whole value, or null if the entry was deleted
- * @param cut whether the value goes on
+ * @param cut whether the value was truncated
  */
 record EntryRow(
     String key,
@@ -42,7 +42,10 @@ record EntryRow(
     return new EntryRow(key, entry.getVersion(), entry.getToken(), size, text, hex, cut);
   }
 
-  /** A character that the cut splits is left out, and is no sign of binary data. */
+  /**
+   * The start of a value as text, or null if it is binary. A character that the truncation splits
+   * is dropped, and does not make the value count as binary.
+   */
   private static @Nullable String text(ByteBuffer value) {
     ByteBuffer start = value.slice().limit(Math.min(value.remaining(), TEXT_BYTES));
     var text = CharBuffer.allocate(start.remaining());

@@ -8,8 +8,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The first page of all leases, without the {@link LeaseIndex}, which takes seconds to build where
- * there are many. Only the active coordinator knows without a scan which leases are at risk.
+ * Builds the first page of all leases without the {@link LeaseIndex}, which takes seconds to build
+ * when there are many leases. This works only on the active coordinator, which knows without a scan
+ * which leases are at risk.
  */
 final class FirstPage {
   private FirstPage() {}

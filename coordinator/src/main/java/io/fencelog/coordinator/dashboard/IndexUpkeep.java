@@ -18,8 +18,8 @@ import java.util.function.Consumer;
  * Fills a {@link LeaseIndex} with one scan of the state, and keeps it current from the events.
  *
  * <p>Decisions go on during the scan, so it may miss a lease that was granted since the last
- * commit, and a standby's copy may be older than that. The events are therefore applied from the
- * earlier of the two points.
+ * commit, and a standby's copy may be older still. The events are therefore applied from the last
+ * committed event or the copy's position, whichever is earlier.
  */
 record IndexUpkeep(Cluster cluster, KafkaTransport transport, StateView view)
     implements OnDemand.Upkeep<LeaseIndex> {

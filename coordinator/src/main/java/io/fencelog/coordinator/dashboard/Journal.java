@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The latest marks of one topic, by resource, in bounded memory. When it is full it forgets the
- * resources that have been quiet longest, but not those that somebody is looking at. Thread-safe.
+ * A bounded cache of one topic's latest {@link Mark}s, by resource. When it is full it evicts the
+ * resources that have been quiet longest, except those that somebody is viewing. Thread-safe.
  */
 final class Journal {
   static final int MAX_MARKS = 20_000;
@@ -40,13 +40,13 @@ final class Journal {
     }
   }
 
-  // Both in the order of use. A resource is in at most one.
+  // Both maps are in least-recently-used order. A resource is in at most one of them.
   private final Map<String, Track> unwatched = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<String, Track> watched = new LinkedHashMap<>();
   private final Track troubles;
   private int unwatchedMarks;
 
-  /** What an {@link Excerpt} says for a resource that has no track. */
+  /** The {@code since} of an {@link Excerpt} for a resource that has no track. */
   private long since;
 
   /** A journal that will be given every mark after a time, or from the first if that is 0. */
@@ -71,7 +71,7 @@ final class Journal {
     makeRoom();
   }
 
-  /** A resource's marks. From now on, other resources do not crowd them out. */
+  /** Returns a resource's marks, and protects them from eviction while it is being viewed. */
   synchronized Excerpt watch(String resource) {
     Track track = watched.remove(resource);
     if (track == null) {

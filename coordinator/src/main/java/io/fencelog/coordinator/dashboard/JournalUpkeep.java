@@ -65,7 +65,7 @@ record JournalUpkeep(Cluster cluster, String topic, Function<byte[], @Nullable M
           span.add(mark);
         }
       }
-      // Half a span would leave a gap between it and the next.
+      // A partly read span is dropped, since it would leave a gap before the next span.
       if (bytes <= MAX_BYTES) {
         spans.push(span);
         since = earliest;

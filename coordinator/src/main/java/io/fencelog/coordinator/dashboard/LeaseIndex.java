@@ -14,8 +14,8 @@ import java.util.TreeSet;
 
 /**
  * The live leases in the order in which the page lists them: those at risk by deadline, then the
- * rest by name. It holds only what a renewal leaves alone, so events are enough to keep it current.
- * Thread-safe.
+ * rest by name. It holds only fields that an ordinary renewal does not change, so events are enough
+ * to keep it current. Thread-safe.
  */
 final class LeaseIndex {
   private static final long SAFE = Long.MAX_VALUE;
@@ -56,7 +56,7 @@ final class LeaseIndex {
     put(new Row(resource, lease.getTerms().getHolder(), lease.getToken(), deadline));
   }
 
-  /** A resource's last event decides, so applying some that the index has seen does no harm. */
+  /** Applies an event. Replaying old events is harmless, since a resource's last event wins. */
   synchronized void apply(Event event) {
     switch (event.getKind()) {
       case GRANTED, RECOVERED -> put(row(event, SAFE));
@@ -75,7 +75,7 @@ final class LeaseIndex {
   /** The search is for part of a resource or a holder, in any case, or for a whole token. */
   synchronized Page page(Scope scope, String text, int skip, int limit) {
     Search search = Search.of(text);
-    // With nothing to leave out, the counts are known, and the walk can end with the page.
+    // Without a filter the counts are already known, so the loops can stop when the page is full.
     boolean everything = text.isEmpty() && scope.equals(Scope.ALL);
     var resources = new ArrayList<String>();
     int risky = 0;

@@ -12,8 +12,9 @@ record Listing(List<LeaseRow> leases, int live, int atRisk, int matches, int pag
   static final int PAGE = 50;
 
   /**
-   * The index is a commit behind the state, so a lease on its page may since have ended, recovered
-   * or come to be at risk. The order and the counts are brought into line with the rows.
+   * Builds a listing from the current state. The index is a commit behind the state, so a lease on
+   * its page may since have ended, recovered or become at risk. The order and the counts are
+   * corrected to match the rows.
    */
   static Listing of(StateAtPosition copy, LeaseIndex.Page page) {
     List<LeaseRow> rows =

@@ -10,8 +10,8 @@ import io.fencelog.avro.Write;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An event or an accepted write, cut down to what a timeline shows. It has no value, so its size is
- * bounded by that of names.
+ * An event or an accepted write, reduced to what a timeline shows. It omits the written value, so
+ * the limit on names bounds its size.
  *
  * @param at the append time, in Unix milliseconds
  */
@@ -36,7 +36,7 @@ record Mark(
       @Nullable String actor,
       @Nullable String reason) {}
 
-  /** Null for an event of no resource, and for a busy answer, of which a poller causes many. */
+  /** Null for an event without a resource, and for a HELD refusal, which polling makes common. */
   static @Nullable Mark of(Event event) {
     if (event.getResource() == null
         || (event.getKind() == EventKind.REFUSED && event.getCode() == Code.HELD)) {

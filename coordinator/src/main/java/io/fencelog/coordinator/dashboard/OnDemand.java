@@ -14,10 +14,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Something that is built when it is first asked for, kept current by a thread of its own, and
- * dropped when nobody has asked for a while. So a dashboard that is not open costs nothing.
+ * A value that is built on first use, kept current by its own thread, and dropped when it has not
+ * been used for a while. So a dashboard that is not open costs nothing.
  *
- * @param <T> what is kept
+ * @param <T> the type of the value
  */
 final class OnDemand<T> implements AutoCloseable {
   /** How long an upkeep may wait before it asks again whether it is wanted. */
@@ -37,7 +37,7 @@ final class OnDemand<T> implements AutoCloseable {
   private @Nullable CompletableFuture<T> current;
   private long askedAtNanos;
 
-  /** Of the upkeep's thread: whether the log has been told of a failure that still lasts. */
+  /** Whether the current failure has been logged. Only the upkeep's thread uses this. */
   private boolean failing;
 
   OnDemand(String name, Duration linger, Upkeep<T> upkeep) {
@@ -61,7 +61,7 @@ final class OnDemand<T> implements AutoCloseable {
     return current.copy();
   }
 
-  /** Has it built, for a request that is likely to come. */
+  /** Starts building the value, for a request that is likely to come. */
   void prepare() {
     var unused = get();
   }
@@ -93,7 +93,7 @@ final class OnDemand<T> implements AutoCloseable {
     current = null;
   }
 
-  /** The thread is not interrupted, since a Kafka consumer could then not close. */
+  /** Stops the thread without interrupting it, since an interrupted Kafka consumer cannot close. */
   @Override
   public void close() {
     thread.shutdown();

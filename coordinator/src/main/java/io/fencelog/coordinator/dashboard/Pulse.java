@@ -15,7 +15,9 @@ final class Pulse {
   static final int STEP_SECONDS = 2;
   private static final int CAPACITY = 120 / STEP_SECONDS + 1;
 
-  /** Only differences mean anything, also of the time. */
+  /**
+   * Running totals. Only differences between samples are meaningful, and that includes the time.
+   */
   record Sample(long atMs, long commands, long renewals, long lateRenewals, double ttlLeftSum) {}
 
   record Series(List<Sample> samples, int capacity) {}

@@ -26,8 +26,9 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Acquires for a caller: queues, keeps its place alive and confirms its grant, with no thread
- * waiting. A caller that hangs up loses its place, and any grant that it did not hear of.
+ * Serves {@code /v1/acquire} as a long poll. On the caller's behalf it joins the queue, keeps the
+ * waiter alive and confirms the grant, without blocking a thread. A caller that disconnects loses
+ * its place in the queue, and any grant that it was not told of is released.
  */
 final class AcquireRoute implements Routes {
   private record Ticket(String principal, List<String> resources, String ticket) {}
@@ -38,12 +39,16 @@ final class AcquireRoute implements Routes {
       boolean queues,
       boolean knowsTicket) {}
 
-  /** The requests under one ticket. A retry may arrive before its forerunner is seen to be dead. */
+  /**
+   * The open requests that share one ticket. A retry may arrive before the server notices that the
+   * earlier request's connection is dead, so an abandoned acquire is released only once all of them
+   * have ended, and only if no caller still wants it.
+   */
   private static final class Attempts {
     final List<KeptLease> abandoned = new ArrayList<>();
     int open;
 
-    /** A caller has the ticket's grant, or was sent elsewhere to go on waiting under it. */
+    /** Whether a caller got the grant, or was told to go on waiting at another instance. */
     boolean wanted;
   }
 
@@ -63,7 +68,7 @@ final class AcquireRoute implements Routes {
     routes.post("/v1/acquire", this::acquire);
   }
 
-  /** Ends the waits of callers who have gone, or whose keys have. */
+  /** Ends the wait of each caller that has disconnected, or whose API key is no longer valid. */
   void sweep() {
     for (Waiting one : waiting) {
       if (one.connection().isDead()) {
@@ -81,14 +86,14 @@ final class AcquireRoute implements Routes {
   }
 
   /**
-   * A waiter that knows its ticket keeps its place, to take it up at another instance. A caller
-   * that does not could never come back for a grant, so its acquire is withdrawn while there is
-   * time.
+   * Ends a wait because the server is stopping. A waiter that knows its ticket keeps its place in
+   * the queue, and can resume at another instance. A caller that does not know its ticket could
+   * never claim a grant, so its acquire is withdrawn while this server can still do so.
    */
   private static void sendAway(Waiting one) {
     if (!one.knowsTicket()) {
-      // The route withdraws an acquire that fails with a Problem, and leaves any other in the
-      // queue.
+      // The exception's type matters: acquire() withdraws an acquire that fails with a Problem, and
+      // leaves it in the queue after any other exception.
       one.answer().completeExceptionally(Problem.stopping());
     } else if (one.queues()) {
       one.answer().completeExceptionally(new UnavailableException(Problem.STOPPING));
@@ -168,14 +173,14 @@ final class AcquireRoute implements Routes {
       attempts.remove(ticket);
       if (!all.wanted) {
         for (KeptLease lease : all.abandoned) {
-          // If this goes unanswered, the waiter lapses or the lease runs out.
+          // If this release is lost, the waiter lapses or the lease expires anyway.
           var unused = lease.release();
         }
       }
     }
   }
 
-  /** Only a caller that closed half of its connection gets to read this. */
+  /** The answer to a caller that disconnected. It is read only after a TCP half-close. */
   private static Problem hungUp() {
     return Problem.invalid(null, "the connection was closed, so the acquire was withdrawn");
   }

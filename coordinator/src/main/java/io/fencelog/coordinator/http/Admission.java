@@ -18,13 +18,13 @@ import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
 
 /**
- * Admission control. It stands before the routes, so that no caller can use up the memory or the
- * threads that another's renewal needs.
+ * Admission control. It runs before the routes, so that no caller can use up the memory or the
+ * threads that another caller's renewal needs.
  *
  * <p>Each request belongs to a {@link Lane}. It claims room in that lane's budget before its body
- * is read, and keeps it until its answer is sent: see {@link Intake}. Urgent requests then run on
- * Jetty's threads, which do nothing else but move bytes. The rest queue for a few threads of their
- * own, and lists for a single one, so that they leave a processor for the decisions.
+ * is read, and keeps it until its response is sent: see {@link Intake}. Urgent requests then run on
+ * Jetty's threads, which otherwise do only network I/O. Other requests queue for a small worker
+ * pool, and lists for a single thread, so that they leave CPU time for the thread that decides.
  */
 final class Admission extends Handler.Wrapper {
   private final Authenticator authenticator;
@@ -38,7 +38,10 @@ final class Admission extends Handler.Wrapper {
     this.limits = limits;
   }
 
-  /** The budgets bound its queue. What comes after the stop has nobody left to answer. */
+  /**
+   * A pool whose queue is bounded by the budgets. It discards tasks after shutdown, when their
+   * callers are gone.
+   */
   private static ExecutorService pool(String name, int threads) {
     return new ThreadPoolExecutor(
         threads,
@@ -69,8 +72,9 @@ final class Admission extends Handler.Wrapper {
   }
 
   /**
-   * At its limit, the server accepts no connection, not even for a renewal. So from three quarters
-   * of the limit on, a connection is closed once it is answered, whether or not its caller reads.
+   * Turns keep-alive off when connections run short. At its connection limit, the server accepts no
+   * new one, not even for a renewal. So from three quarters of the limit on, a connection is closed
+   * once its response is written, whether or not the caller has read it.
    */
   private Callback closingIfCrowded(Request request, Response response, Callback callback) {
     var connection = request.getConnectionMetaData();

@@ -33,7 +33,7 @@ public final class Api implements Routes {
   private final ScheduledExecutorService sweeper =
       Executors.newScheduledThreadPool(2, Threads.named("fencelog-http-sweeper"));
 
-  /** The transport stays its owner's to close. */
+  /** Starts the API. The caller remains responsible for closing the transport. */
   public Api(Cluster cluster, KafkaTransport transport, Coordinator coordinator, Limits limits) {
     memory =
         new LeaseMemory(
@@ -86,7 +86,8 @@ public final class Api implements Routes {
 
   @Override
   public void stop() {
-    // First, or it would take the server's hanging up for the callers'.
+    // The sweeper stops first, or it would mistake connections that the server closes for callers
+    // that have disconnected.
     sweeper.shutdownNow();
     keepers.close();
     parts.forEach(Routes::stop);

@@ -20,20 +20,20 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands before every route. Where the server has keys, a route needs one unless it is registered
- * with {@link #OPEN}; the route then says what it needs of the caller, with {@link #require} or
- * {@link #readable}.
+ * Authenticates each request before its route runs. If the server has API keys, every route needs
+ * one unless it is registered with {@link #OPEN}. The route then authorizes the caller with
+ * {@link #require} or {@link #readable}.
  */
 public final class Authenticator implements Routes {
   /**
-   * Marks a route that tells nothing of any lease: {@code routes.get(path, handler,
-   * Authenticator.OPEN)}.
+   * Marks a route that needs no key, because it reveals nothing about any lease:
+   * {@code routes.get(path, handler, Authenticator.OPEN)}.
    */
   public static final RouteRole OPEN = new RouteRole() {};
 
   private static final String PASS = Pass.class.getName();
 
-  /** Names that no outsider's DNS can point here. */
+  /** Matches localhost names and IP addresses, which an attacker's DNS cannot rebind. */
   private static final Pattern OWN_NAME =
       Pattern.compile("(.*\\.)?localhost\\.?|[0-9.]+|\\[[0-9a-f:.]+]");
 
@@ -63,7 +63,7 @@ public final class Authenticator implements Routes {
     return caller;
   }
 
-  /** What the caller may read under a prefix. Refuses a caller for whom that is nothing. */
+  /** The part of the caller's scope under a prefix. Refuses a caller who may read none of it. */
   static Scope readable(Context context, String prefix) {
     Caller caller = require(context, Verb.READ);
     Scope scope = caller.scope().within(prefix);
@@ -73,7 +73,7 @@ public final class Authenticator implements Routes {
     return scope;
   }
 
-  /** For a request that lasts: says whether its key is still there, and allows what it did. */
+  /** Lets a long-lived request check that its key still exists, with the same permissions. */
   static BooleanSupplier validity(Context context) {
     return pass(context).valid();
   }
@@ -90,7 +90,7 @@ public final class Authenticator implements Routes {
         });
   }
 
-  /** Whose share of the limits a request uses, or null if it lacks the key that it needs. */
+  /** The principal that a request is charged to, or null if it needs a key and has no valid one. */
   @Nullable String principal(@Nullable String authorization) {
     Keys keys = listener.keys();
     if (keys == null) {
@@ -121,7 +121,10 @@ public final class Authenticator implements Routes {
     return new Pass(caller, () -> keys.find(secret).filter(caller::equals).isPresent());
   }
 
-  /** Registry clients know only basic authentication, so a key may be its password or its user. */
+  /**
+   * Extracts the API key from an Authorization header. Schema registry clients support only basic
+   * authentication, so the key may also be given as the password or the user name.
+   */
   private static String secret(String authorization) {
     String[] parts = authorization.strip().split(" +", 2);
     if (parts.length == 2 && parts[0].equalsIgnoreCase("Bearer")) {
@@ -139,8 +142,9 @@ public final class Authenticator implements Routes {
   }
 
   /**
-   * A body needs no content type here, so any web page could send one without asking first. A
-   * browser says where a request comes from, in headers that a page cannot set.
+   * Blocks cross-site request forgery. The API accepts any content type, so any web page could send
+   * it a request without a CORS preflight. The check uses the headers in which a browser names a
+   * request's origin, and which a page cannot set.
    */
   private static void refuseOtherOrigins(Context context) {
     String site = context.header("Sec-Fetch-Site");
@@ -156,8 +160,9 @@ public final class Authenticator implements Routes {
   }
 
   /**
-   * A page whose own DNS name has been pointed at this server is of the same origin, and only the
-   * name gives it away. It has no key, so a server with keys need not mind.
+   * Blocks DNS rebinding. A page whose DNS name has been pointed at this server counts as
+   * same-origin, and only the Host header reveals it. Such a page has no API key, so a server with
+   * keys does not need this check.
    */
   private void refuseOtherNames(Context context) {
     String name = requireNonNullElse(context.host(), "localhost").replaceFirst(":[0-9]*$", "");

@@ -17,9 +17,10 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves the subscribers that the shared {@link Window} cannot: those in a snapshot, and those that
- * start or fall too far back. They take turns on a few threads, so at most that many have a Kafka
- * consumer, and one that does not read loses its turn instead of keeping the others waiting.
+ * Serves the subscribers that the shared {@link Window} cannot: those that are reading a snapshot,
+ * and those whose position is older than the window. They take turns on a few threads, which bounds
+ * the number of Kafka consumers. A subscriber that does not read loses its turn instead of keeping
+ * the others waiting.
  */
 final class Backlog implements AutoCloseable {
   private static final long TURN = SECONDS.toNanos(3);
@@ -35,7 +36,7 @@ final class Backlog implements AutoCloseable {
         Executors.newFixedThreadPool(limits.backlogThreads, Threads.named("fencelog-http-backlog"));
   }
 
-  /** Gives a subscriber a turn, and says afterwards whether it could be served. */
+  /** Queues a subscriber for a turn. The future says whether the subscriber could be served. */
   CompletableFuture<Boolean> serve(Subscriber subscriber, Feed<?> feed) {
     return limits
         .backlogTurns
@@ -71,8 +72,9 @@ final class Backlog implements AutoCloseable {
   }
 
   /**
-   * Sends one large record from the window, and says whether it did. A reader that stalls would
-   * keep the record in memory after the window has dropped it, so it counts as unsent.
+   * Sends one large record from the window, and says whether it did. The record is charged to the
+   * budget for unsent data, because a stalled reader would keep it in memory after the window has
+   * dropped it.
    */
   CompletableFuture<Boolean> sendLarge(Subscriber subscriber, Chunk chunk) {
     return hasRoom(subscriber) ? send(subscriber, chunk) : CompletableFuture.completedFuture(false);
@@ -111,7 +113,8 @@ final class Backlog implements AutoCloseable {
     } catch (UnavailableException e) {
       subscriber.end();
     } catch (FencelogException e) {
-      // Coming back would not help, as when the topic has been trimmed, so the reader is told.
+      // Reconnecting would not help, as when the topic has been trimmed, so send the reader an
+      // error.
       subscriber.fail(Problem.unavailable(String.valueOf(e.getMessage())));
     }
   }

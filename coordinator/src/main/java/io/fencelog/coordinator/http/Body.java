@@ -22,9 +22,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a request's body: one flat JSON object in UTF-8, whatever its content type says, since
- * {@code curl -d} calls it a form. It stops at the first fault, and descends only into a list of
- * strings.
+ * Reads a request's body as one flat JSON object in UTF-8. The content type is ignored, because
+ * {@code curl -d} labels JSON as a form. Parsing stops at the first error, and the only nesting
+ * allowed is a list of strings.
  */
 final class Body {
   /** Room for the largest value that a namespace can allow, with every byte escaped. */
@@ -47,7 +47,7 @@ final class Body {
                   .build())
           .build();
 
-  /** The values that no field takes. */
+  /** Stands for a JSON null or boolean, neither of which is a value that any body field takes. */
   enum Other {
     NULL,
     BOOLEAN
@@ -107,7 +107,7 @@ final class Body {
     }
     var at = fault.getLocation();
     String place = at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
-    // The rest is about how the parser was set up.
+    // Cut off the end of Jackson's message, which is about the parser's configuration.
     String what =
         fault.getOriginalMessage().split(": enable `| \\((start marker|for|not rec)", 2)[0];
     return Problem.invalid(field, "the body is not valid JSON" + place + ": " + what);

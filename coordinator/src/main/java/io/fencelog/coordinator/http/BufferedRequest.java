@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import org.eclipse.jetty.io.Content;
 import org.eclipse.jetty.server.Request;
 
-/** A request whose body has arrived whole. It lets go of the body once that has been read. */
+/** A request whose whole body is in memory. It drops the body once that has been read. */
 final class BufferedRequest extends Request.Wrapper {
   private Content.Chunk unread;
 

@@ -12,8 +12,8 @@ import org.eclipse.jetty.util.Callback;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a route's answer at once, so that its thread never waits for a caller that does not read.
- * Jetty's own buffering still makes the last write wait.
+ * Buffers a route's whole response, so that the route's thread never blocks on a caller that does
+ * not read. Jetty's own buffering is not enough, because its last write still blocks.
  */
 final class BufferedResponse extends Response.Wrapper {
   private final List<ByteBuffer> parts = new ArrayList<>(1);

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What goes to one reader in one write, and where that leaves the reader. */
+/** The events that go to one reader in one write, and the reader's resume point after them. */
 final class Chunk {
   static final int MAX_BYTES = 64 << 10;
 
@@ -16,7 +16,7 @@ final class Chunk {
     end = start;
   }
 
-  /** Whether an event still fits. A large one travels alone, and so is never copied. */
+  /** Whether an event still fits. A large event gets a chunk of its own, and so is never copied. */
   boolean fits(byte[] event) {
     return size == 0 || size + event.length <= MAX_BYTES;
   }

@@ -20,7 +20,7 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a request into a command. The limits that an operator can change are left to the log. */
+/** Turns a request into a command. Limits that an operator can change are checked by the rules. */
 final class CommandInput {
   private static final String IDEMPOTENCY_KEY = "Idempotency-Key";
   private static final long MAX_MS = Commands.LONGEST.toMillis();

@@ -73,7 +73,8 @@ final class CommandRoutes implements Routes {
         room.settleBy(decision);
         yield decision;
       }
-      // As each value arrives, or they would pile up while they wait for a thread.
+      // A value is charged to the budget as soon as it arrives. Otherwise values would pile up
+      // uncounted while they wait for a worker thread.
       case READ ->
           decisions
               .send(command, call)
@@ -87,7 +88,7 @@ final class CommandRoutes implements Routes {
     };
   }
 
-  /** An outcome has only the fields that apply to it, and they go out under the same names. */
+  /** The response body for an outcome. Its fields keep their names, and unset ones are left out. */
   static Json describe(Command command, Outcome outcome) {
     return switch (command.getKind()) {
       case WRITE, DELETE, READ -> new Json().copy(outcome, "value", "version", "token");

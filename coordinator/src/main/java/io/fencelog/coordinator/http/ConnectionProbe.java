@@ -8,8 +8,8 @@ import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.util.BufferUtil;
 
 /**
- * The connection of a request that has been read, and whose answer takes long. Jetty does not look
- * at the socket meanwhile, so it would notice a hang-up only when a write failed. Thread-safe.
+ * Detects that a caller has disconnected while its request waits for a response. Jetty does not
+ * read the socket during that time, so it would notice only when a write failed. Thread-safe.
  */
 final class ConnectionProbe {
   private final EndPoint socket;
@@ -45,11 +45,12 @@ final class ConnectionProbe {
     return keyIsValid.getAsBoolean();
   }
 
-  /** Leaves the socket to Jetty again, before the answer is sent. */
+  /** Stops probing and returns the socket to Jetty. Call this before sending the response. */
   synchronized void giveBack(Context context) {
     returned = true;
     if (spoiled) {
-      // The start of a pipelined request was read. HTTP has its sender try again after a close.
+      // A probe consumed the start of a pipelined request. Closing the connection makes the client
+      // send that request again, as HTTP specifies.
       context.header("Connection", "close");
     }
   }

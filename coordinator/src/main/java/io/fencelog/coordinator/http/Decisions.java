@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** How routes have the log decide, with no thread waiting meanwhile. */
+/** Sends the routes' commands through the log, without blocking a thread until the reply. */
 final class Decisions {
   /** Longer than a failover takes. */
   static final Duration TIMEOUT = Duration.ofSeconds(15);
@@ -39,7 +39,8 @@ final class Decisions {
   }
 
   /**
-   * The threads of the request's lane. Answers arrive on the transport's, which must never wait.
+   * The executor of the request's lane. Routes continue on it, because replies arrive on the
+   * transport's thread, which must never block.
    */
   static Executor executor(Context context) {
     return Permit.of(context).executor;
@@ -56,11 +57,11 @@ final class Decisions {
         });
   }
 
-  /** The same, for a rest that takes long too. */
+  /** As {@link #then}, for a continuation that is itself asynchronous. */
   static <T> void thenAsync(
       Context context, CompletableFuture<T> future, Function<T, CompletableFuture<Void>> rest) {
     Executor executor = executor(context);
-    // A failure must change threads too, which thenComposeAsync would not have it do.
+    // thenComposeAsync would not move a failure to the executor, so switch threads first.
     context.future(
         () -> future.whenCompleteAsync((value, failure) -> {}, executor).thenCompose(rest));
   }
@@ -74,7 +75,7 @@ final class Decisions {
     return room;
   }
 
-  /** Throws if an answer is a refusal, and tells the caller if it is a repeat. */
+  /** Throws if the answer is a refusal, and sets a header if it is an idempotent replay. */
   static void check(Context context, Command command, Answer answer) {
     if (answer.repeat() && context.header("Idempotency-Key") != null) {
       context.header("Idempotent-Replayed", "true");
@@ -88,7 +89,7 @@ final class Decisions {
     return transport.send(command, call);
   }
 
-  /** A position at or after all that has been answered so far. It costs a record in the log. */
+  /** A log position at or after every reply sent so far. Finding it appends a record to the log. */
   CompletableFuture<Long> now(Duration timeout) {
     return transport
         .send(
@@ -96,7 +97,7 @@ final class Decisions {
         .thenApply(Answer::position);
   }
 
-  /** As {@link #now}, but shared, so that the log gets one a second however many ask. */
+  /** As {@link #now}, but callers share the result, so the log gets at most one probe a second. */
   synchronized CompletableFuture<Long> probe() {
     long time = System.nanoTime();
     if (probe == null || (probe.isDone() && time - probedAt > PROBE_LIFE)) {

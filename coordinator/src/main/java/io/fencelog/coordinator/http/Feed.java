@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One topic's subscribers, and the one Kafka consumer that fills their {@link Window}. It reads
- * only while there are any, and never waits for one of them.
+ * One topic's subscribers, and the single Kafka consumer that fills their {@link Window}. The
+ * consumer runs only while there are subscribers, and never waits for a slow one.
  *
  * @param <T> an event or a write
  */

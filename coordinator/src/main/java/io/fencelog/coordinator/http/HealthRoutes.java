@@ -8,7 +8,7 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.util.concurrent.Future;
 
-/** Tells a supervisor whether this process is worth keeping, and a balancer whether to use it. */
+/** The liveness check for a supervisor, and the readiness check for a load balancer. */
 final class HealthRoutes implements Routes {
   private final Cluster cluster;
   private final Metrics metrics;

@@ -21,18 +21,17 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * A Javalin server, which answers what its {@link Routes} say, to those whom the authenticator lets
- * in.
- */
+/** The Javalin server, which serves its {@link Routes} to authenticated callers. */
 public final class HttpServer implements AutoCloseable {
-  /** None waits for a caller or the log, so more would only take processors from the decisions. */
+  /** No thread blocks on a caller or the log, so more would only take CPU from deciding. */
   private static final int MAX_THREADS = 8 + Runtime.getRuntime().availableProcessors();
 
   /** A fleet of agents connects all at once after a restart. */
   private static final int ACCEPT_QUEUE = 4096;
 
-  /** How long open requests have to finish in. Only an outage makes them need it all. */
+  /**
+   * How long open requests may take to finish at shutdown. Only an outage makes them need it all.
+   */
   private static final long DRAIN_SECONDS = 2;
 
   private static final Logger LOG = LoggerFactory.getLogger(HttpServer.class);
@@ -102,7 +101,7 @@ public final class HttpServer implements AutoCloseable {
       // Whether the certificate fits the name is for the client to judge.
       http.addCustomizer(new SecureRequestCustomizer(false));
     }
-    // By default, a header that differs only in case from an earlier one is taken for it.
+    // By default, Jetty replaces a header with a cached one that differs from it only in case.
     http.setHeaderCacheCaseSensitive(true);
     // The cache would take about 100 KB of heap for each connection that is used twice.
     http.setHeaderCacheSize(0);

@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fields of a query or a {@link Body}. Nothing is ignored or coerced, since a guard that was
- * misspelt would otherwise be no guard. Whatever is wrong is a {@link Problem} that names the
+ * The fields of a query or a {@link Body}. Nothing is ignored or coerced, because a misspelt
+ * precondition would then silently go unchecked. Each error is a {@link Problem} that names the
  * field.
  */
 public final class Input {
@@ -52,7 +52,7 @@ public final class Input {
     return input;
   }
 
-  /** The servlet's own decoding would turn bytes that are not UTF-8 into another name. */
+  /** Decodes strictly. The servlet would replace invalid UTF-8, and so yield a different name. */
   private static String unescape(@Nullable String field, String text) {
     try {
       String bytes = URLDecoder.decode(new String(text.getBytes(UTF_8), ISO_8859_1), ISO_8859_1);
@@ -178,7 +178,7 @@ public final class Input {
           field, rule + (!allText && value instanceof String ? ", without quotes" : ""));
     }
     try {
-      // Some languages write every number as 30000.0, which is no fraction.
+      // Some languages write every number like 30000.0, so a zero fraction is accepted.
       long whole = number.longValueExact();
       if (whole >= min && whole <= max) {
         return whole;
@@ -190,7 +190,8 @@ public final class Input {
   }
 
   /**
-   * As {@link #number}, but a null is refused: it is more likely a slip than a wish for no guard.
+   * As {@link #number}, for a precondition. An explicit null is refused, because it is more likely
+   * a bug in the caller than a request to skip the check.
    */
   @Nullable Long guard(String field, long min, long max) {
     if (values.get(field) == Body.Other.NULL) {

@@ -17,10 +17,10 @@ import org.eclipse.jetty.util.thread.Scheduler;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one request through {@link Admission}: waits for room, reads the body, runs the route and
- * sends its answer. Routes read and write as if on a blocking socket, so they are given a body that
- * has arrived and a {@link BufferedResponse}. A slow caller thus holds its own room, for a limited
- * time, and no thread.
+ * Takes one request through {@link Admission}: it waits for room in a budget, reads the body, runs
+ * the route and sends the response. Routes use blocking I/O, so they are given a body that is
+ * already in memory, and a {@link BufferedResponse}. A slow caller therefore holds only its own
+ * share of the budget, for a limited time, and never a thread.
  *
  * <p>The steps run one after another, though on different threads.
  */
@@ -34,7 +34,7 @@ final class Intake {
   private byte[] body = {};
   private int length;
 
-  /** How long the body may get with the room that has been claimed. */
+  /** The largest body, in bytes, that the current claim covers. */
   private long allowed;
 
   private volatile Scheduler.@Nullable Task deadline;
@@ -67,7 +67,8 @@ final class Intake {
     } else if (declared > Body.MAX_BYTES) {
       refuse(Body.tooLarge(), false);
     } else {
-      // Some clients send every body in chunks, so such a body counts as small until it is not.
+      // Some clients send every body chunked, so a body of unknown length counts as small until it
+      // outgrows that claim.
       claim(declared < 0 ? Limits.SMALL_BYTES : declared, this::read);
     }
   }
@@ -194,7 +195,7 @@ final class Intake {
     }
   }
 
-  /** Closing the connection fails the read or write that is waiting for it. */
+  /** Starts the transfer timeout. It closes the connection, which fails a pending read or write. */
   private void startDeadline() {
     if (deadline == null) {
       EndPoint socket = request.getConnectionMetaData().getConnection().getEndPoint();

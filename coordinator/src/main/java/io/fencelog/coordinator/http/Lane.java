@@ -6,10 +6,12 @@ import java.util.stream.Stream;
 
 /** The classes of request that {@link Admission} keeps apart, in memory and in threads. */
 enum Lane {
-  /** What keeps or frees a lease, and what keeps a supervisor from ending the server. */
+  /**
+   * Renewals and releases, and the health checks that keep a supervisor from killing the server.
+   */
   URGENT,
 
-  /** What scans the state. */
+  /** Requests that scan the state: lists of leases, and the dashboard's queries. */
   LIST,
 
   STREAM,
@@ -25,7 +27,7 @@ enum Lane {
     return startsWithAny(path, "/v1/events", "/v1/writes") ? STREAM : ORDINARY;
   }
 
-  /** The router ignores a trailing slash. */
+  /** Matches by prefix, because the router ignores a trailing slash. */
   private static boolean startsWithAny(String path, String... prefixes) {
     return Stream.of(prefixes).anyMatch(path::startsWith);
   }

@@ -14,9 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Lists live leases from this instance's copy of the state, so that listing costs the log nothing.
- */
+/** Lists live leases from this instance's copy of the state, without appending to the log. */
 final class LeaseListRoute implements Routes {
   private static final long DEFAULT_LIMIT = 100;
   private static final long MAX_LIMIT = 1_000;
@@ -69,7 +67,7 @@ final class LeaseListRoute implements Routes {
                 });
       }
     }
-    // Read after the leases, so that none was renewed later than this.
+    // The time is read after the leases, so that no lease was renewed later than it.
     long now = requireNonNullElse(StateAtPosition.of(state), copy).logTime();
     List<Json> leases =
         found.stream()

@@ -5,8 +5,9 @@ import io.fencelog.coordinator.metrics.Metrics;
 import io.javalin.config.RoutesConfig;
 
 /**
- * Serves Prometheus. Any key that may read will do, whatever its prefixes: the metrics name no
- * resource or holder, and a scraper should not need a key that can read every entry.
+ * Serves metrics to Prometheus. Any key with the read verb is accepted, whatever its prefixes,
+ * because the metrics name no resource or holder, and a scraper should not need a key that can read
+ * every entry.
  */
 public final class MetricsRoute implements Routes {
   private final Metrics metrics;

@@ -8,7 +8,7 @@ import io.javalin.http.Context;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** The room that one open request holds, and the threads on which it runs. Thread-safe. */
+/** One open request's claim on a budget, and the executor on which it runs. Thread-safe. */
 final class Permit {
   static final String ATTRIBUTE = Permit.class.getName();
 
@@ -30,14 +30,15 @@ final class Permit {
   }
 
   /**
-   * Moves an acquire that may wait for long out of the way of the requests that will not. Its
-   * principal is also charged for the room that is reserved for its leases meanwhile.
+   * Moves an acquire that may wait to the waiters' budget, so that it does not crowd out short
+   * requests. Its principal is also charged for the memory that is reserved for its leases
+   * meanwhile.
    */
   void becomeWaiter(long reservedBytes) {
     moveTo(limits.waiters, Limits.ofWaiter(bodyBytes()) + reservedBytes);
   }
 
-  /** Makes room for a value that was read, whose size could not be known before. */
+  /** Moves the claim to the values budget if a read returned a large value. */
   void holdValue(int bytes) {
     if (bytes > Limits.SMALL_BYTES) {
       moveTo(limits.values, Limits.ofValue(bytes));
@@ -52,7 +53,7 @@ final class Permit {
     hold(room);
   }
 
-  /** Keeps a claim in place of the last. */
+  /** Replaces the current claim with another, and releases the old one. */
   void hold(Budget.@Nullable Claim next) {
     Budget.Claim spare = next;
     synchronized (this) {
@@ -66,7 +67,7 @@ final class Permit {
     }
   }
 
-  /** A chunked body has claimed room for more than it may have turned out to need. */
+  /** Shrinks the claim to the body's real size, since a chunked body may have claimed more. */
   void bodyWas(long bytes) {
     Budget.Claim held;
     synchronized (this) {
@@ -82,7 +83,7 @@ final class Permit {
     return bodyBytes;
   }
 
-  /** Gives back the room, and any that is claimed for this request later. */
+  /** Releases the claim. Any claim that is granted to this request later is released at once. */
   void release() {
     Budget.Claim held;
     synchronized (this) {

@@ -35,7 +35,7 @@ public final class Problem extends RuntimeException {
             .put("detail", detail);
   }
 
-  /** Bad input. The field is null if the fault is in no single one. */
+  /** Bad input. The field is null if no single field is at fault. */
   static Problem invalid(@Nullable String field, String detail) {
     return new Problem(400, Code.INVALID.name(), detail).at(field);
   }
@@ -74,7 +74,7 @@ public final class Problem extends RuntimeException {
             + " have its operator give it a larger heap");
   }
 
-  /** What Jetty or Javalin refused before any route saw it. */
+  /** The problem for a request that Jetty or Javalin refused before any route saw it. */
   static Problem of(int status, String detail) {
     String code =
         switch (status) {
@@ -85,7 +85,7 @@ public final class Problem extends RuntimeException {
     return new Problem(status, code, detail);
   }
 
-  /** What the log refused. */
+  /** The problem for a command that the rules refused. */
   static Problem of(Command command, Outcome refusal) {
     Code code = requireNonNullElse(refusal.getCode(), Code.UNKNOWN);
     String detail = Refusals.explain(command, refusal);
@@ -105,7 +105,7 @@ public final class Problem extends RuntimeException {
           case NOT_FOUND -> 404;
           case TOO_LARGE -> 413;
           case INVALID -> 400;
-          // The server wrote the record, so none of these is the caller's doing.
+          // The server wrote the record, so none of these is the caller's fault.
           case UNKNOWN, TRY_AGAIN, MALFORMED, UNKNOWN_SCHEMA, SCHEMA_REFUSED -> 503;
         };
     if (status == 503) {
@@ -113,7 +113,7 @@ public final class Problem extends RuntimeException {
     }
     var problem = new Problem(status, code.name(), detail);
     problem.body.copy(refusal, "resource", "holder", "remainingMs", "cause", "version");
-    // The rules start what they say of a field with its name.
+    // When the rules refuse a field, their message starts with the field's name.
     String first = detail.split(" ", 2)[0];
     return problem.at(refusal.getMessage() != null && command.hasField(first) ? first : null);
   }

@@ -28,7 +28,7 @@ final class Problems implements Routes, Request.Handler {
     this.stopping = stopping;
   }
 
-  /** Notes a route, for telling a caller who asks for none. */
+  /** Records a route, so that a 404 can list the routes that exist. */
   void routeAdded(HandlerType method, String path) {
     if (method.isHttpMethod() && path.startsWith("/v1")) {
       offered.add(method.name() + " " + path);
@@ -46,7 +46,8 @@ final class Problems implements Routes, Request.Handler {
     if (failure instanceof FencelogException) {
       send(Problem.unavailable(String.valueOf(failure.getMessage())), context);
     } else if (stopping.getAsBoolean()) {
-      // An answer from the log has outlived its request, or the server's threads.
+      // A reply from the log arrived after its request ended, or after the server's threads
+      // stopped.
       LOG.debug("Failed to answer while stopping", failure);
       send(Problem.stopping(), context);
     } else {
@@ -75,7 +76,7 @@ final class Problems implements Routes, Request.Handler {
     Problem.of(failure.getStatus(), detail).send(context);
   }
 
-  /** Answers what Jetty could not read as HTTP, or gave up while stopping. */
+  /** Answers a request that Jetty could not parse, or that it rejected during shutdown. */
   @Override
   public boolean handle(Request request, Response response, Callback callback) {
     Object why =

@@ -7,10 +7,11 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a stream stands, as its event ids give it. It means the same to every instance.
+ * A reader's place in a stream, which is sent as the event id. It is valid at every instance.
  *
- * @param after records are wanted from after here
- * @param row if a snapshot comes first, the last row of it that was dealt with, or "" for none
+ * @param after the stream continues with the records after this position
+ * @param row the last row of the snapshot that was handled, "" if none was yet, or null if no
+ *     snapshot is in progress
  */
 record ResumePoint(Position after, @Nullable String row) {
   static final String HEADER = "Last-Event-ID";
@@ -35,12 +36,12 @@ record ResumePoint(Position after, @Nullable String row) {
     return Problem.invalid(HEADER, HEADER + " must be an id that this stream has sent");
   }
 
-  /** A server-sent event that ends at this point. */
+  /** A server-sent event with this point as its id. */
   byte[] event(Json data) {
     return ("id: " + this + "\ndata: " + data + "\n\n").getBytes(UTF_8);
   }
 
-  /** Moves a reader on to this point, without giving it an event. */
+  /** A comment line and an id, which advance a reader's last event id without an event. */
   byte[] mark(String comment) {
     return (": " + comment + "\nid: " + this + "\n\n").getBytes(UTF_8);
   }

@@ -8,11 +8,11 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One page of the entries as of a position P, read from a state that goes on changing.
+ * One page of a snapshot of the entries at a position P, read from a state that keeps changing.
  *
- * <p>An entry last written at or before P is sent. One written since is skipped, because the writes
- * after P follow the snapshot and bring it. So nothing is missed and nothing comes twice, and no
- * iterator stays open between pages. Any copy that has reached P can go on with the next page.
+ * <p>An entry last written at or before P is sent. One written since is skipped, because the stream
+ * goes on with the writes after P, which include it. So nothing is missed or sent twice, and no
+ * iterator stays open between pages. Any instance whose copy has reached P can serve the next page.
  */
 final class Snapshot implements BiPredicate<String, Entry> {
   private static final int MAX_ROWS = 2_000;
@@ -42,7 +42,7 @@ final class Snapshot implements BiPredicate<String, Entry> {
       page.chunk.moveTo(new ResumePoint(start.after(), null));
       page.chunk.add(page.chunk.end().mark("end of snapshot"));
     }
-    // The copy may have been thrown away and begun again meanwhile.
+    // The copy may have been discarded and be reloading by now, so check again.
     return hasReached(state, start) ? page.chunk : null;
   }
 

@@ -14,9 +14,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This instance's copy of the state, and how far it had got when a query began. It holds all that
- * was decided up to there, and perhaps more: the progress is the last row that each step writes,
- * and that a standby reads.
+ * This instance's copy of the state, and the position that it had reached when a query began. The
+ * copy has everything that was decided up to that position, and perhaps more, because the progress
+ * row is the last row that each step writes and that a standby loads.
  */
 public record StateAtPosition(State state, long position, long logTime, long appendTime) {
   /** Longer than a failover takes. */
@@ -40,9 +40,9 @@ public record StateAtPosition(State state, long position, long logTime, long app
   }
 
   /**
-   * The first result of a query that is not null. The copy is away for a moment whenever a
-   * coordinator joins or leaves, and a standby's lags, so a first miss is no refusal. No thread
-   * waits meanwhile.
+   * Retries a query until its result is not null, without blocking a thread. A first miss is not an
+   * error, because the copy is briefly unavailable whenever a coordinator joins or leaves, and a
+   * standby's copy lags.
    */
   static <T> CompletableFuture<T> await(
       StateView view, Executor executor, Function<StateAtPosition, @Nullable T> query) {

@@ -53,7 +53,7 @@ final class StreamRoutes implements Routes {
   private void open(Context context, Feed<?> feed, Input query) {
     Scope scope = Authenticator.readable(context, query.nameOrEmpty("prefix"));
     LongFunction<CompletableFuture<ResumePoint>> start = start(context, feed, query);
-    // The topics lag the answers, so only the log can say when "now" is.
+    // The output topics lag behind the replies, so the current position must come from the log.
     Decisions.thenAsync(
         context,
         decisions
@@ -74,7 +74,7 @@ final class StreamRoutes implements Routes {
       throw Problem.invalid("snapshot", "give either snapshot=true or from=start");
     }
     Executor executor = Decisions.executor(context);
-    // A browser that reconnects repeats its first query, so the id overrules that.
+    // A browser repeats its original query when it reconnects, so Last-Event-ID takes precedence.
     String id = context.header(ResumePoint.HEADER);
     if (id != null && !id.isEmpty()) {
       ResumePoint point = ResumePoint.parse(id);
@@ -93,7 +93,8 @@ final class StreamRoutes implements Routes {
   private CompletableFuture<ResumePoint> resume(
       ResumePoint point, Feed<?> feed, long now, Executor executor) {
     long position = point.after().position();
-    // An id from the future is another namespace's, and would silently hide what comes until then.
+    // An id beyond the end of the log must come from another namespace. Accepting it would silently
+    // skip every record up to that position.
     if (position > now || (point.row() != null && !feed.equals(writes))) {
       throw ResumePoint.foreign();
     }

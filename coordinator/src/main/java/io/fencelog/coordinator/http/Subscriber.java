@@ -15,8 +15,9 @@ import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
 
 /**
- * One open stream. It has no thread and no queue: it fetches a chunk only when the socket has taken
- * the last, so a slow reader just falls behind. One that takes nothing for ten seconds is dropped.
+ * One open server-sent event stream. It has no thread and no queue: it fetches a chunk only when
+ * the socket has accepted the previous one, so a slow reader just falls behind. A reader that
+ * accepts nothing for ten seconds is disconnected.
  *
  * <p>Steps run one at a time, on the server's threads or the {@link Backlog}'s.
  */
@@ -59,10 +60,10 @@ final class Subscriber {
   /** Sends the headers and starts. The future completes when the stream is over. */
   CompletableFuture<Void> open(Context context) {
     context.contentType("text/event-stream").header("Connection", "close");
-    // Asks nginx and its like not to hold events back.
+    // Asks nginx and similar proxies not to buffer the events.
     context.header("X-Accel-Buffering", "no");
     connection.socket().setIdleTimeout(STALL_MS);
-    // With an id from the outset, a reader that is cut off before its first event misses nothing.
+    // Send an id at once, so that a reader that is cut off before its first event misses nothing.
     var unused = write(ByteBuffer.wrap(point.mark("start")));
     feed.join(this);
     wake();
@@ -86,7 +87,8 @@ final class Subscriber {
   }
 
   void sweep() {
-    // Looking for a hang-up reads the socket, which would pass for activity during a stalled write.
+    // Probe only between writes: reading the socket would reset the idle timeout of a stalled
+    // write.
     if (ended || (writing.isDone() && connection.isDead()) || !connection.keyIsValid()) {
       end();
     } else {
@@ -94,7 +96,7 @@ final class Subscriber {
     }
   }
 
-  /** There may be something to send. */
+  /** Schedules a step, because there may be something to send. */
   void wake() {
     if (wakes.getAndIncrement() == 0) {
       executor.execute(this::run);
@@ -139,7 +141,7 @@ final class Subscriber {
     return chunk.end().equals(point) ? completedFuture(false) : send(chunk);
   }
 
-  /** Says in time whether the socket took a chunk. The last one must have been taken. */
+  /** Writes a chunk once the previous write is done. The future says whether it succeeded. */
   CompletableFuture<Boolean> send(Chunk chunk) {
     point = chunk.end();
     servedAt = System.nanoTime();
@@ -165,7 +167,10 @@ final class Subscriber {
     return taken;
   }
 
-  /** The state could not be read for its snapshot. The next sweep tries again, for a while. */
+  /**
+   * Called when the state cannot be read for the snapshot. Each sweep tries again, and the stream
+   * ends if that goes on for too long.
+   */
   void missedCopy() {
     if (System.nanoTime() - servedAt > StateAtPosition.PATIENCE) {
       end();
@@ -185,7 +190,7 @@ final class Subscriber {
     }
     feed.leave(this);
     connection.socket().close();
-    // Jetty may reuse the response once it is finished, so no write must be left on it.
+    // Jetty may reuse a finished response, so wait for the pending write first.
     var unused = writing.thenRun(() -> finished.complete(null));
   }
 }

@@ -27,7 +27,10 @@ import javax.net.ssl.SSLContext;
 public final class Tls {
   private Tls() {}
 
-  /** Throws an {@link OperatorException} that names the file at fault. Both may be one file. */
+  /**
+   * Reads a certificate chain and its private key, which may be in the same file. A failure is an
+   * {@link OperatorException} that names the file at fault.
+   */
   public static SSLContext read(Path certificates, Path key) {
     Certificate[] chain = chain(certificates);
     try {
@@ -76,7 +79,8 @@ public final class Tls {
     String algorithm = mate.getAlgorithm();
     PrivateKey key =
         KeyFactory.getInstance(algorithm).generatePrivate(new PKCS8EncodedKeySpec(blocks.get(0)));
-    // Otherwise a key from another pair would show only as every handshake failing.
+    // Check that the key matches the certificate. Otherwise the only symptom of a mismatch would be
+    // that every handshake fails.
     Signature signature =
         Signature.getInstance(
             switch (algorithm) {

@@ -6,19 +6,19 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest records of a topic, ready to send. All live readers share it and have only a place in
- * it, so the memory that they need does not grow with how far they lag. Thread-safe.
+ * A bounded buffer of a topic's latest records, encoded and ready to send. All live readers share
+ * it and keep only a position in it, so a reader that lags needs no extra memory. Thread-safe.
  */
 final class Window {
   private static final int FRAME_OVERHEAD_BYTES = 256;
 
-  /** Bounds how long one reader keeps the lock while it skips what is not for it. */
+  /** Bounds how long one reader holds the lock while it skips records outside its scope. */
   private static final int MAX_FRAMES_A_READ = 4096;
 
   /**
    * A record as a server-sent event.
    *
-   * @param resource empty for a record about none, which only an unlimited scope contains
+   * @param resource empty if the record names none, so that only an unrestricted scope gets it
    */
   @SuppressWarnings("ArrayRecordComponent") // Frames are shared, never compared or changed.
   record Frame(Position position, String resource, byte[] event) {
@@ -35,8 +35,9 @@ final class Window {
   /**
    * Starts empty.
    *
-   * @param floor that of a real record, if the topic has any. A reader that is catching up knows
-   *     that it has arrived only by meeting it
+   * @param floor the position after which the window starts. It must be that of a real record, if
+   *     the topic has any, because a reader that is catching up reaches the window only by reading
+   *     that record
    */
   Window(Position floor, long capacityBytes) {
     this.floor = floor;
@@ -58,7 +59,7 @@ final class Window {
     return after.compareTo(floor) >= 0;
   }
 
-  /** What a reader gets next, or null if that has left the window. */
+  /** The next chunk for a reader, or null if its next records have already left the window. */
   synchronized @Nullable Chunk read(Position after, Scope scope) {
     if (!covers(after)) {
       return null;

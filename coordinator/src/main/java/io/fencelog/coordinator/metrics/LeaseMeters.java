@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 
 /** Counts the leases and waiters that there are, and what happens to leases. */
 final class LeaseMeters {
-  /** A later grant is no takeover: the resource had simply become free. */
+  /** A grant later than this after a lost lease does not count as a takeover. */
   private static final long TAKEOVER_WITHIN_MS = 60_000;
 
   private static final int MAX_REMEMBERED_LOSSES = 20_000;
@@ -35,7 +35,10 @@ final class LeaseMeters {
   private final Map<Cause, Counter> ended;
   private final Map<Cause, Counter> takeovers;
 
-  /** By resource, oldest first. Asking the state would cost every grant a look-up on disk. */
+  /**
+   * Recently lost leases by resource, oldest first. Reading them from the state instead would add a
+   * disk look-up to every grant.
+   */
   private final Map<String, Loss> losses = new LinkedHashMap<>();
 
   private volatile Counts counts = Counts.NONE;

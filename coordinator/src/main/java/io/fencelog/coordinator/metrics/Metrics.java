@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 
 /**
  * One coordinator's metrics. Reading them touches neither the state nor Kafka, and takes no lock
- * that a decision needs. No label has a value that a user chose, so their number is bounded.
+ * that a decision needs. No label has a value that a user chose, so their cardinality is bounded.
  */
 public final class Metrics implements AutoCloseable {
   /** Under Kubernetes, the label "namespace" is taken. */

@@ -6,12 +6,15 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.concurrent.atomic.DoubleAdder;
 import java.util.concurrent.atomic.LongAdder;
 
-/** How much of its TTL each renewed lease had left. TTLs differ too widely for seconds to say. */
+/**
+ * Measures the fraction of its TTL that a lease had left at each renewal. TTLs vary too widely for
+ * a figure in seconds to be useful.
+ */
 final class RenewalMeters {
   /** The share of its TTL that a lease has left when it comes to be at risk. */
   private static final double LATE = 0.25;
 
-  /** Prometheus's own, since Micrometer's rounds each value up to a whole number. */
+  /** Prometheus's own histogram, since Micrometer's rounds each value up to a whole number. */
   private final Histogram histogram;
 
   final LongAdder count = new LongAdder();

@@ -41,7 +41,7 @@ public final class StepMeters implements Observer {
             .register(registry);
   }
 
-  /** Starts a step, which is not to be counted if it only goes over old ground. */
+  /** Starts a step. Pass false for a record that was counted before and is only being reapplied. */
   public void begin(boolean counting) {
     this.counting = counting;
     someoneAsked = false;
@@ -79,12 +79,14 @@ public final class StepMeters implements Observer {
     }
   }
 
-  /** Another coordinator reports the leases from now on, so that a sum counts them once. */
+  /**
+   * Zeroes the lease gauges on losing the active role, so a sum over instances counts each once.
+   */
   public void standDown() {
     leases.clear();
   }
 
-  /** Any thread may ask. */
+  /** The running totals. Any thread may call this. */
   Totals totals() {
     return new Totals(
         commands.total(), renewals.count.sum(), renewals.late.sum(), renewals.sum.sum());

@@ -4,11 +4,11 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * How one coordinator is doing. What it says of Kafka is a few seconds old at most.
+ * One coordinator's health. What it says of Kafka is a few seconds old at most.
  *
- * @param standby whether it keeps a copy of the state for another
+ * @param standby whether it keeps a copy of the state for another coordinator
  * @param restoreRemaining the records of the changelog that it has yet to load
- * @param restoring whether it has been chosen, and must load those before it decides
+ * @param restoring whether it is becoming active, and must load those records before it decides
  * @param lagRecords the records of the log that it has yet to decide, if it is active
  * @param openTransactionAt the offset at which a producer's transaction holds up the log
  * @param unsafe why it would be unsafe to decide, and what to do about it

@@ -9,8 +9,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the coordinator's state. That cannot be read during a rebalance, but a binding never
- * changes, so the last answer is still a true one.
+ * Caches the schema bindings from the coordinator's state. The state cannot be read during a
+ * rebalance, but a binding never changes, so the cached ones stay correct.
  */
 public final class Bindings {
   private record Seen(Settings settings, Map<Integer, String> schemas, Catalog catalog) {}

@@ -94,7 +94,7 @@ final class Catalog {
         .orElseThrow(() -> new Refusal(Refusal.SCHEMA_NOT_FOUND, "Schema not found."));
   }
 
-  /** The version that reads bytes as this text does: the latest, if several do. */
+  /** The version with the same canonical form as this text. The latest wins if several match. */
   Optional<Version> matching(String subject, String text) {
     List<Version> candidates = versions(subject);
     String form = SchemaNormalization.toParsingForm(parse(text));

@@ -16,8 +16,8 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 
 /**
- * The part of Confluent's Schema Registry API that serializers, kcat and Kafka consoles use. It
- * changes nothing: to register a schema is to be told the id that the log has for it.
+ * The part of Confluent's Schema Registry API that serializers, kcat and Kafka consoles use. It is
+ * read-only: registering a schema only returns the id that the log has already bound to it.
  */
 public final class RegistryRoutes implements Routes {
   /** A client's {@code schema.registry.url} is the server's URL and this. */

@@ -74,7 +74,7 @@ public final class DevServer implements AutoCloseable {
     Init.run(cluster());
 
     var properties = new HashMap<>(cluster().properties());
-    // As a static member, a restarted coordinator need not wait for its dead self to time out.
+    // With static membership, a restarted coordinator need not wait for its old session to expire.
     properties.put("group.instance.id", "dev");
     properties.put("num.standby.replicas", 0);
     service =

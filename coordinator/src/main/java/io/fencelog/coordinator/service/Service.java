@@ -111,7 +111,7 @@ public final class Service implements AutoCloseable {
     return properties;
   }
 
-  /** A stopping server withdraws some acquires, and those releases should reach the log. */
+  /** Closes the transport, after a short wait for the releases that a stopping server has sent. */
   private static void finish(KafkaTransport transport) {
     try (transport) {
       transport.awaitAnswers(Duration.ofSeconds(2));

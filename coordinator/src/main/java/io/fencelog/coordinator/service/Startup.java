@@ -22,8 +22,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Starts a {@link Service} once Kafka can be reached, as after a power cut that took both down.
- * Until then a stand-in listens, so that a supervisor sees a process that is alive and not ready.
- * What waiting cannot mend, such as wrong credentials or a missing log, is thrown at once.
+ * Until then a placeholder HTTP server runs, so that a supervisor sees a process that is alive but
+ * not ready. A failure that waiting cannot fix, such as wrong credentials or a missing log, is
+ * thrown at once.
  */
 public final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
@@ -87,7 +88,7 @@ public final class Startup {
     }
   }
 
-  /** It takes the log's leader to answer, and not just any broker. */
+  /** Asks for the log's end offset, which needs the partition's leader rather than any broker. */
   private static void ask(Cluster cluster, CompletableFuture<Void> answered) {
     try (var admin = cluster.admin()) {
       cluster.endOffset(admin, cluster.require(admin, cluster.namespace().commands()).name());

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A webhook's URL. Any part but its host may be a secret, so no other is ever shown. */
+/** A webhook's URL. Only its host and port are ever shown, since the rest may be a secret. */
 public final class Endpoint {
   private final URI uri;
   private final @Nullable String authorization;

@@ -5,7 +5,7 @@ import io.fencelog.avro.Event;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** Picks the events that say that a lease is at risk, and what became of it. Not thread-safe. */
+/** Selects the events that report a lease at risk, and its later fate. Not thread-safe. */
 final class Warnings {
   private static final int MAX_REMEMBERED = 20_000;
 
@@ -22,14 +22,16 @@ final class Warnings {
         }
         yield true;
       }
-      // The warning may have come from another coordinator, and a maximum hold gives none.
+      // These are sent even if no warning is remembered: another coordinator may have sent it, and
+      // a lease that reaches its maximum hold may have had none.
       case RECOVERED, EXPIRED -> {
         warned.remove(resource);
         yield event.getCause() != Cause.UNCONFIRMED && event.getCause() != Cause.RESTORED;
       }
       case RELEASED, REVOKED, TRANSFERRED -> warned.remove(resource);
       case GRANTED -> {
-        warned.remove(resource); // Its last lease ended while another coordinator was active.
+        // An earlier lease may have ended while another coordinator was active.
+        warned.remove(resource);
         yield false;
       }
       default -> false;

@@ -27,19 +27,19 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Posts {@link Warnings} in order, from a thread of its own. The processor only offers them to a
- * bounded queue, so a receiver that is slow or gone costs warnings and never a decision's time.
- * Only the active coordinator has any to offer.
+ * Posts {@link Warnings} in order, from its own thread. The processor only offers them to a bounded
+ * queue, so a slow or dead receiver loses warnings but never delays a decision. Only the active
+ * coordinator produces warnings.
  */
 public final class Webhook implements MeterBinder, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Webhook.class);
   private static final int MAX_BATCH = 500;
 
   /**
-   * How much a webhook puts up with.
+   * The webhook's queue size, retries and timeouts.
    *
-   * @param firstPause before the second attempt. Each later one is twice as long
-   * @param closing how long what is queued gets when the coordinator stops
+   * @param firstPause the pause before the second attempt. Each later pause is twice as long
+   * @param closing how long queued warnings have to be delivered when the coordinator stops
    */
   public record Patience(
       int queue, int attempts, Duration timeout, Duration firstPause, Duration closing) {
@@ -63,7 +63,7 @@ public final class Webhook implements MeterBinder, AutoCloseable {
   private final LongAdder dropped = new LongAdder();
   private volatile boolean closing;
 
-  // The posting thread's own.
+  // Only the posting thread uses these.
   private long missedReported;
   private boolean failing;
 
@@ -142,7 +142,8 @@ public final class Webhook implements MeterBinder, AutoCloseable {
     } catch (TimeoutException e) {
       return new Failure("it did not answer in time", true);
     } catch (ExecutionException e) {
-      // The message could quote the URL, or a receiver's echo of it.
+      // The exception's message is left out, since it could quote the secret URL or a receiver's
+      // echo of it.
       Throwable cause = e.getCause() == null ? e : e.getCause();
       return new Failure("the request failed with " + cause.getClass().getSimpleName(), true);
     } finally {

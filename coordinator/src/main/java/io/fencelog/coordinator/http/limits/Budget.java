@@ -12,11 +12,11 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A weighted semaphore that is fair among principals, and for which no thread waits. Thread-safe.
+ * A non-blocking weighted semaphore that is fair among principals. Thread-safe.
  *
  * <p>A principal may hold three quarters of what the others leave free, so a few greedy ones still
- * leave room for a newcomer. Room that comes free goes to the waiting principal that holds least,
- * and each principal's claims are granted in order.
+ * leave room for a newcomer. Freed capacity goes to the waiting principal that holds least, and
+ * each principal's claims are granted in order.
  */
 public final class Budget {
   /** An amount that a principal holds until it is released. */
@@ -59,8 +59,9 @@ public final class Budget {
   /**
    * Starts with all of its capacity free.
    *
-   * @param name as the manual and the metrics have it
-   * @param shared false where everyone is the same principal, which may then have it all
+   * @param name the budget's name in the manual and the metrics
+   * @param shared false if every caller is the same principal, which may then use the whole
+   *     capacity
    */
   Budget(String name, long capacity, boolean shared) {
     this.name = name;
@@ -101,13 +102,13 @@ public final class Budget {
     return own + capped(amount) <= (shared ? left * 3 / 4 : left);
   }
 
-  /** Claims without asking, for memory that is in use already. */
+  /** Claims an amount even if there is no room, for memory that is already in use. */
   public synchronized Claim take(String principal, long amount) {
     count(principal, capped(amount));
     return new Claim(principal, capped(amount));
   }
 
-  /** Counts a request that is refused for want of room, and says why it is. */
+  /** Counts a request that is refused for lack of room, and returns the reason. */
   public synchronized Shed shed(String principal) {
     refusals.increment();
     return new Shed(name, shared && heldBy(principal) > 0);
@@ -121,7 +122,7 @@ public final class Budget {
     return refusals.sum();
   }
 
-  /** However large a claim is, it must fit into an idle server. */
+  /** Caps a claim, so that even the largest can be granted on an idle server. */
   private long capped(long amount) {
     return Math.min(amount, capacity * 3 / 4);
   }
@@ -140,7 +141,7 @@ public final class Budget {
     Set<Waiting> queue = queues.remove(waiting.principal());
     if (queue != null) {
       queue.remove(waiting);
-      // At the back, so that principals that hold the same take turns.
+      // Requeue the principal at the back, so that principals that hold equal amounts take turns.
       if (!queue.isEmpty()) {
         queues.put(waiting.principal(), queue);
       }
@@ -165,7 +166,10 @@ public final class Budget {
     grants.forEach(Runnable::run);
   }
 
-  /** Those that hold more wait even if they would fit, or a large claim would never get in. */
+  /**
+   * The next claim to grant, or null. Only the principals that hold least are considered, even if
+   * another's claim would fit, because otherwise a large claim could starve.
+   */
   private @Nullable Waiting next() {
     long least = Long.MAX_VALUE;
     for (String principal : queues.keySet()) {

@@ -26,9 +26,9 @@ import org.slf4j.LoggerFactory;
  * Keeps the live leases and waiters within what the heap can hold, by refusing commands that would
  * add to them before they reach the log. Thread-safe.
  *
- * <p>The JVM's own figures would not do: they include garbage, and a standby keeps no lease in its
- * heap until it takes over. So the size is estimated from a scan of the instance's copy of the
- * state, to which is added whatever was let in since.
+ * <p>The JVM's own heap figures cannot be used: they include garbage, and a standby keeps no lease
+ * in its heap until it takes over. So the size is estimated from a scan of this instance's copy of
+ * the state, plus whatever has been admitted since that scan.
  */
 public final class LeaseMemory implements MeterBinder {
   private static final Logger LOG = LoggerFactory.getLogger(LeaseMemory.class);
@@ -36,7 +36,7 @@ public final class LeaseMemory implements MeterBinder {
   /** What a coordinator with no leases needs, with its caches and Kafka's buffers. */
   private static final long BASE_BYTES = 64 << 20;
 
-  /** A row, and its entries in the rules' indexes, without any text. */
+  /** The heap for one lease's row and its entries in the rules' indexes, excluding strings. */
   private static final long LEASE_BYTES = 300;
 
   private static final long WAITER_BYTES = 600;
@@ -44,7 +44,7 @@ public final class LeaseMemory implements MeterBinder {
   /** The pause after a scan, as a multiple of the time that it took. */
   private static final int PAUSE_FACTOR = 20;
 
-  /** Only a scan finds the leases that have ended, so callers who are refused get one sooner. */
+  /** A shorter pause after a refusal, because only a scan notices that leases have ended. */
   private static final int PAUSE_FACTOR_WHEN_FULL = 4;
 
   private static final long IDLE_PAUSE = SECONDS.toNanos(60);
@@ -137,7 +137,7 @@ public final class LeaseMemory implements MeterBinder {
 
   private synchronized boolean tryReserve(long bytes) {
     asked = true;
-    // Until the state has been seen it may be nearly full, so only a little is let in at a time.
+    // Before the first scan the state may be nearly full, so assume that only a sixteenth is free.
     long known = scanned != null ? scanned : limit - limit / 16;
     if (bytes > 0 && known + grantedBeforeScan + grantedSinceScan + undecided >= limit) {
       return false;

@@ -12,16 +12,16 @@ import java.util.function.ToDoubleFunction;
  * kind leaves room for the others. The manual's page on HTTP states the figures.
  */
 public final class Limits implements MeterBinder {
-  /** The longest body or value that does not count as large. */
+  /** The largest body or value, in bytes, that still counts as small. */
   public static final int SMALL_BYTES = 4 << 10;
 
   /** What Jetty and Javalin keep for an open request. */
   private static final long REQUEST_BYTES = 8 << 10;
 
-  /** What a waiter needs besides, to keep its place. */
+  /** The extra memory that a waiting acquire needs to keep its place in the queue. */
   private static final long WAITER_BYTES = 4 << 10;
 
-  /** Letting in more than this heap allows would only lengthen the queue for the log. */
+  /** Request budgets stop growing at this heap size: more would only queue longer for the log. */
   private static final long LARGEST_USEFUL_HEAP = 1 << 30;
 
   /** In bytes: renewals, releases and health checks. */
@@ -34,7 +34,7 @@ public final class Limits implements MeterBinder {
 
   public final Budget largeRequests;
 
-  /** In bytes: large values that were read, until their callers have taken them. */
+  /** In bytes: large values that were read, until they have been sent to their callers. */
   public final Budget values;
 
   /** In bytes: acquires that may wait. */
@@ -46,7 +46,7 @@ public final class Limits implements MeterBinder {
   /** In streams. */
   public final Budget streams;
 
-  /** In bytes: what was fetched for streams whose readers have yet to take it. */
+  /** In bytes: data that was fetched for streams, and that their readers have not yet received. */
   public final Budget unsent;
 
   /** In threads: for streams that are in a snapshot or catching up. */
@@ -62,7 +62,7 @@ public final class Limits implements MeterBinder {
   /** How long a request waits for room before it is refused. */
   public final Duration queueTimeout;
 
-  /** How long a caller may take to send a body, or to take an answer. */
+  /** How long a caller may take to send a body, or to receive a response. */
   public final Duration transferTimeout;
 
   /**

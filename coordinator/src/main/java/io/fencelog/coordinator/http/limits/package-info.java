@@ -1,4 +1,4 @@
-/** What the HTTP server lets its callers use, in all and for each principal. */
+/** Limits on what HTTP callers may use, in total and for each principal. */
 @NullMarked
 package io.fencelog.coordinator.http.limits;
 
