@@ -8,7 +8,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 public final class Changelog {
   private Changelog() {}
 
-  /** Creates it, unless another coordinator is quicker. */
+  /** Creates the topic, unless another coordinator has just done so. */
   public static TopicDescription create(Cluster cluster, Admin admin, int replicas) {
     var topics = new Topics(cluster, admin);
     topics.create(TopicPlan.changelog(cluster, replicas), replicas);

@@ -34,7 +34,8 @@ public final class Configure implements AutoCloseable {
 
   /** Puts settings in force, and returns them as the coordinator has them. */
   public Settings change(Settings settings) {
-    // The log cannot take such a record back, and it would stop every coordinator of this release.
+    // A record cannot be removed from the log, and one with an unknown rule version would stop
+    // every coordinator of this release.
     if (settings.getRuleVersion() < 1 || settings.getRuleVersion() > RuleVersion.CURRENT) {
       throw new OperatorException(
           "this Fencelog has no rule version %d; its newest is %d"

@@ -24,7 +24,7 @@ import org.apache.kafka.clients.admin.ProducerState;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** Looks a namespace over. It changes nothing, and adds two records to the log as its probe. */
+/** Checks a namespace's health. It changes nothing, but its probe adds two records to the log. */
 public final class Doctor {
   /** A second or two of work. A coordinator further behind is late with renewals. */
   private static final long MAX_LAG_RECORDS = 10_000;

@@ -9,7 +9,7 @@ public record Finding(Level level, String text, String fix) {
   /** How much a finding matters. */
   public enum Level {
     OK,
-    /** Not as planned, but this service hides the setting or keeps it to itself. */
+    /** The setting is hidden, or differs from the plan and is controlled by the Kafka provider. */
     MANAGED,
     /** The promises hold, with less margin than they should have. */
     WARNING,

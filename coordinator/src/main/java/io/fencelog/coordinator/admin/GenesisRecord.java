@@ -51,9 +51,7 @@ public final class GenesisRecord {
     }
   }
 
-  /**
-   * The first genesis of an untrimmed log. Eager clients may have got their records in before it.
-   */
+  /** The first genesis of an untrimmed log. Clients may have appended records before it. */
   public static Optional<Genesis> find(TopicReader log) {
     log.range(0, log.end());
     for (var record = log.next(); record != null; record = log.next()) {

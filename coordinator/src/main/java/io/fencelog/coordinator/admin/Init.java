@@ -21,9 +21,9 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 
 /**
- * Creates a namespace: its topics, then its genesis. Until the genesis is there nothing has been
- * decided, so an interrupted run is finished by the next. A new log starts its tokens again from
- * the bottom, so any trace of an earlier one is a reason to refuse.
+ * Creates a namespace: first its topics, then its genesis. Nothing is decided before the genesis,
+ * so an interrupted run can be finished by running it again. A new log would issue the same tokens
+ * again, so this refuses to run if it finds any trace of an earlier log.
  */
 public final class Init {
   /** The ids that the built-in registry gives the shipped schemas. */
@@ -71,7 +71,8 @@ public final class Init {
   }
 
   /**
-   * As {@link #run}, for a log whose tokens start at a base. It serves nothing until it is opened.
+   * As {@link #run}, for a restored log, whose tokens start at a base. The namespace serves no
+   * client until the restore sends OPEN.
    */
   public static Result restoring(
       Cluster cluster,
@@ -131,7 +132,7 @@ public final class Init {
     }
   }
 
-  /** Of a living namespace's topics, only the replies can be made again without loss. */
+  /** Completes an existing namespace. Only its replies topic can be recreated without loss. */
   private Result complete(int replicas) {
     for (String name : List.of(namespace.writes(), namespace.events())) {
       if (!existing.containsKey(name)) {

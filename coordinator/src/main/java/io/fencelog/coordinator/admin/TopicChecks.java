@@ -25,7 +25,8 @@ public final class TopicChecks {
   private final Cluster cluster;
   private final Admin admin;
 
-  // What unsafeSetting last saw, what it made of that, and how many calls ago.
+  // The suspect settings that unsafeSetting last saw, its verdict on them, and the number of calls
+  // since they changed.
   private List<String> suspects = List.of();
   private Optional<String> verdict = Optional.empty();
   private int callsSinceChange;
@@ -214,7 +215,8 @@ public final class TopicChecks {
       return Finding.ok(text);
     }
     if (entry.isReadOnly() || isRefused(topic, entry.name(), wanted)) {
-      // What goes wrong only in a failure is the provider's to prevent. The rest is certain.
+      // Unclean election does harm only during a broker failure, which is the provider's to
+      // prevent. The other unsafe settings do harm in normal operation.
       boolean certain =
           harm.level() == Level.UNSAFE && !entry.name().equals("unclean.leader.election.enable");
       return new Finding(

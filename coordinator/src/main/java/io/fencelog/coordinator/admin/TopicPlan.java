@@ -12,12 +12,12 @@ import org.apache.kafka.clients.admin.NewTopic;
 /**
  * How one of a namespace's topics should be set up.
  *
- * @param required the settings without which a promise breaks in ordinary running
- * @param preferred the settings that a managed service may keep to itself
+ * @param required the settings without which a guarantee breaks in normal operation
+ * @param preferred the settings that a managed Kafka service may not let its users set
  */
 record TopicPlan(
     String name, int partitions, Map<String, String> required, Map<String, String> preferred) {
-  /** The fewest with which one broker can be down while two still have each record. */
+  /** The fewest replicas with which one broker can be down while two still have each record. */
   static final int SAFE_REPLICAS = 3;
 
   private static final int REPLY_PARTITIONS = 16;
@@ -25,7 +25,7 @@ record TopicPlan(
   /** Kafka's own default, by which the rules size their records. A cluster may have a lower one. */
   private static final String MAX_MESSAGE_BYTES = "1048588";
 
-  /** The commands topic is last, so that no coordinator starts on half a namespace. */
+  /** The plans, with the commands topic last, so that no coordinator starts on half a namespace. */
   static List<TopicPlan> of(Namespace namespace, int replicas) {
     var uncompacted = Map.of("cleanup.policy", "delete");
     var kept = Map.of("retention.ms", "-1", "retention.bytes", "-1");
@@ -35,7 +35,7 @@ record TopicPlan(
             "retention.ms", String.valueOf(Duration.ofHours(1).toMillis()),
             // Retention removes only closed segments.
             "segment.ms", String.valueOf(Duration.ofMinutes(10).toMillis()),
-            // A retry repairs a lost reply, so none is worth a sync.
+            // A client retries if its reply is lost, so replies need no fsync.
             "flush.messages", String.valueOf(Long.MAX_VALUE),
             "max.message.bytes", MAX_MESSAGE_BYTES);
     return List.of(

@@ -72,7 +72,9 @@ final class Topics {
     }
   }
 
-  /** Whether a call failed because the cluster will not have a setting, whoever asks. */
+  /**
+   * Whether a call failed because the cluster forbids a setting, rather than for lack of an ACL.
+   */
   static boolean isRefusalOfSetting(OperatorException failure) {
     Throwable cause = failure.getCause();
     return cause instanceof PolicyViolationException
@@ -94,7 +96,9 @@ final class Topics {
     }
   }
 
-  /** Refuses a topic that someone else made unsafely, and warns of its lesser differences. */
+  /**
+   * Checks an existing topic. It throws if the topic is unsafe, and warns of lesser differences.
+   */
   List<String> adopt(TopicPlan plan, TopicDescription topic) {
     if (plan.partitions() == 1 && topic.partitions().size() != 1) {
       throw new OperatorException(
@@ -123,7 +127,7 @@ final class Topics {
     new TreeMap<>(wanted)
         .forEach(
             (setting, value) -> {
-              // A managed service may hide a setting, which says nothing against it.
+              // A managed service may hide a setting. That does not count as a difference.
               ConfigEntry entry = actual.get(setting);
               if (entry != null && entry.value() != null && !entry.value().equals(value)) {
                 differences.add("%s=%s instead of %s".formatted(setting, entry.value(), value));

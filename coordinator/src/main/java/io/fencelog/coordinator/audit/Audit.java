@@ -31,8 +31,8 @@ import java.util.stream.Stream;
 
 /**
  * Replays a namespace's log through the rules, compares the result with the writes and events that
- * were published, and has {@link Invariants} judge it. It needs no coordinator and no registry, and
- * may run beside live traffic.
+ * were published, and checks it against the independent {@link Invariants}. It needs no coordinator
+ * and no registry, and may run beside live traffic.
  */
 public final class Audit {
   private final Source source;
@@ -56,7 +56,7 @@ public final class Audit {
   }
 
   /**
-   * Audits any source. Of a backup alone, the snapshot is checked too.
+   * Audits any source. If the source is a backup alone, its snapshot is checked too.
    *
    * @param earlier links from earlier audits, through which the hash chain must pass
    */

@@ -4,8 +4,8 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 
 /**
- * A link of the hash chain: a hash of the log through an offset. Kept elsewhere, it shows later
- * that no record up to there has changed.
+ * A link of the hash chain: a hash of the log through an offset. An operator who stores it
+ * elsewhere can later prove that no record up to that offset has changed.
  *
  * @param hash SHA-256, in lower-case hexadecimal
  */

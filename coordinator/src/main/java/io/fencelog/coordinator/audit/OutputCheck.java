@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Compares one output topic, record by record and byte by byte, with what the replay gives.
  *
  * <p>Outputs may be missing only where the source has a gap, and no more of them than the gap has
- * offsets. The first record after a gap says by its position and index where to compare again.
+ * offsets. The comparison resumes at the position and index of the first record after a gap.
  *
  * @param <T> the topic's type of record
  */
@@ -108,7 +108,8 @@ final class OutputCheck<T extends SpecificRecordBase> {
   }
 
   /**
-   * The topic's next record must be this one. Unless it is committed, the topic may end instead.
+   * Checks that the topic's next record is the expected one. If the expected record has not been
+   * committed yet, the topic may end instead.
    */
   void expect(byte @Nullable [] key, int schemaId, T expected, boolean committed)
       throws Difference {

@@ -13,8 +13,9 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Draws items from a source on a thread of its own, a bounded way ahead of the caller. The caller
- * sees what it would have seen alone: the items in order, and then the end or the source's failure.
+ * Prefetches items from a source on a separate thread, into a bounded queue. The caller sees the
+ * same as if it read the source itself: the items in order, and then the end or the source's
+ * failure.
  *
  * @param <T> an item
  */
@@ -42,11 +43,12 @@ final class ReadAhead<T> implements AutoCloseable {
       for (boolean last = false; !last && !closed; ) {
         Batch<T> next = fill(source, heapBytes);
         last = next.last();
-        // The source may have swallowed the interrupt, but closing also makes room.
+        // If the source swallowed the interrupt, this still returns, because close() clears the
+        // queue.
         batches.put(next);
       }
     } catch (InterruptedException stopped) {
-      // Nobody wants the rest.
+      // The reader was closed, so the remaining items are not needed.
     } finally {
       ended.complete(true);
     }

@@ -9,7 +9,8 @@ import io.fencelog.coordinator.rules.LogRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record with all that the checks need of the replay, which has moved on by the time they run.
+ * A record and what its replay gave. The checks run on another thread, by which time the replay has
+ * moved on, so this holds everything that they need.
  *
  * @param genesis with the settings after the record, or null if the log has none yet
  */
@@ -27,7 +28,7 @@ record Replayed(LogRecord record, Decision decision, @Nullable Genesis genesis) 
     return new Replayed(record, decision, replay.genesis().orElse(null));
   }
 
-  /** A rough figure. A small record can read large values, or end many leases. */
+  /** Estimates the heap size. A small record can read large values, or end many leases. */
   long heapBytes() {
     long bytes = OBJECT_BYTES * (1L + decision.events().size() + decision.writes().size());
     bytes += record.key() == null ? 0 : record.key().length;

@@ -13,8 +13,8 @@ import java.security.MessageDigest;
 import java.util.Optional;
 
 /**
- * Compares a backup's snapshot with the replay from the genesis. A restore runs the rest of the log
- * on the snapshot, so every row counts, and not only those that it carries over.
+ * Compares a backup's snapshot with the replay from the genesis. A restore replays the rest of the
+ * log on top of the snapshot, so every row is compared, not only those that a restore keeps.
  */
 final class SnapshotCheck {
   private static final Codec<Memory> MEMORY =
@@ -81,7 +81,10 @@ final class SnapshotCheck {
     return Sha256.hex(digest);
   }
 
-  /** Old requests and tickets decide nothing, and two replays delete them at different moments. */
+  /**
+   * Whether a row is an expired request or ticket. Such rows affect no decision, and two replays
+   * may delete them at different moments, so they are not compared.
+   */
   private static boolean mayBeForgotten(byte[] key, byte[] row, long now) {
     return (key[0] == 'M' || key[0] == 'T')
         && now - MEMORY.decode(row).getAt() > Protocol.RETRY_WINDOW_MS;

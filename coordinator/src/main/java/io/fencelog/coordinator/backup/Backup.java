@@ -36,12 +36,13 @@ import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
 
 /**
- * Adds to a folder what a namespace has gained since the last run: the log, the published writes
- * and events, and a snapshot of the state. The outputs could be had from a replay, but an offline
- * audit must compare the replay with what was really published.
+ * An incremental backup. It adds to a folder what a namespace has gained since the last run: the
+ * log, the published writes and events, and a snapshot of the state. A replay could reproduce the
+ * outputs, but they are saved so that an offline audit can compare the replay with what was really
+ * published.
  *
- * <p>The log is always saved first. So the folder never has an output without its command, and
- * nothing that goes wrong with the rest can cost a command.
+ * <p>The log is always saved first. So the folder never has an output without its command, and a
+ * failure to save the rest cannot lose a command.
  */
 public final class Backup implements AutoCloseable {
   private static final long MAX_FILE_PAYLOAD_BYTES = 256 << 20;
@@ -50,7 +51,8 @@ public final class Backup implements AutoCloseable {
   private static final long SNAPSHOT_EVERY = 1_000_000;
 
   /**
-   * A replay reads the newest file from its start, so it rests this many times as long as it ran.
+   * The pause after a background replay, as a multiple of the time that it took. The pause is
+   * needed because each replay rereads the newest file from its start.
    */
   private static final int REST_FACTOR = 10;
 
@@ -71,7 +73,7 @@ public final class Backup implements AutoCloseable {
   private final Snapshotter snapshotter = new Snapshotter();
   private BackupFolder saved;
 
-  /** Checks the folder, and that it is this log's, before it changes anything in it. */
+  /** Opens a backup, and checks that the folder is intact and of this log before changing it. */
   public static Backup open(Cluster cluster, Path path, Meter meter, Consumer<String> warnings) {
     KafkaSource kafka = KafkaSource.open(cluster);
     DataFolder lock = null;
@@ -132,7 +134,7 @@ public final class Backup implements AutoCloseable {
     }
   }
 
-  /** Removes old snapshots, and what an interrupted run wrote and no manifest names. */
+  /** Removes old snapshots, and anything that an interrupted run wrote beyond the manifest. */
   private void tidy() {
     Map<String, Long> lengths = new HashMap<>();
     saved.manifest().files().forEach(part -> lengths.put(part.file(), part.bytes()));
@@ -168,8 +170,8 @@ public final class Backup implements AutoCloseable {
   }
 
   /**
-   * Saves what is new again and again, until the thread is interrupted. It waits out Kafka's
-   * outages. The replay and its snapshots run on another thread, so that they delay no record.
+   * Backs up continuously until the thread is interrupted, and waits out Kafka outages. The replay
+   * and its snapshots run on another thread, so that they do not delay the saving of records.
    */
   public void follow(Duration pause) {
     ExecutorService background = Executors.newSingleThreadExecutor();
@@ -198,7 +200,7 @@ public final class Backup implements AutoCloseable {
         Thread.sleep(pause.toMillis());
       }
     } catch (InterruptedException | InterruptException stopped) {
-      // All that the manifest names is on disk.
+      // Stopping is safe, because everything that the manifest names is already on disk.
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     } finally {
@@ -305,8 +307,8 @@ public final class Backup implements AutoCloseable {
   }
 
   /**
-   * Notes what Kafka has deleted between two offsets. A gap enters the manifest after the records
-   * that precede it and before those that follow, so an interrupted run hides none.
+   * Records what Kafka has deleted between two offsets. A gap enters the manifest after the records
+   * that precede it and before those that follow, so an interrupted run cannot hide a gap.
    */
   private void recordGaps(Topic topic, long from, long until) {
     if (kafka.gaps(topic).stream().allMatch(gap -> gap.within(from, until).isEmpty())) {
@@ -319,7 +321,7 @@ public final class Backup implements AutoCloseable {
     }
   }
 
-  /** Makes all that has been appended part of the backup. */
+  /** Syncs the open files and updates the manifest, so that they are part of the backup. */
   private void checkpoint(long committed) {
     Manifest next = saved.manifest().withCommitted(committed);
     for (var open : writers.entrySet()) {

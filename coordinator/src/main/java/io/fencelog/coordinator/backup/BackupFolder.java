@@ -58,7 +58,7 @@ public final class BackupFolder implements Source {
     return backup;
   }
 
-  /** This backup for what Kafka has deleted, and Kafka for the rest. */
+  /** A source that reads from this backup what Kafka has deleted, and the rest from Kafka. */
   public Source followedBy(Cluster cluster) {
     KafkaSource kafka = KafkaSource.open(cluster);
     try {
@@ -103,7 +103,9 @@ public final class BackupFolder implements Source {
         && endsWithin(kafka, output);
   }
 
-  /** Whether Kafka has the last record of a topic that is here, unless it was deleted. */
+  /**
+   * Whether Kafka still has a topic's last saved record unchanged, or has merely trimmed it away.
+   */
   private boolean endsWithin(KafkaSource kafka, Topic topic) {
     Part last = manifest.last(topic).orElse(null);
     if (last == null || last.lastOffset() < kafka.start(topic)) {
@@ -144,7 +146,7 @@ public final class BackupFolder implements Source {
     }
   }
 
-  /** What a position of this log adds to an offset. */
+  /** The log's base, which is added to an offset to give a position. */
   long base() {
     try (var replay = new Replay();
         Cursor log = read(Topic.COMMANDS)) {

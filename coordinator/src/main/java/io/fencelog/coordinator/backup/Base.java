@@ -5,22 +5,30 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Where a restored log's tokens start.
+ * The position at which a restored log's tokens start. It must be above every token that the old
+ * log issued, including those that no backup saw.
  *
- * <p>No log takes a million records a second. So one that began at 0, or at the Unix time in
- * microseconds, never overtakes that time, and it gains less than one position for each microsecond
- * after a backup. Either bound covers the tokens that no backup saw, and the higher is taken.
+ * <p>The calculation assumes that no log takes a million records a second, which gives two upper
+ * bounds on the old log's position. A log whose base was 0, or the Unix time in microseconds, never
+ * overtakes that time. And after a backup, a log gains less than one position for each microsecond.
+ * Either bound is enough, and the higher one is used.
  *
  * @param clockIsBehind whether the clock is earlier than the backup, which voids both bounds
  */
 record Base(long value, boolean clockIsBehind) {
-  /** A second's worth. More would put the base ahead of the clock that the next restore reads. */
+  /**
+   * One second's worth of positions. A larger margin would put the base ahead of the clock that the
+   * next restore reads.
+   */
   private static final long MARGIN = 1_000_000;
 
-  /** Over a hundred days of 100,000 records a second. */
+  /** The margin if the clock is behind: over a hundred days of 100,000 records a second. */
   private static final long BLIND_MARGIN = 1_000_000_000_000L;
 
-  /** An older base may be below the tokens of a namespace that was restored elsewhere since. */
+  /**
+   * How long an interrupted restore's base may be reused. An older base may be below the tokens of
+   * a namespace that has been restored elsewhere since.
+   */
   private static final Duration RESUMABLE_FOR = Duration.ofHours(1);
 
   private static final Duration TOLERATED_SKEW = Duration.ofSeconds(5);

@@ -45,8 +45,9 @@ final class Gaps {
   }
 
   /**
-   * A quiet topic ends with a commit marker, which retention deletes with the rest. The offset
-   * after the last saved output is that marker if the backup has all of the output's transaction.
+   * Whether a gap is only a transaction's commit marker, so that no output is missing. A quiet
+   * topic ends with a marker, which retention deletes with the rest. The offset after the last
+   * saved output is that marker if the backup has all of that output's transaction.
    */
   private static boolean isCommitMarker(BackupFolder backup, Gap gap) {
     if (gap.size() != 1 || gap.from() != backup.end(gap.topic())) {

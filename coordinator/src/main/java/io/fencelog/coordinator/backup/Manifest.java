@@ -24,14 +24,14 @@ import java.util.Optional;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * What a backup holds. Files are synced before a manifest names them, and it is replaced in one
- * step, so whatever is interrupted, the folder holds the last whole backup.
+ * The list of what a backup holds. Files are synced before a manifest names them, and the manifest
+ * is replaced atomically, so after any interruption the folder holds the last complete backup.
  *
  * @param topicId Kafka's id of the commands topic
  * @param committed the last offset of the log all of whose outputs are here or in a gap, or -1
- * @param files each topic's in order, and at most one snapshot
- * @param gaps the outputs that could not be saved, each topic's in order. A manifest without any is
- *     written in format 1, which Fencelog 0.1.0 reads too
+ * @param files each topic's files in order, and at most one snapshot
+ * @param gaps the outputs that could not be saved, in order for each topic. A manifest without any
+ *     is written in format 1, which Fencelog 0.1.0 reads too
  */
 record Manifest(
     String namespace,
@@ -90,7 +90,7 @@ record Manifest(
     }
   }
 
-  /** Of the content and not of the text, which a copy may have given other line ends. */
+  /** Hashes the content rather than the file's text, whose line endings a copy may have changed. */
   private String hash() throws IOException {
     return HexFormat.of().formatHex(Sha256.start().digest(JSON.writeValueAsBytes(this)));
   }
@@ -154,7 +154,7 @@ record Manifest(
     return new Manifest(namespace, topicId, committed, files, List.copyOf(all));
   }
 
-  /** For a topic that seemed lost, and can be read again. */
+  /** Without a topic's endless gap, for when a topic that seemed lost can be read again. */
   Manifest withoutEndlessGap(Topic topic) {
     List<Gap> rest = gaps.stream().filter(gap -> gap.topic() != topic || !gap.endless()).toList();
     return new Manifest(namespace, topicId, committed, files, rest);

@@ -7,10 +7,10 @@ import java.util.regex.Pattern;
 /**
  * One file of a backup.
  *
- * @param bytes how much of the file counts. An interrupted run may have left more
- * @param sha256 of those bytes
- * @param lastOffset of its last record; in a snapshot, of the last record applied
- * @param lastChecksum of that record, to tell whether Kafka still has the same one there
+ * @param bytes the length of the valid part of the file. An interrupted run may have left more
+ * @param sha256 the hash of those bytes
+ * @param lastOffset the offset of its last record; in a snapshot, of the last record applied
+ * @param lastChecksum that record's checksum, to tell whether Kafka still has the same record
  */
 record Part(
     String file, long bytes, String sha256, long records, long lastOffset, int lastChecksum) {

@@ -22,7 +22,7 @@ import org.apache.avro.generic.GenericRecord;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** Reads as many records of a file as the manifest vouches for, and not a block more. */
+/** Reads exactly as many records of a file as the manifest lists, and ignores any beyond them. */
 final class PartReader implements AutoCloseable {
   private final Path path;
   private final DataFileStream<GenericRecord> avro;

@@ -30,10 +30,10 @@ import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a namespace anew, from a backup or from none. What the backup held goes into the new log
- * as commands. The log is then read back through the rules, and opened only if each was applied, so
- * a restore needs no coordinator and cannot half succeed. One that was cut off is finished by the
- * next, which sends only what the log lacks.
+ * Rebuilds a namespace, from a backup or without one. The backup's contents go into the new log as
+ * commands. The log is then replayed through the rules, and opened only if every command was
+ * applied, so a restore needs no coordinator and cannot half succeed. An interrupted restore is
+ * finished by running it again, which sends only what the log lacks.
  */
 public final class Restore {
   /**
@@ -110,7 +110,8 @@ public final class Restore {
                 : backup.origin()
                     + " is of a restore that had not finished: use the backup from before it");
       }
-      // The records after `until` may have issued tokens too, so the base follows from the last.
+      // Records after `until` may have issued tokens too, so the base comes from the backup's last
+      // record.
       Base base =
           Base.after(lastPosition, Instant.ofEpochMilli(newest.appendTime()), Instant.now());
       Progress last = old.progress().orElseThrow();

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 
-/** The namespace that a restore writes to, with its log decided as a coordinator will decide it. */
+/** The namespace that a restore writes to, and a local replay of its log. */
 final class RestoreTarget implements AutoCloseable {
   private final Cluster cluster;
   private final List<String> used;
@@ -28,8 +28,8 @@ final class RestoreTarget implements AutoCloseable {
   }
 
   /**
-   * Accepts a namespace that was never used, and one with a restore that is unfinished or that no
-   * coordinator has served yet. A restore that was killed may have left any of the three.
+   * Opens a namespace that was never used, has an unfinished restore, or has a finished restore
+   * that no coordinator has served yet. A restore that was killed may have left any of the three.
    */
   static RestoreTarget open(Cluster cluster) {
     var target = new RestoreTarget(cluster);

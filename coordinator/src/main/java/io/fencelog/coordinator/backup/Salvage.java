@@ -47,7 +47,7 @@ final class Salvage {
     }
   }
 
-  /** Visits the commands that put it all into a new log. */
+  /** Visits the commands that restore these tokens and entries into a new log. */
   void forEach(Consumer<Command> visitor) {
     state
         .leases()
@@ -99,7 +99,7 @@ final class Salvage {
         && Objects.equals(command.getValue(), entry.getValue());
   }
 
-  /** How many of the commands a restored state lacks, or nothing if it holds anything else. */
+  /** How many of the commands a restored state lacks, or empty if it has data from elsewhere. */
   OptionalLong missingFrom(State restored) {
     long held = new Salvage(restored).commands();
     var applied = new AtomicLong();

@@ -9,7 +9,10 @@ import io.fencelog.schemas.Namespace;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Kafka's records where it has them, since those are what others read, and else a backup's. */
+/**
+ * A source that joins a backup to Kafka. It prefers Kafka's records, since those are what consumers
+ * read, and uses the backup for those that Kafka has deleted.
+ */
 record Spliced(BackupFolder backup, KafkaSource kafka) implements Source {
   @Override
   public Namespace namespace() {

@@ -83,8 +83,9 @@ public final class Trim {
   }
 
   /**
-   * The record at each bound stays: a starting coordinator and the next backup each read theirs
-   * again, to see that the log is still the one they know.
+   * Plans how far to trim the log. The last record that the state applied and the last one in the
+   * backup are kept, because a starting coordinator and the next backup reread them to check that
+   * the log has not changed.
    */
   private void planLog() {
     long keep = backup.end(Topic.COMMANDS) - 1;

@@ -13,7 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 
-/** A folder that one process has to itself. The lock ends with the process, however that ends. */
+/** A folder that one process has locked. The lock is released when the process exits or dies. */
 public final class DataFolder implements AutoCloseable {
   private final Path path;
   private final FileChannel lock;

@@ -65,7 +65,7 @@ public final class EmbeddedBroker implements AutoCloseable {
       server.startup();
       return new EmbeddedBroker(server, clientPort);
     } catch (Exception | ExceptionInInitializerError e) {
-      // The error comes when a signal beats Kafka to adding its shutdown hook.
+      // Kafka throws that Error if a signal arrives before it has added its shutdown hook.
       if (server != null) {
         server.shutdown();
       }
@@ -98,7 +98,8 @@ public final class EmbeddedBroker implements AutoCloseable {
     settings.put("transaction.state.log.min.isr", "1");
     settings.put("share.coordinator.state.topic.min.isr", "1");
 
-    // After a crash, a start waits out the dead broker's session and rereads each last segment.
+    // These speed up a start after a crash, which waits for the dead broker's session to expire and
+    // rereads the last segment of each log.
     settings.put("broker.session.timeout.ms", "2000");
     settings.put("broker.heartbeat.interval.ms", "200");
     settings.put("log.segment.bytes", String.valueOf(64 << 20));

@@ -7,11 +7,11 @@ import java.net.ServerSocket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Tries a port before a server does, whose own failure would come late and with a stack trace. */
+/** Tests a port before a server binds it, since the server would fail late, with a stack trace. */
 public final class Ports {
   public static final String LOOPBACK = "127.0.0.1";
 
-  /** The system may offer a port again before its first taker has bound it. */
+  /** The ports already returned. The system may offer one again before its server has bound it. */
   private static final Set<Integer> HANDED_OUT = ConcurrentHashMap.newKeySet();
 
   private Ports() {}

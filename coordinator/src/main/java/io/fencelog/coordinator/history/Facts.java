@@ -31,7 +31,7 @@ final class Facts {
 
   private Facts() {}
 
-  /** A refusal seldom names a holder, so it gets the one to whom its token was granted. */
+  /** An event as JSON. A refusal seldom names a holder, so the token's holder is filled in. */
   static ObjectNode of(Event event, @Nullable String holderOfToken) {
     boolean refused = event.getKind() == EventKind.REFUSED;
     return start(

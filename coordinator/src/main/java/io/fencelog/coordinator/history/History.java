@@ -25,11 +25,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One resource's past, told as JSON objects. It comes from a replay and not from the writes and
- * events topics, so it is what the log proves, and needs no coordinator.
+ * One resource's history, as JSON objects. It comes from a replay rather than from the writes and
+ * events topics, so it shows what the log proves, and needs no coordinator.
  */
 public final class History {
-  /** How many of the resource's latest leases are known by token, to name a refused writer. */
+  /** How many of the resource's latest leases are remembered, to name a refused write's holder. */
   private static final int LEASES_REMEMBERED = 10_000;
 
   private final Source source;
@@ -37,7 +37,7 @@ public final class History {
   private final @Nullable String key;
   private final Meter meter;
 
-  /** With a key, only what concerns that entry is told. */
+  /** Creates a history. If a key is given, it covers only that entry. */
   public History(Source source, String resource, @Nullable String key, Meter meter) {
     this.source = source;
     this.resource = resource;
@@ -45,7 +45,7 @@ public final class History {
     this.meter = meter;
   }
 
-  /** Tells each grant, end, write and refused write in log order. Both bounds are included. */
+  /** Reports each grant, lease end, write and refused write in log order. Bounds are inclusive. */
   public void changes(Moment since, Moment until, Consumer<ObjectNode> listener) {
     NavigableMap<Long, String> holders = new TreeMap<>();
     try (var replay = new Replay()) {
@@ -95,7 +95,7 @@ public final class History {
     return key == null || key.equals(entryKey);
   }
 
-  /** Tells the lease, and then each entry, as they were after the last record up to a moment. */
+  /** Reports the lease, and then each entry, as they were after the last record up to a moment. */
   public void at(Moment moment, Consumer<ObjectNode> listener) {
     try (var replay = new Replay()) {
       replay(replay, moment, decision -> {});

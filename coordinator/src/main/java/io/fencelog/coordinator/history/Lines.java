@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A history for people: one line for each of its objects. */
+/** Formats a history for people to read, with one line for each of its objects. */
 public final class Lines {
   private static final int MAX_VALUE_CHARS = 60;
   private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\p{N}_.,:/@+-]+");
 
-  /** What a terminal would act on, or not show. */
+  /** Matches characters that a terminal would interpret or hide. */
   private static final Pattern UNSEEN = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
   private static final List<String> FIELDS =
@@ -41,7 +41,8 @@ public final class Lines {
                 fact.path("kind").asText()));
     FIELDS.forEach(field -> append(line, field, fact.get(field)));
     append(line, "principal", fact.get("principal"));
-    // The mark follows whoever asked, which in a revoke or transfer is not the lease's principal.
+    // The "authenticated" or "asserted" suffix follows the caller's name. In a revoke or transfer,
+    // the caller is the actor rather than the lease's principal.
     append(line, "actor", fact.get("actor"));
     if (fact.has("authenticated")) {
       line.append(fact.path("authenticated").asBoolean() ? " (authenticated)" : " (asserted)");

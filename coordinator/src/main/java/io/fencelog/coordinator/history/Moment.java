@@ -10,7 +10,7 @@ import java.time.temporal.ChronoField;
 import java.util.Locale;
 import java.util.Optional;
 
-/** A point in a log: a position, or a wall time as the broker told it. */
+/** A point in a log: a position, or a time by the broker's clock. */
 public record Moment(long value, boolean isTime) {
   public static final Moment START = position(Long.MIN_VALUE);
   public static final Moment END = position(Long.MAX_VALUE);

@@ -59,7 +59,7 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
     return Admin.create(config);
   }
 
-  /** A consumer outside any group, which sees only what is committed and never resets itself. */
+  /** A read_committed consumer that is in no group and never resets its offset. */
   public Consumer<byte[], byte[]> consumer() {
     var config = new HashMap<>(properties);
     config.remove(ConsumerConfig.GROUP_ID_CONFIG);
@@ -146,7 +146,7 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
     return false;
   }
 
-  /** In a container network, a broker that is down has no address either. */
+  /** Recognises a failed DNS look-up. In a container network, a stopped broker has no address. */
   private static boolean isUnknownHost(Throwable failure) {
     return failure instanceof ConfigException
         && String.valueOf(failure.getMessage()).startsWith("No resolvable bootstrap urls");

@@ -10,7 +10,7 @@ public final class TopicIds {
 
   /**
    * Whether the topic may be the one that was recorded. Old brokers give topics no id, and an
-   * upgrade then gives each topic its first, so a record of none matches any.
+   * upgrade assigns one, so a recorded id of zero matches any id.
    */
   public static boolean same(String recorded, String current) {
     return recorded.equals(current) || recorded.equals(NONE);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the committed records of a one-partition topic in order, up to a chosen offset. */
 public final class TopicReader implements AutoCloseable {
-  /** Longer than a transaction may stay open, and than the broker takes to notice. */
+  /** Longer than the transaction timeout, plus the time that the broker takes to enforce it. */
   private static final Duration PATIENCE = Duration.ofSeconds(45);
 
   private final Consumer<byte[], byte[]> consumer;
@@ -32,7 +32,7 @@ public final class TopicReader implements AutoCloseable {
     return consumer.beginningOffsets(List.of(partition)).getOrDefault(partition, 0L);
   }
 
-  /** The offset before which every transaction is settled. */
+  /** The last stable offset, before which every transaction has committed or aborted. */
   public long end() {
     return consumer.endOffsets(List.of(partition)).getOrDefault(partition, 0L);
   }

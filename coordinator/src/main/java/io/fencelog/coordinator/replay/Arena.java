@@ -16,8 +16,9 @@ import java.util.List;
 import org.apache.kafka.common.errors.InterruptException;
 
 /**
- * Blocks of memory outside the heap, in a mapped temporary file. The system keeps as much of it in
- * memory as it can spare. A freed block is used again for the next of its size.
+ * An allocator of memory outside the heap, in a mapped temporary file. The operating system keeps
+ * as much of the file in memory as it can spare. A freed block is reused for the next allocation of
+ * the same size.
  */
 final class Arena implements AutoCloseable {
   /** Every address is a multiple of this, and none is 0. */
@@ -32,7 +33,7 @@ final class Arena implements AutoCloseable {
   private final FileChannel file;
   private final List<ByteBuffer> segments = new ArrayList<>();
 
-  /** By size, the last block freed. It holds the address of the one before. */
+  /** The head of the free list for each size. A free block holds the address of the next one. */
   private final long[] freed = new long[Integer.SIZE * SIZES_A_DOUBLING];
 
   private long end = ALIGNMENT;
@@ -59,7 +60,7 @@ final class Arena implements AutoCloseable {
         + (size - power) / (power / SIZES_A_DOUBLING);
   }
 
-  /** The block may hold anything. */
+  /** Allocates a block and returns its address. The block is not zeroed. */
   long allocate(int bytes) {
     int size = blockSize(bytes);
     long address = freed[sizeIndex(size)];
@@ -85,7 +86,7 @@ final class Arena implements AutoCloseable {
     freed[index] = address;
   }
 
-  /** It is written first, so that a full disk is an error here and not a crash later. */
+  /** Maps a segment. Writing zeros first makes a full disk an error here, not a crash later. */
   private ByteBuffer map(long start) {
     try {
       for (long at = start; at < start + SEGMENT_BYTES; ) {
@@ -135,10 +136,11 @@ final class Arena implements AutoCloseable {
   public void close() {
     segments.clear();
     try (file) {
-      // Java unmaps only when it collects the buffers, and the disk should not wait for that.
+      // Java unmaps the file only at garbage collection, so truncate it to free the disk space now.
       file.truncate(0);
     } catch (IOException e) {
-      // Then it does wait: a thread was interrupted, or this system cannot cut a mapped file.
+      // The space is then freed at garbage collection. Either the thread was interrupted, or this
+      // system cannot truncate a mapped file.
     }
   }
 }

@@ -8,7 +8,7 @@ import java.util.Optional;
  * size of a gap is only an upper bound on the outputs that it held.
  */
 public record Gap(Topic topic, long from, long until) {
-  /** All from an offset on, as when the topic itself is lost. */
+  /** A gap from an offset to the end, as when the whole topic is lost. */
   public static Gap onwards(Topic topic, long from) {
     return new Gap(topic, from, Long.MAX_VALUE);
   }

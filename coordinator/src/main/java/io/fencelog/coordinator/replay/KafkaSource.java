@@ -39,7 +39,7 @@ public final class KafkaSource implements Source {
     this.admin = cluster.admin();
   }
 
-  /** Needs only the log: a namespace that has lost its other topics must still be saved. */
+  /** Opens a namespace. Only its log must exist, so that one with lost topics can be backed up. */
   public static KafkaSource open(Cluster cluster) {
     var source = new KafkaSource(cluster);
     try {
@@ -54,8 +54,9 @@ public final class KafkaSource implements Source {
   /** Moves on to what Kafka has now. */
   public void refresh() {
     topicId = cluster.require(admin, namespace().commands()).topicId().toString();
-    // In this order, all that is committed lies in the outputs' ranges, and all that is in those
-    // ranges comes from the log's, however the topics grow meanwhile.
+    // The order matters, because the topics keep growing. Reading the committed offset first, then
+    // the outputs' ends, then the log's end ensures that every committed output is in range, and
+    // that every output in range comes from a command in range.
     boolean hasChangelog = cluster.describe(admin, cluster.changelog()).isPresent();
     stateOffset = hasChangelog ? findStateOffset() : -1;
     committed = stateOffset >= 0 ? stateOffset : findGroupOffset();
@@ -74,8 +75,9 @@ public final class KafkaSource implements Source {
     boolean published = committed < 0 && ranges.keySet().stream().anyMatch(this::hasPublished);
     TopicReader log = reader(namespace().commands());
     ranges.put(Topic.COMMANDS, new Range(log.start(), log.end()));
-    // A coordinator has run, and nothing says how far. A missing output must not pass for a late
-    // one. The changelog is read again, since a new namespace may have just made its first commit.
+    // A coordinator has published outputs, but nothing records how far it committed. Every output
+    // then counts as due, so that a missing one is not mistaken for a late one. The changelog is
+    // read again, since a new namespace may have just made its first commit.
     commitsUnknown = published && changelogIsEmpty();
     if (commitsUnknown) {
       committed = end(Topic.COMMANDS) - 1;
@@ -113,8 +115,8 @@ public final class KafkaSource implements Source {
   private long findStateOffset() {
     TopicReader changelog = reader(cluster.changelog());
     var row = changelog.lastBefore(changelog.end());
-    // Nearly always the last row, but a coordinator that marks the log unusable writes one after
-    // it.
+    // Search backwards for the progress row. The digest follows it, and so may the row that marks
+    // the log unusable.
     for (; row != null; row = changelog.lastBefore(row.offset())) {
       Optional<Progress> progress = State.progressIn(row.key(), row.value());
       if (progress.isPresent()) {
@@ -196,7 +198,7 @@ public final class KafkaSource implements Source {
           var record = reader.next();
           return record == null ? null : Records.input(record);
         } catch (OffsetOutOfRangeException e) {
-          // Retention overtook the reader.
+          // Retention deleted records before they were read.
           long reached = Collections.min(e.offsetOutOfRangePartitions().values());
           long start = reader.start();
           if (topic == Topic.COMMANDS || start <= reached) {

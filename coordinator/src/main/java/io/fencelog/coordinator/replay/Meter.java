@@ -1,6 +1,6 @@
 package io.fencelog.coordinator.replay;
 
-/** Hears how far a long task has got. It is told very often, so it must be quick. */
+/** Receives the progress of a long task. It is called very often, so it must be quick. */
 public interface Meter {
   Meter NONE = (task, done, total) -> {};
 

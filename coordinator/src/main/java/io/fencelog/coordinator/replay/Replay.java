@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
 
-/** The rules, run apart from any coordinator on a state of their own, kept outside the heap. */
+/** Runs the rules outside any coordinator, on a private state that is kept off the heap. */
 public final class Replay implements AutoCloseable {
   private final ScratchStore store = new ScratchStore();
   private final State state = State.in(store);
@@ -39,7 +39,7 @@ public final class Replay implements AutoCloseable {
   /**
    * Decides the next record.
    *
-   * @throws UndecidableRecordException if it is beyond these rules
+   * @throws UndecidableRecordException if it needs newer rules, or the tokens have run out
    */
   public Decision apply(LogRecord record) {
     if (Thread.currentThread().isInterrupted()) {

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A hash table in an {@link Arena}, with linear probing, and never more than half full.
  *
- * <p>A slot is 0, or holds a key's hash above its row's address. A row is the lengths of its key
- * and value, and then their bytes.
+ * <p>A slot is 0 if it is empty. Otherwise its high bits are the key's hash, and its low bits are
+ * the row's address. A row is the lengths of its key and value, and then their bytes.
  */
 final class Rows {
   private static final int HASH_BITS = 28;
@@ -74,7 +74,8 @@ final class Rows {
       return;
     }
     arena.free(row, rowBytes(row));
-    // A search stops at an empty slot, so the later rows whose searches pass here move back.
+    // Backward-shift deletion: a search stops at an empty slot, so each later row whose probe
+    // sequence crosses the hole moves back into it.
     for (long index = next(hole); slots.get(index) != 0; index = next(index)) {
       long slot = slots.get(index);
       if (distance(home(slot >>> ADDRESS_BITS), index) >= distance(hole, index)) {

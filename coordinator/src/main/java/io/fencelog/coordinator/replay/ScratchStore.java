@@ -5,13 +5,14 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store for one replay. Its state may be far larger than the heap, which rules out Java's maps.
- * It looks rows up all the time and needs nothing to survive it, so they are kept in hash tables in
- * an {@link Arena}, which cost far less than calls into RocksDB. There is a table for each first
- * byte of a key. No key is empty.
+ * A temporary store for one replay. The state may be far larger than the heap, which rules out
+ * Java's maps. A replay does mostly point look-ups and needs no durability, so the rows are kept in
+ * hash tables in an {@link Arena}, which cost far less than calls into RocksDB. There is one table
+ * for each first byte of a key, and no key may be empty.
  *
- * <p>The price is that a scan passes over its whole table and sorts the keys in its range. It keeps
- * them until the range gains a key, so going on from where a scan stopped costs only a search.
+ * <p>The price is that a scan passes over its whole table and sorts the keys in its range. The
+ * sorted keys are cached until the range gains a key, so resuming a scan costs only a binary
+ * search.
  */
 public final class ScratchStore implements Store, AutoCloseable {
   private final Arena arena = new Arena();
@@ -36,7 +37,7 @@ public final class ScratchStore implements Store, AutoCloseable {
         keep(null);
       }
       SortedKeys keys = sorted == null ? new SortedKeys(arena, rows, from, to) : sorted;
-      // They are this scan's alone for now, since the visitor may use the store.
+      // Take the keys out of the cache during the scan, since the visitor may use the store.
       sorted = null;
       long before = insertions;
       boolean more =

@@ -7,9 +7,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A namespace's records as of one moment: in Kafka, in a backup, or in both. However busy the
- * namespace is, every output here comes from a command that is here, and the outputs of all
- * commands through {@link #committed} are due.
+ * A namespace's records as of one moment, from Kafka, a backup or both. The view is consistent even
+ * while the namespace is busy: every output in it comes from a command in it, and the outputs of
+ * all commands through {@link #committed} must have been published.
  */
 public interface Source extends AutoCloseable {
   Namespace namespace();

@@ -4,7 +4,7 @@ import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.CannotDecideException;
 import java.util.OptionalLong;
 
-/** A replay met a record that these rules cannot decide. Its state is that before the record. */
+/** Thrown when a replay cannot decide a record. The replay's state is as before that record. */
 public final class UndecidableRecordException extends OperatorException {
   private static final long serialVersionUID = 1;
 

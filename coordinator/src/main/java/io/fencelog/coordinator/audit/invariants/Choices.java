@@ -8,7 +8,7 @@ import io.fencelog.schemas.Protocol;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Checks that an acquire of any of a list got a resource that was listed, and not finished. */
+/** Checks that an ACQUIRE_ANY got a resource that was listed and lacked its unlessKey entry. */
 final class Choices {
   private final Notes notes;
   private final Versions versions;
@@ -32,7 +32,8 @@ final class Choices {
       throw new Violation(
           Promise.ONE_HOLDER, "{0} was granted without being asked for", String.valueOf(resource));
     }
-    // A ticket that comes again is only shown its grant, which may have written the entry by now.
+    // Only a ticket's first use is checked. A repeat just returns the same grant, whose holder may
+    // have written the entry by now.
     String ticket = "ticket " + principal + "\n" + command.getTicket();
     long first = notes.number(ticket, -1);
     if (first < 0 || now - first > Protocol.RETRY_WINDOW_MS) {

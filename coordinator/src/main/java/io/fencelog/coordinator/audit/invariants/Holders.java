@@ -10,7 +10,7 @@ import io.fencelog.coordinator.audit.invariants.Violation.Promise;
 import io.fencelog.schemas.Protocol;
 import java.nio.ByteBuffer;
 
-/** Who holds each resource, under which token and until when, as the world was told. */
+/** Tracks each resource's holder, token and expiry, using only the replies and events. */
 final class Holders {
   /**
    * A resource's latest lease.
@@ -25,7 +25,8 @@ final class Holders {
     }
 
     /**
-     * With no time left, the deadline lies an unknown while back, and so does part of the grace.
+     * A live lease. If no time is left, the deadline passed an unknown time ago and part of the
+     * grace period may be used up, so the lease may expire at once.
      */
     static Latest live(long token, String principal, long now, long remainingMs, long graceMs) {
       long over = now + remainingMs + graceMs;
@@ -76,7 +77,7 @@ final class Holders {
     String resource = end.getResource();
     Latest lease = load(resource);
     if (end.getCause() == Cause.RESTORED && !lease.live()) {
-      return; // It was granted in the log before this one.
+      return; // The lease was granted in the log from before the restore.
     }
     if (!lease.isLive(end.getToken())) {
       throw new Violation(
@@ -96,7 +97,7 @@ final class Holders {
     save(resource, Latest.ended(lease.token()));
   }
 
-  /** A client was told that this lease is over. */
+  /** Checks that a lease is over, because a client was told that it is. */
   void requireEnded(String resource, long token) throws Violation {
     if (load(resource).isLive(token)) {
       throw new Violation(
@@ -107,7 +108,7 @@ final class Holders {
     }
   }
 
-  /** Takes the terms that a client was told of a new lease, and says whether that is live. */
+  /** Records the terms that a client was told for a new lease, and returns whether it is live. */
   boolean confirmed(String resource, long token, Outcome told, long now) throws Violation {
     Latest lease = load(resource);
     if (lease.isLive(token)) {
@@ -134,7 +135,7 @@ final class Holders {
             lease.token(), lease.principal(), now, renewal.getRemainingMs(), renewal.getGraceMs()));
   }
 
-  /** The token and principal are those of the request, whatever the published write says. */
+  /** Checks a write. The token and principal must be the request's, not the published write's. */
   void wrote(String resource, long token, String principal, long now) throws Violation {
     Latest lease = load(resource);
     if (!lease.isLive(token)) {

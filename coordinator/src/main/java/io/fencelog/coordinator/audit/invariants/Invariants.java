@@ -23,8 +23,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges a log turn by turn, from its genesis on. It decides nothing: it sets what was asked beside
- * what was answered and published, and objects if that breaks a {@link Promise}.
+ * Checks a log record by record, from its genesis on. It makes no decisions of its own: it compares
+ * each request with the replies and outputs that followed, and throws if they break a
+ * {@link Promise}.
  */
 public final class Invariants {
   /** The most that one record moves the log's clock. */
@@ -43,7 +44,7 @@ public final class Invariants {
 
   /** A command that took effect, with its answer. */
   private record Done(Command command, Outcome outcome, String principal) {
-    /** What it covers: the resource that was chosen, or all that were named. */
+    /** The resources that the command affected: the one that was chosen, or all that were named. */
     List<String> resources() {
       if (outcome.getResource() != null) {
         return List.of(outcome.getResource());
@@ -115,7 +116,8 @@ public final class Invariants {
   }
 
   private void requireEnded(Done end) throws Violation {
-    // A ticket releases only its own of a list, and the others may have the same token.
+    // A release of a list by ticket is not checked. It ends only that ticket's leases, and other
+    // listed resources may stay live under the same token.
     if (end.command().getResources() == null || end.command().getTicket() == null) {
       for (String resource : end.resources()) {
         holders.requireEnded(resource, end.outcome().getToken());
@@ -143,7 +145,10 @@ public final class Invariants {
     }
   }
 
-  /** What the client was told had happened in this turn. A repeat tells of an earlier one. */
+  /**
+   * The commands that this turn's reply reports as done. A retry's reply is skipped, because it
+   * reports an earlier turn.
+   */
   private List<Done> effects(Turn turn) throws Violation {
     List<Done> effects = new ArrayList<>();
     for (Reply reply : turn.replies()) {
@@ -188,7 +193,8 @@ public final class Invariants {
   }
 
   /**
-   * Events and writes share one numbering, which says whether a write came before a lease's end.
+   * Checks the events and writes in the order of their shared index, which shows whether a write
+   * came before its lease ended.
    */
   private void walkOutputs(Turn turn, List<Done> changes) throws Violation {
     List<Event> events = turn.events();

@@ -15,12 +15,15 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.avro.Schema;
 
-/** Reads what was asked from the log's own bytes, by the schemas that its headers bind. */
+/** Decodes requests from the log's raw bytes, with the schemas that the log's headers bind. */
 final class Requests {
   private final Map<Integer, String> texts = new HashMap<>();
   private final Map<Integer, Codec<Request>> codecs = new HashMap<>();
 
-  /** The first text for an id stands. A record that was not read as a request binds nothing. */
+  /**
+   * Records a turn's schema bindings. The first text for an id wins, and a record that was not read
+   * as a request binds nothing.
+   */
   void bind(Turn turn) {
     if (turn.value() == null
         || turn.events().stream().anyMatch(event -> event.getKind() == EventKind.MALFORMED)) {

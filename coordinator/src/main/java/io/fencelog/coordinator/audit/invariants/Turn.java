@@ -8,12 +8,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One record of the log, and all that the world saw come of it.
+ * One record of the log, with all the replies and outputs that it caused.
  *
  * @param position the base plus the record's offset
  * @param replies the reply, if any, and the notices
  */
-@SuppressWarnings("ArrayRecordComponent") // Never compared, and too hot to copy.
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and a copy would cost too much.
 public record Turn(
     long position,
     long appendTime,

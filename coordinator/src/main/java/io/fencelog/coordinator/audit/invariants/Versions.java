@@ -6,7 +6,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.coordinator.audit.invariants.Violation.Promise;
 
-/** Each entry's latest version. A deleted entry's is kept as its negative. */
+/** Tracks each entry's latest version. A deleted entry's version is stored negated. */
 final class Versions {
   private final Notes notes;
 

@@ -1,6 +1,6 @@
 /**
- * The promises, as checks on what was asked, answered and published. A replay shows only that the
- * rules agree with themselves, so nothing here may use their code or their state.
+ * The guarantees, as checks on requests, replies and published outputs. A replay shows only that
+ * the rules agree with themselves, so nothing here may use the rules' code or state.
  */
 @NullMarked
 package io.fencelog.coordinator.audit.invariants;
