@@ -54,7 +54,7 @@ class OverloadRun {
   private Map<String, Consumer<Flood>> floods() {
     String write = Http.json("{'resource':'big','token':%s,'value':'%%s'}", token);
     String small = write.formatted("v");
-    String padded = " ".repeat((5 << 20) - small.length()) + small;
+    String padded = padded(small);
     Map<String, Consumer<Flood>> floods = new LinkedHashMap<>();
     floods.put("lists", f -> f.loop(100, f.get("/v1/leases?holder=me")));
     floods.put("dashboard", f -> f.loop(100, f.get("/ui/leases?search=me")));
@@ -68,7 +68,7 @@ class OverloadRun {
           f.loop(60, f.post("/v1/write", write.formatted("\\u0001".repeat(500_000))));
           f.loop(30, f.post("/v1/write", padded));
           f.loop(30, f.postChunked("/v1/write", padded));
-          f.loop(30, f.post("/v1/renew", padded));
+          f.loop(30, f.post("/v1/renew", padded(Http.json("{'resource':'big','token':%s}", token))));
         });
     floods.put(
         "slow-callers",
@@ -88,6 +88,10 @@ class OverloadRun {
     floods.put("waiters", f -> f.stall(3_000, f.post("/v1/acquire", wait)));
     floods.put("connections", f -> f.stall(9_000, f.post("/v1/acquire", wait)));
     return floods;
+  }
+
+  private static String padded(String body) {
+    return " ".repeat((5 << 20) - body.length()) + body;
   }
 
   @Test
