@@ -21,13 +21,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Authenticates each request before its route runs. If the server has API keys, every route needs
- * one unless it is registered with {@link #OPEN}. The route then authorizes the caller with
- * {@link #require} or {@link #readable}.
+ * one unless it is registered with {@link #OPEN}. The route then authorizes the caller with {@link
+ * #require} or {@link #readable}.
  */
 public final class Authenticator implements Routes {
   /**
-   * Marks a route that needs no key, because it reveals nothing about any lease:
-   * {@code routes.get(path, handler, Authenticator.OPEN)}.
+   * Marks a route that needs no key, because it reveals nothing about any lease: {@code
+   * routes.get(path, handler, Authenticator.OPEN)}.
    */
   public static final RouteRole OPEN = new RouteRole() {};
 

@@ -4,8 +4,8 @@ import io.javalin.config.RoutesConfig;
 
 /**
  * One part of the HTTP server: its handlers, filters and error mappings. A handler gets its caller
- * from {@link Authenticator}, reads its query with {@link Input}, and refuses by throwing a
- * {@link Problem}. Every route under {@code /v1} is stable public API, and must be in the OpenAPI
+ * from {@link Authenticator}, reads its query with {@link Input}, and refuses by throwing a {@link
+ * Problem}. Every route under {@code /v1} is stable public API, and must be in the OpenAPI
  * document.
  */
 public interface Routes {

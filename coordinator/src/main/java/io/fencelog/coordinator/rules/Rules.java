@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
  * be sent before the state is committed: whoever applies the record again decides the same.
  *
  * <p>A step advances the log's clock, decodes the request ({@link Envelope}, {@link Schemas}),
- * answers a retry with its stored reply ({@link RequestDeduplicator}), runs each command
- * ({@link LeaseCommands}, {@link EntryCommands}, {@link ChoiceCommands}, {@link SetCommands}), and
- * then settles some of the resources that have an expiry or other change due ({@link Resources}).
- * Tokens are issued and checked in {@link Resource}.
+ * answers a retry with its stored reply ({@link RequestDeduplicator}), runs each command ({@link
+ * LeaseCommands}, {@link EntryCommands}, {@link ChoiceCommands}, {@link SetCommands}), and then
+ * settles some of the resources that have an expiry or other change due ({@link Resources}). Tokens
+ * are issued and checked in {@link Resource}.
  *
  * <p>One thread owns an instance and its store. What is held in memory is only a copy of part of
  * the store, rebuilt by the constructor.

@@ -68,7 +68,8 @@ class OverloadRun {
           f.loop(60, f.post("/v1/write", write.formatted("\\u0001".repeat(500_000))));
           f.loop(30, f.post("/v1/write", padded));
           f.loop(30, f.postChunked("/v1/write", padded));
-          f.loop(30, f.post("/v1/renew", padded(Http.json("{'resource':'big','token':%s}", token))));
+          f.loop(
+              30, f.post("/v1/renew", padded(Http.json("{'resource':'big','token':%s}", token))));
         });
     floods.put(
         "slow-callers",

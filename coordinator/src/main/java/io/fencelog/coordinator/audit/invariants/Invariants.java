@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Checks a log record by record, from its genesis on. It makes no decisions of its own: it compares
- * each request with the replies and outputs that followed, and throws if they break a
- * {@link Promise}.
+ * each request with the replies and outputs that followed, and throws if they break a {@link
+ * Promise}.
  */
 public final class Invariants {
   /** The most that one record moves the log's clock. */
