@@ -35,7 +35,7 @@ public record DevServer(Site site, Server server, Path data, String kafka, URI u
     String options = System.getenv().getOrDefault("FENCELOG_JAVA_OPTS", "") + " " + javaOptions;
     Server server =
         site.start(
-name,
+            name,
             Map.of("FENCELOG_JAVA_OPTS", options),
             command(source, "dev", "--data=" + data, "--port=0", "--kafka-port=0"));
     Matcher ready = server.awaitOutput("ready: url=(\\S+) kafka=(\\S+) ");
