@@ -18,6 +18,7 @@
   <modules>
     <module>schemas</module>
     <module>clients/java</module>
+    <module>clients/cli</module>
     <module>coordinator</module>
   </modules>
 
@@ -26,6 +27,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
+    <slf4j.version>2.0.20</slf4j.version>
     <!-- No test lives long enough for the optimizing compiler to repay the core that it takes. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC</argLine>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
@@ -50,7 +52,13 @@
       <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
-        <version>2.0.20</version>
+        <version>${slf4j.version}</version>
+      </dependency>
+      <!-- The MCP SDK asks for a release candidate of this version. -->
+      <dependency>
+        <groupId>io.projectreactor</groupId>
+        <artifactId>reactor-core</artifactId>
+        <version>3.9.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -92,6 +100,28 @@
         <plugin>
           <artifactId>maven-assembly-plugin</artifactId>
           <version>3.8.0</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>single</goal>
+              </goals>
+              <configuration>
+                <descriptors>
+                  <descriptor>src/assembly/archive.xml</descriptor>
+                </descriptors>
+                <finalName>${project.build.finalName}-${project.version}</finalName>
+                <appendAssemblyId>false</appendAssemblyId>
+                <attach>false</attach>
+                <tarLongFileMode>posix</tarLongFileMode>
+                <!-- Root's tar would otherwise give the files to whoever has the builder's id. -->
+                <overrideUid>0</overrideUid>
+                <overrideGid>0</overrideGid>
+                <overrideUserName>root</overrideUserName>
+                <overrideGroupName>root</overrideGroupName>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-clean-plugin</artifactId>

@@ -10,23 +10,17 @@
 
   <artifactId>fencelog-coordinator</artifactId>
   <name>Fencelog coordinator</name>
-  <description>The rules, the Kafka Streams processor that runs them, and the fencelog command.</description>
-
-  <dependencyManagement>
-    <dependencies>
-      <!-- The MCP SDK asks for a release candidate of this version. -->
-      <dependency>
-        <groupId>io.projectreactor</groupId>
-        <artifactId>reactor-core</artifactId>
-        <version>3.9.0</version>
-      </dependency>
-    </dependencies>
-  </dependencyManagement>
+  <description>The rules, the Kafka Streams processor that runs them, and the server's and operator's verbs.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.fencelog</groupId>
       <artifactId>fencelog-client</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.fencelog</groupId>
+      <artifactId>fencelog-cli</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -66,11 +60,6 @@
       <version>0.22.0</version>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
-    </dependency>
-    <dependency>
       <groupId>io.javalin</groupId>
       <artifactId>javalin</artifactId>
       <version>7.3.0</version>
@@ -79,12 +68,6 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.18.0</version>
-    </dependency>
-    <!-- Not the SDK's "mcp" bundle, which would bring a second Jackson, version 3. -->
-    <dependency>
-      <groupId>io.modelcontextprotocol.sdk</groupId>
-      <artifactId>mcp-json-jackson2</artifactId>
-      <version>2.2.0</version>
     </dependency>
     <dependency>
       <groupId>me.tongfei</groupId>
@@ -159,7 +142,7 @@
       </resource>
       <!-- With the jar and lib, this lays the build's folder out as an installation. -->
       <resource>
-        <directory>src/main/bin</directory>
+        <directory>../clients/cli/src/main/bin</directory>
         <targetPath>${project.build.directory}/bin</targetPath>
       </resource>
     </resources>
@@ -253,28 +236,6 @@
         <plugins>
           <plugin>
             <artifactId>maven-assembly-plugin</artifactId>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>single</goal>
-                </goals>
-                <configuration>
-                  <descriptors>
-                    <descriptor>src/assembly/archive.xml</descriptor>
-                  </descriptors>
-                  <finalName>fencelog-${project.version}</finalName>
-                  <appendAssemblyId>false</appendAssemblyId>
-                  <attach>false</attach>
-                  <tarLongFileMode>posix</tarLongFileMode>
-                  <!-- Root's tar would otherwise give the files to whoever has the builder's id. -->
-                  <overrideUid>0</overrideUid>
-                  <overrideGid>0</overrideGid>
-                  <overrideUserName>root</overrideUserName>
-                  <overrideGroupName>root</overrideGroupName>
-                </configuration>
-              </execution>
-            </executions>
           </plugin>
         </plugins>
       </build>

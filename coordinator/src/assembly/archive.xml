@@ -7,7 +7,7 @@
   </formats>
   <files>
     <file>
-      <source>src/main/bin/fencelog</source>
+      <source>../clients/cli/src/main/bin/fencelog</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
       <lineEnding>unix</lineEnding>

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.audit.Link;
 import io.fencelog.coordinator.audit.Report;

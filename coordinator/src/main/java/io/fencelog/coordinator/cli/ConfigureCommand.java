@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli;
 
 import io.fencelog.avro.Limits;
 import io.fencelog.avro.Settings;
+import io.fencelog.cli.DurationConverter;
 import io.fencelog.coordinator.admin.Configure;
 import java.time.Duration;
 import java.util.Optional;

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.demo.Demo;
 import io.fencelog.coordinator.demo.Swarm;
 import java.io.IOException;

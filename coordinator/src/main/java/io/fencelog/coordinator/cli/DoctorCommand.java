@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.admin.Doctor;
 import io.fencelog.coordinator.admin.Finding;
 import io.fencelog.coordinator.log.Cluster;

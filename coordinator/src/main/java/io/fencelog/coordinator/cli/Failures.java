@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.cli.Exit;
+import io.fencelog.cli.Terminal;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.coordinator.log.OperatorException;
 import java.util.ArrayList;
@@ -7,26 +9,10 @@ import java.util.List;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.TimeoutException;
 import picocli.CommandLine;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
-import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Turns what a user can fix into one line and an exit code. Only a bug keeps its stack trace. */
-final class Failures
-    implements CommandLine.IParameterExceptionHandler, CommandLine.IExecutionExceptionHandler {
-  @Override
-  public int handleParseException(ParameterException failure, String[] arguments) {
-    CommandLine command = failure.getCommandLine();
-    if (arguments.length == 0) {
-      command.usage(command.getErr());
-      return Exit.USAGE;
-    }
-    print(command, String.valueOf(failure.getMessage()));
-    UnmatchedArgumentException.printSuggestions(failure, command.getErr());
-    command.getErr().printf("Try `%s --help`.%n", command.getCommandSpec().qualifiedName());
-    return Exit.USAGE;
-  }
-
+final class Failures implements CommandLine.IExecutionExceptionHandler {
   @Override
   public int handleExecutionException(Exception failure, CommandLine command, ParseResult parsed)
       throws Exception {

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fencelog.cli.DurationConverter;
 import io.fencelog.coordinator.history.History;
 import io.fencelog.coordinator.history.Lines;
 import io.fencelog.coordinator.history.Moment;

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.cli.Terminal;
 import io.fencelog.coordinator.replay.Meter;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.cli;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.fencelog.cli.DurationConverter;
 import io.fencelog.coordinator.backup.BackupFolder;
 import io.fencelog.coordinator.backup.Restore;
 import io.fencelog.coordinator.log.Cluster;

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.compatibility.Released;
 import java.lang.reflect.Field;
 import java.util.ArrayList;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fencelog.cli.RootCommand;
 import io.fencelog.coordinator.testing.Cli;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -59,7 +60,7 @@ class MainTest {
         Main.commandLine(arguments)
             .setOut(new PrintWriter(out))
             .setErr(new PrintWriter(new StringWriter()));
-    assertThat(Main.execute(root, arguments)).isEqualTo(exit);
+    assertThat(RootCommand.execute(root, arguments)).isEqualTo(exit);
     assertThat(out.toString()).matches(exit == 0 ? "fencelog \\S+\\R" : "");
   }
 

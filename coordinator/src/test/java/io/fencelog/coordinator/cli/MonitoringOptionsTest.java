@@ -3,6 +3,7 @@ package io.fencelog.coordinator.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Http;
 import java.nio.file.Path;

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class JsonCompatibilityTest {
   @Test
   void theHttpApi() throws IOException {
-    JsonNode document = read("http/openapi.json");
+    JsonNode document = read("coordinator/http/openapi.json");
     var facts = new JsonFacts(document);
     for (var path : document.get("paths").properties()) {
       for (var method : path.getValue().properties()) {
@@ -25,7 +25,7 @@ class JsonCompatibilityTest {
 
   @Test
   void theMcpTools() throws IOException {
-    JsonNode tools = read("mcp/tools.json");
+    JsonNode tools = read("cli/mcp/tools.json");
     var facts = new JsonFacts(tools);
     tools.forEach(tool -> facts.takes(tool.get("name").asText(), tool.get("inputSchema")));
     Released.assertStillTrue("mcp.txt", facts.lines);
@@ -71,7 +71,7 @@ class JsonCompatibilityTest {
   }
 
   private JsonNode read(String resource) throws IOException {
-    try (var in = getClass().getResourceAsStream("/io/fencelog/coordinator/" + resource)) {
+    try (var in = getClass().getResourceAsStream("/io/fencelog/" + resource)) {
       return new ObjectMapper().readTree(in);
     }
   }

@@ -3,7 +3,7 @@ package io.fencelog.coordinator.cli.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fencelog.coordinator.cli.Exit;
+import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Programs;
 import io.fencelog.coordinator.testing.TestService;

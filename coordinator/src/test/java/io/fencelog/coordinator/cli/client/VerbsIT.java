@@ -158,7 +158,7 @@ class VerbsIT {
   @Test
   void aSimpleVerbLoadsNoHeavyLibrary() {
     assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light"))
-        .contains(AcquireCommand.class.getName())
+        .contains("io.fencelog.cli.AcquireCommand")
         .doesNotContain(
             "] org.apache.", "] org.eclipse.", "] ch.qos.", "] com.fasterxml.jackson.databind.");
   }

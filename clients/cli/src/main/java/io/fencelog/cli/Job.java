@@ -1,0 +1,145 @@
+package io.fencelog.cli;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseState;
+import io.fencelog.client.internal.lease.KeptLease;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Runs a command for as long as its lease lasts, and no longer.
+ *
+ * <p>Other threads only call {@link #wake}. The thread in {@link #supervise} then rereads the state
+ * of the lease and of the processes, and acts on it. The lease is renewed until the last process
+ * has exited, so that it also covers a slow shutdown.
+ */
+final class Job implements KeptLease.Observer {
+  private final Semaphore news = new Semaphore(0);
+  private final Duration killAfter;
+  private volatile boolean cancelled;
+  private boolean survivors;
+
+  /**
+   * Makes a job that allows {@code killAfter} between TERM and KILL while the lease is still held.
+   */
+  Job(Duration killAfter) {
+    this.killAfter = killAfter;
+  }
+
+  @Override
+  public void renewed(Duration roundTrip) {
+    wake();
+  }
+
+  @Override
+  public void lost(LeaseLostException loss) {
+    wake();
+  }
+
+  /** Asks the job to end. Any thread may call it. */
+  void cancel() {
+    cancelled = true;
+    wake();
+  }
+
+  boolean isCancelled() {
+    return cancelled;
+  }
+
+  /**
+   * Whether any of the job's processes may still be running. If so, the lease must not be released.
+   */
+  boolean hasSurvivors() {
+    return survivors;
+  }
+
+  /** Waits for something, and returns false if the job was cancelled first. */
+  boolean waitFor(CompletableFuture<?> event) throws InterruptedException {
+    var unused = event.whenComplete((result, error) -> wake());
+    while (!event.isDone() && !cancelled) {
+      news.acquire();
+    }
+    return !cancelled;
+  }
+
+  /** Runs the command, ends all that it started, and returns its exit code. */
+  int run(ProcessBuilder command, KeptLease lease, Duration grace)
+      throws IOException, InterruptedException {
+    // After a loss, the command gets half the grace. The other half allows for KILL to take effect,
+    // and for clock drift.
+    Duration afterLoss = grace.dividedBy(2);
+    String mark = ProcessFamily.newMark();
+    var family = new ProcessFamily(mark);
+    try (Watchdog watchdog =
+        Watchdog.start(mark, killAfter.compareTo(afterLoss) < 0 ? killAfter : afterLoss)) {
+      watchdog.awaitReady();
+      if (cancelled || lease.state() == LeaseState.LOST) {
+        return Exit.FAILED;
+      }
+      // Arm the watchdog before the command starts, in case this process freezes just then.
+      watchdog.killAt(System.nanoTime() + lease.remaining().plus(afterLoss).toNanos());
+      Process child = family.start(command);
+      watchdog.adopt(child);
+      survivors = true;
+      try {
+        var unused = child.onExit().thenRun(this::wake);
+        supervise(child, family, watchdog, lease, afterLoss.toNanos());
+      } finally {
+        Set<ProcessHandle> left = family.kill();
+        survivors = !left.isEmpty();
+        if (survivors) {
+          Output.note("could not end the processes " + left + ", so the lease is left to run out");
+        }
+      }
+      return survivors ? Exit.FAILED : child.waitFor();
+    }
+  }
+
+  /** Returns when all of the command's processes have exited, or when it is time to send KILL. */
+  private void supervise(
+      Process child, ProcessFamily family, Watchdog watchdog, KeptLease lease, long afterLoss)
+      throws InterruptedException {
+    long killAt = System.nanoTime();
+    long told = killAt;
+    Long terminatedAt = null;
+    while (true) {
+      long now = System.nanoTime();
+      long remaining = lease.remaining().toNanos();
+      boolean lost = lease.state() == LeaseState.LOST;
+      if (remaining > 0) {
+        killAt = now + remaining + afterLoss;
+      } else if (killAt - now > afterLoss) {
+        // The lease was taken away before its deadline, so bring the KILL forward.
+        killAt = now + afterLoss;
+      }
+      if (Math.abs(killAt - told) > MILLISECONDS.toNanos(1)) {
+        watchdog.killAt(killAt);
+        told = killAt;
+      }
+      if (terminatedAt == null && (lost || cancelled || !child.isAlive())) {
+        terminatedAt = now;
+        if (!family.terminate()) {
+          return;
+        }
+      }
+      if (terminatedAt == null) {
+        news.acquire();
+      } else if (now - killAt >= 0
+          || now - terminatedAt >= killAfter.toNanos()
+          || family.members().isEmpty()) {
+        return;
+      } else {
+        news.tryAcquire(ProcessFamily.POLL_MS, MILLISECONDS);
+      }
+    }
+  }
+
+  private void wake() {
+    news.release();
+  }
+}

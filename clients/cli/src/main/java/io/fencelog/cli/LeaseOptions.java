@@ -1,0 +1,123 @@
+package io.fencelog.cli;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/**
+ * Which lease a verb acts under: by its token, by a lease file, or the one that {@code run} holds.
+ */
+final class LeaseOptions {
+  @Option(
+      names = "--token",
+      paramLabel = "N",
+      converter = TokenConverter.class,
+      description = "The token that acquire printed.")
+  @Nullable Long token;
+
+  @Option(
+      names = "--lease-file",
+      paramLabel = "FILE",
+      description = "Take the resource and token from the file that acquire wrote.")
+  @Nullable Path file;
+
+  boolean given() {
+    return token != null || file != null;
+  }
+
+  /** The lease file, if one was named. */
+  @Nullable LeaseFile saved() {
+    if (token != null && file != null) {
+      throw Failure.usage("give --token or --lease-file, not both");
+    }
+    return file == null ? null : LeaseFile.require(file);
+  }
+
+  /** The resource and token for a request about one resource, which may be a member of a set. */
+  Json identify(Api api, @Nullable String resource) {
+    LeaseFile saved = saved();
+    return saved == null
+        ? identifyAll(api, List.of(required(resource)))
+        : request(List.of(saved.member(resource)), token(api, saved));
+  }
+
+  /** The resources and token for a request about a whole lease. */
+  Json identifyAll(Api api, List<String> named) {
+    LeaseFile saved = saved();
+    if (saved != null) {
+      requireWhole(saved, named);
+      return request(saved.resources(), token(api, saved));
+    }
+    required(named.isEmpty() ? null : named.get(0));
+    return request(named, token != null ? token : inherited(named));
+  }
+
+  /**
+   * Fails if the user named resources other than exactly the file's set. Naming a part of the set
+   * must not silently renew or release the rest.
+   */
+  static void requireWhole(LeaseFile saved, List<String> named) {
+    if (!named.isEmpty() && !Set.copyOf(named).equals(Set.copyOf(saved.resources()))) {
+      throw saved.isNotFor(
+          named.size() == 1
+              ? AcquireTarget.one(named.get(0))
+              : new AcquireTarget(AcquireTarget.Kind.ALL, named, null));
+    }
+  }
+
+  static Json request(List<String> resources, long token) {
+    return (resources.size() == 1
+            ? new Json().with("resource", resources.get(0))
+            : new Json().with("resources", resources))
+        .with("token", token);
+  }
+
+  static String required(@Nullable String resource) {
+    if (resource == null) {
+      throw Failure.usage("name the RESOURCE, or give --lease-file");
+    }
+    return resource;
+  }
+
+  /**
+   * The saved token. If the acquire died before it saved the grant, the ticket is used to find it.
+   */
+  private static long token(Api api, LeaseFile saved) {
+    if (saved.token() != null) {
+      return saved.token();
+    }
+    // For the other kinds, the grant can be found only by repeating the acquire, which could make a
+    // new grant.
+    if (saved.wanted().kind() != AcquireTarget.Kind.ONE) {
+      throw saved.unfinished();
+    }
+    Json byTicket = saved.wanted().toJson().with("ticket", saved.ticket());
+    Json answer = api.post("renew", byTicket, Api.newId()).orThrow();
+    if (answer.number("token") == null) {
+      throw new Failure(Exit.HELD, saved.path() + " is still waiting for " + saved.wanted());
+    }
+    saved.granted(answer);
+    return answer.required("token");
+  }
+
+  /**
+   * The token that {@code run} put in the environment. It is used only for the resources that
+   * {@code run} named with it, because unrelated leases granted in one step have the same token.
+   */
+  private static long inherited(List<String> resources) {
+    String inherited = System.getenv("FENCELOG_TOKEN");
+    String one = System.getenv().getOrDefault("FENCELOG_RESOURCE", "");
+    List<String> set = System.getenv().getOrDefault("FENCELOG_RESOURCES", "").lines().toList();
+    if (inherited == null || !(set.contains(one) ? set : List.of(one)).containsAll(resources)) {
+      throw Failure.usage("give the lease's --token, or its --lease-file");
+    }
+    try {
+      return new TokenConverter().convert(inherited);
+    } catch (TypeConversionException e) {
+      throw Failure.usage("FENCELOG_TOKEN: " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package io.fencelog.cli;
+
+import io.fencelog.cli.mcp.ToolServer;
+import io.fencelog.client.internal.Call;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    description = {
+      "Offer leases as tools to an AI agent, over the Model Context Protocol.",
+      "The agent's program starts this, and talks to it on standard input and output. It renews the agent's leases up to --max-hold, 30m by default, and releases them when it ends."
+    },
+    footer = "  fencelog mcp --holder reviewer --max-hold 1h")
+final class McpCommand extends ClientCommand {
+  private static final Duration DEFAULT_MAX_HOLD = Duration.ofMinutes(30);
+
+  @Mixin Terms terms = new Terms();
+
+  @Option(
+      names = "--holder",
+      paramLabel = "NAME",
+      description = "A label that others see. Default: FENCELOG_HOLDER, or user@host:pid.")
+  @Nullable String holder;
+
+  @Override
+  int run(Api api) {
+    if (json || requestId != null) {
+      throw Failure.usage("mcp takes neither --json nor --request-id");
+    }
+    if (terms.maxHold == null) {
+      terms.maxHold = DEFAULT_MAX_HOLD;
+    }
+    // Standard output carries the protocol, and a stray line from any library would end the
+    // client's session.
+    System.setOut(System.err);
+    var server =
+        new ToolServer(
+            new HttpTransport(api),
+            api.server().url(),
+            new Call("", false, null, api.timeout()),
+            HttpCommands.terms(
+                terms, AcquireOptions.label(holder, ":" + ProcessHandle.current().pid())));
+    // The shutdown hook releases the leases, both at the end of the input and on a signal.
+    Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+    server.serve(System.in, new FileOutputStream(FileDescriptor.out));
+    return Exit.DONE;
+  }
+
+  /** Reports only on standard error, because standard output carries the protocol. */
+  @Override
+  void report(Failure failure) {
+    Output.note(failure.getMessage());
+  }
+}

@@ -1,0 +1,51 @@
+package io.fencelog.cli;
+
+import java.time.Instant;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/**
+ * The id of a job that should succeed only once. Its success is recorded as an entry under the
+ * job's resource.
+ */
+record Once(String id) {
+  static final class Converter implements ITypeConverter<Once> {
+    @Override
+    public Once convert(String id) {
+      // An empty id, as from an unset shell variable, would make a daily job run once and never
+      // again.
+      if (id.isBlank()) {
+        throw new TypeConversionException("the id is empty");
+      }
+      return new Once(id);
+    }
+  }
+
+  /** Returns whether the job has already succeeded, and if so tells the user that it is skipped. */
+  boolean isDone(Api api, String resource) {
+    Api.Response entry = api.get("read", entry(resource));
+    if (entry.refused("NOT_FOUND")) {
+      return false;
+    }
+    Output.note("skipped: '" + id + "' " + entry.orThrow().text("value", "has succeeded"));
+    return true;
+  }
+
+  void recordSuccess(Api api, String resource, long token, String holder) {
+    Instant now = Instant.ofEpochSecond(Instant.now().getEpochSecond());
+    Json write =
+        entry(resource).with("token", token).with("value", "succeeded on " + holder + " at " + now);
+    try {
+      api.post("write", write, Api.newId()).orThrow();
+    } catch (Failure failure) {
+      throw new Failure(
+          failure.exit(),
+          "the command succeeded, but may run again, as that could not be recorded: "
+              + failure.getMessage());
+    }
+  }
+
+  private Json entry(String resource) {
+    return new Json().with("resource", resource).with("key", "once/" + id);
+  }
+}

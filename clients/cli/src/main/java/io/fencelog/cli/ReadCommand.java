@@ -1,0 +1,63 @@
+package io.fencelog.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = {
+      "Print an entry's value, byte for byte.",
+      "It needs no lease. --json adds the version. Exits 14 if there is no such entry."
+    },
+    footer = {
+      "  fencelog read reports/daily --key state",
+      "  fencelog read reports/daily --key state --json | jq .version"
+    })
+final class ReadCommand extends ClientCommand {
+  @Parameters(
+      paramLabel = "RESOURCE",
+      arity = "0..1",
+      description = "The name that the entry is under.")
+  @Nullable String resource;
+
+  @Option(
+      names = "--key",
+      paramLabel = "KEY",
+      description = "The entry's key. Default: the empty key.")
+  @Nullable String key;
+
+  @Option(
+      names = "--lease-file",
+      paramLabel = "FILE",
+      description = "Take the resource from this file.")
+  @Nullable Path file;
+
+  @Override
+  int run(Api api) {
+    String name =
+        file == null ? LeaseOptions.required(resource) : LeaseFile.require(file).member(resource);
+    Json entry = api.get("read", new Json().with("resource", name).with("key", key)).orThrow();
+    entry.required("version");
+    if (json) {
+      return print(entry);
+    }
+    String text = entry.text("value");
+    Output.bytes(value(entry));
+    if (text != null && !text.endsWith("\n") && Terminal.isAttached()) {
+      Output.line("");
+    }
+    return Exit.DONE;
+  }
+
+  static byte[] value(Json entry) {
+    String text = entry.text("value");
+    return text != null
+        ? text.getBytes(UTF_8)
+        : Base64.getDecoder().decode(entry.text("valueBase64", ""));
+  }
+}

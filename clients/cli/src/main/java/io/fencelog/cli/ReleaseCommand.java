@@ -1,0 +1,53 @@
+package io.fencelog.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = {
+      "End your lease, so that the next in line gets it at once.",
+      "Removes the lease file. Exits 11 if the lease was already over."
+    },
+    footer = {
+      "  fencelog release reports/daily --token \"$token\"",
+      "  fencelog release --lease-file task.lease"
+    })
+final class ReleaseCommand extends ClientCommand {
+  @Parameters(paramLabel = "RESOURCE", description = "The leased name, or every name of a set.")
+  List<String> resources = new ArrayList<>();
+
+  @Mixin LeaseOptions lease = new LeaseOptions();
+
+  @Override
+  int run(Api api) {
+    LeaseFile saved = lease.saved();
+    if (saved == null) {
+      return print(change(api, "release", lease.identifyAll(api, resources)));
+    }
+    LeaseOptions.requireWhole(saved, resources);
+    Json body =
+        saved.token() == null
+            ? saved.wanted().withdrawal(saved.ticket())
+            : LeaseOptions.request(saved.resources(), saved.token());
+    if (body == null) {
+      saved.delete();
+      return print(new Json());
+    }
+    Json answer;
+    try {
+      answer = change(api, "release", body);
+    } catch (Failure failure) {
+      // Keep the file on UNKNOWN_TOKEN: the user may have named the wrong server, and the lease may
+      // still be live on the right one.
+      if (failure.exit() == Exit.LOST && !"UNKNOWN_TOKEN".equals(failure.problem().text("code"))) {
+        saved.delete();
+      }
+      throw failure;
+    }
+    saved.delete();
+    return print(answer);
+  }
+}

@@ -1,0 +1,25 @@
+package io.fencelog.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = {"Extend a lease by its TTL.", "Exits 11 if the lease is over."},
+    footer = {
+      "  fencelog renew reports/daily --token \"$token\"",
+      "  fencelog renew --lease-file task.lease"
+    })
+final class RenewCommand extends ClientCommand {
+  @Parameters(paramLabel = "RESOURCE", description = "The leased name, or every name of a set.")
+  List<String> resources = new ArrayList<>();
+
+  @Mixin LeaseOptions lease = new LeaseOptions();
+
+  @Override
+  int run(Api api) {
+    return print(change(api, "renew", lease.identifyAll(api, resources)));
+  }
+}

@@ -1,0 +1,140 @@
+package io.fencelog.cli;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/**
+ * The command {@code fencelog}, which the client archive and the full one share. Scripts call it in
+ * loops, so it builds only the verb that is named.
+ */
+@Command(
+    name = "fencelog",
+    description = "Leases with fencing tokens, on Kafka.",
+    synopsisSubcommandLabel = "COMMAND",
+    versionProvider = RootCommand.Version.class)
+public final class RootCommand {
+  private static final List<String> SERVER_VERBS = List.of("demo", "dev", "init", "serve");
+  private static final List<String> CLIENT_VERBS =
+      List.of(
+          "acquire",
+          "renew",
+          "release",
+          "write",
+          "read",
+          "delete",
+          "status",
+          "list",
+          "revoke",
+          "transfer",
+          "watch",
+          "run",
+          "mcp");
+  private static final List<String> OPERATOR_VERBS =
+      List.of("key", "configure", "doctor", "audit", "history", "backup", "restore", "trim", "sql");
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Show the version.")
+  boolean version;
+
+  private RootCommand() {}
+
+  /**
+   * Builds the command for these arguments.
+   *
+   * @param serverPackage the package of the server's and the operator's verbs, or null to leave
+   *     them out
+   */
+  public static CommandLine commandLine(@Nullable String serverPackage, String... arguments) {
+    List<String> verbs = new ArrayList<>(SERVER_VERBS);
+    verbs.addAll(CLIENT_VERBS);
+    verbs.addAll(OPERATOR_VERBS);
+    if (arguments.length > 0 && verbs.contains(arguments[0])) {
+      verbs = List.of(arguments[0]);
+    } else {
+      // It is added last, because it needs all the others.
+      verbs.add("completion");
+    }
+    var commandLine = new CommandLine(new RootCommand());
+    for (String name : verbs) {
+      String home = isServerVerb(name) ? serverPackage : RootCommand.class.getPackageName();
+      if (home != null) {
+        commandLine.addSubcommand(name, verb(home, name));
+      }
+    }
+    return commandLine
+        // A name or value may start with an at sign.
+        .setExpandAtFiles(false)
+        .setParameterExceptionHandler(RootCommand::reportUsage);
+  }
+
+  /** Whether only the full archive has this verb. */
+  static boolean isServerVerb(String name) {
+    return SERVER_VERBS.contains(name) || OPERATOR_VERBS.contains(name);
+  }
+
+  /** Verb {@code x} is the class {@code XCommand}, found by name so that no other is loaded. */
+  private static Class<?> verb(String home, String name) {
+    try {
+      return Class.forName(
+          home + "." + Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command");
+    } catch (ClassNotFoundException e) {
+      throw new IllegalStateException("no class for the verb " + name, e);
+    }
+  }
+
+  /**
+   * A verb answers {@code --version} only when it is given nothing else. As an option of each verb,
+   * it would turn a mistaken {@code write --version 3} into a success that wrote nothing.
+   */
+  public static int execute(CommandLine root, String... arguments) {
+    CommandLine verb = root;
+    int at = 0;
+    for (; at < arguments.length; at++) {
+      CommandLine next = verb.getSubcommands().get(arguments[at]);
+      if (next == null) {
+        break;
+      }
+      verb = next;
+    }
+    boolean asksVersion = at == arguments.length - 1 && arguments[at].matches("-V|--version");
+    return asksVersion ? root.execute("--version") : root.execute(arguments);
+  }
+
+  private static int reportUsage(ParameterException failure, String[] arguments) {
+    CommandLine command = failure.getCommandLine();
+    if (arguments.length == 0) {
+      command.usage(command.getErr());
+      return Exit.USAGE;
+    }
+    command
+        .getErr()
+        .println("fencelog: " + Terminal.printable(String.valueOf(failure.getMessage())));
+    UnmatchedArgumentException.printSuggestions(failure, command.getErr());
+    command.getErr().printf("Try `%s --help`.%n", command.getCommandSpec().qualifiedName());
+    return Exit.USAGE;
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String version = RootCommand.class.getPackage().getImplementationVersion();
+      return new String[] {"fencelog " + (version == null ? "(unpackaged)" : version)};
+    }
+  }
+}

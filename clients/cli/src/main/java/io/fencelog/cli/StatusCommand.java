@@ -1,0 +1,57 @@
+package io.fencelog.cli;
+
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = {
+      "Show who holds a resource.",
+      "With a token or a lease file, exits 11 unless that lease is the live one."
+    },
+    footer = {
+      "  fencelog status reports/daily",
+      "  fencelog status --lease-file task.lease || exit"
+    })
+final class StatusCommand extends ClientCommand {
+  @Parameters(paramLabel = "RESOURCE", arity = "0..1", description = "The name to look at.")
+  @Nullable String resource;
+
+  @Mixin LeaseOptions lease = new LeaseOptions();
+
+  @Override
+  int run(Api api) {
+    Json query =
+        lease.given()
+            ? lease.identify(api, resource)
+            : new Json().with("resource", LeaseOptions.required(resource));
+    Json status = api.get("status", query).orThrow();
+    Output.line(json ? status : Terminal.printable(describe(status)));
+    return Exit.DONE;
+  }
+
+  private static String describe(Json status) {
+    String name = status.text("resource", "");
+    String state = status.text("state", "");
+    long waiters = status.required("waiters");
+    String queue = waiters == 0 ? "" : ", " + waiters + " waiting";
+    if (state.equals("FREE")) {
+      String cause = status.text("cause");
+      return name + " is free" + (cause == null ? "" : " (last lease: " + cause + ")") + queue;
+    }
+    String time =
+        state.equals("GRACE")
+            ? "in grace"
+            : Output.duration(status.required("remainingMs"))
+                + (state.equals("AT_RISK") ? " left, at risk" : " left");
+    return name
+        + " is held by "
+        + status.text("holder", "")
+        + " with token "
+        + status.required("token")
+        + ", "
+        + time
+        + queue;
+  }
+}

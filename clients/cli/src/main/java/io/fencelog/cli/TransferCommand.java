@@ -1,0 +1,37 @@
+package io.fencelog.cli;
+
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = {
+      "Give a resource to a named holder, and print the new token.",
+      "It ends the live lease and goes ahead of the queue. Pass the token to the new holder, who renews it."
+    },
+    footer = "  fencelog transfer tasks/42 --holder reviewer --if-token 17")
+final class TransferCommand extends ClientCommand {
+  @Parameters(paramLabel = "RESOURCE", description = "The name to hand over.")
+  @Nullable String resource;
+
+  @Option(names = "--holder", required = true, paramLabel = "NAME", description = "The new holder.")
+  @Nullable String holder;
+
+  @Option(
+      names = "--principal",
+      paramLabel = "NAME",
+      description = "Whose API key may use the new lease. Default: your own.")
+  @Nullable String principal;
+
+  @Mixin TakeOptions take = new TakeOptions();
+  @Mixin Terms terms = new Terms();
+
+  @Override
+  int run(Api api) {
+    Json body =
+        new Json().with("resource", resource).with("holder", holder).with("principal", principal);
+    return print(change(api, "transfer", terms.addTo(take.addTo(body))), "token");
+  }
+}

@@ -1,0 +1,179 @@
+package io.fencelog.cli.mcp;
+
+import static io.fencelog.client.internal.Refusals.quote;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.lease.KeptLease;
+import io.fencelog.client.internal.lease.WholeWait;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The tool {@code acquire}. */
+final class Acquiring {
+  /**
+   * The most leases that one session may hold. Every tool call renews every lease to confirm it,
+   * and a model that holds more than this has forgotten to release.
+   */
+  private static final int MAX_LEASES = 100;
+
+  private final Holdings holdings;
+  private final Command terms;
+
+  Acquiring(Holdings holdings, Command terms) {
+    this.holdings = holdings;
+    this.terms = terms;
+  }
+
+  String acquire(Arguments arguments) throws InterruptedException {
+    Command command = command(arguments);
+    List<String> names = Commands.resources(command);
+    boolean picks = command.getKind() == CommandKind.ACQUIRE_ANY && names.size() > 1;
+    checkOwn(names, picks);
+
+    var wait = new WholeWait(Duration.ofMillis(requireNonNullElse(command.getWaitMs(), 0L)));
+    Holding holding = attempt(command, picks, wait);
+    while (holding == null) {
+      command.setWaitMs(wait.left().toMillis());
+      holding = attempt(command, picks, wait);
+    }
+    String key = command.getUnlessKey();
+    return "Acquired "
+        + ToolMessages.names(holding.resources())
+        + ". It is yours until you release it, for at most "
+        + ToolMessages.time(holding.maxHold())
+        + ". "
+        + (key == null
+            ? "Call release when you are done."
+            : "When you are done, write the key " + quote(key) + " to mark it, and call release.");
+  }
+
+  /**
+   * Tries to acquire with a new ticket. Returns null if the ticket was withdrawn or lapsed after a
+   * broken connection, in which case the caller should try again.
+   */
+  private @Nullable Holding attempt(Command wanted, boolean picks, WholeWait wait)
+      throws InterruptedException {
+    Command command = Commands.copy(wanted);
+    command.setTicket(UUID.randomUUID().toString());
+    List<String> names = Commands.resources(command);
+    KeptLease lease = holdings.ask(command);
+    Holding holding = null;
+    try {
+      Answer answer = lease.decision().get();
+      Outcome outcome = answer.outcome();
+      if (!answer.refused()) {
+        holding =
+            new Holding(
+                picks ? List.of(outcome.getResource()) : names,
+                outcome.getToken(),
+                lease,
+                System.nanoTime(),
+                Duration.ofMillis(terms.getMaxHoldMs()));
+        holdings.add(holding);
+      } else if (!answer.repeat() || !wait.lostItsTicket(String.valueOf(outcome.getCode()))) {
+        throw new ToolError(refusal(command, names, picks, outcome));
+      }
+      return holding;
+    } catch (ExecutionException e) {
+      throw ToolError.unanswered(e, "Nothing was acquired, so do not do the work. Try again.");
+    } finally {
+      if (holding == null) {
+        var unused = holdings.release(lease);
+      }
+    }
+  }
+
+  private Command command(Arguments arguments) {
+    String one = arguments.text("resource");
+    List<String> any = arguments.names("any_of");
+    List<String> all = arguments.names("all_of");
+    String unlessKey = arguments.text("unless_key");
+    if (Stream.of(one, any, all).filter(Objects::nonNull).count() != 1) {
+      throw new ToolError("Nothing was acquired. Give exactly one of resource, any_of and all_of.");
+    }
+    if (all != null && unlessKey != null) {
+      throw new ToolError("Nothing was acquired. unless_key goes with resource or any_of only.");
+    }
+    Command command = Commands.copy(terms);
+    Number wait = arguments.number("wait_seconds");
+    command.setWaitMs(wait == null ? null : Long.valueOf(Math.round(wait.doubleValue() * 1000)));
+    if (all != null) {
+      command.setKind(CommandKind.ACQUIRE_ALL);
+      command.setResources(all);
+    } else if (any != null || unlessKey != null) {
+      command.setKind(CommandKind.ACQUIRE_ANY);
+      command.setResources(any != null ? any : List.of(requireNonNull(one)));
+      command.setUnlessKey(unlessKey);
+    } else {
+      command.setKind(CommandKind.ACQUIRE);
+      command.setResource(one);
+    }
+    return command;
+  }
+
+  private void checkOwn(List<String> names, boolean picks) {
+    for (String name : names) {
+      Holding own = holdings.of(name);
+      // The model has not yet been told of this loss, and would mistake a new lease for the old one
+      // continuing.
+      if (own != null && own.loss() != null) {
+        throw new ToolError(
+            "Nothing was acquired, because you had not heard of that loss when you asked."
+                + " To start afresh, call acquire again.");
+      }
+      // This is an error, because subagents that share this server would otherwise each believe
+      // that they had acquired the resource.
+      if (own != null && !picks) {
+        throw new ToolError(
+            "Nothing new was acquired: this session has held "
+                + quote(name)
+                + " for "
+                + ToolMessages.time(own.age())
+                + ". If you acquired it yourself, go on with your work and release it afterwards."
+                + " If another agent that shares these tools did, leave it alone.");
+      }
+    }
+    if (holdings.all().size() >= MAX_LEASES) {
+      throw new ToolError(
+          "Nothing was acquired: you hold "
+              + MAX_LEASES
+              + " leases, the most allowed. Release those that you have finished with, or take"
+              + " many names as one lease with all_of.");
+    }
+  }
+
+  private static String refusal(Command command, List<String> names, boolean picks, Outcome no) {
+    if (no.getCode() == Code.FINISHED) {
+      return "Nothing is left to do: "
+          + (picks ? "each of the " + names.size() + " names" : quote(names.get(0)))
+          + " already has the entry "
+          + quote(command.getUnlessKey())
+          + ". Nothing was acquired. Do not ask again.";
+    }
+    if (no.getCode() != Code.HELD && no.getCode() != Code.QUEUE_FULL) {
+      return "Nothing was acquired: " + Refusals.explain(command, no) + ".";
+    }
+    String name = no.getResource() != null ? no.getResource() : names.get(0);
+    return "Nothing was acquired: "
+        + (picks ? "every name that you could take is in use. For example, " : "")
+        + quote(name)
+        + " is held"
+        + ToolMessages.holder(no)
+        + ". Do not work on "
+        + (names.size() > 1 ? "these" : "it")
+        + " now. Do something else and try again later, or call acquire with wait_seconds to wait.";
+  }
+}

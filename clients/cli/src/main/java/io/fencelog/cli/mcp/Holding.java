@@ -1,0 +1,35 @@
+package io.fencelog.cli.mcp;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseState;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.lease.KeptLease;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of the agent's leases, on a resource or a set.
+ *
+ * @param grantedAt by {@link System#nanoTime}
+ */
+record Holding(
+    List<String> resources, long token, KeptLease lease, long grantedAt, Duration maxHold) {
+  @Nullable LeaseLostException loss() {
+    return lease.state() == LeaseState.LOST ? lease.loss() : null;
+  }
+
+  Duration age() {
+    return Duration.ofNanos(System.nanoTime() - grantedAt);
+  }
+
+  Duration left() {
+    return maxHold.minus(age());
+  }
+
+  Command renewal() {
+    return Commands.byToken(CommandKind.RENEW, resources, token);
+  }
+}

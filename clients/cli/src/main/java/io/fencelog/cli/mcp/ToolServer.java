@@ -1,0 +1,111 @@
+package io.fencelog.cli.mcp;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fencelog.avro.Command;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Transport;
+import io.modelcontextprotocol.json.jackson2.JacksonMcpJsonMapper;
+import io.modelcontextprotocol.server.McpServer;
+import io.modelcontextprotocol.server.transport.StdioServerTransportProvider;
+import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
+import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
+import io.modelcontextprotocol.spec.McpSchema.ServerCapabilities;
+import io.modelcontextprotocol.spec.McpSchema.Tool;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Serves the tools to one client. Their names, descriptions and arguments are in tools.json. */
+public final class ToolServer implements AutoCloseable {
+  private final Holdings holdings;
+  private final Acquiring acquiring;
+  private final Tools tools;
+  private final String url;
+
+  /**
+   * Makes a server that has not begun to listen.
+   *
+   * @param url where the transport leads, for a user who has to look into an outage
+   * @param terms the holder, maximum hold and any other terms of every lease
+   */
+  public ToolServer(Transport transport, String url, Call call, Command terms) {
+    this.url = url;
+    holdings = new Holdings(transport, call);
+    acquiring = new Acquiring(holdings, terms);
+    tools = new Tools(holdings, transport, call);
+  }
+
+  /** Returns when the client has hung up. */
+  public void serve(InputStream in, OutputStream out) {
+    var json = new JacksonMcpJsonMapper(new ObjectMapper());
+    var connection = new Connection(new StdioServerTransportProvider(json, in, out));
+    String version = ToolServer.class.getPackage().getImplementationVersion();
+    var server =
+        McpServer.sync(connection)
+            .jsonMapper(json)
+            .serverInfo("fencelog", requireNonNullElse(version, "unpackaged"))
+            .capabilities(ServerCapabilities.builder().tools(false).build());
+    try {
+      server.instructions(text("instructions.txt"));
+      for (Tool tool : json.readValue(text("tools.json"), Tool[].class)) {
+        server.toolCall(tool, (exchange, request) -> answer(request));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    server.build();
+    connection.awaitEnd();
+  }
+
+  /** Releases every lease, and withdraws every wait. */
+  @Override
+  public void close() {
+    holdings.close();
+  }
+
+  private CallToolResult answer(CallToolRequest request) {
+    var arguments = new Arguments(requireNonNullElse(request.arguments(), Map.of()));
+    var result = CallToolResult.builder().isError(false);
+    List<String> texts = new ArrayList<>();
+    try {
+      holdings.confirm();
+      texts.addAll(use(request.name(), arguments));
+    } catch (ToolError e) {
+      result.isError(true);
+      texts.add(e.describe(url));
+    } catch (InterruptedException e) {
+      // The client discards the result of a cancelled call, so leave any lost leases for the next
+      // call to report.
+      Thread.currentThread().interrupt();
+      return result.isError(true).addTextContent("The call was cancelled.").build();
+    }
+    texts.addAll(0, holdings.takeLosses().stream().map(ToolMessages::lost).toList());
+    return result.textContent(texts).build();
+  }
+
+  private List<String> use(String tool, Arguments arguments) throws InterruptedException {
+    return switch (tool) {
+      case "acquire" -> List.of(acquiring.acquire(arguments));
+      case "release" -> List.of(tools.release(arguments));
+      case "my_leases" -> List.of(tools.myLeases());
+      case "status" -> List.of(tools.status(arguments));
+      case "read" -> tools.read(arguments);
+      case "write" -> List.of(tools.write(arguments));
+      default -> throw new IllegalStateException("no code for the tool " + tool);
+    };
+  }
+
+  private static String text(String name) throws IOException {
+    try (InputStream in = requireNonNull(ToolServer.class.getResourceAsStream(name))) {
+      return new String(in.readAllBytes(), UTF_8);
+    }
+  }
+}
