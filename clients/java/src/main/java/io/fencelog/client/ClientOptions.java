@@ -1,8 +1,16 @@
 package io.fencelog.client;
 
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.http.HttpApi;
+import io.fencelog.client.internal.http.HttpTransport;
+import io.fencelog.client.internal.http.Servers;
 import io.fencelog.schemas.Namespace;
+import java.io.IOException;
+import java.net.URL;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -15,20 +23,60 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
   private static final String PRINCIPAL = "fencelog.principal";
   private static final String TIMEOUT = "fencelog.timeout.ms";
   private static final String CONNECT_TIMEOUT = "fencelog.connect.timeout.ms";
+  static final String URL = "fencelog.url";
+  static final String KEY = "fencelog.key";
+  private static final String CA_FILE = "fencelog.ca.file";
+  private static final String WATCH_LEASES = "fencelog.watch.leases";
   private static final List<String> NAMES = List.of(NAMESPACE, PRINCIPAL, TIMEOUT, CONNECT_TIMEOUT);
+  private static final List<String> HTTP_NAMES =
+      List.of(URL, KEY, CA_FILE, WATCH_LEASES, TIMEOUT, CONNECT_TIMEOUT);
 
   static ClientOptions from(Map<String, ?> properties) {
     for (String name : properties.keySet()) {
+      if (properties.containsKey(URL)) {
+        if (!HTTP_NAMES.contains(name)) {
+          throw new IllegalArgumentException(
+              "%s cannot be given with %s; the properties for HTTP are %s"
+                  .formatted(Refusals.quote(name), URL, HTTP_NAMES));
+        }
+        continue;
+      }
       // A misspelt namespace property would quietly put leases in the default namespace.
       if (name.startsWith("fencelog.") && !NAMES.contains(name)) {
         throw new IllegalArgumentException(
-            "unknown property " + Refusals.quote(name) + "; the client's own are " + NAMES);
+            "unknown property "
+                + Refusals.quote(name)
+                + "; the client's own are "
+                + NAMES
+                + ", or for HTTP "
+                + HTTP_NAMES);
       }
     }
     return new ClientOptions(
         new Namespace(text(properties, NAMESPACE, Namespace.DEFAULT.name())),
         new Call(text(properties, PRINCIPAL, ""), false, null, millis(properties, TIMEOUT, 30_000)),
         millis(properties, CONNECT_TIMEOUT, 10_000));
+  }
+
+  /** The transport for properties that have a URL. */
+  ClientTransport httpTransport(Map<String, ?> properties) {
+    String watch = text(properties, WATCH_LEASES, "false");
+    if (!watch.matches("(?i)true|false")) {
+      throw new IllegalArgumentException(
+          WATCH_LEASES + " must be true or false, but is " + Refusals.quote(watch));
+    }
+    String caFile = text(properties, CA_FILE, "");
+    try {
+      var servers =
+          new Servers(
+              text(properties, URL, ""),
+              text(properties, KEY, ""),
+              caFile.isEmpty() ? null : Servers.trusting(Path.of(caFile)));
+      return new HttpTransport(new HttpApi(servers, connectTimeout), Boolean.parseBoolean(watch));
+    } catch (IOException | GeneralSecurityException e) {
+      throw new IllegalArgumentException(
+          CA_FILE + " must name a readable file of certificates in PEM: " + e, e);
+    }
   }
 
   /** Includes the defaults behind the properties, and values that are not strings. */

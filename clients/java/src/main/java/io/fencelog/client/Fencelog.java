@@ -11,6 +11,7 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.ResourceState;
 import io.fencelog.avro.Write;
 import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import java.nio.ByteBuffer;
@@ -21,7 +22,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -63,9 +63,20 @@ public final class Fencelog implements AutoCloseable {
     this.session = session;
   }
 
-  /** Connects to the default namespace at brokers such as {@code localhost:9092}. */
-  public static Fencelog connect(String bootstrapServers) {
-    return connect(Map.of("bootstrap.servers", bootstrapServers));
+  /**
+   * Connects over HTTP to one or more URLs with commas between them, such as {@code
+   * http://127.0.0.1:7411}, or else to the default namespace at Kafka brokers such as {@code
+   * localhost:9092}.
+   */
+  public static Fencelog connect(String address) {
+    boolean http = address.strip().matches("(?is)https?://.*");
+    return connect(Map.of(http ? ClientOptions.URL : "bootstrap.servers", address));
+  }
+
+  /** Connects over HTTP, with an API key, to one or more URLs with commas between them. */
+  public static Fencelog connect(String urls, String apiKey) {
+    return connect(
+        Map.of(ClientOptions.URL, urls, ClientOptions.KEY, requireNonNull(apiKey, "apiKey")));
   }
 
   /** As {@link #connect(Map)}. */
@@ -76,17 +87,27 @@ public final class Fencelog implements AutoCloseable {
   /**
    * Connects, and waits until a coordinator has answered.
    *
-   * @param properties {@code bootstrap.servers} and any other Kafka client properties, with
-   *     optionally {@code fencelog.namespace} (default {@code fencelog}), {@code
-   *     fencelog.principal} (who may use this client's leases; default empty), {@code
-   *     fencelog.timeout.ms} (how long a call tries for an answer; default 30000) and {@code
-   *     fencelog.connect.timeout.ms} (default 10000)
+   * <p>For Kafka, give {@code bootstrap.servers} and any other Kafka client properties, with
+   * optionally {@code fencelog.namespace} (default {@code fencelog}) and {@code fencelog.principal}
+   * (who may use this client's leases; default empty).
+   *
+   * <p>For HTTP, give {@code fencelog.url}, with optionally {@code fencelog.key} (an API key),
+   * {@code fencelog.ca.file} (the certificate authorities to trust, in PEM) and {@code
+   * fencelog.watch.leases} (whether to hear of a revoke or transfer at once, rather than at the
+   * next renewal; default false).
+   *
+   * <p>Both take {@code fencelog.timeout.ms} (how long a call tries for an answer; default 30000)
+   * and {@code fencelog.connect.timeout.ms} (default 10000).
+   *
    * @throws UnavailableException if Kafka or the coordinator does not answer
-   * @throws FencelogException if the namespace is missing, or Kafka denies access
+   * @throws FencelogException if the namespace is missing, or access is denied
    */
   public static Fencelog connect(Map<String, ?> properties) {
     ClientOptions options = ClientOptions.from(properties);
-    KafkaTransport transport = KafkaTransport.start(properties, options.namespace());
+    ClientTransport transport =
+        properties.containsKey(ClientOptions.URL)
+            ? options.httpTransport(properties)
+            : KafkaTransport.start(properties, options.namespace());
     try {
       transport.awaitReady(options.connectTimeout());
       return new Fencelog(new Session(transport, options.call()));
@@ -219,11 +240,8 @@ public final class Fencelog implements AutoCloseable {
 
   /** The present end of the log: after all that was acknowledged so far, and before all to come. */
   public Position position() {
-    // A command with an idempotency key is never batched, so no later write shares its position.
-    Command command = Commands.of(CommandKind.INSPECT, "fencelog/position");
-    return session.await(
-        session.send(command, UUID.randomUUID().toString()),
-        answer -> new Position(Session.accepted(command, answer).position(), Integer.MAX_VALUE));
+    session.requireOpen();
+    return session.await(session.transport.position(session.call), position -> position);
   }
 
   /**

@@ -3,9 +3,9 @@ package io.fencelog.client;
 import io.fencelog.avro.Command;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.Threads;
-import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.client.internal.lease.Keepers;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ final class Session {
   private static final Duration WORK_PATIENCE = Duration.ofSeconds(30);
   private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(5);
 
-  final KafkaTransport transport;
+  final ClientTransport transport;
   final Keepers keepers;
   final Call call;
   final Set<Lease> leases = ConcurrentHashMap.newKeySet();
@@ -66,7 +66,7 @@ final class Session {
   private final SerialListeners renewals = new SerialListeners(listeners);
   private volatile boolean closed;
 
-  Session(KafkaTransport transport, Call call) {
+  Session(ClientTransport transport, Call call) {
     this.transport = transport;
     this.keepers = new Keepers(transport);
     this.call = call;
@@ -106,7 +106,7 @@ final class Session {
     return transport.send(command, idempotencyKey == null ? call : call.withKey(idempotencyKey));
   }
 
-  <T> T await(CompletableFuture<Answer> answer, Function<Answer, T> result) {
+  <A, T> T await(CompletableFuture<A> answer, Function<A, T> result) {
     try {
       return result.apply(answer.get());
     } catch (InterruptedException e) {
@@ -136,7 +136,7 @@ final class Session {
     }
   }
 
-  /** Stops the guarded work, releases the leases, and only then closes the Kafka clients. */
+  /** Stops the guarded work, releases the leases, and only then closes the transport. */
   void close() {
     synchronized (this) {
       if (closed) {

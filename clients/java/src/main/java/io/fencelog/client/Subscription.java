@@ -1,7 +1,7 @@
 package io.fencelog.client;
 
 import io.fencelog.client.internal.Commands;
-import io.fencelog.client.internal.kafka.Tail;
+import io.fencelog.client.internal.RecordStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -15,11 +15,11 @@ import java.util.Set;
  * @param <T> {@link io.fencelog.avro.Write} or {@link io.fencelog.avro.Event}
  */
 public final class Subscription<T> implements AutoCloseable {
-  private final Tail<T> tail;
+  private final RecordStream<T> tail;
   private final Set<Subscription<?>> open;
   private volatile boolean closed;
 
-  Subscription(Tail<T> tail, Set<Subscription<?>> open) {
+  Subscription(RecordStream<T> tail, Set<Subscription<?>> open) {
     this.tail = tail;
     this.open = open;
     open.add(this);

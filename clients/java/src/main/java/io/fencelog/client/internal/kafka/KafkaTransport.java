@@ -1,6 +1,7 @@
 package io.fencelog.client.internal.kafka;
 
 import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Write;
@@ -9,14 +10,17 @@ import io.fencelog.client.Position;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.ClientTransport;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.Threads;
-import io.fencelog.client.internal.Transport;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.WireSchema;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -36,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * and its future completes on the receiving thread. Timeouts are found by a sweep between polls, so
  * no command has a timer.
  */
-public final class KafkaTransport implements Transport, AutoCloseable {
+public final class KafkaTransport implements ClientTransport {
   private final KafkaSettings settings;
   private final Namespace namespace;
   private final Producer<byte[], byte[]> producer;
@@ -106,6 +110,7 @@ public final class KafkaTransport implements Transport, AutoCloseable {
    * @throws UnavailableException if Kafka or the coordinator stays silent
    * @throws FencelogException at once, if the namespace is missing or Kafka denies access
    */
+  @Override
   public void awaitReady(Duration timeout) throws InterruptedException {
     long start = System.nanoTime();
     while (true) {
@@ -128,11 +133,13 @@ public final class KafkaTransport implements Transport, AutoCloseable {
    * whether there is room. Callers that cannot block skip this; for them, {@link #send} fails at
    * once when the queue is several times over this limit.
    */
+  @Override
   public boolean awaitRoom(Duration timeout) throws InterruptedException {
     return exchange.awaitRoom(timeout);
   }
 
   /** Waits until every command has its answer, and says whether they have. */
+  @Override
   public boolean awaitAnswers(Duration timeout) throws InterruptedException {
     return exchange.awaitEmpty(timeout);
   }
@@ -147,12 +154,28 @@ public final class KafkaTransport implements Transport, AutoCloseable {
     receiver.listeners.add(listener);
   }
 
+  @Override
+  public CompletableFuture<Position> position(Call call) {
+    Command command = Commands.of(CommandKind.INSPECT, "fencelog/position");
+    return send(command, call.withKey(UUID.randomUUID().toString()))
+        .thenApply(
+            answer -> {
+              if (answer.refused()) {
+                throw Refusals.exception(command, answer.outcome());
+              }
+              // A write that is called after this answer goes in a later record.
+              return new Position(answer.position(), Integer.MAX_VALUE);
+            });
+  }
+
   /** Reads the accepted writes after a position, with a Kafka consumer of its own. */
+  @Override
   public Tail<Write> writes(Position after) {
     return tail(namespace.writes(), WireSchema.WRITE, Position::of, after);
   }
 
   /** Reads the events after a position, with a Kafka consumer of its own. */
+  @Override
   public Tail<Event> events(Position after) {
     return tail(namespace.events(), WireSchema.EVENT, Position::of, after);
   }

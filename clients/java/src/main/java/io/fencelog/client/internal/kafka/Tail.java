@@ -3,6 +3,7 @@ package io.fencelog.client.internal.kafka;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.Position;
 import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.RecordStream;
 import io.fencelog.schemas.MalformedException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> a write or an event
  */
-public final class Tail<T> implements AutoCloseable {
+public final class Tail<T> implements RecordStream<T> {
   private static final Duration PATIENCE = Duration.ofSeconds(15);
   private static final Duration STEP = Duration.ofMillis(50);
 
@@ -67,6 +68,7 @@ public final class Tail<T> implements AutoCloseable {
   }
 
   /** The position of the last record returned, or the starting position if there is none yet. */
+  @Override
   public Position position() {
     return position;
   }
@@ -75,6 +77,7 @@ public final class Tail<T> implements AutoCloseable {
    * The next records, in order. Empty if none came in time, or once closed. The first poll also
    * finds the start, which may take longer than the timeout.
    */
+  @Override
   public synchronized List<T> poll(Duration timeout) throws InterruptedException {
     try {
       if (closed) {

@@ -15,6 +15,7 @@ import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.TicketLostException;
 import io.fencelog.client.internal.lease.Action.Send;
 import java.time.Duration;
 import java.util.List;
@@ -121,7 +122,11 @@ final class Acquisition {
       return;
     }
     lastError = error;
-    if (error instanceof UnavailableException && (!wait.isOver(now) || queued || !send.opening())) {
+    if (error instanceof TicketLostException) {
+      // The server in between makes new tickets with '+', and may have spent those.
+      rejoin(now, '~');
+    } else if (error instanceof UnavailableException
+        && (!wait.isOver(now) || queued || !send.opening())) {
       nextSendAt = Math.min(nextSendAt, now + RETRY_PAUSE);
     } else {
       fail(error, now);
@@ -139,7 +144,7 @@ final class Acquisition {
       if (wait.isOver(now)) {
         refuse(held(notice), now);
       } else {
-        rejoin(now);
+        rejoin(now, '+');
       }
     }
   }
@@ -237,7 +242,7 @@ final class Acquisition {
     } else if (!lostItsPlace) {
       refuse(answer, now);
     } else if (!wait.isOver(now) && (missedItsTurn || wait.wasSilent(send.sentAtNanos(), now))) {
-      rejoin(now);
+      rejoin(now, '+');
     } else {
       // Either the wait is over, or the waiter left the queue although its keep-alives were on
       // time, which means that its owner withdrew it. Neither case calls for queueing again.
@@ -286,11 +291,11 @@ final class Acquisition {
    * Queues again after a pause has cost the waiter its place. It uses a new ticket, so that late
    * answers about the old one are ignored.
    */
-  private void rejoin(long now) {
+  private void rejoin(long now, char separator) {
     if (lastError != null) {
       releaseTicket(now, LINGER);
     }
-    ticket = opening.getTicket() + "+" + ++rejoins;
+    ticket = opening.getTicket() + separator + ++rejoins;
     token = null;
     queued = false;
     wait.wasAliveAt(now);

@@ -1,0 +1,244 @@
+package io.fencelog.client.internal.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.client.UnavailableException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call, from its first try to its decision. Every try is the same request under the same
+ * idempotency key, so the call takes effect once however many servers see it.
+ *
+ * <p>A try that fails moves on to the next server at once, but returns to a server only after a
+ * pause. A server that stays silent is not hung up on: the call is also sent to the next, and the
+ * first decision wins. Hanging up would make a 0.1.0 server withdraw an acquire when it wakes.
+ *
+ * <p>The result is completed outside this object's lock, because its dependents take other locks.
+ */
+final class Exchange {
+  /** A server answers 503 by itself well within this time, unless the request is a wait. */
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(20);
+
+  private static final long SILENCE = SECONDS.toNanos(2);
+
+  /** Short enough to reach the next server before a waiter lapses. */
+  private static final long SILENCE_IN_A_WAIT = SECONDS.toNanos(4);
+
+  /** This call's dealings with one server. */
+  private static final class Tries {
+    boolean open;
+    @Nullable HttpURLConnection connection;
+    long startedAt;
+    long notBefore = System.nanoTime();
+    long backOffMs = 100;
+    String trouble = "timed out";
+    boolean hopeless;
+  }
+
+  final CompletableFuture<HttpResponse> result = new CompletableFuture<>();
+  private final HttpApi api;
+  private final Servers servers;
+  private final HttpRequest request;
+  private final long start = System.nanoTime();
+  private final Map<Server, Tries> tries = new LinkedHashMap<>();
+  private @Nullable Future<?> nextStep;
+  private boolean sent;
+
+  Exchange(HttpApi api, HttpRequest request) {
+    this.api = api;
+    this.servers = api.servers;
+    this.request = request;
+  }
+
+  void start() {
+    Future<?> deadline = api.schedule(request.timeout().toNanos(), this::giveUp);
+    var unused =
+        result.whenComplete(
+            (response, error) -> {
+              deadline.cancel(false);
+              finish(error != null);
+            });
+    step();
+  }
+
+  void abandon() {
+    result.completeExceptionally(
+        new UnavailableException("no answer, so the outcome is unknown: the client was closed"));
+  }
+
+  /** Sends the request to the server in use, or watches the try that is open there. */
+  private synchronized void step() {
+    if (result.isDone()) {
+      return;
+    }
+    Server server = servers.current();
+    Tries here = tries.computeIfAbsent(server, unused -> new Tries());
+    long now = System.nanoTime();
+    if (!here.open && now - here.notBefore < 0) {
+      // With several servers, look again soon, since other calls may find one that works.
+      stepAfter(Math.min(here.notBefore - now, SILENCE));
+      return;
+    }
+    if (!here.open) {
+      here.open = true;
+      here.startedAt = now;
+      server.executor(request.lane()).execute(() -> attempt(server, here));
+    }
+    if (servers.size() > 1) {
+      watch(server, Math.min(now - here.startedAt, server.silentNanos()));
+    }
+  }
+
+  private void watch(Server server, long silent) {
+    boolean waits = request.lane() == HttpRequest.Lane.WAIT;
+    // A renewal's timeout is at most its TTL, so a short lease moves on in time too.
+    long limit = waits ? SILENCE_IN_A_WAIT : Math.min(SILENCE, request.timeout().toNanos() / 5);
+    if (silent >= limit) {
+      servers.leave(server);
+      Tries next = tries.get(servers.current());
+      stepAfter(next != null && next.open ? limit / 4 : 0);
+      return;
+    }
+    if (waits && silent >= limit / 4) {
+      server.probe();
+    }
+    stepAfter(Math.min(limit - silent, limit / 4));
+  }
+
+  private void stepAfter(long nanos) {
+    if (nextStep != null) {
+      nextStep.cancel(false);
+    }
+    nextStep = api.schedule(nanos, this::step);
+  }
+
+  private void attempt(Server server, Tries here) {
+    try {
+      try {
+        if (!result.isDone()) {
+          result.complete(exchange(server, here));
+        }
+      } catch (IOException e) {
+        failed(server, here, server.explain(e), e);
+      }
+    } catch (HttpFailure e) {
+      if (isHopelessEverywhere(here)) {
+        result.completeExceptionally(e);
+      } else {
+        failed(server, here, String.valueOf(e.getMessage()), e);
+      }
+    } catch (RuntimeException e) {
+      result.completeExceptionally(new UnavailableException("the call failed: " + e, e));
+    }
+  }
+
+  private HttpResponse exchange(Server server, Tries here) throws IOException {
+    boolean waits = request.lane() == HttpRequest.Lane.WAIT;
+    HttpURLConnection connection =
+        server.open(request.target(), waits ? request.timeout().plusSeconds(1) : READ_TIMEOUT);
+    byte[] body = request.body() == null ? null : request.body().getBytes(UTF_8);
+    if (body != null) {
+      connection.setDoOutput(true);
+      connection.setRequestProperty("Content-Type", "application/json");
+      connection.setRequestProperty("Idempotency-Key", request.idempotencyKey());
+      if (request.isAcquire()) {
+        // The JDK silently repeats a POST whose connection broke, unless it is streamed. The caller
+        // of an acquire must know of a repeat, since the break may have cost it its ticket.
+        connection.setFixedLengthStreamingMode(body.length);
+        if (servers.size() > 1) {
+          connection.setRequestProperty(HttpApi.KEEP_TICKET_HEADER, "true");
+        }
+      }
+    }
+    connection.connect();
+    api.connected();
+    boolean retried;
+    synchronized (this) {
+      if (result.isDone()) {
+        connection.disconnect();
+        throw new IOException("the call is over");
+      }
+      here.connection = connection;
+      retried = sent;
+      sent = true;
+    }
+    if (body != null) {
+      try (OutputStream out = connection.getOutputStream()) {
+        out.write(body);
+      }
+    }
+    try {
+      return server.read(connection, retried);
+    } finally {
+      synchronized (this) {
+        here.connection = null;
+      }
+    }
+  }
+
+  private void failed(Server server, Tries here, String trouble, Exception cause) {
+    boolean triedAll;
+    synchronized (this) {
+      if (result.isDone()) {
+        return;
+      }
+      here.open = false;
+      here.trouble = trouble;
+      long pauseMs = ThreadLocalRandom.current().nextLong(here.backOffMs / 2, here.backOffMs);
+      here.backOffMs = Math.min(2 * here.backOffMs, 1_000);
+      // Renewals ignore Retry-After, because the lease could expire meanwhile.
+      if (request.lane() != HttpRequest.Lane.RENEWAL) {
+        pauseMs = Math.max(pauseMs, RetryLater.pauseMs(cause));
+      }
+      here.notBefore = System.nanoTime() + MILLISECONDS.toNanos(pauseMs);
+      servers.leave(server);
+      triedAll = tries.size() == servers.size();
+      stepAfter(0);
+    }
+    if (triedAll && !api.reached() && System.nanoTime() - start >= api.connectTimeout.toNanos()) {
+      giveUp();
+    }
+  }
+
+  private synchronized boolean isHopelessEverywhere(Tries here) {
+    here.hopeless = true;
+    return tries.values().stream().filter(each -> each.hopeless).count() == servers.size();
+  }
+
+  private void giveUp() {
+    var where = new StringJoiner(" or ");
+    boolean unknown;
+    synchronized (this) {
+      tries.forEach((server, here) -> where.add(server.url + " (" + here.trouble + ")"));
+      unknown = sent;
+    }
+    String message = (unknown ? "no decision from " : "cannot reach ") + where;
+    result.completeExceptionally(
+        api.reached()
+            ? new UnavailableException(message)
+            : new HttpFailure(HttpFailure.Kind.UNREACHABLE, message));
+  }
+
+  private synchronized void finish(boolean hangUp) {
+    if (nextStep != null) {
+      nextStep.cancel(false);
+    }
+    for (Tries here : tries.values()) {
+      if (hangUp && here.connection != null) {
+        Server.hangUp(here.connection);
+      }
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package io.fencelog.client.internal.http;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.fencelog.client.internal.Threads;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/** Makes calls of the HTTP API, each with its retries and failover. Thread-safe. */
+public final class HttpApi implements AutoCloseable {
+  /**
+   * On an acquire: the caller withdraws its own ticket, so the server must never release it. A
+   * caller that has moved to another server may hold a lease under that ticket by then.
+   */
+  public static final String KEEP_TICKET_HEADER = "Fencelog-Keep-Ticket";
+
+  final Servers servers;
+  final Duration connectTimeout;
+  private final Set<Exchange> open = ConcurrentHashMap.newKeySet();
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(
+          1, Threads.named("fencelog-http-timer"), new ThreadPoolExecutor.DiscardPolicy());
+  private volatile boolean reached;
+
+  /**
+   * Connects to nothing yet.
+   *
+   * @param connectTimeout how long a call tries while no server has ever been reached. A tool keeps
+   *     it short, because a wrong address is then likelier than a restart
+   */
+  public HttpApi(Servers servers, Duration connectTimeout) {
+    this.servers = servers;
+    this.connectTimeout = connectTimeout;
+    timer.setRemoveOnCancelPolicy(true);
+  }
+
+  public Servers servers() {
+    return servers;
+  }
+
+  /** Whether a connection was ever made. If not, nothing can have taken effect. */
+  public boolean reached() {
+    return reached;
+  }
+
+  /**
+   * Starts a call, and never blocks. A refusal is a response. The future fails with {@link
+   * UnavailableException} if no decision came in time, or with an {@link HttpFailure}. Cancelling
+   * it hangs up.
+   */
+  public CompletableFuture<HttpResponse> send(HttpRequest request) {
+    var exchange = new Exchange(this, request);
+    open.add(exchange);
+    var unused = exchange.result.whenComplete((response, error) -> open.remove(exchange));
+    if (timer.isShutdown()) {
+      exchange.abandon();
+    } else {
+      exchange.start();
+    }
+    return exchange.result;
+  }
+
+  /** As {@link #send}, but waits for the response. An interrupt hangs up. */
+  public HttpResponse call(HttpRequest request) throws InterruptedException {
+    CompletableFuture<HttpResponse> response = send(request);
+    try {
+      return response.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException known ? known : new IllegalStateException(e);
+    } finally {
+      response.cancel(false);
+    }
+  }
+
+  /** Hangs up on the calls that are open, and fails them. */
+  @Override
+  public void close() {
+    timer.shutdownNow();
+    open.forEach(Exchange::abandon);
+  }
+
+  void connected() {
+    reached = true;
+  }
+
+  Future<?> schedule(long delayNanos, Runnable task) {
+    return timer.schedule(task, delayNanos, NANOSECONDS);
+  }
+}

@@ -1,0 +1,286 @@
+package io.fencelog.client.internal.http;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Write;
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.Position;
+import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.ClientTransport;
+import io.fencelog.client.internal.CommandCheck;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.RecordStream;
+import io.fencelog.client.internal.TicketLostException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has commands decided through the HTTP API, one request each. The principal is the API key's, so
+ * that of a {@link Call} is ignored, and an {@link Answer} has no position.
+ *
+ * <p>The server keeps a waiter's place and confirms its grant, so an ACQUIRE with a wait is
+ * answered only when that wait is over, and never with QUEUED.
+ */
+public final class HttpTransport implements ClientTransport {
+  /** How many bytes of commands may await their answers before callers are made to wait. */
+  private static final long ROOM_BYTES = 8 << 20;
+
+  /** A fixed cost for each command, so that the limit in bytes also limits their number. */
+  private static final long OVERHEAD_BYTES = 2_048;
+
+  private final HttpApi api;
+  private final @Nullable LeaseWatch watch;
+  private final CallOrder order = new CallOrder();
+  private final List<Consumer<Outcome>> listeners = new CopyOnWriteArrayList<>();
+
+  /** The unanswered acquires, by ticket. */
+  private final Map<String, CompletableFuture<Answer>> acquires = new ConcurrentHashMap<>();
+
+  private long pendingBytes;
+  private int pending;
+
+  /**
+   * Connects to nothing yet. Closing the transport closes the API too.
+   *
+   * @param watchLeases whether to follow the event stream for each lease, to hear at once of a
+   *     revoke or transfer
+   */
+  public HttpTransport(HttpApi api, boolean watchLeases) {
+    this.api = api;
+    this.watch =
+        watchLeases
+            ? new LeaseWatch(api, notice -> listeners.forEach(each -> each.accept(notice)))
+            : null;
+  }
+
+  @Override
+  public void awaitReady(Duration timeout) throws InterruptedException {
+    try {
+      HttpResponse response =
+          api.call(HttpRequest.get("status", Map.of("resource", "fencelog/ready"), timeout));
+      // A key that may not read this name has still been recognised.
+      if (!response.refused("FORBIDDEN") && !response.orThrow().containsKey("state")) {
+        throw api.servers.current().notFencelog("the answer has no state");
+      }
+    } catch (HttpFailure e) {
+      String message = String.valueOf(e.getMessage());
+      throw switch (e.kind()) {
+        case UNREACHABLE ->
+            new UnavailableException(message + "; check the URL, or start `fencelog dev`");
+        case UNTRUSTED ->
+            new FencelogException(message + "; for a private CA, set fencelog.ca.file");
+        default -> new FencelogException(message);
+      };
+    }
+  }
+
+  @Override
+  public CompletableFuture<Answer> send(Command command, Call call) {
+    var check = new CommandCheck(command, call);
+    if (check.refusal() != null) {
+      return CompletableFuture.completedFuture(check.refusal());
+    }
+    long start = System.nanoTime();
+    var answer = new CompletableFuture<Answer>();
+    CommandRoute route = CommandRoute.of(command.getKind());
+    boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
+    count(waits ? 0 : check.bytes() + OVERHEAD_BYTES, answer);
+    trackTicket(route, command, answer);
+    if (watch != null && route == CommandRoute.RELEASE) {
+      watch.releasing(command);
+    }
+    // Nothing may delay a renewal, and a waiter must not delay the release that it waits for.
+    List<String> ordered = route == CommandRoute.RENEW ? List.of() : Commands.resources(command);
+    var unused =
+        order
+            .enter(ordered, route.isQuery(), waits ? CompletableFuture.allOf() : answer)
+            .whenComplete((turn, earlierError) -> exchange(route, command, call, start, answer));
+    return answer;
+  }
+
+  @Override
+  public void onNotice(Consumer<Outcome> listener) {
+    listeners.add(listener);
+  }
+
+  @Override
+  public boolean awaitRoom(Duration timeout) throws InterruptedException {
+    return await(() -> pendingBytes < ROOM_BYTES, timeout);
+  }
+
+  @Override
+  public boolean awaitAnswers(Duration timeout) throws InterruptedException {
+    return await(() -> pending == 0, timeout);
+  }
+
+  /** Takes the position from the first id of a stream that starts now. */
+  @Override
+  public CompletableFuture<Position> position(Call call) {
+    var position = new CompletableFuture<Position>();
+    var stream = new EventStream(api, "events", Map.of(), null);
+    var reader =
+        new EventStream.Reader() {
+          @Override
+          public boolean opened(String id) {
+            position.complete(Position.parse(id));
+            return false;
+          }
+
+          @Override
+          public boolean record(Map<String, Object> record) {
+            return false;
+          }
+        };
+    Server.inBackground(
+        () -> {
+          try {
+            stream.follow(reader);
+          } catch (InterruptedException | RuntimeException e) {
+            position.completeExceptionally(e);
+          }
+        });
+    return position
+        .orTimeout(call.timeout().toNanos(), NANOSECONDS)
+        .whenComplete((found, error) -> stream.close())
+        .exceptionallyCompose(
+            error ->
+                CompletableFuture.failedFuture(
+                    error.getCause() instanceof TimeoutException
+                        ? new UnavailableException("no answer from " + api.servers.url())
+                        : error));
+  }
+
+  @Override
+  public RecordStream<Write> writes(Position after) {
+    var stream = new EventStream(api, "writes", Map.of(), after.toString());
+    return new HttpRecordStream<Write>(
+        stream, json -> RecordJson.read(json, new Write()), Position::of, after);
+  }
+
+  @Override
+  public RecordStream<Event> events(Position after) {
+    var stream = new EventStream(api, "events", Map.of(), after.toString());
+    return new HttpRecordStream<Event>(
+        stream, json -> RecordJson.read(json, new Event()), Position::of, after);
+  }
+
+  @Override
+  public void close() {
+    api.close();
+    if (watch != null) {
+      watch.close();
+    }
+  }
+
+  /** Hangs up on an open acquire when its ticket is released, since nobody wants its answer. */
+  private void trackTicket(CommandRoute route, Command command, CompletableFuture<Answer> answer) {
+    String ticket = command.getTicket();
+    if (ticket != null && route == CommandRoute.ACQUIRE) {
+      acquires.put(ticket, answer);
+      var unused = answer.whenComplete((done, error) -> acquires.remove(ticket, answer));
+    } else if (ticket != null && route == CommandRoute.RELEASE) {
+      CompletableFuture<Answer> acquire = acquires.get(ticket);
+      if (acquire != null) {
+        // The caller may hold a lock, so the acquire's dependents must run on another thread.
+        Server.inBackground(
+            () -> acquire.completeExceptionally(new UnavailableException("it was withdrawn")));
+      }
+    }
+  }
+
+  private void exchange(
+      CommandRoute route,
+      Command command,
+      Call call,
+      long start,
+      CompletableFuture<Answer> answer) {
+    if (answer.isDone()) {
+      return;
+    }
+    Duration left = call.timeout().minusNanos(System.nanoTime() - start);
+    Map<String, Object> fields = CommandRoute.request(command);
+    CompletableFuture<HttpResponse> pendingResponse =
+        api.send(
+            route.isQuery()
+                ? HttpRequest.get(route.segment(), fields, left)
+                : HttpRequest.post(route.segment(), fields, call.idempotencyKey(), left));
+    var unusedHangUp = answer.whenComplete((done, error) -> pendingResponse.cancel(false));
+    // The next command in line starts when this one ends. If a long line fails at once, as on a
+    // close, doing that on one stack would overflow it.
+    Executor executor = pendingResponse.isDone() ? Server::inBackground : Runnable::run;
+    var unused =
+        pendingResponse.whenCompleteAsync(
+            (response, error) -> {
+              try {
+                if (error == null) {
+                  answer.complete(answer(route, command, call, start, response));
+                } else {
+                  answer.completeExceptionally(error);
+                }
+              } catch (RuntimeException e) {
+                answer.completeExceptionally(e);
+              }
+            },
+            executor);
+  }
+
+  private Answer answer(
+      CommandRoute route, Command command, Call call, long start, HttpResponse response) {
+    if (response.refused("UNAUTHENTICATED")) {
+      throw new HttpFailure(response.body());
+    }
+    // A second grant under the caller's own key would break the promise that it takes effect once.
+    if (route == CommandRoute.ACQUIRE && response.repeat() && call.idempotencyKey() == null) {
+      long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
+      boolean early = NANOSECONDS.toMillis(System.nanoTime() - start) < waitMs;
+      if (response.refused("LEASE_ENDED") || (early && response.refused("HELD"))) {
+        throw new TicketLostException();
+      }
+    }
+    Outcome outcome;
+    try {
+      outcome = route.outcome(response);
+    } catch (IllegalArgumentException e) {
+      throw api.servers.current().notFencelog(String.valueOf(e.getMessage()));
+    }
+    if (watch != null) {
+      watch.answered(command, outcome);
+    }
+    return new Answer(outcome, -1, response.repeat());
+  }
+
+  private void count(long bytes, CompletableFuture<Answer> answer) {
+    adjust(1, bytes);
+    var unused = answer.whenComplete((done, error) -> adjust(-1, -bytes));
+  }
+
+  private synchronized void adjust(int commands, long bytes) {
+    pending += commands;
+    pendingBytes += bytes;
+    notifyAll();
+  }
+
+  private synchronized boolean await(BooleanSupplier condition, Duration timeout)
+      throws InterruptedException {
+    long end = System.nanoTime() + timeout.toNanos();
+    while (!condition.getAsBoolean() && end - System.nanoTime() > 0) {
+      NANOSECONDS.timedWait(this, end - System.nanoTime());
+    }
+    return condition.getAsBoolean();
+  }
+}

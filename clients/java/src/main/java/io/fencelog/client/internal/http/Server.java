@@ -1,0 +1,185 @@
+package io.fencelog.client.internal.http;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.client.internal.Threads;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.UnknownHostException;
+import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One server: how to connect to it, how to read its responses, and when it last answered.
+ *
+ * <p>It uses {@link HttpURLConnection} because the JDK's newer client sets up TLS even for plain
+ * HTTP, which takes longer than all the rest of a command-line call. The price is a thread for each
+ * open request. Each server has its own threads, so a silent one cannot use up those of another.
+ */
+final class Server {
+  private static final int THREADS_PER_LANE = 32;
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(4);
+
+  final String url;
+  private final String key;
+  private final @Nullable SSLSocketFactory tls;
+  private final Executor ordinary = boundedPool();
+  private final Executor renewals = boundedPool();
+  private final AtomicBoolean probing = new AtomicBoolean();
+  private volatile long answeredAt = System.nanoTime();
+
+  Server(String url, String key, @Nullable SSLSocketFactory tls) {
+    this.url = url;
+    this.key = key;
+    this.tls = tls;
+  }
+
+  Executor executor(HttpRequest.Lane lane) {
+    return switch (lane) {
+      case ORDINARY -> ordinary;
+      case RENEWAL -> renewals;
+      case WAIT -> Server::inBackground;
+    };
+  }
+
+  /** Returns a connection that is configured but not yet connected. */
+  HttpURLConnection open(String target, Duration readTimeout) throws IOException {
+    var connection = (HttpURLConnection) URI.create(url + target).toURL().openConnection();
+    long millis = Math.max(1, readTimeout.toMillis());
+    connection.setConnectTimeout((int) Math.min(millis, 5_000));
+    connection.setReadTimeout(millis > Integer.MAX_VALUE ? 0 : (int) millis);
+    // A redirect would take the key elsewhere, and turn a POST into a GET.
+    connection.setInstanceFollowRedirects(false);
+    connection.setUseCaches(false);
+    connection.setRequestProperty("Accept", "application/json, application/problem+json");
+    if (!key.isEmpty()) {
+      connection.setRequestProperty("Authorization", "Bearer " + key);
+    }
+    if (tls != null && connection instanceof HttpsURLConnection secure) {
+      secure.setSSLSocketFactory(tls);
+    }
+    return connection;
+  }
+
+  /**
+   * Reads a response. One that leaves the outcome unknown, such as a gateway's error, is thrown as
+   * an IOException.
+   */
+  HttpResponse read(HttpURLConnection connection, boolean retried) throws IOException {
+    int status = connection.getResponseCode();
+    byte[] bytes;
+    try (InputStream in =
+        status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
+      bytes = in == null ? new byte[0] : in.readAllBytes();
+    }
+    Map<String, Object> body = parse(bytes);
+    if (status == 401 && bytes.length == 0) {
+      // HttpURLConnection discards the body of a 401 if the request was streamed.
+      body = Map.of("code", "UNAUTHENTICATED", "detail", "the API key is missing or wrong");
+    } else if (status < 0 || bytes.length < connection.getContentLengthLong()) {
+      throw new IOException("the answer was cut short");
+    }
+    if (status >= 500 || status == 408 || status == 429) {
+      Object detail = body == null ? null : body.get("detail");
+      throw new RetryLater(
+          detail == null ? "HTTP status " + status : detail.toString(),
+          connection.getHeaderField("Retry-After"));
+    }
+    if (body == null
+        || (status != 200 && !body.containsKey("code"))
+        || "UNKNOWN_ROUTE".equals(body.get("code"))) {
+      throw notFencelog("HTTP status " + status);
+    }
+    answeredAt = System.nanoTime();
+    boolean replayed = "true".equals(connection.getHeaderField("Idempotent-Replayed"));
+    return new HttpResponse(status == 200, body, retried || replayed);
+  }
+
+  HttpFailure notFencelog(String sign) {
+    return new HttpFailure(
+        HttpFailure.Kind.NOT_FENCELOG, url + " does not answer as Fencelog does (" + sign + ")");
+  }
+
+  /** Says what went wrong, or throws an {@link HttpFailure} if trying again cannot help. */
+  String explain(IOException e) {
+    String message = String.valueOf(e.getMessage());
+    String noTls = "no TLS connection to " + url + ": " + message;
+    if (e instanceof SSLException && e.getCause() instanceof CertificateException) {
+      throw new HttpFailure(HttpFailure.Kind.UNTRUSTED, noTls);
+    }
+    if (e instanceof SSLException && message.contains("unrecognized SSL message")) {
+      throw new HttpFailure(
+          HttpFailure.Kind.NO_TLS, noTls + "; if the server has no TLS, use http://");
+    }
+    // A TLS port closes the connection on plain HTTP. A server that crashes looks the same, so this
+    // error is still retried.
+    if (url.startsWith("http:") && message.startsWith("Unexpected end of file")) {
+      return "it hung up; if the server has TLS, use https://";
+    }
+    return e instanceof UnknownHostException ? "unknown host" : message;
+  }
+
+  /** The time since this server last gave a decision, or passed a {@link #probe}. */
+  long silentNanos() {
+    return System.nanoTime() - answeredAt;
+  }
+
+  /** Asks in the background whether the server is still getting commands decided. */
+  void probe() {
+    if (probing.compareAndSet(false, true)) {
+      inBackground(
+          () -> {
+            try (InputStream ready = open("/readyz", PROBE_TIMEOUT).getInputStream()) {
+              ready.readAllBytes();
+              answeredAt = System.nanoTime();
+            } catch (IOException notReady) {
+              // The server's silence goes on, which is what makes callers leave it.
+            } finally {
+              probing.set(false);
+            }
+          });
+    }
+  }
+
+  /** Closes a connection that another thread is reading. That can block, so it gets a thread. */
+  static void hangUp(HttpURLConnection connection) {
+    inBackground(connection::disconnect);
+  }
+
+  static void inBackground(Runnable task) {
+    Threads.named("fencelog-http").newThread(task).start();
+  }
+
+  private static @Nullable Map<String, Object> parse(byte[] bytes) {
+    try {
+      return JsonText.parse(bytes);
+    } catch (IOException notJson) {
+      return null;
+    }
+  }
+
+  /** A pool that has no thread while it is idle, and so needs no shutdown. */
+  private static Executor boundedPool() {
+    var pool =
+        new ThreadPoolExecutor(
+            THREADS_PER_LANE,
+            THREADS_PER_LANE,
+            10,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            Threads.named("fencelog-http"));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+}
