@@ -7,8 +7,9 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Write;
 import io.fencelog.client.internal.Threads;
-import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Scope;
 import io.fencelog.coordinator.access.Verb;
@@ -17,9 +18,10 @@ import io.fencelog.coordinator.http.Input;
 import io.fencelog.coordinator.http.Problem;
 import io.fencelog.coordinator.http.Routes;
 import io.fencelog.coordinator.http.StateAtPosition;
-import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.outputs.OutputFollower;
+import io.fencelog.coordinator.outputs.OutputTopic;
 import io.fencelog.coordinator.streams.Coordinator;
-import io.fencelog.schemas.WireSchema;
+import io.fencelog.schemas.Namespace;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.io.UncheckedIOException;
@@ -67,37 +69,29 @@ public final class Dashboard implements Routes, AutoCloseable {
 
   record History(Journal.Excerpt events, Journal.Excerpt writes) {}
 
-  private final Cluster cluster;
+  private final Namespace namespace;
   private final Coordinator coordinator;
-  private final OnDemand<LeaseIndex> index;
-  private final OnDemand<Journal> events;
-  private final OnDemand<Journal> writes;
+  private final OutputFollower<Event, LeaseIndex> index;
+  private final OutputFollower<Event, Journal> events;
+  private final OutputFollower<Write, Journal> writes;
   private final Pulse pulse = new Pulse();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-dashboard"));
 
-  /** Creates the dashboard. The caller remains responsible for closing the transport. */
-  public Dashboard(Cluster cluster, KafkaTransport transport, Coordinator coordinator) {
-    this.cluster = cluster;
+  public Dashboard(
+      Namespace namespace,
+      OutputTopic<Event> events,
+      OutputTopic<Write> writes,
+      Coordinator coordinator) {
+    this.namespace = namespace;
     this.coordinator = coordinator;
     index =
-        new OnDemand<>("leases", LINGER, new IndexUpkeep(cluster, transport, coordinator.view()));
-    events =
-        new OnDemand<>(
-            "events",
-            LINGER,
-            new JournalUpkeep(
-                cluster,
-                cluster.namespace().events(),
-                value -> Mark.of(WireSchema.EVENT.codec().unframe(value))));
-    writes =
-        new OnDemand<>(
-            "writes",
-            LINGER,
-            new JournalUpkeep(
-                cluster,
-                cluster.namespace().writes(),
-                value -> Mark.of(WireSchema.WRITE.codec().unframe(value))));
+        new OutputFollower<>(
+            "lease-index", events, LINGER, new LeaseIndex.Projection(coordinator.view()));
+    this.events =
+        new OutputFollower<>("event-journal", events, LINGER, new Journal.Projection<>(Mark::of));
+    this.writes =
+        new OutputFollower<>("write-journal", writes, LINGER, new Journal.Projection<>(Mark::of));
     var unused =
         thread.scheduleWithFixedDelay(
             () -> pulse.add(coordinator.metrics().totals()), 0, Pulse.STEP_SECONDS, SECONDS);
@@ -122,10 +116,10 @@ public final class Dashboard implements Routes, AutoCloseable {
     StateAtPosition.read(coordinator.view(), StateAtPosition::position);
     boolean first = number == 1 && search.isEmpty() && caller.scope().equals(Scope.ALL);
     LeaseIndex.Page early =
-        first && !index.isBuilt() ? FirstPage.of(coordinator.view()).orElse(null) : null;
+        first && index.ifLoaded() == null ? FirstPage.of(coordinator.view()).orElse(null) : null;
     if (early != null) {
       // Build the index a second later, so that its scan does not slow the page that is opening.
-      var unused = thread.schedule(index::prepare, 1, SECONDS);
+      var unused = thread.schedule(index::get, 1, SECONDS);
       answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page));
       return;
     }
@@ -177,7 +171,7 @@ public final class Dashboard implements Routes, AutoCloseable {
 
   private Header header(Caller caller, StateAtPosition copy) {
     return new Header(
-        cluster.namespace().name(),
+        namespace.name(),
         coordinator.active(),
         caller.principal(),
         caller.authenticated(),

@@ -1,11 +1,16 @@
 package io.fencelog.coordinator.dashboard;
 
+import io.fencelog.client.internal.kafka.Tail;
 import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.outputs.OutputFollower;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A bounded cache of one topic's latest {@link Mark}s, by resource. When it is full it evicts the
@@ -16,6 +21,7 @@ final class Journal {
   static final int MAX_MARKS_EACH = 200;
   static final int MAX_WATCHED = 32;
   private static final int MAX_TROUBLES = 1_000;
+  private static final long MAX_BYTES_LOADED = 32 << 20;
 
   /**
    * Some marks, oldest first.
@@ -23,6 +29,27 @@ final class Journal {
    * @param since the time after which none is missing, or 0 if none is missing at all
    */
   record Excerpt(List<Mark> marks, long since) {}
+
+  /**
+   * Fills a journal from the end of a topic, within a budget, and keeps it current.
+   *
+   * @param toMark gives null for a record that a timeline does not show
+   */
+  record Projection<T>(Function<T, @Nullable Mark> toMark)
+      implements OutputFollower.Projection<T, Journal> {
+    @Override
+    public Journal load(Tail<T> tail) throws InterruptedException {
+      Tail.Recent<Mark> recent = tail.lookBack(MAX_MARKS, MAX_BYTES_LOADED, toMark);
+      var journal = new Journal(recent.since());
+      recent.records().forEach(journal::add);
+      return journal;
+    }
+
+    @Override
+    public void apply(Journal journal, List<T> records) {
+      records.stream().map(toMark).filter(Objects::nonNull).forEach(journal::add);
+    }
+  }
 
   private static final class Track {
     final Deque<Mark> marks = new ArrayDeque<>(2);

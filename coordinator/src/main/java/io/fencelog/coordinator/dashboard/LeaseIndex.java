@@ -3,7 +3,12 @@ package io.fencelog.coordinator.dashboard;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Event;
+import io.fencelog.client.Position;
+import io.fencelog.client.internal.kafka.Tail;
 import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.http.StateAtPosition;
+import io.fencelog.coordinator.outputs.OutputFollower;
+import io.fencelog.coordinator.streams.StateView;
 import io.fencelog.state.Lease;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -44,6 +49,37 @@ final class LeaseIndex {
 
     boolean finds(Row row) {
       return row.lowerName().contains(text) || row.holder().contains(text) || row.token() == token;
+    }
+  }
+
+  /**
+   * Fills an index with one scan of the state, and keeps it current from the events.
+   *
+   * <p>Decisions go on during the scan, so it may miss a lease that was granted since the last
+   * commit, and a standby's copy may be older still. The events are therefore applied from the last
+   * committed event or the copy's position, whichever is earlier.
+   */
+  record Projection(StateView view) implements OutputFollower.Projection<Event, LeaseIndex> {
+    @Override
+    public LeaseIndex load(Tail<Event> events) throws InterruptedException {
+      var index = new LeaseIndex();
+      Position published = events.seekToEnd();
+      Position scanned =
+          StateAtPosition.read(
+              view,
+              copy -> {
+                copy.state().leases().forEach(index::add);
+                return new Position(copy.position(), Integer.MAX_VALUE);
+              });
+      if (scanned.compareTo(published) < 0) {
+        events.seek(scanned);
+      }
+      return index;
+    }
+
+    @Override
+    public void apply(LeaseIndex index, List<Event> events) {
+      events.forEach(index::apply);
     }
   }
 

@@ -64,7 +64,7 @@ public final class Authenticator implements Routes {
   }
 
   /** The part of the caller's scope under a prefix. Refuses a caller who may read none of it. */
-  static Scope readable(Context context, String prefix) {
+  public static Scope readable(Context context, String prefix) {
     Caller caller = require(context, Verb.READ);
     Scope scope = caller.scope().within(prefix);
     if (scope.prefixes().isEmpty()) {

@@ -11,14 +11,14 @@ import org.eclipse.jetty.util.BufferUtil;
  * Detects that a caller has disconnected while its request waits for a response. Jetty does not
  * read the socket during that time, so it would notice only when a write failed. Thread-safe.
  */
-final class ConnectionProbe {
+public final class ConnectionProbe {
   private final EndPoint socket;
   private final BooleanSupplier keyIsValid;
   private boolean hungUp;
   private boolean spoiled;
   private boolean returned;
 
-  ConnectionProbe(Context context) {
+  public ConnectionProbe(Context context) {
     socket =
         ServletContextRequest.getServletContextRequest(context.req())
             .getConnectionMetaData()
@@ -28,7 +28,7 @@ final class ConnectionProbe {
   }
 
   /** Whether the caller has hung up. It never waits. */
-  synchronized boolean isDead() {
+  public synchronized boolean isDead() {
     if (!hungUp && !returned) {
       try {
         int read = socket.fill(BufferUtil.allocate(256));
@@ -41,7 +41,7 @@ final class ConnectionProbe {
     return hungUp;
   }
 
-  boolean keyIsValid() {
+  public boolean keyIsValid() {
     return keyIsValid.getAsBoolean();
   }
 
@@ -55,7 +55,7 @@ final class ConnectionProbe {
     }
   }
 
-  EndPoint socket() {
+  public EndPoint socket() {
     return socket;
   }
 }

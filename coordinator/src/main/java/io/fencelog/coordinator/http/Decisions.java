@@ -19,9 +19,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Sends the routes' commands through the log, without blocking a thread until the reply. */
-final class Decisions {
+public final class Decisions {
   /** Longer than a failover takes. */
-  static final Duration TIMEOUT = Duration.ofSeconds(15);
+  public static final Duration TIMEOUT = Duration.ofSeconds(15);
 
   private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(3);
   private static final long PROBE_LIFE = SECONDS.toNanos(1);
@@ -42,7 +42,7 @@ final class Decisions {
    * The executor of the request's lane. Routes continue on it, because replies arrive on the
    * transport's thread, which must never block.
    */
-  static Executor executor(Context context) {
+  public static Executor executor(Context context) {
     return Permit.of(context).executor;
   }
 
@@ -58,7 +58,7 @@ final class Decisions {
   }
 
   /** As {@link #then}, for a continuation that is itself asynchronous. */
-  static <T> void thenAsync(
+  public static <T> void thenAsync(
       Context context, CompletableFuture<T> future, Function<T, CompletableFuture<Void>> rest) {
     Executor executor = executor(context);
     // thenComposeAsync would not move a failure to the executor, so switch threads first.
@@ -90,7 +90,7 @@ final class Decisions {
   }
 
   /** A log position at or after every reply sent so far. Finding it appends a record to the log. */
-  CompletableFuture<Long> now(Duration timeout) {
+  public CompletableFuture<Long> now(Duration timeout) {
     return transport
         .send(
             Commands.of(CommandKind.INSPECT, "fencelog/ready"), new Call("", false, null, timeout))

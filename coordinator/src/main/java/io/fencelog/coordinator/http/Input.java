@@ -80,7 +80,7 @@ public final class Input {
   }
 
   /** Any string, or null if the field was left out. */
-  @Nullable String text(String field) {
+  public @Nullable String text(String field) {
     Object value = given(field);
     if (value != null && !(value instanceof String)) {
       throw Problem.invalid(field, field + " must be a string");
@@ -201,7 +201,7 @@ public final class Input {
   }
 
   /** A query's true or false. It is false if left out. */
-  boolean flag(String field) {
+  public boolean flag(String field) {
     String text = Objects.requireNonNullElse(text(field), "false");
     if (!text.equalsIgnoreCase("true") && !text.equalsIgnoreCase("false")) {
       throw Problem.invalid(field, field + " must be true or false");

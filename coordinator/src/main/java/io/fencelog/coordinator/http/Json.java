@@ -52,7 +52,7 @@ public final class Json {
   }
 
   /** Adds a record's fields of these names. */
-  Json copy(SpecificRecordBase record, String... names) {
+  public Json copy(SpecificRecordBase record, String... names) {
     for (String name : names) {
       put(name, record.get(name));
     }

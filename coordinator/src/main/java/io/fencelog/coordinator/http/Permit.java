@@ -9,11 +9,11 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** One open request's claim on a budget, and the executor on which it runs. Thread-safe. */
-final class Permit {
+public final class Permit {
   static final String ATTRIBUTE = Permit.class.getName();
 
   final Limits limits;
-  final String principal;
+  public final String principal;
   final Executor executor;
   private Budget.@Nullable Claim claim;
   private long bodyBytes;
@@ -25,7 +25,7 @@ final class Permit {
     this.executor = executor;
   }
 
-  static Permit of(Context context) {
+  public static Permit of(Context context) {
     return requireNonNull(context.<Permit>attribute(ATTRIBUTE));
   }
 

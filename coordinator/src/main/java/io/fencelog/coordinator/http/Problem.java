@@ -36,7 +36,7 @@ public final class Problem extends RuntimeException {
   }
 
   /** Bad input. The field is null if no single field is at fault. */
-  static Problem invalid(@Nullable String field, String detail) {
+  public static Problem invalid(@Nullable String field, String detail) {
     return new Problem(400, Code.INVALID.name(), detail).at(field);
   }
 
@@ -123,7 +123,7 @@ public final class Problem extends RuntimeException {
     return this;
   }
 
-  Json body() {
+  public Json body() {
     return body;
   }
 

@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record StateAtPosition(State state, long position, long logTime, long appendTime) {
   /** Longer than a failover takes. */
-  static final long PATIENCE = SECONDS.toNanos(10);
+  public static final long PATIENCE = SECONDS.toNanos(10);
 
   private static final long PAUSE_MS = 50;
 
   /** Null if the copy is still empty. */
-  static @Nullable StateAtPosition of(State state) {
+  public static @Nullable StateAtPosition of(State state) {
     Progress at = state.progress().get(State.ONLY);
     Genesis genesis = state.genesis().get(State.ONLY);
     return at == null || genesis == null
@@ -44,7 +44,7 @@ public record StateAtPosition(State state, long position, long logTime, long app
    * error, because the copy is briefly unavailable whenever a coordinator joins or leaves, and a
    * standby's copy lags.
    */
-  static <T> CompletableFuture<T> await(
+  public static <T> CompletableFuture<T> await(
       StateView view, Executor executor, Function<StateAtPosition, @Nullable T> query) {
     Executor later = CompletableFuture.delayedExecutor(PAUSE_MS, MILLISECONDS, executor);
     return await(view, later, query, System.nanoTime());

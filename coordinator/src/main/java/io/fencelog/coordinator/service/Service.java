@@ -6,13 +6,14 @@ import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.dashboard.Dashboard;
-import io.fencelog.coordinator.http.Api;
+import io.fencelog.coordinator.http.ApiRoutes;
 import io.fencelog.coordinator.http.HttpServer;
 import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.http.MetricsRoute;
 import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.outputs.OutputTopic;
 import io.fencelog.coordinator.registry.Bindings;
 import io.fencelog.coordinator.registry.RegistryRoutes;
 import io.fencelog.coordinator.streams.Coordinator;
@@ -68,9 +69,11 @@ public final class Service implements AutoCloseable {
         new Bindings(
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
     var limits = new Limits(listener.keys() != null);
-    var api = new Api(cluster, transport, coordinator, limits);
+    var events = OutputTopic.events(transport);
+    var writes = OutputTopic.writes(transport);
+    var api = new ApiRoutes(cluster, transport, events, writes, coordinator, limits);
     closers.push(api::stop);
-    var dashboard = new Dashboard(cluster, transport, coordinator);
+    var dashboard = new Dashboard(cluster.namespace(), events, writes, coordinator);
     closers.push(dashboard::close);
     http =
         HttpServer.start(

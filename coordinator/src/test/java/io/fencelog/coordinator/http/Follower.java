@@ -15,11 +15,11 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Reads a stream of server-sent events in the background. */
-final class Follower implements AutoCloseable {
+public final class Follower implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
-  record Event(String id, JsonNode data) {
-    String text(String field) {
+  public record Event(String id, JsonNode data) {
+    public String text(String field) {
       return data.path(field).asText();
     }
   }
@@ -30,7 +30,7 @@ final class Follower implements AutoCloseable {
   private volatile String lastId;
 
   /** Returns once the stream has begun. */
-  Follower(Http http, String path) {
+  public Follower(Http http, String path) {
     // Not a line subscriber, whose time is quadratic in the length of a line.
     var head = Http.CLIENT.sendAsync(http.request(path).build(), BodyHandlers.ofLines()).join();
     lines = head.body();
@@ -53,7 +53,7 @@ final class Follower implements AutoCloseable {
     return all.subList(0, all.indexOf(all.stream().filter(last).findFirst().orElseThrow()) + 1);
   }
 
-  List<Event> throughKey(String key) {
+  public List<Event> throughKey(String key) {
     return through(event -> event.text("key").equals(key));
   }
 

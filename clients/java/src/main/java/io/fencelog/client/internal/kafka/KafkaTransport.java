@@ -208,6 +208,7 @@ public final class KafkaTransport implements ClientTransport {
         settings.consumer(settings.forTail()),
         new TopicPartition(topic, 0),
         value -> decode(wire, value),
+        receiver.hellosAnswered::get,
         position,
         after);
   }

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -49,6 +50,8 @@ final class ReplyReceiver implements Runnable {
 
   /** Completes at the first answer to a hello. */
   final CompletableFuture<Void> greeted = new CompletableFuture<>();
+
+  final AtomicLong hellosAnswered = new AtomicLong();
 
   /** The current fault, if it is one that waiting is unlikely to fix. */
   volatile @Nullable FencelogException fault;
@@ -195,6 +198,7 @@ final class ReplyReceiver implements Runnable {
       if (rest.equals(RequestSender.HELLO)) {
         schemas.learn(record.headers());
         helloWanted = false;
+        hellosAnswered.incrementAndGet();
         helloPause = LOOK_UP.toNanos();
         fault = null;
         exchange.open();

@@ -1,4 +1,4 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

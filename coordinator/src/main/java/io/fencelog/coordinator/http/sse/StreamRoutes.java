@@ -1,14 +1,19 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Write;
 import io.fencelog.client.Position;
-import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.http.Authenticator;
+import io.fencelog.coordinator.http.Decisions;
+import io.fencelog.coordinator.http.Input;
+import io.fencelog.coordinator.http.Problem;
+import io.fencelog.coordinator.http.Routes;
+import io.fencelog.coordinator.http.StateAtPosition;
 import io.fencelog.coordinator.http.limits.Limits;
-import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.outputs.OutputTopic;
 import io.fencelog.coordinator.streams.StateView;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
@@ -17,23 +22,23 @@ import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
 
 /** The events and the writes, as server-sent events. */
-final class StreamRoutes implements Routes {
+public final class StreamRoutes implements Routes {
   private final Decisions decisions;
   private final StateView view;
   private final Feed<Event> events;
   private final Feed<Write> writes;
   private final Backlog backlog;
 
-  StreamRoutes(
-      Cluster cluster,
-      KafkaTransport transport,
+  public StreamRoutes(
+      OutputTopic<Event> events,
+      OutputTopic<Write> writes,
       Decisions decisions,
       StateView view,
       Limits limits) {
     this.decisions = decisions;
     this.view = view;
-    events = new Feed<>(Source.events(cluster, transport), limits.windowBytes);
-    writes = new Feed<>(Source.writes(cluster, transport), limits.windowBytes);
+    this.events = new Feed<>("event-stream", events, limits.windowBytes);
+    this.writes = new Feed<>("write-stream", writes, limits.windowBytes);
     backlog = new Backlog(view, limits);
   }
 
@@ -45,7 +50,7 @@ final class StreamRoutes implements Routes {
   }
 
   /** Sends the heartbeats that are due, and ends the streams of readers who have gone. */
-  void sweep() {
+  public void sweep() {
     events.sweep();
     writes.sweep();
   }

@@ -1,7 +1,9 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import io.fencelog.avro.WriteKind;
 import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.http.Json;
+import io.fencelog.coordinator.http.StateAtPosition;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.state.Entry;
 import java.util.function.BiPredicate;

@@ -1,4 +1,4 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import io.fencelog.client.Position;
 import io.fencelog.coordinator.access.Scope;

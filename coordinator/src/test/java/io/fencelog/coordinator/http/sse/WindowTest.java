@@ -1,4 +1,4 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -2,12 +2,16 @@ package io.fencelog.coordinator.http;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Write;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.fencelog.coordinator.http.limits.Limits;
+import io.fencelog.coordinator.http.sse.StreamRoutes;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.outputs.OutputTopic;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.javalin.config.RoutesConfig;
 import java.util.List;
@@ -20,8 +24,8 @@ import org.slf4j.LoggerFactory;
  * The routes that the OpenAPI document describes. Commands go through the Java client like anyone
  * else's, so a standby answers them as well as the active coordinator does.
  */
-public final class Api implements Routes {
-  private static final Logger LOG = LoggerFactory.getLogger(Api.class);
+public final class ApiRoutes implements Routes {
+  private static final Logger LOG = LoggerFactory.getLogger(ApiRoutes.class);
   private static final long SWEEP_MS = 500;
   private static final long MEASURE_MS = 1_000;
 
@@ -34,7 +38,13 @@ public final class Api implements Routes {
       Executors.newScheduledThreadPool(2, Threads.named("fencelog-http-sweeper"));
 
   /** Starts the API. The caller remains responsible for closing the transport. */
-  public Api(Cluster cluster, KafkaTransport transport, Coordinator coordinator, Limits limits) {
+  public ApiRoutes(
+      Cluster cluster,
+      KafkaTransport transport,
+      OutputTopic<Event> events,
+      OutputTopic<Write> writes,
+      Coordinator coordinator,
+      Limits limits) {
     memory =
         new LeaseMemory(
             Runtime.getRuntime().maxMemory(),
@@ -49,7 +59,7 @@ public final class Api implements Routes {
     keepers = new Keepers(transport);
     acquires = new AcquireRoute(keepers, memory);
     var decisions = new Decisions(transport);
-    streams = new StreamRoutes(cluster, transport, decisions, coordinator.view(), limits);
+    streams = new StreamRoutes(events, writes, decisions, coordinator.view(), limits);
     parts =
         List.of(
             acquires,

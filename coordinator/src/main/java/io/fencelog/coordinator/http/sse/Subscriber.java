@@ -1,10 +1,15 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.coordinator.access.Scope;
+import io.fencelog.coordinator.http.ConnectionProbe;
+import io.fencelog.coordinator.http.Decisions;
+import io.fencelog.coordinator.http.Permit;
+import io.fencelog.coordinator.http.Problem;
+import io.fencelog.coordinator.http.StateAtPosition;
 import io.javalin.http.Context;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;

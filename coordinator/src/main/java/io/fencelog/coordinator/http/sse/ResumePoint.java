@@ -1,8 +1,10 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.client.Position;
+import io.fencelog.coordinator.http.Json;
+import io.fencelog.coordinator.http.Problem;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-package io.fencelog.coordinator.http;
+package io.fencelog.coordinator.http.sse;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -6,6 +6,7 @@ import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.Tail;
+import io.fencelog.coordinator.http.Problem;
 import io.fencelog.coordinator.http.limits.Budget;
 import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.streams.StateView;
@@ -85,14 +86,13 @@ final class Backlog implements AutoCloseable {
   }
 
   private <T extends SpecificRecordBase> void catchUp(Subscriber subscriber, Feed<T> feed) {
-    Source<T> source = feed.source();
     long start = System.nanoTime();
-    try (Tail<T> tail = source.tail().apply(subscriber.point().after())) {
+    try (Tail<T> tail = feed.topic().tail(subscriber.point().after())) {
       do {
         var chunk = new Chunk(subscriber.point());
         for (T record : tail.poll(Duration.ofMillis(500))) {
-          if (subscriber.scope().contains(source.resource(record))) {
-            byte[] event = source.frame(record).event();
+          if (subscriber.scope().contains(Feed.resource(record))) {
+            byte[] event = feed.frame(record).event();
             if (!chunk.fits(event)) {
               if (!deliver(subscriber, chunk)) {
                 return;
@@ -101,7 +101,7 @@ final class Backlog implements AutoCloseable {
             }
             chunk.add(event);
           }
-          chunk.moveTo(new ResumePoint(source.position().apply(record), null));
+          chunk.moveTo(new ResumePoint(feed.topic().positionOf(record), null));
         }
         if (!deliver(subscriber, chunk)) {
           return;
