@@ -35,6 +35,9 @@
         <directory>src/main/avro</directory>
         <targetPath>io/fencelog/schemas</targetPath>
       </resource>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
     </resources>
     <plugins>
       <plugin>

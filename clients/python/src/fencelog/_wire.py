@@ -205,6 +205,8 @@ def _busy(resource: str, outcome: Outcome, among_others: bool) -> BusyError:
         message += f" by {holder!r}"
     if remaining:
         message += f" for another {remaining:.1f} s, unless renewed"
-    if outcome["code"] == "QUEUE_FULL":
+    if outcome["code"] == "QUEUE_FULL" and not holder and outcome.get("message"):
+        message = outcome["message"]  # It names the quota that is used up.
+    elif outcome["code"] == "QUEUE_FULL":
         message += ", and its queue is full"
     return BusyError(message, holder, remaining, resource)

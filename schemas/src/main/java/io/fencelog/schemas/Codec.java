@@ -4,6 +4,7 @@ import static org.apache.avro.SchemaNormalization.toParsingForm;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.function.Predicate;
 import org.apache.avro.Schema;
 import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.Encoder;
@@ -33,16 +34,17 @@ public final class Codec<T extends SpecificRecordBase> {
   private final Schema schema;
   private final Encoding<T> encoding;
   private final Reading<T> reader;
+  private final Predicate<T> canEncode;
 
   public Codec(Schema schema, Encoding<T> encoding) {
-    this(schema, encoding, schema);
+    this(schema, encoding, plain(schema), record -> true);
   }
 
-  private Codec(Schema schema, Encoding<T> encoding, Schema writer) {
+  private Codec(Schema schema, Encoding<T> encoding, Reading<T> reader, Predicate<T> canEncode) {
     this.schema = schema;
     this.encoding = encoding;
-    boolean same = toParsingForm(writer).equals(toParsingForm(schema));
-    this.reader = same ? plain(schema) : resolving(writer, schema);
+    this.reader = reader;
+    this.canEncode = canEncode;
   }
 
   @SuppressWarnings("unchecked") // The schema names the class.
@@ -62,8 +64,22 @@ public final class Codec<T extends SpecificRecordBase> {
   }
 
   /** A codec that decodes what was written with another schema. Costly to make: keep it. */
-  public Codec<T> writtenWith(Schema writer) {
-    return new Codec<>(schema, encoding, writer);
+  Codec<T> writtenWith(Schema writer) {
+    return new Codec<>(schema, encoding, resolving(writer, schema), canEncode);
+  }
+
+  /** A codec for the layout of a rule version, which may lack the last fields and symbols. */
+  Codec<T> inLayoutOf(Schema version) {
+    if (toParsingForm(version).equals(toParsingForm(schema))) {
+      return this;
+    }
+    var writer = new PlainWriter(version);
+    return new Codec<>(schema, writer::write, plain(version), writer::canWrite);
+  }
+
+  /** Whether this codec's layout has every field and symbol that the record uses. */
+  public boolean canEncode(T record) {
+    return canEncode.test(record);
   }
 
   /** The bare Avro body. */
@@ -72,6 +88,11 @@ public final class Codec<T extends SpecificRecordBase> {
   }
 
   private byte[] encode(byte[] prefix, T record) {
+    if (!canEncode(record)) {
+      // A field that was dropped might be a precondition.
+      throw new IllegalArgumentException(
+          "this " + schema.getName() + " needs a later rule version");
+    }
     var bytes = new ArrayEncoder();
     try {
       bytes.writeFixed(prefix);

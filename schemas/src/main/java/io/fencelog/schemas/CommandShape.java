@@ -5,6 +5,7 @@ import static io.fencelog.schemas.RuleVersion.V2;
 import static java.util.Objects.requireNonNull;
 
 import io.fencelog.avro.CommandKind;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
@@ -52,12 +53,12 @@ public record CommandShape(List<String> required, List<String> optional) {
 
   /** A kind's shape under the newest rules. */
   public static CommandShape of(CommandKind kind) {
-    return of(kind, RuleVersion.NEWEST);
+    return requireNonNull(all(RuleVersion.NEWEST).get(kind));
   }
 
-  /** A kind's shape under a version of the rules, which must have that kind. */
-  public static CommandShape of(CommandKind kind, RuleVersion version) {
-    return requireNonNull(requireNonNull(SHAPES.get(version)).get(kind));
+  /** The kinds that a version of the rules has, with their shapes. */
+  public static Map<CommandKind, CommandShape> all(RuleVersion version) {
+    return Collections.unmodifiableMap(requireNonNull(SHAPES.get(version)));
   }
 
   /** All fields that the kind takes, the required ones first. */

@@ -1,6 +1,7 @@
 package io.fencelog.schemas;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData.InstanceSupplier;
@@ -9,9 +10,10 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes a value that was written with the reader's own schema, as nearly all values are. No
- * schema resolution is needed, so it skips a null field with one comparison, where Avro's readers
- * make five calls. That matters because most fields of a command or an outcome are null.
+ * Decodes a value that was written with the generated class's schema or an earlier rule version's,
+ * as nearly all values are. Those differ only at their ends, so no schema resolution is needed, and
+ * it skips a null field with one comparison, where Avro's readers make five calls. That matters
+ * because most fields of a command or an outcome are null.
  */
 final class PlainReader {
   private final Schema schema;
@@ -27,18 +29,27 @@ final class PlainReader {
   PlainReader(Schema schema, SpecificData classes) {
     this.schema = schema;
     type = schema.getType();
-    List<Schema> inner =
-        switch (type) {
-          case RECORD -> schema.getFields().stream().map(Schema.Field::schema).toList();
-          case UNION -> schema.getTypes();
-          case ARRAY -> List.of(schema.getElementType());
-          case NULL, BOOLEAN, INT, LONG, STRING, BYTES, ENUM -> List.of();
-          default -> throw new IllegalArgumentException("no schema of ours has a " + type);
-        };
-    parts = inner.stream().map(part -> new PlainReader(part, classes)).toArray(PlainReader[]::new);
+    parts =
+        partsOf(schema).stream()
+            .map(part -> new PlainReader(part, classes))
+            .toArray(PlainReader[]::new);
+    // A symbol that the writer's schema lacks must be malformed, even if the generated enum has it.
     symbols =
-        type == Schema.Type.ENUM ? classes.getClass(schema).getEnumConstants() : new Object[0];
+        type == Schema.Type.ENUM
+            ? Arrays.copyOf(
+                classes.getClass(schema).getEnumConstants(), schema.getEnumSymbols().size())
+            : new Object[0];
     records = type == Schema.Type.RECORD ? classes.getNewRecordSupplier(schema) : (old, of) -> old;
+  }
+
+  static List<Schema> partsOf(Schema schema) {
+    return switch (schema.getType()) {
+      case RECORD -> schema.getFields().stream().map(Schema.Field::schema).toList();
+      case UNION -> schema.getTypes();
+      case ARRAY -> List.of(schema.getElementType());
+      case NULL, BOOLEAN, INT, LONG, STRING, BYTES, ENUM -> List.of();
+      default -> throw new IllegalArgumentException("no schema of ours has a " + schema.getType());
+    };
   }
 
   SpecificRecordBase readRecord(StrictDecoder in) {

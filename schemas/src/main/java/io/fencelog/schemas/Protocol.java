@@ -21,6 +21,12 @@ public final class Protocol {
   /** Followed by a schema id in decimal: binds that id to the schema text in the header's value. */
   public static final String SCHEMA_HEADER_PREFIX = "fencelog.schema.";
 
+  /**
+   * On a reply: the log's rule version, in decimal, unless it is 1. When it changes, a client can
+   * send a hello to learn the new schemas.
+   */
+  public static final String RULE_VERSION_HEADER = "fencelog.rule.version";
+
   /** The most bytes of UTF-8 in a resource, key, ticket, holder, principal, reason or id. */
   public static final int MAX_NAME_BYTES = 512;
 

@@ -1,6 +1,6 @@
 package io.fencelog.schemas;
 
-import java.util.Arrays;
+import io.fencelog.avro.Settings;
 import java.util.List;
 import java.util.Optional;
 
@@ -16,12 +16,20 @@ public enum RuleVersion {
   /** The version at which a new namespace starts. The generated classes follow its schemas. */
   public static final RuleVersion NEWEST = V2;
 
+  private static final List<RuleVersion> ALL = List.of(values());
+
   /** The version with this number, unless it is one that this release does not know. */
   public static Optional<RuleVersion> of(int number) {
-    return Arrays.stream(values()).filter(version -> version.number() == number).findFirst();
+    return ALL.stream().filter(version -> version.number() == number).findFirst();
+  }
+
+  /** The version that a log's settings are at, which this release must know. */
+  public static RuleVersion of(Settings settings) {
+    return ALL.get(settings.getRuleVersion() - 1);
   }
 
   /** The number that stands for this version in the log's settings. */
+  @SuppressWarnings("EnumOrdinal") // Versions are only ever added at the end.
   public int number() {
     return ordinal() + 1;
   }
@@ -32,6 +40,6 @@ public enum RuleVersion {
 
   /** All versions up to and including this one, oldest first. */
   public List<RuleVersion> withEarlier() {
-    return List.of(values()).subList(0, number());
+    return ALL.subList(0, number());
   }
 }

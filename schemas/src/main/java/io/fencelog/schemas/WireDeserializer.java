@@ -45,6 +45,6 @@ public final class WireDeserializer<T extends SpecificRecordBase> implements Des
             .schema(id)
             .orElseThrow(() -> new SerializationException("the registry has no schema " + id));
     Schema writer = new Schema.Parser().parse(text);
-    return WireSerde.<T>shipped(writer).codec().writtenWith(writer);
+    return WireSerde.<T>shipped(writer).readerOf(writer);
   }
 }

@@ -1,9 +1,5 @@
 package io.fencelog.schemas;
 
-import io.fencelog.avro.Event;
-import io.fencelog.avro.Reply;
-import io.fencelog.avro.Request;
-import io.fencelog.avro.Write;
 import java.util.Map;
 import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -22,13 +18,6 @@ import org.jspecify.annotations.Nullable;
  * @param <T> a topic's generated class
  */
 public final class WireSerde<T extends SpecificRecordBase> extends Serdes.WrapperSerde<T> {
-  private static final Map<String, WireSchema<?>> BY_NAME =
-      Map.of(
-          Request.class.getName(), WireSchema.REQUEST,
-          Reply.class.getName(), WireSchema.REPLY,
-          Event.class.getName(), WireSchema.EVENT,
-          Write.class.getName(), WireSchema.WRITE);
-
   /** For {@code default.value.serde}, which Kafka Streams configures itself. */
   public WireSerde() {
     super(new WireSerializer<>(), new WireDeserializer<>());
@@ -46,11 +35,12 @@ public final class WireSerde<T extends SpecificRecordBase> extends Serdes.Wrappe
    */
   @SuppressWarnings("unchecked")
   static <T extends SpecificRecordBase> WireSchema<T> shipped(Schema schema) {
-    WireSchema<?> shipped = BY_NAME.get(schema.getFullName());
-    if (shipped == null) {
-      throw new SerializationException(schema.getFullName() + " is not a Fencelog topic's record");
-    }
-    return (WireSchema<T>) shipped;
+    return (WireSchema<T>)
+        WireSchema.named(schema)
+            .orElseThrow(
+                () ->
+                    new SerializationException(
+                        schema.getFullName() + " is not a Fencelog topic's record"));
   }
 
   static RegistryClient configured(@Nullable RegistryClient registry) {

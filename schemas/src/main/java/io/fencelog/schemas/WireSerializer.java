@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * Writes Fencelog's records in Confluent's framing, under the subject {@code TOPIC-value}. It takes
  * the properties of a {@link RegistryClient}, and {@code auto.register.schemas}. Thread-safe.
  *
+ * <p>It uses the oldest schema that can express the record, so a request that uses nothing new
+ * works whatever rule version the namespace is at.
+ *
  * @param <T> a topic's generated class
  */
 public final class WireSerializer<T extends SpecificRecordBase> implements Serializer<T> {
@@ -37,7 +40,7 @@ public final class WireSerializer<T extends SpecificRecordBase> implements Seria
     if (record == null) {
       return null;
     }
-    WireSchema<T> schema = WireSerde.shipped(record.getSchema());
+    WireSchema<T> schema = WireSerde.<T>shipped(record.getSchema()).oldestFor(record);
     int id = ids.computeIfAbsent(List.of(topic, schema), key -> id(topic + subjectSuffix, schema));
     try {
       return schema.codec().frame(id, record);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.kafka.common.acl.AclOperation.READ;
 import static org.apache.kafka.common.acl.AclOperation.WRITE;
 
+import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.admin.Finding.Level;
 import io.fencelog.coordinator.log.Cluster;
@@ -11,8 +12,10 @@ import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.RegistryClient;
 import io.fencelog.schemas.RegistryException;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -54,10 +57,14 @@ public final class Doctor {
       doctor.check("permissions", doctor::permissions);
       doctor.check("open transactions", doctor::transactions);
       doctor.check("the coordinator's lag", doctor::lag);
-      Optional<Settings> settings = doctor.probe();
-      if (settings.isPresent() && registry.isPresent()) {
-        doctor.findings.add(doctor.registry(registry.get(), settings.get()));
-      }
+      doctor
+          .probe()
+          .ifPresent(
+              inForce -> {
+                doctor.check("the coordinators", () -> doctor.members(inForce));
+                registry.ifPresent(
+                    client -> doctor.findings.add(doctor.registry(client, inForce.settings())));
+              });
       return List.copyOf(doctor.findings);
     }
   }
@@ -124,12 +131,39 @@ public final class Doctor {
         : new Finding(Level.WARNING, text, "give it more CPU, or spread the load over namespaces");
   }
 
-  private Optional<Settings> probe() {
+  private Finding members(Configure.InForce inForce) {
+    List<Member> members = Member.running(cluster, admin);
+    int version = inForce.settings().getRuleVersion();
+    int shared = members.stream().mapToInt(Member::newestRuleVersion).min().orElse(version);
+    if (shared < version) {
+      return new Finding(
+          Level.WARNING,
+          "a coordinator lacks rule version " + version + ", and will stop if it has to take over",
+          "upgrade it");
+    }
+    Quotas quotas = inForce.quotas();
+    String running =
+        "the group has "
+            + members.size()
+            + (members.size() == 1 ? " coordinator" : " coordinators");
+    return members.stream()
+        .map(Member::heapBytes)
+        .min(Comparator.naturalOrder())
+        .flatMap(heap -> quotas == null ? Optional.empty() : LeaseCapacity.shortfall(quotas, heap))
+        .orElse(
+            Finding.ok(
+                shared == version
+                    ? running
+                    : running + ", ready for `fencelog configure --rule-version " + shared + "`"));
+  }
+
+  private Optional<Configure.InForce> probe() {
     try (var configure = new Configure(cluster)) {
-      Settings settings = configure.current();
+      Configure.InForce inForce = configure.current();
       findings.add(
-          Finding.ok("a coordinator answers, by rule version " + settings.getRuleVersion()));
-      return Optional.of(settings);
+          Finding.ok(
+              "a coordinator answers, by rule version " + inForce.settings().getRuleVersion()));
+      return Optional.of(inForce);
     } catch (OperatorException e) {
       findings.add(
           new Finding(
@@ -142,7 +176,13 @@ public final class Doctor {
 
   private Finding registry(RegistryClient registry, Settings settings) {
     try {
-      for (WireSchema<?> schema : WireSchema.ALL) {
+      RuleVersion version =
+          RuleVersion.of(settings.getRuleVersion())
+              .orElseThrow(
+                  () ->
+                      new OperatorException(
+                          "the namespace's rule version is newer than this Fencelog: upgrade it"));
+      for (WireSchema<?> schema : WireSchema.all(version)) {
         String subject = schema.subject(namespace);
         if (!registry.lookUp(subject, schema.text()).equals(OptionalInt.of(schema.id(settings)))) {
           return new Finding(

@@ -4,13 +4,14 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Request;
-import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.SchemaHeaders;
 import io.fencelog.coordinator.log.TopicReader;
+import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.MalformedException;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,22 +23,25 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
-/** Writes and finds the record with which a log begins. */
+/**
+ * Writes and finds the record with which a log begins. Whatever version the log starts at, that
+ * record is in version 1's request schema, so that every release can read which version it needs.
+ */
 public final class GenesisRecord {
+
+  private static final Codec<Request> CODEC = WireSchema.REQUEST.at(RuleVersion.V1).codec();
 
   private GenesisRecord() {}
 
-  static void append(Cluster cluster, Genesis genesis) {
-    Settings settings = genesis.getSettings();
+  static void append(
+      Cluster cluster, Genesis genesis, Map<Integer, String> schemas, int requestSchemaId) {
     var command = new Command();
     command.setKind(CommandKind.GENESIS);
     command.setGenesis(genesis);
     var request = new Request(new ArrayList<>(List.of(command)), "", false);
-    byte[] value = WireSchema.REQUEST.codec().frame(settings.getRequestSchemaId(), request);
+    byte[] value = CODEC.frame(requestSchemaId, request);
     var record = new ProducerRecord<byte[], byte[]>(cluster.namespace().commands(), 0, null, value);
-    for (WireSchema<?> schema : WireSchema.ALL) {
-      SchemaHeaders.add(record, Map.of(schema.id(settings), schema.text()));
-    }
+    SchemaHeaders.entering(genesis.getSettings(), schemas).forEach(record.headers()::add);
     try (var producer = cluster.producer(Map.of(ProducerConfig.MAX_BLOCK_MS_CONFIG, 30_000))) {
       producer.send(record).get();
     } catch (InterruptedException e) {
@@ -69,7 +73,7 @@ public final class GenesisRecord {
     }
     try {
       Framing.schemaId(value);
-      return WireSchema.REQUEST.codec().unframe(value).getCommands().stream()
+      return CODEC.unframe(value).getCommands().stream()
           .filter(command -> command.getKind() == CommandKind.GENESIS)
           .flatMap(command -> Optional.ofNullable(command.getGenesis()).stream())
           .findFirst();

@@ -7,8 +7,9 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicIds;
 import io.fencelog.coordinator.log.TopicReader;
-import io.fencelog.coordinator.rules.RuleVersion;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.function.ToIntFunction;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TopicDescription;
 
@@ -26,10 +26,6 @@ import org.apache.kafka.clients.admin.TopicDescription;
  * again, so this refuses to run if it finds any trace of an earlier log.
  */
 public final class Init {
-  /** The ids that the built-in registry gives the shipped schemas. */
-  public static final ToIntFunction<WireSchema<?>> BUILT_IN_IDS =
-      schema -> WireSchema.ALL.indexOf(schema) + 1;
-
   /**
    * What a run did.
    *
@@ -38,6 +34,18 @@ public final class Init {
    * @param warnings one line for each setting that is not as planned
    */
   public record Result(boolean created, int replicas, List<String> warnings) {}
+
+  /**
+   * How a log begins.
+   *
+   * @param base above 0 for a restored log, which serves no client until the restore sends OPEN
+   */
+  public record Start(RuleVersion version, long base, Limits limits) {
+    /** A new log with the default limits. */
+    public static Start at(RuleVersion version) {
+      return new Start(version, 0, Bounds.defaultLimits());
+    }
+  }
 
   private final Cluster cluster;
   private final Namespace namespace;
@@ -54,34 +62,21 @@ public final class Init {
 
   /** Creates a namespace that uses the built-in registry. */
   public static Result run(Cluster cluster) {
-    return run(cluster, OptionalInt.empty(), BUILT_IN_IDS);
+    return run(cluster, OptionalInt.empty(), SchemaIds.BUILT_IN);
   }
 
   /**
-   * Creates a namespace, unless it is there.
+   * Creates a namespace at the newest rule version, unless it is there.
    *
    * @param replicas by default three, or as many as there are brokers
-   * @param ids registers a schema and returns its id
    */
-  public static Result run(
-      Cluster cluster, OptionalInt replicas, ToIntFunction<WireSchema<?>> ids) {
-    try (Admin admin = cluster.admin()) {
-      return new Init(cluster, admin).run(replicas, ids, 0, RuleVersion.defaultLimits());
-    }
+  public static Result run(Cluster cluster, OptionalInt replicas, SchemaIds ids) {
+    return run(cluster, replicas, ids, Start.at(RuleVersion.NEWEST));
   }
 
-  /**
-   * As {@link #run}, for a restored log, whose tokens start at a base. The namespace serves no
-   * client until the restore sends OPEN.
-   */
-  public static Result restoring(
-      Cluster cluster,
-      OptionalInt replicas,
-      ToIntFunction<WireSchema<?>> ids,
-      long base,
-      Limits limits) {
+  public static Result run(Cluster cluster, OptionalInt replicas, SchemaIds ids, Start start) {
     try (Admin admin = cluster.admin()) {
-      return new Init(cluster, admin).run(replicas, ids, base, limits);
+      return new Init(cluster, admin).run(replicas, ids, start);
     }
   }
 
@@ -92,8 +87,7 @@ public final class Init {
     }
   }
 
-  private Result run(
-      OptionalInt wanted, ToIntFunction<WireSchema<?>> ids, long base, Limits limits) {
+  private Result run(OptionalInt wanted, SchemaIds ids, Start start) {
     for (String name : namespace.topics()) {
       cluster.describe(admin, name).ifPresent(topic -> existing.put(name, topic));
     }
@@ -102,7 +96,8 @@ public final class Init {
       return complete(replicas(commands));
     }
     refuseLeftovers();
-    Settings settings = settings(ids, limits);
+    Map<Integer, String> schemas = ids.texts(start.version().withEarlier());
+    Settings settings = ids.settings(start.version(), start.limits());
     int replicas = wanted.orElseGet(() -> Math.min(TopicPlan.SAFE_REPLICAS, brokers()));
     List<TopicPlan> plans = TopicPlan.of(namespace, replicas);
     var warnings = new ArrayList<String>();
@@ -112,7 +107,11 @@ public final class Init {
     }
     plans.forEach(plan -> topics.awaitKnown(plan.name()));
     TopicDescription log = topics.awaitKnown(namespace.commands());
-    GenesisRecord.append(cluster, new Genesis(log.topicId().toString(), base, settings));
+    GenesisRecord.append(
+        cluster,
+        new Genesis(log.topicId().toString(), start.base(), settings),
+        schemas,
+        ids.of(WireSchema.REQUEST.at(RuleVersion.V1)));
     return new Result(true, replicas(log), List.copyOf(warnings));
   }
 
@@ -171,16 +170,6 @@ public final class Init {
                   + " use `fencelog restore`, or choose another namespace")
               .formatted(namespace, String.join(", ", leftovers)));
     }
-  }
-
-  private static Settings settings(ToIntFunction<WireSchema<?>> ids, Limits limits) {
-    return new Settings(
-        RuleVersion.CURRENT,
-        limits,
-        ids.applyAsInt(WireSchema.REQUEST),
-        ids.applyAsInt(WireSchema.REPLY),
-        ids.applyAsInt(WireSchema.EVENT),
-        ids.applyAsInt(WireSchema.WRITE));
   }
 
   private int brokers() {

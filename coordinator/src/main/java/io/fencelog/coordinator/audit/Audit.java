@@ -149,10 +149,10 @@ public final class Audit {
     Settings settings = genesis.getSettings();
     boolean due = record.offset() <= source.committed();
     for (Write write : decision.writes()) {
-      writes.expect(Records.key(write), settings.getWriteSchemaId(), write, due);
+      writes.expect(Records.key(write), settings, write, due);
     }
     for (Event event : decision.events()) {
-      events.expect(Records.key(event), settings.getEventSchemaId(), event, due);
+      events.expect(Records.key(event), settings, event, due);
     }
     try {
       invariants.check(turn(position, record, decision));

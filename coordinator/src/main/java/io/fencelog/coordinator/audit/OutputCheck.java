@@ -1,7 +1,6 @@
 package io.fencelog.coordinator.audit;
 
-import static java.util.Objects.requireNonNull;
-
+import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.replay.Cursor;
 import io.fencelog.coordinator.replay.Gap;
 import io.fencelog.coordinator.replay.Source;
@@ -111,7 +110,7 @@ final class OutputCheck<T extends SpecificRecordBase> {
    * Checks that the topic's next record is the expected one. If the expected record has not been
    * committed yet, the topic may end instead.
    */
-  void expect(byte @Nullable [] key, int schemaId, T expected, boolean committed)
+  void expect(byte @Nullable [] key, Settings settings, T expected, boolean committed)
       throws Difference {
     LogRecord found = peek();
     if (found == null && !committed && !topicLost) {
@@ -127,7 +126,7 @@ final class OutputCheck<T extends SpecificRecordBase> {
     if (found == null) {
       throw difference(topic + " lacks a record", cut(expected.toString()), "nothing");
     }
-    if (!Arrays.equals(found.value(), schema.codec().frame(schemaId, expected))
+    if (!Arrays.equals(found.value(), schema.frame(settings, expected))
         || !Arrays.equals(found.key(), key)) {
       String where = Arrays.equals(found.key(), key) ? "" : ", and has another key";
       throw difference(
@@ -152,9 +151,9 @@ final class OutputCheck<T extends SpecificRecordBase> {
     return (Long) output.get("position");
   }
 
+  /** A record after a gap may be of a later rule version than the replay has reached. */
   private T decode(LogRecord record) {
-    Framing.schemaId(record.value());
-    return schema.codec().unframe(requireNonNull(record.value()));
+    return schema.unframeAnyVersion(record.value());
   }
 
   private static Difference difference(String where, String expected, String found) {

@@ -6,17 +6,20 @@ import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Limits;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Reply;
+import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.admin.SchemaIds;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.replay.Topic;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
-import io.fencelog.coordinator.rules.RuleVersion;
-import io.fencelog.schemas.WireSchema;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.state.Progress;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,7 +28,6 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.ToIntFunction;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +51,7 @@ public final class Restore {
       Duration quarantine,
       boolean dryRun,
       OptionalInt replicas,
-      ToIntFunction<WireSchema<?>> ids) {}
+      SchemaIds ids) {}
 
   private final Cluster cluster;
   private final RestoreTarget target;
@@ -87,7 +89,7 @@ public final class Restore {
     lines.add("Lost:    every entry, lease and limit that the namespace had, and its history");
     try (var empty = new Replay()) {
       Base base = Base.withoutBackup(Instant.now());
-      build(base, 0, RuleVersion.defaultLimits(), new Salvage(empty.state()));
+      build(base, 0, RuleVersion.NEWEST, Bounds.defaultLimits(), null, new Salvage(empty.state()));
     }
   }
 
@@ -131,7 +133,14 @@ public final class Restore {
         lines.add(
             "Warning: this machine's clock is behind the backup, so a wide margin stands in for it");
       }
-      build(base, lastPosition, old.genesis().orElseThrow().getSettings().getLimits(), salvage);
+      Settings settings = old.genesis().orElseThrow().getSettings();
+      build(
+          base,
+          lastPosition,
+          RuleVersion.of(settings),
+          settings.getLimits(),
+          old.quotas(),
+          salvage);
     }
   }
 
@@ -140,11 +149,18 @@ public final class Restore {
         .formatted(options.dryRun() ? "Would restore" : "Restored", cluster, source);
   }
 
-  private void build(Base fresh, long lastPosition, Limits limits, Salvage salvage) {
+  private void build(
+      Base fresh,
+      long lastPosition,
+      RuleVersion version,
+      Limits limits,
+      @Nullable Quotas quotas,
+      Salvage salvage) {
     Genesis begun = target.genesis().orElse(null);
     long missing = salvage.missingFrom(target.state()).orElseThrow(target::notEmpty);
     if (begun != null
         && (!fresh.permits(begun.getBase(), lastPosition)
+            || begun.getSettings().getRuleVersion() != version.number()
             || !begun.getSettings().getLimits().equals(limits)
             || (target.isOpen() && missing > 0))) {
       throw target.notEmpty();
@@ -168,11 +184,11 @@ public final class Restore {
       lines.add("Nothing was changed.");
       return;
     }
-    Init.restoring(cluster, options.replicas(), options.ids(), base, limits)
+    Init.run(cluster, options.replicas(), options.ids(), new Init.Start(version, base, limits))
         .warnings()
         .forEach(warning -> lines.add("Warning: " + warning));
     try {
-      fill(base, salvage, missing);
+      fill(base, quotas, salvage, missing);
     } catch (OperatorException | KafkaException e) {
       throw new OperatorException(
           "the restore did not finish (%s): run it again, and if that fails too, first delete the topics of %s"
@@ -197,7 +213,7 @@ public final class Restore {
     return (ms + 999) / 1_000 + "s";
   }
 
-  private void fill(long base, Salvage salvage, long missing) {
+  private void fill(long base, @Nullable Quotas quotas, Salvage salvage, long missing) {
     if (target.genesis().isEmpty()) {
       target.catchUp(decision -> {});
     }
@@ -219,6 +235,13 @@ public final class Restore {
         throw new OperatorException("another restore wrote to the same log");
       }
 
+      if (quotas != null) {
+        var configure = new Command();
+        configure.setKind(CommandKind.CONFIGURE);
+        configure.setQuotas(quotas);
+        requests.add(configure);
+        confirm(requests, 1);
+      }
       var open = new Command();
       open.setKind(CommandKind.OPEN);
       open.setWaitMs(options.quarantine().toMillis());

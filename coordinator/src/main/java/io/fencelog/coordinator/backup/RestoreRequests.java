@@ -92,10 +92,7 @@ final class RestoreRequests implements AutoCloseable {
       return;
     }
     byte[] id = (idPrefix + requests++).getBytes(UTF_8);
-    byte[] value =
-        WireSchema.REQUEST
-            .codec()
-            .frame(settings.getRequestSchemaId(), new Request(batch, "", false));
+    byte[] value = WireSchema.REQUEST.frame(settings, new Request(batch, "", false));
     var unused =
         producer.send(
             new ProducerRecord<>(topic, 0, id, value), (sent, e) -> failure.compareAndSet(null, e));

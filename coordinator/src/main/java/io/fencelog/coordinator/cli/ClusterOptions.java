@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -67,13 +66,6 @@ final class ClusterOptions {
     }
     JaasSyntax.check(all);
     return new Cluster(all, namespace);
-  }
-
-  /** The outside registry, if the operator has named one. */
-  static Optional<RegistryClient> registry(Cluster cluster) {
-    return Optional.of(cluster.properties())
-        .filter(all -> all.containsKey(RegistryClient.URL))
-        .map(RegistryClient::new);
   }
 
   static final class NamespaceConverter implements ITypeConverter<Namespace> {

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.avro.Limits;
+import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Settings;
 import io.fencelog.cli.DurationConverter;
 import io.fencelog.coordinator.admin.Configure;
@@ -37,6 +38,18 @@ final class ConfigureCommand implements Runnable {
   @Nullable Integer maxWaiters;
 
   @Option(
+      names = "--max-leases",
+      paramLabel = "N",
+      description = "The most live leases and waiters in all. It needs rule version 2.")
+  @Nullable Integer maxLeases;
+
+  @Option(
+      names = "--max-leases-per-principal",
+      paramLabel = "N",
+      description = "The same, for one principal.")
+  @Nullable Integer maxLeasesPerPrincipal;
+
+  @Option(
       names = "--min-ttl",
       paramLabel = "DURATION",
       converter = DurationConverter.class,
@@ -67,13 +80,14 @@ final class ConfigureCommand implements Runnable {
   @Option(
       names = "--rule-version",
       paramLabel = "N",
-      description = "Raise it only once every coordinator runs a release that has it.")
+      description = "Switch to later rules, once every coordinator has them. There is no way back.")
   @Nullable Integer ruleVersion;
 
   @Override
   public void run() {
     try (var configure = new Configure(options.cluster())) {
-      Settings settings = configure.current();
+      Configure.InForce inForce = configure.current();
+      Settings settings = inForce.settings();
       String before = settings.toString();
       Limits limits = settings.getLimits();
       Optional.ofNullable(maxValueBytes).ifPresent(limits::setMaxValueBytes);
@@ -85,9 +99,14 @@ final class ConfigureCommand implements Runnable {
       Optional.ofNullable(defaultGrace)
           .map(Duration::toMillis)
           .ifPresent(limits::setDefaultGraceMs);
-      Optional.ofNullable(ruleVersion).ifPresent(settings::setRuleVersion);
-      boolean changed = !settings.toString().equals(before);
-      System.out.print(Configure.describe(changed ? configure.change(settings) : settings));
+      Quotas quotas = inForce.quotasWith(maxLeases, maxLeasesPerPrincipal);
+      if (ruleVersion != null && ruleVersion != settings.getRuleVersion()) {
+        inForce = configure.switchTo(ruleVersion, settings);
+        inForce = quotas == null ? inForce : configure.change(null, quotas);
+      } else if (quotas != null || !settings.toString().equals(before)) {
+        inForce = configure.change(settings, quotas);
+      }
+      System.out.print(inForce.describe());
     }
   }
 }

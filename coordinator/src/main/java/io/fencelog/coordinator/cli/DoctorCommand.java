@@ -23,7 +23,7 @@ final class DoctorCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Cluster cluster = options.cluster();
-    List<Finding> findings = Doctor.examine(cluster, ClusterOptions.registry(cluster));
+    List<Finding> findings = Doctor.examine(cluster, cluster.registry());
     for (Finding finding : findings) {
       System.out.printf(
           "%-8s %s%n", finding.level().name().toLowerCase(Locale.ROOT), finding.text());

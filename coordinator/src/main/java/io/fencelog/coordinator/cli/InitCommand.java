@@ -1,10 +1,8 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.admin.SchemaIds;
 import io.fencelog.coordinator.log.Cluster;
-import io.fencelog.schemas.RegistryClient;
-import io.fencelog.schemas.WireSchema;
-import java.util.function.ToIntFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -23,7 +21,7 @@ final class InitCommand implements Runnable {
   @Override
   public void run() {
     Cluster cluster = options.cluster();
-    Init.Result result = Init.run(cluster, replication.replicas(), ids(cluster));
+    Init.Result result = Init.run(cluster, replication.replicas(), SchemaIds.of(cluster));
     result.warnings().forEach(warning -> System.err.println("warning: " + warning));
     if (!result.created()) {
       System.out.printf("Namespace %s already exists.%n", cluster);
@@ -35,17 +33,5 @@ final class InitCommand implements Runnable {
     System.out.printf(
         "Created namespace %s, with replication factor %s. Next, run `fencelog serve`.%n",
         cluster, result.replicas());
-  }
-
-  /** The ids of the shipped schemas: the outside registry's, or else the built-in one's. */
-  static ToIntFunction<WireSchema<?>> ids(Cluster cluster) {
-    return ClusterOptions.registry(cluster)
-        .map(registry -> registering(registry, cluster))
-        .orElse(Init.BUILT_IN_IDS);
-  }
-
-  private static ToIntFunction<WireSchema<?>> registering(
-      RegistryClient registry, Cluster cluster) {
-    return schema -> registry.register(schema.subject(cluster.namespace()), schema.text());
   }
 }

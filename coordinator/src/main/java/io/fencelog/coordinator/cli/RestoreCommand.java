@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.cli.DurationConverter;
+import io.fencelog.coordinator.admin.SchemaIds;
 import io.fencelog.coordinator.backup.BackupFolder;
 import io.fencelog.coordinator.backup.Restore;
 import io.fencelog.coordinator.log.Cluster;
@@ -83,7 +84,7 @@ final class RestoreCommand implements Runnable {
             quarantine,
             dryRun,
             replication.replicas(),
-            InitCommand.ids(cluster));
+            SchemaIds.of(cluster));
     LongTask.call(meter -> Restore.run(cluster, backup(cluster, meter), how, meter))
         .forEach(System.out::println);
   }

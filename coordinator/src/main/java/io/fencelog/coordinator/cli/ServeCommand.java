@@ -44,9 +44,7 @@ final class ServeCommand implements Runnable {
     Listener listener = http.listener();
     Cluster cluster = options.cluster();
     SchemaSource registry =
-        ClusterOptions.registry(cluster)
-            .<SchemaSource>map(client -> client::schema)
-            .orElse(SchemaSource.NONE);
+        cluster.registry().<SchemaSource>map(client -> client::schema).orElse(SchemaSource.NONE);
     // Check the port before joining the consumer group. Joining and then failing would disturb the
     // active coordinator for nothing.
     Ports.probe(listener.host(), listener.port(), "HTTP");

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.log;
 
 import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.RegistryClient;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +49,13 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
   /** The topic in which Kafka Streams keeps the coordinator's state. */
   public String changelog() {
     return applicationId() + "-state-changelog";
+  }
+
+  /** The outside schema registry, if the operator has named one. */
+  public Optional<RegistryClient> registry() {
+    return Optional.of(properties)
+        .filter(all -> all.containsKey(RegistryClient.URL))
+        .map(RegistryClient::new);
   }
 
   public Admin admin() {

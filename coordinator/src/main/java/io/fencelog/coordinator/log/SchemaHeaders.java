@@ -2,7 +2,10 @@ package io.fencelog.coordinator.log;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fencelog.avro.Settings;
+import io.fencelog.coordinator.rules.Configuration;
 import io.fencelog.schemas.Protocol;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -11,8 +14,23 @@ public final class SchemaHeaders {
   private SchemaHeaders() {}
 
   public static void add(ProducerRecord<?, ?> record, Map<Integer, String> textsById) {
+    of(textsById).forEach(record.headers()::add);
+  }
+
+  /** The headers of a genesis or a switch: the schemas, and the mark that a later version needs. */
+  public static Map<String, byte[]> entering(Settings settings, Map<Integer, String> textsById) {
+    Map<String, byte[]> headers = of(textsById);
+    if (settings.getRuleVersion() > 1) {
+      headers.put(
+          Configuration.SWITCH_HEADER, Integer.toString(settings.getRuleVersion()).getBytes(UTF_8));
+    }
+    return headers;
+  }
+
+  private static Map<String, byte[]> of(Map<Integer, String> textsById) {
+    Map<String, byte[]> headers = new LinkedHashMap<>();
     textsById.forEach(
-        (id, text) ->
-            record.headers().add(Protocol.SCHEMA_HEADER_PREFIX + id, text.getBytes(UTF_8)));
+        (id, text) -> headers.put(Protocol.SCHEMA_HEADER_PREFIX + id, text.getBytes(UTF_8)));
+    return headers;
   }
 }

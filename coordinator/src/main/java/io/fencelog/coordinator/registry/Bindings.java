@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * rebalance, but a binding never changes, so the cached ones stay correct.
  */
 public final class Bindings {
-  private record Seen(Settings settings, Map<Integer, String> schemas, Catalog catalog) {}
+  private record Seen(Settings settings, Map<Integer, String> schemas, Subjects subjects) {}
 
   private final Namespace namespace;
   private final Supplier<Optional<Settings>> settings;
@@ -37,16 +37,16 @@ public final class Bindings {
     if (now != null
         && WireSchema.ALL.stream().allMatch(schema -> bound.containsKey(schema.id(now)))
         && (seen == null || !seen.settings().equals(now) || !seen.schemas().equals(bound))) {
-      seen = new Seen(now, Map.copyOf(bound), new Catalog(namespace, now, bound));
+      seen = new Seen(now, Map.copyOf(bound), new Subjects(namespace, now, bound));
     }
     return seen != null;
   }
 
-  synchronized Catalog catalog() {
+  synchronized Subjects subjects() {
     refresh();
     if (seen == null) {
       throw new Refusal(Refusal.NOT_READY, "The coordinator has not loaded its state yet.");
     }
-    return seen.catalog();
+    return seen.subjects();
   }
 }

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fencelog.coordinator.http.Routes;
-import io.fencelog.coordinator.registry.Catalog.Version;
+import io.fencelog.coordinator.registry.Subjects.Version;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
@@ -67,10 +67,10 @@ public final class RegistryRoutes implements Routes {
     String id = PATH + "/schemas/ids/{id}";
     routes.get(PATH + "/schemas/types", constant(List.of("AVRO")));
     routes.get(PATH + "/schemas", json(RegistryRoutes::list));
-    routes.get(id, json((catalog, call) -> Map.of("schema", byId(catalog, call).text())));
+    routes.get(id, json((registry, call) -> Map.of("schema", byId(registry, call).text())));
     routes.get(id + "/schema", text(RegistryRoutes::byId));
-    routes.get(id + "/subjects", json((catalog, call) -> List.of(byId(catalog, call).subject())));
-    routes.get(id + "/versions", json((catalog, call) -> List.of(place(byId(catalog, call)))));
+    routes.get(id + "/subjects", json((registry, call) -> List.of(byId(registry, call).subject())));
+    routes.get(id + "/versions", json((registry, call) -> List.of(place(byId(registry, call)))));
   }
 
   private void addSubjects(RoutesConfig routes) {
@@ -78,7 +78,7 @@ public final class RegistryRoutes implements Routes {
     String version = subject + "/versions/{version}";
     routes.get(PATH + "/subjects", json(RegistryRoutes::subjects));
     routes.get(subject + "/versions", json(RegistryRoutes::numbers));
-    routes.get(version, json((catalog, call) -> whole(version(catalog, call))));
+    routes.get(version, json((registry, call) -> whole(version(registry, call))));
     routes.get(version + "/schema", text(RegistryRoutes::version));
     routes.get(version + "/referencedby", json(RegistryRoutes::referrers));
     routes.post(subject, json(match(Refusal.SCHEMA_NOT_FOUND)));
@@ -98,51 +98,51 @@ public final class RegistryRoutes implements Routes {
     }
   }
 
-  private static Version byId(Catalog catalog, Context call) {
-    return catalog.byId(call.pathParam("id"));
+  private static Version byId(Subjects registry, Context call) {
+    return registry.byId(call.pathParam("id"));
   }
 
-  private static Version version(Catalog catalog, Context call) {
-    return catalog.version(call.pathParam("subject"), call.pathParam("version"));
+  private static Version version(Subjects registry, Context call) {
+    return registry.version(call.pathParam("subject"), call.pathParam("version"));
   }
 
-  private static List<String> subjects(Catalog catalog, Context call) {
+  private static List<String> subjects(Subjects registry, Context call) {
     String prefix = Optional.ofNullable(call.queryParam("subjectPrefix")).orElse("");
     // ":*:" stands for every context, and there is only the default one.
     String bare = prefix.replaceFirst("^:[*.]:", "");
-    return catalog.subjects().stream().filter(subject -> subject.startsWith(bare)).toList();
+    return registry.subjects().stream().filter(subject -> subject.startsWith(bare)).toList();
   }
 
-  private static Object list(Catalog catalog, Context call) {
-    List<String> subjects = subjects(catalog, call);
+  private static Object list(Subjects registry, Context call) {
+    List<String> subjects = subjects(registry, call);
     boolean latestOnly = Boolean.parseBoolean(call.queryParam("latestOnly"));
-    return catalog.all().stream()
+    return registry.all().stream()
         .filter(version -> subjects.contains(version.subject()))
         .filter(version -> version.latest() || !latestOnly)
         .map(RegistryRoutes::whole)
         .toList();
   }
 
-  private static Object numbers(Catalog catalog, Context call) {
-    return catalog.versions(call.pathParam("subject")).stream().map(Version::version).toList();
+  private static Object numbers(Subjects registry, Context call) {
+    return registry.versions(call.pathParam("subject")).stream().map(Version::version).toList();
   }
 
-  private static Object referrers(Catalog catalog, Context call) {
-    version(catalog, call);
+  private static Object referrers(Subjects registry, Context call) {
+    version(registry, call);
     return List.of();
   }
 
-  private static BiFunction<Catalog, Context, Object> match(int otherwise) {
-    return (catalog, call) ->
-        whole(matching(catalog, call).orElseThrow(() -> new Refusal(otherwise, FOREIGN)));
+  private static BiFunction<Subjects, Context, Object> match(int otherwise) {
+    return (registry, call) ->
+        whole(matching(registry, call).orElseThrow(() -> new Refusal(otherwise, FOREIGN)));
   }
 
-  private static Object compatibility(Catalog catalog, Context call) {
-    boolean known = matching(catalog, call).isPresent();
+  private static Object compatibility(Subjects registry, Context call) {
+    boolean known = matching(registry, call).isPresent();
     return Map.of("is_compatible", known, "messages", known ? List.of() : List.of(FOREIGN));
   }
 
-  private static Optional<Version> matching(Catalog catalog, Context call) {
+  private static Optional<Version> matching(Subjects registry, Context call) {
     var invalid =
         new Refusal(Refusal.INVALID_SCHEMA, "The body must be JSON with an Avro text in 'schema'.");
     if (call.bodyAsBytes().length > MAX_BODY_BYTES) {
@@ -155,7 +155,7 @@ public final class RegistryRoutes implements Routes {
           || !body.path("schemaType").asText("AVRO").equals("AVRO")) {
         throw invalid;
       }
-      return catalog.matching(call.pathParam("subject"), body.path("schema").asText());
+      return registry.matching(call.pathParam("subject"), body.path("schema").asText());
     } catch (IOException e) {
       throw invalid;
     }
@@ -174,12 +174,12 @@ public final class RegistryRoutes implements Routes {
         "schema", version.text());
   }
 
-  private Handler json(BiFunction<Catalog, Context, Object> answer) {
-    return call -> send(call, answer.apply(bindings.catalog(), call));
+  private Handler json(BiFunction<Subjects, Context, Object> answer) {
+    return call -> send(call, answer.apply(bindings.subjects(), call));
   }
 
-  private Handler text(BiFunction<Catalog, Context, Version> find) {
-    return call -> write(call, find.apply(bindings.catalog(), call).text());
+  private Handler text(BiFunction<Subjects, Context, Version> find) {
+    return call -> write(call, find.apply(bindings.subjects(), call).text());
   }
 
   private static Handler constant(Object body) {

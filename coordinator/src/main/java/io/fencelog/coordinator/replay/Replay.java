@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.replay;
 
 import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Quotas;
 import io.fencelog.coordinator.rules.CannotDecideException;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
@@ -13,6 +14,7 @@ import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the rules outside any coordinator, on a private state that is kept off the heap. */
 public final class Replay implements AutoCloseable {
@@ -77,6 +79,11 @@ public final class Replay implements AutoCloseable {
 
   public Optional<Progress> progress() {
     return rules.progress();
+  }
+
+  /** As {@link Rules#quotas}. */
+  public @Nullable Quotas quotas() {
+    return rules.quotas();
   }
 
   public Optional<Genesis> genesis() {

@@ -1,6 +1,5 @@
 package io.fencelog.coordinator.replay;
 
-import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.WireSchema;
@@ -28,11 +27,11 @@ public enum Topic {
   /** The position that a record of this topic carries, if it is a readable write or event. */
   public Optional<Long> positionIn(byte[] value) {
     try {
-      Framing.schemaId(value);
+
       return switch (this) {
         case COMMANDS -> Optional.empty();
-        case WRITES -> Optional.of(WireSchema.WRITE.codec().unframe(value).getPosition());
-        case EVENTS -> Optional.of(WireSchema.EVENT.codec().unframe(value).getPosition());
+        case WRITES -> Optional.of(WireSchema.WRITE.unframeAnyVersion(value).getPosition());
+        case EVENTS -> Optional.of(WireSchema.EVENT.unframeAnyVersion(value).getPosition());
       };
     } catch (MalformedException e) {
       return Optional.empty();

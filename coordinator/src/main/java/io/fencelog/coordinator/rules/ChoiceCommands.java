@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
-import io.fencelog.avro.Limits;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.state.Lease;
@@ -21,16 +20,19 @@ import org.jspecify.annotations.Nullable;
 final class ChoiceCommands {
   private final Resources resources;
   private final SpentTickets tickets;
+  private final LeaseCommands leases;
   private final EntryCommands entries;
 
-  ChoiceCommands(Resources resources, SpentTickets tickets, EntryCommands entries) {
+  ChoiceCommands(
+      Resources resources, SpentTickets tickets, LeaseCommands leases, EntryCommands entries) {
+    this.leases = leases;
     this.resources = resources;
     this.tickets = tickets;
     this.entries = entries;
   }
 
   /** Grants the first listed resource that is free and has no entry under {@code unlessKey}. */
-  Outcome acquireAny(Command command, Step step, Limits limits) {
+  Outcome acquireAny(Command command, Step step) {
     Outcome again = again(command, step);
     if (again != null) {
       return again;
@@ -40,17 +42,13 @@ final class ChoiceCommands {
       if (command.getUnlessKey() != null && entries.exists(name, command.getUnlessKey())) {
         continue;
       }
-      Outcome outcome =
-          resources.with(
-              name,
-              step,
-              resource ->
-                  resource.isFree()
-                      ? LeaseCommands.grant(command, resource, step, limits)
-                      : LeaseCommands.busy(resource));
+      Outcome outcome = resources.with(name, step, resource -> tryGrant(command, resource, step));
       outcome.setResource(name);
       if (outcome.getKind() == OutcomeKind.GRANTED) {
         tickets.spend(command.getTicket(), name, step);
+        return outcome;
+      }
+      if (outcome.getCode() != Code.HELD && outcome.getCode() != Code.TRY_AGAIN) {
         return outcome;
       }
       if (freeInMs(outcome) < freeInMs(refusal)) {
@@ -58,6 +56,12 @@ final class ChoiceCommands {
       }
     }
     return refusal;
+  }
+
+  private Outcome tryGrant(Command command, Resource resource, Step step) {
+    Outcome refusal = leases.obstacle(command, resource, step);
+    refusal = refusal != null ? refusal : leases.overQuota(1, step);
+    return refusal != null ? refusal : LeaseCommands.grant(command, resource, step);
   }
 
   /** Claims the oldest lease that was transferred to the caller. Each is claimed only once. */

@@ -7,18 +7,20 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import io.fencelog.avro.Request;
 import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.MalformedException;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An Avro schema that may be bound to an id, because it has nothing that the schema shipped with
- * Fencelog lacks. Avro would silently drop an unknown field, and that field might be a precondition
- * that the sender relies on.
+ * An Avro schema that may be bound to an id, because it has nothing that the log's rule version
+ * lacks. Avro would silently drop an unknown field, and that field might be a precondition that the
+ * sender relies on.
  */
 public final class KnownSchema {
   private static final int MAX_CHARS = 64 * 1024;
@@ -26,39 +28,51 @@ public final class KnownSchema {
       JsonFactory.builder()
           .streamReadConstraints(StreamReadConstraints.builder().maxNestingDepth(48).build())
           .build();
+
+  /** The shipped schemas by their texts, so that the usual ones are not parsed again. */
   private static final Map<String, KnownSchema> SHIPPED =
-      WireSchema.ALL.stream()
-          .map(WireSchema::text)
-          .collect(toUnmodifiableMap(text -> text, text -> new KnownSchema(text, parse(text))));
+      Stream.of(RuleVersion.values())
+          .flatMap(version -> WireSchema.all(version).stream())
+          .distinct()
+          .collect(toUnmodifiableMap(WireSchema::text, KnownSchema::new));
 
   private final String text;
-  private final Schema schema;
+  private final RuleVersion since;
   private final String canonical;
   private final @Nullable Codec<Request> requests;
 
-  private KnownSchema(String text, Schema schema) {
+  private KnownSchema(WireSchema<?> shipped) {
+    this(
+        shipped.text(),
+        shipped.schema(),
+        shipped.equals(WireSchema.REQUEST.at(shipped.since())),
+        shipped.since());
+  }
+
+  private KnownSchema(String text, Schema schema, boolean isRequest, RuleVersion since) {
+    this.since = since;
     this.text = text;
-    this.schema = schema;
     this.canonical = SchemaNormalization.toParsingForm(schema);
-    this.requests =
-        misfitAsRequest(schema) == null ? WireSchema.REQUEST.codec().writtenWith(schema) : null;
+    this.requests = isRequest ? WireSchema.REQUEST.readerOf(schema) : null;
   }
 
   /**
-   * Checks a schema's text.
+   * Checks a schema's text against a rule version.
    *
    * @throws MalformedException saying why it may not be bound
    */
-  public static KnownSchema of(String text) {
+  public static KnownSchema of(String text, RuleVersion version) {
     KnownSchema shipped = SHIPPED.get(text);
-    if (shipped != null) {
+    if (shipped != null && version.isAtLeast(shipped.since)) {
       return shipped;
     }
     Schema schema = parse(text);
-    if (SHIPPED.values().stream().allMatch(own -> misfit(schema, own.schema, "") != null)) {
-      throw new MalformedException(String.valueOf(misfitAsRequest(schema)));
+    String misfit = misfit(schema, WireSchema.REQUEST.at(version).schema(), "Request");
+    if (WireSchema.all(version).stream()
+        .allMatch(own -> misfit(schema, own.schema(), "") != null)) {
+      throw new MalformedException(String.valueOf(misfit));
     }
-    return new KnownSchema(text, schema);
+    return new KnownSchema(text, schema, misfit == null, version);
   }
 
   public String text() {
@@ -76,7 +90,7 @@ public final class KnownSchema {
   }
 
   boolean is(WireSchema<?> wire) {
-    return sameAs(of(wire.text()));
+    return sameAs(of(wire.text(), wire.since()));
   }
 
   private static Schema parse(String text) {
@@ -90,10 +104,6 @@ public final class KnownSchema {
     } catch (IOException | RuntimeException e) {
       throw new MalformedException("it is not an Avro schema");
     }
-  }
-
-  private static @Nullable String misfitAsRequest(Schema schema) {
-    return misfit(schema, Request.getClassSchema(), "Request");
   }
 
   /**

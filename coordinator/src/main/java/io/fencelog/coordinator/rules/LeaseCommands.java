@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.rules;
 
+import static io.fencelog.schemas.RuleVersion.V2;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -23,38 +24,60 @@ import org.jspecify.annotations.Nullable;
 final class LeaseCommands {
   private final SpentTickets tickets;
 
-  LeaseCommands(SpentTickets tickets) {
+  private final QuotaUsage usage;
+
+  LeaseCommands(SpentTickets tickets, QuotaUsage usage) {
+    this.usage = usage;
     this.tickets = tickets;
   }
 
-  Outcome acquire(Command command, Resource resource, Step step, Limits limits) {
+  Outcome acquire(Command command, Resource resource, Step step) {
     Outcome again = renewTicket(command, resource, step, OutcomeKind.GRANTED);
     if (again != null) {
       return again;
     }
-    if (tickets.isCancelled(resource.name, command.getTicket(), step)) {
-      return Resource.leaseEnded(Cause.RELEASED);
-    }
-    if (resource.isFree()) {
-      return grant(command, resource, step, limits);
+    Cause spent = tickets.endOf(resource.name, command.getTicket(), step);
+    if (spent != null) {
+      return Resource.leaseEnded(spent);
     }
     long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
-    if (waitMs == 0) {
+    if (!resource.isFree() && waitMs == 0) {
       return busy(resource);
     }
-    if (resource.waiters() >= limits.getMaxWaiters()) {
+    Outcome overQuota = overQuota(1, step);
+    if (overQuota != null) {
+      return overQuota;
+    }
+    if (resource.isFree()) {
+      return grant(command, resource, step);
+    }
+    if (resource.waiters() >= step.configuration.limits().getMaxWaiters()) {
       return resource.nameHolder(Outcomes.refused(Code.QUEUE_FULL));
     }
-    return queued(resource.join(terms(command, step, limits), waitMs), step);
+    return queued(resource.join(terms(command, step), waitMs), step);
   }
 
-  static Outcome grant(Command command, Resource free, Step step, Limits limits) {
-    Lease lease = free.grant(terms(command, step, limits), step.address, null);
+  /** The refusal if the caller may not have this many more leases, or null. */
+  @Nullable Outcome overQuota(int leases, Step step) {
+    return usage.refusal(leases, step.principal, leases, step);
+  }
+
+  /** Why one resource of a list cannot be granted now, or null if it can. */
+  @Nullable Outcome obstacle(Command command, Resource listed, Step step) {
+    if (!listed.isFree()) {
+      return busy(listed);
+    }
+    Cause spent = step.since(V2) ? tickets.endOf(listed.name, command.getTicket(), step) : null;
+    return spent == null ? null : Resource.leaseEnded(spent);
+  }
+
+  static Outcome grant(Command command, Resource free, Step step) {
+    Lease lease = free.grant(terms(command, step), step.address, null);
     return free.nameHolder(describe(OutcomeKind.GRANTED, lease, step));
   }
 
   /** The refusal for a resource that is not free. */
-  static Outcome busy(Resource resource) {
+  private static Outcome busy(Resource resource) {
     return resource.nameHolder(Outcomes.refused(resource.isTaken() ? Code.HELD : Code.TRY_AGAIN));
   }
 
@@ -87,7 +110,7 @@ final class LeaseCommands {
       resource.renew(lease);
       return resource.nameHolder(describe(kind, lease, step));
     }
-    Waiter waiter = waiterOfTicket(command, resource, step);
+    Waiter waiter = resource.waiter(command.getTicket());
     if (waiter != null) {
       resource.keepAlive(waiter);
       return queued(waiter, step);
@@ -114,7 +137,7 @@ final class LeaseCommands {
   }
 
   private Outcome withdraw(Command command, Resource resource, Step step) {
-    Waiter waiter = waiterOfTicket(command, resource, step);
+    Waiter waiter = resource.waiter(command.getTicket());
     if (waiter != null) {
       resource.leave(waiter);
     }
@@ -162,7 +185,7 @@ final class LeaseCommands {
     return Outcomes.of(OutcomeKind.REVOKED, lease.getToken());
   }
 
-  Outcome transfer(Command command, Resource resource, Step step, Limits limits) {
+  Outcome transfer(Command command, Resource resource, Step step) {
     Outcome refusal =
         command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
     if (refusal != null) {
@@ -172,12 +195,21 @@ final class LeaseCommands {
       return Outcomes.refused(Code.TRY_AGAIN);
     }
     Lease old = resource.lease();
-    if (old != null) {
-      resource.end(old, Cause.TRANSFERRED, command.getReason());
-    } else if (resource.isTaken()) {
+    if (old == null && resource.isTaken()) {
       return resource.nameHolder(Outcomes.refused(Code.HELD));
     }
-    Lease lease = resource.grant(terms(command, step, limits), null, null);
+    Terms terms = terms(command, step);
+    boolean keepsPrincipal =
+        old != null && old.getTerms().getPrincipal().equals(terms.getPrincipal());
+    refusal =
+        usage.refusal(old == null ? 1 : 0, terms.getPrincipal(), keepsPrincipal ? 0 : 1, step);
+    if (refusal != null) {
+      return refusal;
+    }
+    if (old != null) {
+      resource.end(old, Cause.TRANSFERRED, command.getReason());
+    }
+    Lease lease = resource.grant(terms, null, null);
     return resource.nameHolder(describe(OutcomeKind.TRANSFERRED, lease, step));
   }
 
@@ -190,11 +222,6 @@ final class LeaseCommands {
         : null;
   }
 
-  private static @Nullable Waiter waiterOfTicket(Command command, Resource resource, Step step) {
-    Queue queue = resource.queue();
-    return queue == null ? null : queue.find(step.principal, command.getTicket());
-  }
-
   static @Nullable Outcome endOfTicket(Command command, Resource resource, Step step) {
     EndedLease ended = resource.ended();
     return ended != null
@@ -204,7 +231,8 @@ final class LeaseCommands {
         : null;
   }
 
-  private static Terms terms(Command command, Step step, Limits limits) {
+  private static Terms terms(Command command, Step step) {
+    Limits limits = step.configuration.limits();
     return new Terms(
         command.getHolder(),
         requireNonNullElse(command.getPrincipal(), step.principal),

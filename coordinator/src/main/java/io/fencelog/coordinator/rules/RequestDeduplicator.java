@@ -1,9 +1,12 @@
 package io.fencelog.coordinator.rules;
 
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Request;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -11,12 +14,18 @@ import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a retried request take effect only once. It keeps a digest of each request and its reply
- * for the length of the retry window, so that a retry gets the first reply, and a different request
- * under the same id is refused.
+ * Makes a retry take effect only once. It keeps a digest of each request and its reply for the
+ * length of the retry window, so that a retry gets the first reply, and a different request under
+ * the same id is refused.
+ *
+ * <p>A command with an idempotency key is remembered exactly as a request of that one command would
+ * be, with the key as its id. A retry may therefore come in either form, as it does when the rule
+ * version changes between two tries. For the same reason, digests and stored replies use the oldest
+ * schema that can express them, and not the log's.
  */
 final class RequestDeduplicator {
   private static final int DIGEST_BYTES = 16;
@@ -33,55 +42,91 @@ final class RequestDeduplicator {
     }
   }
 
-  /** One arrival of a request. */
-  final class Attempt {
-    private final @Nullable String key;
-    private final long now;
-    private final byte[] digest;
-    private final byte @Nullable [] earlier;
-
-    private Attempt(Request request, Step step) {
-      key = step.requestId == null ? null : State.key(step.principal, step.requestId);
-      now = step.now;
-      // The request is encoded again, so that its digest does not depend on the sender's schema or
-      // Avro library.
-      digest =
-          Arrays.copyOf(sha256.digest(WireSchema.REQUEST.codec().encode(request)), DIGEST_BYTES);
-      earlier = key == null ? null : requests.recall(key, now);
+  /** Replies to a request. It has {@code run} decide each command that is new, and each read. */
+  void answer(Request request, Step step, Function<Command, Outcome> run) {
+    List<Command> commands = request.getCommands();
+    Command only = commands.get(0);
+    if (Validation.hasKey(only) && only.getIdempotencyKey().equals(step.requestId)) {
+      only.setIdempotencyKey(null); // The request's id says the same.
     }
-
-    /** Whether the id was used before, for other commands. */
-    boolean reused() {
-      return earlier != null && !Arrays.equals(earlier, 0, DIGEST_BYTES, digest, 0, DIGEST_BYTES);
-    }
-
-    /** The stored reply if this is a retry, or null. Values that were read are not stored in it. */
-    @Nullable Reply first() {
-      return earlier == null || reused()
-          ? null
-          : WireSchema.REPLY
-              .codec()
-              .decode(Arrays.copyOfRange(earlier, DIGEST_BYTES, earlier.length));
-    }
-
-    void remember(Reply reply) {
-      if (key == null || earlier != null) {
-        return;
-      }
-      List<Outcome> outcomes = new ArrayList<>(reply.getOutcomes());
-      outcomes.replaceAll(
-          read -> read.getKind() != OutcomeKind.FOUND ? read : Outcomes.of(OutcomeKind.FOUND));
-      byte[] kept =
-          WireSchema.REPLY
-              .codec()
-              .encode(new Reply(null, reply.getPosition(), reply.getAppendTime(), true, outcomes));
-      requests.put(
-          key, now, ByteBuffer.allocate(DIGEST_BYTES + kept.length).put(digest).put(kept).flip());
-    }
+    step.answer(
+        once(
+            step.requestId,
+            request,
+            step,
+            command ->
+                Validation.hasKey(command)
+                    ? onceByKey(command, step, run)
+                    : step.report(command, run.apply(command))));
   }
 
-  Attempt attempt(Request request, Step step) {
-    return new Attempt(request, step);
+  private Outcome onceByKey(Command command, Step step, Function<Command, Outcome> run) {
+    String key = command.getIdempotencyKey();
+    command.setIdempotencyKey(null);
+    var alone = new Request(List.of(command), step.principal, step.authenticated);
+    Reply reply = once(key, alone, step, same -> step.report(same, run.apply(same)));
+    Outcome outcome = reply.getOutcomes().get(0);
+    outcome.setFirstPosition(reply.getRepeat() ? reply.getPosition() : null);
+    return outcome;
+  }
+
+  /** The reply to a request. A retry's has the position at which it was first decided. */
+  private Reply once(
+      @Nullable String id, Request request, Step step, Function<Command, Outcome> decide) {
+    String key = id == null ? null : State.key(step.principal, id);
+    byte[] earlier = key == null ? null : requests.recall(key, step.now);
+    // The request is encoded again, so that its digest does not depend on the sender's schema or
+    // Avro library.
+    byte[] digest = sha256.digest(WireSchema.REQUEST.oldestFor(request).codec().encode(request));
+    boolean reused =
+        earlier != null && !Arrays.equals(earlier, 0, DIGEST_BYTES, digest, 0, DIGEST_BYTES);
+    Reply first = earlier == null || reused ? null : storedReply(earlier);
+
+    List<Outcome> outcomes = new ArrayList<>(request.getCommands().size());
+    for (Command command : request.getCommands()) {
+      if (reused) {
+        outcomes.add(step.report(command, Outcomes.refused(Code.REQUEST_ID_REUSED)));
+      } else if (first == null || Validation.isRead(command)) {
+        outcomes.add(decide.apply(command));
+      } else {
+        outcomes.add(first.getOutcomes().get(outcomes.size()));
+      }
+    }
+    Reply reply = step.reply(outcomes);
+    if (first != null) {
+      reply.setPosition(first.getPosition());
+      reply.setAppendTime(first.getAppendTime());
+      reply.setRepeat(true);
+    } else if (key != null && !reused) {
+      requests.put(key, step.now, row(digest, reply));
+    }
+    return reply;
+  }
+
+  /**
+   * A row is the digest and then the reply, without the values that were read. The reply's first
+   * byte would be 0, for its absent request id, so it is used to say which schema follows: 0 for
+   * version 1, 1 for version 2, and so on.
+   */
+  private static ByteBuffer row(byte[] digest, Reply reply) {
+    List<Outcome> outcomes = new ArrayList<>(reply.getOutcomes());
+    outcomes.replaceAll(
+        read -> read.getKind() != OutcomeKind.FOUND ? read : Outcomes.of(OutcomeKind.FOUND));
+    var kept = new Reply(null, reply.getPosition(), reply.getAppendTime(), true, outcomes);
+    WireSchema<Reply> schema = WireSchema.REPLY.oldestFor(kept);
+    byte[] body = schema.codec().encode(kept);
+    body[0] = (byte) (schema.since().number() - 1);
+    return ByteBuffer.allocate(DIGEST_BYTES + body.length)
+        .put(digest, 0, DIGEST_BYTES)
+        .put(body)
+        .flip();
+  }
+
+  private static Reply storedReply(byte[] row) {
+    byte[] body = Arrays.copyOfRange(row, DIGEST_BYTES, row.length);
+    RuleVersion version = RuleVersion.of(body[0] + 1).orElseThrow();
+    body[0] = 0;
+    return WireSchema.REPLY.at(version).codec().decode(body);
   }
 
   void forgetSome(long now) {

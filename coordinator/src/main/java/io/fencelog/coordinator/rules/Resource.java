@@ -26,10 +26,14 @@ import org.jspecify.annotations.Nullable;
 final class Resource {
   static final long NEVER = Long.MAX_VALUE;
 
+  /** Where a change of a resource is recorded. */
+  record Ledgers(State state, SpentTickets tickets, QuotaUsage usage) {}
+
   final String name;
   final long dueWhenOpened;
   final @Nullable HandOver handOverWhenOpened;
 
+  private final Ledgers ledgers;
   private final State state;
   private final Step step;
   private final long quarantinedUntil;
@@ -38,10 +42,11 @@ final class Resource {
   /** Null when there are no waiters: the queue is never empty. */
   private @Nullable Queue queue;
 
-  Resource(String name, State state, @Nullable Queue queue, long quarantinedUntil, Step step) {
+  Resource(String name, Ledgers ledgers, @Nullable Queue queue, long quarantinedUntil, Step step) {
     this.quarantinedUntil = quarantinedUntil;
     this.name = name;
-    this.state = state;
+    this.ledgers = ledgers;
+    this.state = ledgers.state();
     this.queue = queue;
     this.step = step;
     this.lease = state.leases().get(name);
@@ -77,7 +82,9 @@ final class Resource {
 
   /**
    * Applies the changes that have fallen due. It expires the lease or marks it at risk, drops
-   * lapsed waiters, and then grants a free resource to the first remaining waiter.
+   * lapsed waiters, and then grants a free resource to the first remaining waiter. Once the step
+   * has used up its allowance of lapses, a lapsed waiter keeps its place and blocks the queue until
+   * a later step.
    */
   void settle() {
     if (lease != null && step.now >= Leases.expiresAt(lease)) {
@@ -87,14 +94,10 @@ final class Resource {
       state.leases().put(name, lease);
       announce(EventKind.AT_RISK, lease);
     }
-    while (queue != null && step.now >= Queue.lapsesAt(queue.nextToLapse())) {
-      Waiter waiter = queue.nextToLapse();
-      leave(waiter);
-      Outcome notice = nameHolder(Outcomes.of(OutcomeKind.LAPSED));
-      notice.setTicket(waiter.getTerms().getTicket());
-      step.notice(waiter.getAddress(), name, notice);
+    while (queue != null && hasLapsed(queue.nextToLapse()) && step.takeLapse()) {
+      lapse(queue.nextToLapse());
     }
-    if (queue != null && isFree()) {
+    if (queue != null && !isTaken() && !grantedInThisStep() && !hasLapsed(queue.first())) {
       Waiter waiter = queue.first();
       leave(waiter);
       Lease offered = grant(waiter.getTerms(), waiter.getAddress(), waiter);
@@ -102,6 +105,28 @@ final class Resource {
       notice.setTicket(waiter.getTerms().getTicket());
       step.notice(waiter.getAddress(), name, notice);
     }
+  }
+
+  private boolean hasLapsed(Waiter waiter) {
+    return step.now >= Queue.lapsesAt(waiter);
+  }
+
+  private void lapse(Waiter waiter) {
+    leave(waiter);
+    Outcome notice = nameHolder(Outcomes.of(OutcomeKind.LAPSED));
+    notice.setTicket(waiter.getTerms().getTicket());
+    step.notice(waiter.getAddress(), name, notice);
+  }
+
+  /** The caller's waiter with this ticket. One whose time is up lapses now, and is not revived. */
+  @Nullable Waiter waiter(String ticket) {
+    Waiter waiter = queue == null ? null : queue.find(step.principal, ticket);
+    if (waiter != null && hasLapsed(waiter)) {
+      lapse(waiter);
+      settle();
+      return null;
+    }
+    return waiter;
   }
 
   /** Whether it has a live lease, or is quarantined because one may have survived a restore. */
@@ -113,9 +138,9 @@ final class Resource {
     return step.granted.contains(name);
   }
 
-  /** Whether it may be granted. A settled resource that is free has no waiters to overtake. */
+  /** Whether it may be granted to a newcomer, who must not overtake a waiter. */
   boolean isFree() {
-    return !isTaken() && !grantedInThisStep();
+    return !isTaken() && !grantedInThisStep() && queue == null;
   }
 
   /**
@@ -134,6 +159,7 @@ final class Resource {
     granted.setDeadline(
         waiter == null ? Leases.deadlineFrom(granted, step.now) : waiter.getAliveUntil());
     state.leases().put(name, granted);
+    ledgers.usage().count(terms, 1);
     announce(EventKind.GRANTED, granted);
     lease = granted;
     return granted;
@@ -167,6 +193,8 @@ final class Resource {
     Terms terms = live.getTerms();
     lease = null;
     state.leases().delete(name);
+    ledgers.usage().count(terms, -1);
+    ledgers.tickets().leaseEnded(name, terms, cause, step);
     state
         .ended()
         .put(
@@ -241,9 +269,10 @@ final class Resource {
 
   Waiter join(Terms terms, long waitMs) {
     long arrival = queue == null ? 0 : queue.nextArrival();
-    long waitUntil = step.now + Math.min(waitMs, RuleVersion.DURATION_CEILING_MS);
+    long waitUntil = step.now + Math.min(waitMs, Bounds.DURATION_CEILING_MS);
     var waiter = new Waiter(arrival, terms, waitUntil, 0L, null);
     keepAlive(waiter);
+    ledgers.usage().count(terms, 1);
     return waiter;
   }
 
@@ -259,6 +288,7 @@ final class Resource {
   }
 
   void leave(Waiter waiter) {
+    ledgers.usage().count(waiter.getTerms(), -1);
     state.waiters().delete(State.key(name, Queue.key(waiter)));
     if (queue != null) {
       queue.remove(waiter);

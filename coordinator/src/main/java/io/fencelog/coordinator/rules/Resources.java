@@ -15,30 +15,32 @@ final class Resources {
 
   final LeaseCounts leaseCounts = new LeaseCounts();
 
-  private final State state;
+  final QuotaUsage usage = new QuotaUsage();
+  private final Resource.Ledgers ledgers;
   private final Restoring restoring;
   private final Map<String, Queue> queues = new HashMap<>();
   private final TreeSet<Due> schedule =
       new TreeSet<>(Comparator.comparingLong(Due::at).thenComparing(Due::resource));
   private final TreeSet<HandOver> handOvers = new TreeSet<>(HandOver.ORDER);
 
-  Resources(State state, Restoring restoring) {
+  Resources(State state, Restoring restoring, SpentTickets tickets) {
+    this.ledgers = new Resource.Ledgers(state, tickets, usage);
     this.restoring = restoring;
-    this.state = state;
     state
         .waiters()
         .forEach(
-            (key, waiter) ->
-                queues
-                    .computeIfAbsent(
-                        key.substring(0, key.indexOf(State.SEPARATOR)), k -> new Queue())
-                    .add(waiter));
+            (key, waiter) -> {
+              String name = key.substring(0, key.indexOf(State.SEPARATOR));
+              queues.computeIfAbsent(name, absent -> new Queue()).add(waiter);
+              usage.count(waiter.getTerms(), 1);
+            });
     state
         .leases()
         .load(
             (name, lease) -> {
               schedule.add(new Due(due(lease, queues.get(name)), name));
               leaseCounts.count(name, lease, 0, 1);
+              usage.count(lease.getTerms(), 1);
               replace(null, HandOver.of(name, lease));
             });
     queues.forEach((name, queue) -> leaseCounts.count(name, null, queue.size(), 1));
@@ -63,7 +65,8 @@ final class Resources {
   }
 
   private Resource open(String name, Step step) {
-    var resource = new Resource(name, state, queues.get(name), restoring.quarantinedUntil(), step);
+    var resource =
+        new Resource(name, ledgers, queues.get(name), restoring.quarantinedUntil(), step);
     leaseCounts.count(name, resource.lease(), resource.waiters(), -1);
     resource.settle();
     return resource;

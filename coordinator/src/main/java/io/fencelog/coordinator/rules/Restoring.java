@@ -49,7 +49,7 @@ final class Restoring {
     }
     if (command.getKind() == CommandKind.OPEN) {
       long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
-      save(new Restore(true, step.now + Math.min(waitMs, RuleVersion.DURATION_CEILING_MS)));
+      save(new Restore(true, step.now + Math.min(waitMs, Bounds.DURATION_CEILING_MS)));
     } else if (command.getToken() >= genesis.getBase()) {
       return Outcomes.refused(Code.INVALID, "a restored token must be below the base");
     } else if (command.getKind() == CommandKind.RESTORE_TOKEN) {

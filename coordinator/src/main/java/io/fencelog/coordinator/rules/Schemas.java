@@ -5,19 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.fencelog.avro.Code;
-import io.fencelog.avro.Command;
+import io.fencelog.avro.Limits;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
 import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.MalformedException;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Binding;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The bindings from schema ids to schemas. They are recorded in the log itself, in record headers,
@@ -29,31 +31,23 @@ final class Schemas {
   private final Table<Binding> table;
   private final Map<Integer, KnownSchema> bound = new HashMap<>();
 
-  Schemas(Table<Binding> table) {
+  Schemas(Table<Binding> table, RuleVersion version) {
     this.table = table;
-    table.forEach((id, row) -> bound.put(Integer.valueOf(id), KnownSchema.of(row.getText())));
+    table.forEach(
+        (id, row) -> bound.put(Integer.valueOf(id), KnownSchema.of(row.getText(), version)));
   }
 
   /** Reads a record's value by a schema that is bound, or that the record's headers offer. */
-  Request decode(LogRecord record) throws Unreadable {
-    Request request;
+  Request decode(LogRecord record, RuleVersion version) throws Unreadable {
     try {
-      request =
-          codec(Framing.schemaId(record.value()), record).unframe(requireNonNull(record.value()));
+      return codec(Framing.schemaId(record.value()), record, version)
+          .unframe(requireNonNull(record.value()));
     } catch (MalformedException e) {
       throw new Unreadable(Code.MALFORMED, String.valueOf(e.getMessage()));
     }
-    // This comes before any other check, since newer rules may accept what these would refuse.
-    for (Command command : request.getCommands()) {
-      Settings settings = Validation.settings(command);
-      if (settings != null) {
-        RuleVersion.requireKnown(settings);
-      }
-    }
-    return request;
   }
 
-  private Codec<Request> codec(int id, LogRecord record) throws Unreadable {
+  private Codec<Request> codec(int id, LogRecord record, RuleVersion version) throws Unreadable {
     KnownSchema schema = bound.get(id);
     if (schema == null) {
       byte[] offered = record.headers().get(SCHEMA_HEADER_PREFIX + id);
@@ -63,7 +57,7 @@ final class Schemas {
             "schema id " + id + " is not bound: if the registry has it, send this again shortly",
             OptionalInt.of(id));
       }
-      schema = parse(id, offered);
+      schema = parse(id, offered, version);
     }
     Codec<Request> codec = schema.requests();
     if (codec == null) {
@@ -72,12 +66,8 @@ final class Schemas {
     return codec;
   }
 
-  /**
-   * Binds every schema in the record's headers, or none of them if one is refused.
-   *
-   * @param needed settings whose schemas must be bound afterwards, if any
-   */
-  void bind(LogRecord record, @Nullable Settings needed) throws Unreadable {
+  /** The new bindings in a record's headers. If one is refused, all are. */
+  Map<Integer, KnownSchema> offered(LogRecord record, RuleVersion version) throws Unreadable {
     Map<Integer, KnownSchema> added = new TreeMap<>();
     for (var header : record.headers().entrySet()) {
       if (header.getKey().startsWith(SCHEMA_HEADER_PREFIX)) {
@@ -85,7 +75,7 @@ final class Schemas {
         if (id < 0) {
           throw new Unreadable(Code.MALFORMED, SCHEMA_HEADER_PREFIX + " must be followed by an id");
         }
-        KnownSchema schema = parse(id, header.getValue());
+        KnownSchema schema = parse(id, header.getValue(), version);
         KnownSchema earlier = bound.containsKey(id) ? bound.get(id) : added.putIfAbsent(id, schema);
         if (earlier != null && !earlier.sameAs(schema)) {
           throw new Unreadable(Code.SCHEMA_REFUSED, "id " + id + " is bound to another schema");
@@ -95,37 +85,56 @@ final class Schemas {
         }
       }
     }
-    if (needed != null && !areShipped(needed, added)) {
-      throw new Unreadable(Code.SCHEMA_REFUSED, "a shipped schema is missing");
-    }
+    return added;
+  }
+
+  void save(Map<Integer, KnownSchema> added) {
     bound.putAll(added);
     added.forEach((id, schema) -> table.put(id.toString(), new Binding(schema.text())));
   }
 
-  private static KnownSchema parse(int id, byte[] text) throws Unreadable {
+  private static KnownSchema parse(int id, byte[] text, RuleVersion version) throws Unreadable {
     try {
-      return KnownSchema.of(new String(text, UTF_8));
+      return KnownSchema.of(new String(text, UTF_8), version);
     } catch (MalformedException e) {
       throw new Unreadable(Code.SCHEMA_REFUSED, "schema id " + id + ": " + e.getMessage());
     }
   }
 
-  /** Whether each schema id in the settings is bound to the schema that this code writes with. */
-  boolean areShipped(Settings settings) {
-    return areShipped(settings, bound);
-  }
-
-  private static boolean areShipped(Settings settings, Map<Integer, KnownSchema> schemas) {
-    return WireSchema.ALL.stream()
+  /** Whether each id in the settings is bound, or about to be, to its version's schema. */
+  boolean areShipped(Settings settings, Map<Integer, KnownSchema> offered) {
+    return WireSchema.all(RuleVersion.of(settings)).stream()
         .allMatch(
             wire -> {
-              KnownSchema schema = schemas.get(wire.id(settings));
+              KnownSchema schema =
+                  offered.getOrDefault(wire.id(settings), bound.get(wire.id(settings)));
               return schema != null && schema.is(wire);
             });
   }
 
+  /** Settings with the lowest ids that are bound, or about to be, to a version's schemas. */
+  Settings find(RuleVersion version, Limits limits, Map<Integer, KnownSchema> offered)
+      throws Unreadable {
+    Map<Integer, KnownSchema> all = new TreeMap<>(bound);
+    all.putAll(offered);
+    List<Integer> ids = new ArrayList<>();
+    for (WireSchema<?> wire : WireSchema.all(version)) {
+      ids.add(
+          all.entrySet().stream()
+              .filter(binding -> binding.getValue().is(wire))
+              .findFirst()
+              .orElseThrow(Schemas::missing)
+              .getKey());
+    }
+    return new Settings(version.number(), limits, ids.get(0), ids.get(1), ids.get(2), ids.get(3));
+  }
+
+  static Unreadable missing() {
+    return new Unreadable(Code.SCHEMA_REFUSED, "a shipped schema is missing");
+  }
+
   /** The texts of the schemas in the settings, by id. */
-  Map<Integer, String> shipped(Settings settings) {
+  Map<Integer, String> texts(Settings settings) {
     Map<Integer, String> texts = new TreeMap<>();
     for (WireSchema<?> wire : WireSchema.ALL) {
       texts.put(wire.id(settings), requireNonNull(bound.get(wire.id(settings))).text());

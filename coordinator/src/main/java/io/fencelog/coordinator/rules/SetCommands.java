@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
-import io.fencelog.avro.Limits;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.state.Lease;
@@ -30,17 +29,17 @@ final class SetCommands {
   }
 
   /** Grants all or none. Nobody holds a part and waits for the rest, so there is no deadlock. */
-  Outcome acquire(Command command, Step step, Limits limits) {
+  Outcome acquire(Command command, Step step) {
     if (tickets.spentOn(command.getTicket(), step) != null) {
       return acquireAgain(command, step);
     }
-    Outcome refusal =
-        firstRefusal(command, step, member -> member.isFree() ? null : LeaseCommands.busy(member));
+    Outcome refusal = firstRefusal(command, step, member -> leases.obstacle(command, member, step));
+    refusal = refusal != null ? refusal : leases.overQuota(command.getResources().size(), step);
     if (refusal != null) {
       return refusal;
     }
     tickets.spend(command.getTicket(), "", step);
-    return onEach(command, step, member -> LeaseCommands.grant(command, member, step, limits));
+    return onEach(command, step, member -> LeaseCommands.grant(command, member, step));
   }
 
   private Outcome acquireAgain(Command command, Step step) {

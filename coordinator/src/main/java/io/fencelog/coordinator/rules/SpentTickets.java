@@ -1,14 +1,18 @@
 package io.fencelog.coordinator.rules;
 
+import static io.fencelog.schemas.RuleVersion.V2;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fencelog.avro.Cause;
+import io.fencelog.state.Terms;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a late or repeated acquire from being granted. For the length of the retry window, it
  * remembers each ticket that was released before its acquire arrived, and which resource a ticket
- * was given when the rules chose one for it.
+ * was given when the rules chose one for it. From version 2 it also remembers each ticket whose
+ * lease has ended. Version 1 knows that only until the resource's next lease ends.
  */
 final class SpentTickets {
   private final ExpiringTable tickets;
@@ -18,12 +22,26 @@ final class SpentTickets {
   }
 
   void cancel(String resource, String ticket, Step step) {
-    tickets.put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
+    if (!step.since(V2) || endOf(resource, ticket, step) == null) {
+      tickets.put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
+    }
     spendOnNothing(ticket, step);
   }
 
-  boolean isCancelled(String resource, String ticket, Step step) {
-    return tickets.recall(ticketKey(resource, ticket, step), step.now) != null;
+  void leaseEnded(String resource, Terms terms, Cause cause, Step step) {
+    if (step.since(V2) && terms.getTicket() != null) {
+      String key = State.key(resource, State.key(terms.getPrincipal(), terms.getTicket()));
+      tickets.put(key, step.now, ByteBuffer.wrap(cause.name().getBytes(UTF_8)));
+    }
+  }
+
+  /** Why a ticket can no longer get this resource, or null if it can. */
+  @Nullable Cause endOf(String resource, String ticket, Step step) {
+    byte[] cause = tickets.recall(ticketKey(resource, ticket, step), step.now);
+    if (cause == null) {
+      return null;
+    }
+    return cause.length == 0 ? Cause.RELEASED : Cause.valueOf(new String(cause, UTF_8));
   }
 
   /** Records the resource chosen for a ticket. An empty name just marks the ticket as used. */

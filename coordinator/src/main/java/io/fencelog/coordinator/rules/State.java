@@ -1,6 +1,8 @@
 package io.fencelog.coordinator.rules;
 
 import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Quotas;
+import io.fencelog.avro.Settings;
 import io.fencelog.schemas.Codec;
 import io.fencelog.state.Binding;
 import io.fencelog.state.EndedLease;
@@ -19,6 +21,8 @@ import java.util.Optional;
  * @param genesis the log's identity and its current settings, under {@link #ONLY}
  * @param progress the last record applied, under {@link #ONLY}
  * @param restore under {@link #ONLY}, if the namespace was restored
+ * @param quotas under {@link #ONLY}, if they have been changed
+ * @param versions the last settings of each earlier rule version, by its number
  * @param bindings by schema id
  * @param leases by resource
  * @param ended by resource
@@ -31,6 +35,8 @@ public record State(
     Table<Genesis> genesis,
     Table<Progress> progress,
     Table<Restore> restore,
+    Table<Quotas> quotas,
+    Table<Settings> versions,
     Table<Binding> bindings,
     Table<Lease> leases,
     Table<EndedLease> ended,
@@ -50,6 +56,8 @@ public record State(
       new Codec<>(Genesis.getClassSchema(), Genesis::customEncode);
   private static final Codec<Restore> RESTORE =
       new Codec<>(Restore.getClassSchema(), Restore::customEncode);
+  private static final Codec<Quotas> QUOTAS =
+      new Codec<>(Quotas.getClassSchema(), Quotas::customEncode);
   private static final Codec<Binding> BINDING =
       new Codec<>(Binding.getClassSchema(), Binding::customEncode);
   private static final Codec<Lease> LEASE =
@@ -69,6 +77,8 @@ public record State(
         new Table<>(store, 'G', GENESIS),
         new Table<>(store, 'P', PROGRESS),
         new Table<>(store, 'R', RESTORE),
+        new Table<>(store, 'Q', QUOTAS),
+        new Table<>(store, 'V', Configuration.SETTINGS),
         new Table<>(store, 'B', BINDING),
         new Table<>(store, 'L', LEASE),
         new Table<>(store, 'X', ENDED_LEASE),

@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.rules;
 
+import static io.fencelog.schemas.RuleVersion.V2;
+
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Event;
@@ -10,6 +12,7 @@ import io.fencelog.avro.Reply;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.rules.Decision.Delivery;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.state.Address;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -27,6 +30,12 @@ final class Step {
   /** The largest encoded size of an outcome without its value: one name and a few numbers. */
   private static final int MAX_OUTCOME_BYTES = 620;
 
+  /**
+   * From version 2, how many waiters lapse in a step, plus one for each of its commands. It decides
+   * which token a waiter gets, so changing it needs a new rule version.
+   */
+  private static final int LAPSES = 256;
+
   /** The base plus the record's offset, and so the token of every grant made in this step. */
   final long position;
 
@@ -39,6 +48,7 @@ final class Step {
   /** The resources granted in this step. A second grant would repeat the token. */
   final Set<String> granted = new HashSet<>();
 
+  final Configuration configuration;
   final Observer observer;
 
   @Nullable String requestId;
@@ -51,8 +61,16 @@ final class Step {
   private final List<Write> writes = new ArrayList<>();
   private OptionalInt unknownSchemaId = OptionalInt.empty();
   private int roomForValues;
+  private int lapsesLeft = LAPSES;
 
-  Step(long position, long appendTime, long now, @Nullable Address address, Observer observer) {
+  Step(
+      long position,
+      long appendTime,
+      long now,
+      @Nullable Address address,
+      Configuration configuration,
+      Observer observer) {
+    this.configuration = configuration;
     this.observer = observer;
     this.position = position;
     this.appendTime = appendTime;
@@ -63,11 +81,22 @@ final class Step {
   void begin(Request request) {
     principal = request.getPrincipal();
     authenticated = request.getAuthenticated();
+    lapsesLeft += request.getCommands().size();
     roomForValues = MAX_REPLY_BYTES;
     for (Command command : request.getCommands()) {
       roomForValues -=
           Validation.hasOneResource(command) ? MAX_OUTCOME_BYTES : 2 * MAX_OUTCOME_BYTES;
     }
+  }
+
+  /** Whether the log is at this rule version or a later one. */
+  boolean since(RuleVersion version) {
+    return configuration.version().isAtLeast(version);
+  }
+
+  /** Counts a waiter's lapse against this step's allowance, if there is any left. */
+  boolean takeLapse() {
+    return !since(V2) || lapsesLeft-- > 0;
   }
 
   /** Takes room in the reply for a value that was read, if there is enough. */
@@ -138,18 +167,10 @@ final class Step {
     return text != null && Validation.isName(text) ? text : null;
   }
 
-  /** Replies to the request. A retry's reply has the position at which it was first decided. */
-  Reply answer(List<Outcome> outcomes, @Nullable Reply first) {
-    Reply reply = reply(outcomes);
-    if (first != null) {
-      reply.setPosition(first.getPosition());
-      reply.setAppendTime(first.getAppendTime());
-      reply.setRepeat(true);
-    }
+  void answer(Reply reply) {
     if (address != null) {
       deliveries.add(0, new Delivery(address, reply, Map.of()));
     }
-    return reply;
   }
 
   void answerHello(Map<Integer, String> schemas) {
@@ -164,11 +185,11 @@ final class Step {
     event.setCode(problem.code);
     event.setMessage(message);
     unknownSchemaId = problem.unknownSchemaId;
-    answer(List.of(Outcomes.refused(problem.code, message)), null);
+    answer(reply(List.of(Outcomes.refused(problem.code, message))));
   }
 
   /** Builds a reply. A missing request id becomes empty, because a null id marks a notice. */
-  private Reply reply(List<Outcome> outcomes) {
+  Reply reply(List<Outcome> outcomes) {
     return new Reply(requestId == null ? "" : requestId, position, appendTime, false, outcomes);
   }
 

@@ -12,8 +12,11 @@ import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Limits;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
+import io.fencelog.schemas.CommandShape;
+import io.fencelog.schemas.RuleVersion;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
@@ -33,30 +36,21 @@ final class Validation {
 
   private static final List<Schema.Field> FIELDS = Command.getClassSchema().getFields();
   private static final Set<String> MAY_BE_EMPTY = Set.of("key", "unlessKey", "reason", "principal");
-  private static final Map<CommandKind, Shape> SHAPES = new EnumMap<>(CommandKind.class);
+  private static final Map<RuleVersion, Map<CommandKind, Shape>> SHAPES =
+      new EnumMap<>(RuleVersion.class);
 
   static {
-    shape(CommandKind.ACQUIRE, "resource ticket holder", "ttlMs graceMs waitMs maxHoldMs");
-    shape(CommandKind.ACQUIRE_ANY, "resources ticket holder", "ttlMs graceMs maxHoldMs unlessKey");
-    shape(CommandKind.ACQUIRE_ALL, "resources ticket holder", "ttlMs graceMs maxHoldMs");
-    shape(CommandKind.ACQUIRE_HANDED, "ticket holder", "");
-    shape(CommandKind.RENEW, "", "resource resources token ticket holder");
-    shape(CommandKind.RELEASE, "", "resource resources token ticket holder");
-    shape(CommandKind.WRITE, "resource token value", "key expectedVersion holder");
-    shape(CommandKind.DELETE, "resource token", "key expectedVersion holder");
-    shape(CommandKind.READ, "resource", "key");
-    shape(CommandKind.INSPECT, "resource", "token holder");
-    shape(CommandKind.REVOKE, "resource", "ifToken reason");
-    shape(
-        CommandKind.TRANSFER,
-        "resource holder",
-        "ifToken reason principal ttlMs graceMs maxHoldMs");
-    shape(CommandKind.TICK, "", "");
-    shape(CommandKind.GENESIS, "genesis", "");
-    shape(CommandKind.CONFIGURE, "", "settings");
-    shape(CommandKind.RESTORE_TOKEN, "resource token", "holder principal");
-    shape(CommandKind.RESTORE_ENTRY, "resource token version", "key value");
-    shape(CommandKind.OPEN, "", "waitMs");
+    for (RuleVersion version : RuleVersion.values()) {
+      Map<CommandKind, Shape> shapes = new EnumMap<>(CommandKind.class);
+      CommandShape.all(version)
+          .forEach(
+              (kind, shape) ->
+                  shapes.put(
+                      kind,
+                      new Shape(
+                          bits(shape.required()), bits(shape.fields()) | bits(List.of("kind")))));
+      SHAPES.put(version, shapes);
+    }
   }
 
   /** The fields that a kind must have and may have, as bits by position in the schema. */
@@ -64,14 +58,9 @@ final class Validation {
 
   private Validation() {}
 
-  private static void shape(CommandKind kind, String required, String optional) {
-    SHAPES.put(kind, new Shape(bits(required), bits("kind " + required + " " + optional)));
-  }
-
-  private static long bits(String names) {
-    return FIELDS.stream()
-        .filter(field -> (" " + names + " ").contains(" " + field.name() + " "))
-        .mapToLong(field -> 1L << field.pos())
+  private static long bits(List<String> names) {
+    return names.stream()
+        .mapToLong(name -> 1L << Command.getClassSchema().getField(name).pos())
         .sum();
   }
 
@@ -102,13 +91,20 @@ final class Validation {
       if (command.getKind() == CommandKind.CONFIGURE && commands.size() > 1) {
         throw new Unreadable(Code.INVALID, "CONFIGURE must be alone in its request");
       }
+      if (commands.size() > 1
+          && requestId != null
+          && requestId.equals(command.getIdempotencyKey())) {
+        throw new Unreadable(
+            Code.INVALID,
+            "a request of several commands cannot have one's idempotencyKey as its id");
+      }
     }
   }
 
   /** The refusal for a malformed command, or null if it is well-formed. */
-  static @Nullable Outcome problem(Command command, Limits limits) {
+  static @Nullable Outcome problem(Command command, RuleVersion version, Limits limits) {
     CommandKind kind = command.getKind();
-    Shape shape = requireNonNull(SHAPES.get(kind));
+    Shape shape = requireNonNull(requireNonNull(SHAPES.get(version)).get(kind));
     for (int i = 0; i < FIELDS.size(); i++) {
       Object value = command.get(i);
       if (value == null && (shape.required() >> i & 1) == 0) {
@@ -123,7 +119,7 @@ final class Validation {
       if ((shape.allowed() >> i & 1) == 0) {
         return invalid(kind + " takes no " + name);
       }
-      Optional<String> problem = problem(name, value, limits);
+      Optional<String> problem = problem(name, value, version, limits);
       if (problem.isPresent()) {
         return invalid(problem.get());
       }
@@ -143,15 +139,15 @@ final class Validation {
       }
     }
     // A restored value may date from before the limit was lowered.
-    int most =
-        kind == CommandKind.WRITE ? limits.getMaxValueBytes() : RuleVersion.VALUE_CEILING_BYTES;
+    int most = kind == CommandKind.WRITE ? limits.getMaxValueBytes() : Bounds.VALUE_CEILING_BYTES;
     if (command.getValue() != null && command.getValue().remaining() > most) {
       return Outcomes.refused(Code.TOO_LARGE, "value must be at most " + most + " bytes");
     }
     return null;
   }
 
-  private static Optional<String> problem(String name, Object value, Limits limits) {
+  private static Optional<String> problem(
+      String name, Object value, RuleVersion version, Limits limits) {
     if (value instanceof String text) {
       return isName(text) && (!text.isEmpty() || MAY_BE_EMPTY.contains(name))
           ? Optional.empty()
@@ -159,25 +155,29 @@ final class Validation {
     }
     if (value instanceof Long number) {
       return switch (name) {
-        case "token", "ifToken", "version" -> RuleVersion.outside(name, number, 1, MAX_TOKEN);
-        case "ttlMs" ->
-            RuleVersion.outside(name, number, limits.getMinTtlMs(), limits.getMaxTtlMs());
-        case "graceMs" -> RuleVersion.outside(name, number, 0, limits.getMaxTtlMs());
-        case "maxHoldMs" -> RuleVersion.outside(name, number, 1, RuleVersion.DURATION_CEILING_MS);
-        default -> RuleVersion.outside(name, number, 0, Long.MAX_VALUE);
+        case "token", "ifToken", "version" -> Bounds.outside(name, number, 1, MAX_TOKEN);
+        case "ttlMs" -> Bounds.outside(name, number, limits.getMinTtlMs(), limits.getMaxTtlMs());
+        case "graceMs" -> Bounds.outside(name, number, 0, limits.getMaxTtlMs());
+        case "maxHoldMs" -> Bounds.outside(name, number, 1, Bounds.DURATION_CEILING_MS);
+        default -> Bounds.outside(name, number, 0, Long.MAX_VALUE);
       };
     }
     if (value instanceof List<?> names) {
       return problem(names);
     }
     if (value instanceof Genesis genesis) {
-      return RuleVersion.outside("base", genesis.getBase(), 0, MAX_TOKEN)
-          .or(() -> problem("topicId", genesis.getTopicId(), limits))
-          .or(() -> problem("settings", genesis.getSettings(), limits));
+      return Bounds.outside("base", genesis.getBase(), 0, MAX_TOKEN)
+          .or(() -> problem("topicId", genesis.getTopicId(), version, limits))
+          .or(() -> problem("settings", genesis.getSettings(), version, limits));
     }
     if (value instanceof Settings settings) {
-      return RuleVersion.outside("ruleVersion", settings.getRuleVersion(), 1, RuleVersion.CURRENT)
-          .or(() -> RuleVersion.problem(settings.getLimits()));
+      // Whether the log may move to another version is for Configuration to say.
+      return settings.getRuleVersion() < 1
+          ? Bounds.outside("ruleVersion", settings.getRuleVersion(), 1, version.number())
+          : Bounds.problem(settings.getLimits());
+    }
+    if (value instanceof Quotas quotas) {
+      return Bounds.problem(quotas);
     }
     return Optional.empty();
   }
@@ -232,11 +232,12 @@ final class Validation {
     return command.getKind() == CommandKind.READ || command.getKind() == CommandKind.INSPECT;
   }
 
-  /** The settings that a command would put in force, if it is of such a kind. */
-  static @Nullable Settings settings(Command command) {
-    if (command.getKind() == CommandKind.GENESIS && command.getGenesis() != null) {
-      return command.getGenesis().getSettings();
-    }
-    return command.getKind() == CommandKind.CONFIGURE ? command.getSettings() : null;
+  /** Whether a command has an idempotency key that is valid, on a kind that takes one. */
+  static boolean hasKey(Command command) {
+    String key = command.getIdempotencyKey();
+    return key != null
+        && !key.isEmpty()
+        && isName(key)
+        && CommandShape.of(command.getKind()).optional().contains("idempotencyKey");
   }
 }

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fencelog.coordinator.admin.Member;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import java.time.Duration;
@@ -49,6 +50,7 @@ import org.slf4j.LoggerFactory;
  *   <li>It does not skip over a truncation, and hands over no record that the gate holds back.
  *   <li>When it takes over, it ends its predecessor's open transaction.
  *   <li>After a failure of the state folder it leaves the group, which Kafka Streams would not do.
+ *   <li>Its client id tells the operator's tools what this instance can do: see {@link Member}.
  * </ul>
  */
 final class Clients implements KafkaClientSupplier {
@@ -210,6 +212,7 @@ final class Clients implements KafkaClientSupplier {
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
     var strict = new HashMap<>(config);
     strict.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
+    strict.compute(ConsumerConfig.CLIENT_ID_CONFIG, (name, id) -> id + Member.suffix(cluster));
     var made = new LogConsumer(strict);
     consumer = made;
     return made;

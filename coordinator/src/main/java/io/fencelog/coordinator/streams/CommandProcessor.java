@@ -2,8 +2,10 @@ package io.fencelog.coordinator.streams;
 
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Genesis;
+import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Settings;
 import io.fencelog.avro.Write;
+import io.fencelog.coordinator.admin.LeaseCapacity;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.Records;
 import io.fencelog.coordinator.metrics.StepMeters;
@@ -26,6 +28,8 @@ import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Applies each record of the log to the rules. The state, the events and the writes commit together
@@ -35,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("NullAway.Init") // Kafka Streams calls init before anything else.
 final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]> {
+  private static final Logger LOG = LoggerFactory.getLogger(CommandProcessor.class);
   private static final String WRITES = "writes";
   private static final String EVENTS = "events";
 
@@ -78,6 +83,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   private @Nullable Progress unverified;
 
   private boolean genesisChecked;
+  private @Nullable Quotas quotasChecked;
 
   private CommandProcessor(Parts parts, Clients clients) {
     this.parts = parts;
@@ -165,9 +171,16 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     if (genesis.getBase() + offset > publishedThrough) {
       publish(decision, settings, timestamp);
     }
-    parts
-        .ticker()
-        .schedule(rules.nextDueInMs(), record.key() == null, settings.getRequestSchemaId());
+    parts.ticker().schedule(rules.nextDueInMs(), record.key() == null, settings);
+    checkHeap(rules.quotas());
+  }
+
+  private void checkHeap(@Nullable Quotas quotas) {
+    if (quotas != null && !quotas.equals(quotasChecked)) {
+      quotasChecked = quotas;
+      LeaseCapacity.shortfall(quotas, Runtime.getRuntime().maxMemory())
+          .ifPresent(finding -> LOG.warn("Short of heap: {}: {}", finding.text(), finding.fix()));
+    }
   }
 
   /**
@@ -196,19 +209,19 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
 
   private void publish(Decision decision, Settings settings, long timestamp) {
     for (Decision.Delivery delivery : decision.deliveries()) {
-      parts.replies().send(delivery, settings.getReplySchemaId(), timestamp);
+      parts
+          .replies()
+          .send(delivery, rules.frame(delivery.reply()), settings.getRuleVersion(), timestamp);
     }
     for (Write write : decision.writes()) {
-      byte[] value = WireSchema.WRITE.codec().frame(settings.getWriteSchemaId(), write);
+      byte[] value = WireSchema.WRITE.frame(settings, write);
       context.forward(new Record<>(Records.key(write), value, timestamp), WRITES);
     }
     for (Event event : decision.events()) {
-      byte[] value = WireSchema.EVENT.codec().frame(settings.getEventSchemaId(), event);
+      byte[] value = WireSchema.EVENT.frame(settings, event);
       context.forward(new Record<>(Records.key(event), value, timestamp), EVENTS);
     }
-    decision
-        .unknownSchemaId()
-        .ifPresent(id -> parts.binder().bind(id, settings.getRequestSchemaId()));
+    decision.unknownSchemaId().ifPresent(id -> parts.binder().bind(id, settings));
   }
 
   @Override

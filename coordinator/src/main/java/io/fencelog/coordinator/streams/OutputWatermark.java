@@ -8,7 +8,6 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Store;
-import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.WireSchema;
 import java.nio.ByteBuffer;
@@ -41,8 +40,8 @@ final class OutputWatermark {
   long find() {
     var namespace = cluster.namespace();
     return Math.max(
-        last(namespace.writes(), value -> WireSchema.WRITE.codec().unframe(value).getPosition()),
-        last(namespace.events(), value -> WireSchema.EVENT.codec().unframe(value).getPosition()));
+        last(namespace.writes(), value -> WireSchema.WRITE.unframeAnyVersion(value).getPosition()),
+        last(namespace.events(), value -> WireSchema.EVENT.unframeAnyVersion(value).getPosition()));
   }
 
   private long last(String topic, ToLongFunction<byte[]> position) {
@@ -55,7 +54,7 @@ final class OutputWatermark {
           last != null;
           last = reader.lastBefore(last.offset())) {
         try {
-          Framing.schemaId(last.value());
+
           return position.applyAsLong(last.value());
         } catch (MalformedException e) {
           LOG.warn(

@@ -5,14 +5,15 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Limits;
+import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicReader;
-import io.fencelog.coordinator.rules.RuleVersion;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.coordinator.rules.Rules;
 import io.fencelog.coordinator.rules.State;
-import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.Catalogue;
 import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Progress;
@@ -115,7 +116,9 @@ public final class ProducerTimestamps {
         return null;
       }
       Optional<Settings> settings = view.settings();
-      Limits limits = settings.map(Settings::getLimits).orElseGet(RuleVersion::defaultLimits);
+      Limits limits = settings.map(Settings::getLimits).orElseGet(Bounds::defaultLimits);
+      var schemas = new Catalogue();
+      view.schemas().forEach(schemas::bind);
       long ttlMs = liveTtlMs;
       long clockMs = 0;
       var last = before;
@@ -126,10 +129,10 @@ public final class ProducerTimestamps {
           long aheadMs = clockMs - Math.max(0, record.timestamp() - before.timestamp());
           return pause(held, last.offset(), aheadMs, ttlMs);
         }
-        ttlMs = Math.max(ttlMs, longestTtlMs(record.value(), limits));
+        ttlMs = Math.max(ttlMs, longestTtlMs(record.value(), schemas, limits));
       }
       // The setting may have been fixed with nothing appended since, so append a tick to find out.
-      settings.ifPresent(known -> ticks.append(known.getRequestSchemaId(), Map.of()));
+      settings.ifPresent(known -> ticks.append(known, Map.of()));
       return null;
     }
   }
@@ -166,13 +169,16 @@ public final class ProducerTimestamps {
   }
 
   /** The longest TTL that a request asks for, or the default TTL if it cannot be decoded. */
-  private static long longestTtlMs(byte @Nullable [] request, Limits limits) {
-    if (request == null) {
+  private static long longestTtlMs(byte @Nullable [] value, Catalogue schemas, Limits limits) {
+    if (value == null) {
       return 0;
     }
     try {
-      Framing.schemaId(request);
-      return WireSchema.REQUEST.codec().unframe(request).getCommands().stream()
+      Request request = schemas.decode(WireSchema.REQUEST, value);
+      if (request == null) {
+        return limits.getDefaultTtlMs();
+      }
+      return request.getCommands().stream()
           .filter(command -> GRANTING.contains(command.getKind()))
           .mapToLong(command -> requireNonNullElse(command.getTtlMs(), limits.getDefaultTtlMs()))
           .filter(ttlMs -> ttlMs <= limits.getMaxTtlMs())

@@ -1,9 +1,11 @@
 package io.fencelog.coordinator.streams;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.SchemaHeaders;
 import io.fencelog.coordinator.rules.Decision.Delivery;
-import io.fencelog.schemas.WireSchema;
+import io.fencelog.schemas.Protocol;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -52,18 +54,18 @@ final class Replies implements AutoCloseable {
     }
   }
 
-  void send(Delivery delivery, int schemaId, long timestamp) {
+  void send(Delivery delivery, byte[] value, int ruleVersion, long timestamp) {
     try {
       int asked = delivery.address().getPartition();
       int known = producer.partitionsFor(topic).size();
       var unused =
           producer.send(
-              record(delivery, schemaId, asked % known, timestamp),
+              record(delivery, value, ruleVersion, asked % known, timestamp),
               (sent, failure) -> warn(failure));
       if (asked >= known) {
         // The topic may have gained partitions. This send fails at once, but makes the producer
         // refresh its metadata.
-        var unusedProbe = producer.send(record(delivery, schemaId, asked, timestamp));
+        var unusedProbe = producer.send(record(delivery, value, ruleVersion, asked, timestamp));
       }
     } catch (KafkaException e) {
       warn(e);
@@ -71,12 +73,17 @@ final class Replies implements AutoCloseable {
   }
 
   private ProducerRecord<byte[], byte[]> record(
-      Delivery delivery, int schemaId, int partition, long timestamp) {
-    byte[] value = WireSchema.REPLY.codec().frame(schemaId, delivery.reply());
+      Delivery delivery, byte[] value, int ruleVersion, int partition, long timestamp) {
+
     var record =
         new ProducerRecord<>(
             topic, partition, timestamp, delivery.address().getKey().array(), value);
     SchemaHeaders.add(record, delivery.schemas());
+    if (ruleVersion > 1) {
+      record
+          .headers()
+          .add(Protocol.RULE_VERSION_HEADER, Integer.toString(ruleVersion).getBytes(UTF_8));
+    }
     return record;
   }
 

@@ -2,8 +2,10 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.avro.Settings;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.coordinator.rules.KnownSchema;
+import io.fencelog.schemas.RuleVersion;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -32,18 +34,20 @@ final class SchemaBinder implements AutoCloseable {
     this.ticks = ticks;
   }
 
-  void bind(int id, int requestSchemaId) {
+  void bind(int id, Settings settings) {
     if (recent.size() < MAX_RECENT && recent.add(id)) {
-      thread.execute(() -> lookUp(id, requestSchemaId));
+      thread.execute(() -> lookUp(id, settings));
     }
   }
 
-  private void lookUp(int id, int requestSchemaId) {
+  private void lookUp(int id, Settings settings) {
     try {
       registry
           .find(id)
           .ifPresent(
-              text -> ticks.append(requestSchemaId, Map.of(id, KnownSchema.of(text).text())));
+              text ->
+                  ticks.append(
+                      settings, Map.of(id, KnownSchema.of(text, RuleVersion.of(settings)).text())));
     } catch (RuntimeException e) {
       LOG.warn("Cannot bind schema id {}: {}", id, e.getMessage());
     } finally {

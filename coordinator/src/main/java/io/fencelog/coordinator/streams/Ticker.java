@@ -1,11 +1,14 @@
 package io.fencelog.coordinator.streams;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.fencelog.avro.Settings;
 import io.fencelog.client.internal.Threads;
 import java.util.Map;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the log's clock running: appends a tick when a deadline is due, and after each silent
@@ -24,7 +27,7 @@ final class Ticker implements AutoCloseable {
   // Guarded by this. Times are nanoseconds since the origin.
   private long dueAt = NEVER;
   private long sleepingUntil = NEVER;
-  private int requestSchemaId;
+  private @Nullable Settings settings;
 
   /** While a tick is in flight, the time at which to presume it lost and allow another. */
   private long quietUntil;
@@ -35,8 +38,8 @@ final class Ticker implements AutoCloseable {
   }
 
   /** Called after each record, with the log time until the rules next need one. */
-  synchronized void schedule(OptionalLong dueInMs, boolean wasTick, int requestSchemaId) {
-    this.requestSchemaId = requestSchemaId;
+  synchronized void schedule(OptionalLong dueInMs, boolean wasTick, Settings settings) {
+    this.settings = settings;
     dueAt =
         dueInMs.isEmpty()
             ? NEVER
@@ -64,12 +67,12 @@ final class Ticker implements AutoCloseable {
     }
   }
 
-  private synchronized int awaitDue() throws InterruptedException {
+  private synchronized Settings awaitDue() throws InterruptedException {
     while ((sleepingUntil = Math.max(dueAt, quietUntil)) > now()) {
       NANOSECONDS.timedWait(this, sleepingUntil - now());
     }
     quietUntil = now() + MILLISECONDS.toNanos(SILENCE_MS);
-    return requestSchemaId;
+    return requireNonNull(settings);
   }
 
   private long now() {

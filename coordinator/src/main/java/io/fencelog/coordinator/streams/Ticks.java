@@ -3,6 +3,7 @@ package io.fencelog.coordinator.streams;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Request;
+import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.SchemaHeaders;
 import io.fencelog.schemas.WireSchema;
@@ -41,11 +42,10 @@ final class Ticks implements AutoCloseable {
   }
 
   /** Appends a tick, which also binds any schemas given. */
-  void append(int requestSchemaId, Map<Integer, String> schemas) {
+  void append(Settings settings, Map<Integer, String> schemas) {
     var tick = new Command();
     tick.setKind(CommandKind.TICK);
-    byte[] value =
-        WireSchema.REQUEST.codec().frame(requestSchemaId, new Request(List.of(tick), "", false));
+    byte[] value = WireSchema.REQUEST.frame(settings, new Request(List.of(tick), "", false));
     var record = new ProducerRecord<byte[], byte[]>(topic, 0, null, value);
     SchemaHeaders.add(record, schemas);
     try {

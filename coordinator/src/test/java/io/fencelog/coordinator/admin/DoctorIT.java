@@ -167,9 +167,9 @@ class DoctorIT {
 
     assertThat(run("configure", "--max-ttl", "1s").err())
         .contains("nothing was changed", "must be from");
-    assertThat(run("configure", "--rule-version", "2").err()).contains("no rule version 2");
+    assertThat(run("configure", "--rule-version", "99").err()).contains("no rule version 99");
     try (var configure = new Configure(SERVICE.cluster())) {
-      assertThat(configure.current().getLimits().getMaxTtlMs())
+      assertThat(configure.current().settings().getLimits().getMaxTtlMs())
           .isEqualTo(Duration.ofDays(7).toMillis());
     }
   }

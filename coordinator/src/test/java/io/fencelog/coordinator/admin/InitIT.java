@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.admin;
 
+import static io.fencelog.schemas.RuleVersion.V1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,7 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.fencelog.avro.Genesis;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
-import io.fencelog.coordinator.rules.RuleVersion;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.WireSchema;
@@ -62,8 +63,10 @@ class InitIT {
     assertThat(genesis.getTopicId())
         .isEqualTo(cluster.require(admin, namespace.commands()).topicId().toString());
     assertThat(genesis.getBase()).isZero();
-    assertThat(genesis.getSettings().getLimits()).isEqualTo(RuleVersion.defaultLimits());
-    assertThat(WireSchema.ALL).map(s -> s.id(genesis.getSettings())).containsExactly(1, 2, 3, 4);
+    assertThat(genesis.getSettings().getLimits()).isEqualTo(Bounds.defaultLimits());
+    assertThat(WireSchema.ALL)
+        .map(s -> s.id(genesis.getSettings()))
+        .containsExactly(2001, 2002, 3, 4);
     assertThat(new String(record.headers().lastHeader("fencelog.schema.4").value(), UTF_8))
         .isEqualTo(WireSchema.WRITE.text());
   }
@@ -137,7 +140,7 @@ class InitIT {
 
   @Test
   void moreReplicasThanBrokersIsAClearError() {
-    assertThatThrownBy(() -> Init.run(cluster, OptionalInt.of(3), Init.BUILT_IN_IDS))
+    assertThatThrownBy(() -> Init.run(cluster, OptionalInt.of(3), SchemaIds.BUILT_IN))
         .isInstanceOf(OperatorException.class)
         .hasMessageContainingAll("cannot create", "replication factor");
   }
@@ -208,6 +211,12 @@ class InitIT {
   }
 
   private static Genesis genesis(ConsumerRecord<byte[], byte[]> record) {
-    return WireSchema.REQUEST.codec().unframe(record.value()).getCommands().get(0).getGenesis();
+    return WireSchema.REQUEST
+        .at(V1)
+        .codec()
+        .unframe(record.value())
+        .getCommands()
+        .get(0)
+        .getGenesis();
   }
 }

@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpServer;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Quotas;
 import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.admin.SchemaIds;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.audit.Report;
 import io.fencelog.coordinator.embedded.DataFolder;
@@ -20,7 +23,7 @@ import io.fencelog.coordinator.replay.KafkaSource;
 import io.fencelog.coordinator.replay.Meter;
 import io.fencelog.coordinator.replay.RecordedLog;
 import io.fencelog.coordinator.replay.Replay;
-import io.fencelog.coordinator.rules.RuleVersion;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.testing.Cli;
@@ -28,6 +31,7 @@ import io.fencelog.coordinator.testing.Commands;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -176,13 +180,15 @@ class RestoreIT {
   private Cli.Result restoreWithAnotherRegistry() throws IOException {
     var registry = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     for (WireSchema<?> schema : WireSchema.ALL) {
-      int id = NEW_REQUEST_SCHEMA_ID + WireSchema.ALL.indexOf(schema);
-      byte[] answer = ("{\"id\":" + id + "}").getBytes(UTF_8);
+      int firstId = NEW_REQUEST_SCHEMA_ID + WireSchema.ALL.indexOf(schema);
       registry.createContext(
           "/subjects/" + schema.subject(target.namespace()),
           exchange -> {
             try (exchange) {
-              exchange.getRequestBody().readAllBytes();
+              String text =
+                  new ObjectMapper().readTree(exchange.getRequestBody()).get("schema").asText();
+              int id = firstId + (text.equals(schema.at(RuleVersion.V1).text()) ? 0 : 100);
+              byte[] answer = ("{\"id\":" + id + "}").getBytes(UTF_8);
               exchange.sendResponseHeaders(200, answer.length);
               exchange.getResponseBody().write(answer);
             }
@@ -236,6 +242,7 @@ class RestoreIT {
       var configure = Commands.parse("configure");
       configure.setSettings(MemoryLog.settings());
       configure.getSettings().getLimits().setMaxCommands(1);
+      configure.setQuotas(new Quotas(7, 5));
       client.send(MemoryLog.framed("", List.of(configure)));
     }
     backUp(target);
@@ -251,14 +258,18 @@ class RestoreIT {
       assertThat(genesis.getBase())
           .isGreaterThan(first.genesis().orElseThrow().getBase() + first.nextOffset());
       assertThat(genesis.getSettings().getLimits().getMaxCommands()).isEqualTo(1);
+      assertThat(second.quotas()).isEqualTo(new Quotas(7, 5));
     }
   }
 
   @Test
   void theBackupOfAnUnfinishedRestoreIsRefused() {
     Cluster unfinished = TestKafka.unusedNamespace();
-    Init.restoring(
-        unfinished, OptionalInt.empty(), Init.BUILT_IN_IDS, 1_000, RuleVersion.defaultLimits());
+    Init.run(
+        unfinished,
+        OptionalInt.empty(),
+        SchemaIds.BUILT_IN,
+        new Init.Start(RuleVersion.NEWEST, 1_000, Bounds.defaultLimits()));
     backUp(unfinished);
 
     assertThatThrownBy(() -> restore(target, open(), Duration.ZERO, false))
@@ -294,8 +305,11 @@ class RestoreIT {
   }
 
   private void cutOffAfterTwoCommands(long base) {
-    Init.restoring(
-        target, OptionalInt.empty(), Init.BUILT_IN_IDS, base, RuleVersion.defaultLimits());
+    Init.run(
+        target,
+        OptionalInt.empty(),
+        SchemaIds.BUILT_IN,
+        new Init.Start(RuleVersion.NEWEST, base, Bounds.defaultLimits()));
     try (Replay old = open().fromSnapshot();
         var requests = new RestoreRequests(target, MemoryLog.settings())) {
       new Salvage(old.state())
@@ -313,7 +327,7 @@ class RestoreIT {
       Cluster into, BackupFolder backup, Duration quarantine, boolean dryRun) {
     var options =
         new Restore.Options(
-            OptionalLong.empty(), quarantine, dryRun, OptionalInt.empty(), Init.BUILT_IN_IDS);
+            OptionalLong.empty(), quarantine, dryRun, OptionalInt.empty(), SchemaIds.BUILT_IN);
     return String.join("\n", Restore.run(into, backup, options, Meter.NONE));
   }
 

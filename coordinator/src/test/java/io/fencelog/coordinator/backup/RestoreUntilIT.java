@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.admin.SchemaIds;
 import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.replay.KafkaSource;
@@ -14,7 +15,6 @@ import io.fencelog.coordinator.replay.RecordedLog;
 import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.rules.LogRecord;
-import io.fencelog.coordinator.testing.Commands;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
@@ -47,10 +47,9 @@ class RestoreUntilIT {
       follower.start();
       try {
         client.send(WireClient.framed("acquire job holder=A", "write job value=kept token=1"));
-        var configure = Commands.parse("configure");
-        configure.setSettings(MemoryLog.settings());
-        configure.getSettings().setRuleVersion(99);
-        client.send(MemoryLog.framed("", List.of(configure)));
+        var unknown = MemoryLog.settings();
+        unknown.setRuleVersion(99);
+        client.switchTo(unknown);
         await().atMost(Duration.ofMinutes(1)).until(() -> !warnings.isEmpty());
         client.send(WireClient.framed("write job value=dropped token=1"));
         await().atMost(Duration.ofMinutes(1)).until(() -> open().end(Topic.COMMANDS) == 4);
@@ -120,7 +119,7 @@ class RestoreUntilIT {
 
   private String restore(OptionalLong until) {
     var options =
-        new Restore.Options(until, Duration.ZERO, false, OptionalInt.empty(), Init.BUILT_IN_IDS);
+        new Restore.Options(until, Duration.ZERO, false, OptionalInt.empty(), SchemaIds.BUILT_IN);
     return String.join("\n", Restore.run(target, open(), options, Meter.NONE));
   }
 

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.cli;
 
+import static io.fencelog.schemas.RuleVersion.V1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
@@ -14,7 +15,7 @@ import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.registry.Bindings;
 import io.fencelog.coordinator.registry.RegistryRoutes;
-import io.fencelog.coordinator.rules.RuleVersion;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.TestKafka;
@@ -79,13 +80,21 @@ class ServeIT {
   }
 
   private HttpServer registryWithIdsFrom11() {
-    var settings = new Settings(1, RuleVersion.defaultLimits(), 11, 12, 13, 14);
+    var settings = new Settings(2, Bounds.defaultLimits(), 21, 22, 13, 14);
     var texts =
         Map.of(
-            11, WireSchema.REQUEST.text(),
-            12, WireSchema.REPLY.text(),
-            13, WireSchema.EVENT.text(),
-            14, WireSchema.WRITE.text());
+            11,
+            WireSchema.REQUEST.at(V1).text(),
+            12,
+            WireSchema.REPLY.at(V1).text(),
+            21,
+            WireSchema.REQUEST.text(),
+            22,
+            WireSchema.REPLY.text(),
+            13,
+            WireSchema.EVENT.text(),
+            14,
+            WireSchema.WRITE.text());
     var bindings = new Bindings(cluster.namespace(), () -> Optional.of(settings), () -> texts);
     return HttpServer.start(Listener.open("127.0.0.1", 0), List.of(new RegistryRoutes(bindings)));
   }

@@ -9,8 +9,8 @@ import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.fencelog.avro.Genesis;
-import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -54,11 +54,18 @@ class AvroCompatibilityTest {
     }
   }
 
+  @Test
+  void version1HasTheReleasedTexts() throws IOException {
+    for (WireSchema<?> wire : WireSchema.all(RuleVersion.V1)) {
+      assertThat(wire.text()).isEqualTo(Files.readString(file(wire.schema(), ".avsc")));
+    }
+  }
+
   /** The samples set every field. Their bytes came from fastavro, not from the code under test. */
   @Test
   void eachWireRecordHasTheSameBytes() throws IOException {
     for (WireSchema<?> wire : WireSchema.ALL) {
-      assertSameBytes(wire.codec(), new Schema.Parser().parse(wire.text()));
+      assertSameBytes(wire);
     }
   }
 
@@ -79,18 +86,19 @@ class AvroCompatibilityTest {
     }
   }
 
-  private static <T extends SpecificRecordBase> void assertSameBytes(Codec<T> codec, Schema current)
+  private static <T extends SpecificRecordBase> void assertSameBytes(WireSchema<T> wire)
       throws IOException {
+    Schema current = wire.schema();
     Schema released = released(current);
     JsonNode sample = JSON.readTree(file(current, ".json").toFile());
     byte[] bytes = HexFormat.of().parseHex(sample.get("bytes").asText());
 
-    T record = codec.writtenWith(released).unframe(bytes);
+    T record = wire.readerOf(released).unframe(bytes);
     assertThat(Framing.schemaId(bytes)).isEqualTo(sample.get("schemaId").asInt());
     assertThat(JSON.readTree(record.toString())).isEqualTo(sample.get("record"));
 
     // By way of an old client, which drops the fields that have been added since.
-    byte[] written = codec.frame(sample.get("schemaId").asInt(), record);
+    byte[] written = wire.codec().frame(sample.get("schemaId").asInt(), record);
     var in =
         DecoderFactory.get()
             .binaryDecoder(written, PREFIX_BYTES, written.length - PREFIX_BYTES, null);

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.faults;
 
+import static io.fencelog.schemas.RuleVersion.V1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Code;
@@ -28,14 +29,14 @@ final class Newcomer implements AutoCloseable {
   private final ProducerRecord<byte[], byte[]> request;
 
   Newcomer(Cluster cluster, Registry registry) {
-    int id = registry.register(WireSchema.REQUEST.text());
+    int id = registry.register(WireSchema.REQUEST.at(V1).text());
     var inspect = new Request(List.of(Commands.parse("inspect newcomer")), "", false);
     request =
         new ProducerRecord<>(
             cluster.namespace().commands(),
             0,
             ("newcomer-" + id).getBytes(UTF_8),
-            WireSchema.REQUEST.codec().frame(id, inspect));
+            WireSchema.REQUEST.at(V1).codec().frame(id, inspect));
     producer = cluster.producer(Map.of("max.block.ms", 2_000));
     var settings = new HashMap<>(cluster.properties());
     settings.put("auto.offset.reset", "earliest");
@@ -59,7 +60,7 @@ final class Newcomer implements AutoCloseable {
     for (long end = System.nanoTime() + 2_000_000_000L; System.nanoTime() < end; ) {
       for (var record : consumer.poll(Duration.ofMillis(500))) {
         if (Arrays.equals(record.key(), request.key())) {
-          latest = WireSchema.REPLY.codec().unframe(record.value()).getOutcomes().get(0);
+          latest = WireSchema.REPLY.unframeAnyVersion(record.value()).getOutcomes().get(0);
         }
       }
     }

@@ -8,7 +8,7 @@ import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.http.HttpServer;
 import io.fencelog.coordinator.http.Listener;
-import io.fencelog.coordinator.rules.RuleVersion;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.RegistryClient;
 import io.fencelog.schemas.WireSchema;
@@ -32,7 +32,7 @@ class RegistryRoutesTest {
   private static final String SHORTER =
       "{\"type\":\"record\",\"name\":\"io.fencelog.avro.Request\",\"fields\":[]}";
   private static final Optional<Settings> SETTINGS =
-      Optional.of(new Settings(1, RuleVersion.defaultLimits(), 1, 2, 3, 4));
+      Optional.of(new Settings(1, Bounds.defaultLimits(), 1, 2, 3, 4));
   private static final Map<Integer, String> BOUND =
       Map.of(
           1, WireSchema.REQUEST.text(),

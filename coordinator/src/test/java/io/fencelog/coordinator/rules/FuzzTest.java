@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.rules;
 
+import static io.fencelog.schemas.RuleVersion.V1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -39,10 +40,25 @@ class FuzzTest {
               .map(Commands::parse)
               .toList());
 
+  private static final byte[] REQUEST_OF_VERSION_2 =
+      MemoryLog.framed(
+          "alice",
+          Stream.of(
+                  "acquire job holder=A idempotencyKey=a",
+                  "read job idempotencyKey=b",
+                  "revoke job idempotencyKey=a")
+              .map(Commands::parse)
+              .toList());
+
   private final MemoryLog log = MemoryLog.withGenesis();
 
   @Property(tries = 20_000, seed = SEED)
   void values(@ForAll("mutatedRequests") byte[] value) {
+    survives(("r" + log.nextOffset).getBytes(UTF_8), Map.of(), value);
+  }
+
+  @Property(tries = 5_000, seed = SEED)
+  void valuesOfVersion2(@ForAll("mutatedRequestsOfVersion2") byte[] value) {
     survives(("r" + log.nextOffset).getBytes(UTF_8), Map.of(), value);
   }
 
@@ -70,8 +86,13 @@ class FuzzTest {
   }
 
   @Provide
+  Arbitrary<byte[]> mutatedRequestsOfVersion2() {
+    return mutations(REQUEST_OF_VERSION_2, Arbitraries.bytes());
+  }
+
+  @Provide
   Arbitrary<byte[]> mutatedSchemas() {
-    String bare = WireSchema.REQUEST.text().replaceAll(",\\s+\"doc\": \"[^\"]*\"", "");
+    String bare = WireSchema.REQUEST.at(V1).text().replaceAll(",\\s+\"doc\": \"[^\"]*\"", "");
     return mutations(
         bare.replaceAll("\\s", "").getBytes(UTF_8),
         Arbitraries.of("abn1.\"[]{},:".chars().mapToObj(c -> (byte) c).toList()));

@@ -26,7 +26,7 @@ class GoldenLogTest {
       JsonMapper.builder().disable(JsonNodeFeature.READ_NULL_PROPERTIES).build();
 
   @ParameterizedTest
-  @ValueSource(strings = "rules-1.jsonl")
+  @ValueSource(strings = {"rules-1.jsonl", "rules-2.jsonl"})
   void replaysToTheSameDecisions(String file) throws IOException {
     List<String> lines = Files.readAllLines(Path.of("src/test/resources/golden", file));
     var rules = new Rules(new MemoryStore());

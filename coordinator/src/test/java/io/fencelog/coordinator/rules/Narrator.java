@@ -9,6 +9,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.testing.Commands;
@@ -31,6 +32,8 @@ import java.util.stream.Stream;
  *   <li>{@code skip MS}: the broker's clock moves, with no record
  *   <li>{@code idle MS}: log time passes, with traffic that does nothing
  *   <li>{@code fail over}
+ *   <li>{@code switch}: the log goes to the newest rule version
+ *   <li>{@code quotas IN_ALL PER_PRINCIPAL}
  * </ul>
  *
  * <p>T1, T2... are the tokens in the order of their grants. Two things are checked at every step
@@ -38,7 +41,8 @@ import java.util.stream.Stream;
  */
 final class Narrator {
   private static final Pattern REQUEST = Pattern.compile("(?:#(\\S+) )?(?:as (\\S+): )?(.*)");
-  private static final Set<String> UNTOLD = Set.of("kind", "resource", "ttlMs", "graceMs");
+  private static final Set<String> UNTOLD =
+      Set.of("kind", "resource", "ttlMs", "graceMs", "firstPosition");
 
   private final MemoryLog log;
   private final List<Long> tokens = new ArrayList<>();
@@ -51,6 +55,13 @@ final class Narrator {
     String[] words = line.split(" ", 2);
     switch (words[0]) {
       case "fail" -> log.failOver();
+      case "switch" -> log.switchTo(MemoryLog.settings());
+      case "quotas" -> {
+        String[] numbers = words[1].split(" ", -1);
+        Command configure = Commands.parse("configure");
+        configure.setQuotas(new Quotas(Integer.valueOf(numbers[0]), Integer.valueOf(numbers[1])));
+        log.ask(configure);
+      }
       case "skip" -> log.brokerTime += Long.parseLong(words[1]);
       case "idle" -> {
         for (long left = Long.parseLong(words[1]); left > 0; left -= 3_000) {
@@ -102,7 +113,8 @@ final class Narrator {
     Reply reply = decision.deliveries().get(0).reply();
     List<Code> refusedChanges = new ArrayList<>();
     for (int i = 0; i < commands.size() && !reply.getRepeat(); i++) {
-      Code code = reply.getOutcomes().get(i).getCode();
+      Outcome outcome = reply.getOutcomes().get(i);
+      Code code = outcome.getFirstPosition() == null ? outcome.getCode() : null;
       boolean foundNothing =
           commands.get(i).getKind().name().startsWith("ACQUIRE_")
               && (code == Code.HELD || code == Code.FINISHED || code == Code.NOT_FOUND);
@@ -133,7 +145,7 @@ final class Narrator {
     }
     for (Event event : decision.events()) {
       if (event.getKind() != EventKind.REFUSED) {
-        String actor = event.getActor() == null ? null : "by " + event.getActor();
+        String actor = event.getActor() == null ? null : ("by " + event.getActor()).strip();
         told.add(
             words(
                 "event",
@@ -165,7 +177,11 @@ final class Narrator {
             .filter(field -> !UNTOLD.contains(field.name()) && outcome.get(field.pos()) != null)
             .map(field -> field.name() + "=" + show(field.name(), outcome.get(field.pos())))
             .collect(joining(" "));
-    return words(outcome.getKind(), outcome.getResource(), fields);
+    return words(
+        outcome.getFirstPosition() == null ? null : "again",
+        outcome.getKind(),
+        outcome.getResource(),
+        fields);
   }
 
   private Object show(String field, Object value) {

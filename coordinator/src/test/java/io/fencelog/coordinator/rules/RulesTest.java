@@ -106,7 +106,7 @@ class RulesTest {
   }
 
   @Test
-  void limitsChangeThroughTheLogAndAnUnknownRuleVersionStopsIt() {
+  void limitsChangeThroughTheLog() {
     Settings settings = MemoryLog.settings();
     Command configure = Commands.parse("configure");
     configure.setSettings(settings);
@@ -121,10 +121,6 @@ class RulesTest {
 
     settings.getLimits().setMaxValueBytes(1 << 20);
     assertThat(log.ask(configure).getMessage()).contains("maxValueBytes");
-    settings.setRuleVersion(RuleVersion.CURRENT + 1);
-    assertThatThrownBy(() -> log.ask(configure)).hasMessageContaining("upgrade Fencelog");
-    assertThatThrownBy(() -> new MemoryLog().genesis(0, settings))
-        .isInstanceOf(CannotDecideException.class);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.rules;
 
+import static io.fencelog.schemas.RuleVersion.V1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class SchemasTest {
   /** A client's own schema, with only the fields that it needs, in another order. */
-  private static final String SMALL =
+  static final String SMALL =
       """
       {"type": "record", "name": "Request", "namespace": "io.fencelog.avro", "fields": [
         {"name": "commands", "type": {"type": "array", "items":
@@ -31,7 +32,7 @@ class SchemasTest {
       """;
 
   /** INSPECT of "x" in that schema, under id 9. */
-  private static final byte[] INSPECT = HexFormat.of().parseHex("0000000009" + "0202780000");
+  static final byte[] INSPECT = HexFormat.of().parseHex("0000000009" + "0202780000");
 
   private final MemoryLog log = MemoryLog.withGenesis();
 
@@ -57,7 +58,9 @@ class SchemasTest {
 
   @Test
   void anIdKeepsItsMeaning() {
-    assertThat(bind(1, WireSchema.REQUEST.text().replace("At least one", "One or more")).getKind())
+    assertThat(
+            bind(1, WireSchema.REQUEST.at(V1).text().replace("At least one", "One or more"))
+                .getKind())
         .isEqualTo(OutcomeKind.APPLIED);
     assertThat(bind(1, SMALL).getMessage()).contains("bound to another schema");
   }
@@ -92,8 +95,9 @@ class SchemasTest {
     Decision hello = log.append("id".getBytes(UTF_8), Map.of("fencelog.hello", new byte[0]), null);
 
     assertThat(hello.deliveries().get(0).schemas())
-        .hasSize(4)
-        .containsEntry(1, WireSchema.REQUEST.text())
+        .containsOnlyKeys(1, 2, 3, 4, 2001, 2002)
+        .containsEntry(1, WireSchema.REQUEST.at(V1).text())
+        .containsEntry(2001, WireSchema.REQUEST.text())
         .containsEntry(4, WireSchema.WRITE.text());
     assertThat(hello.events()).isEmpty();
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.fencelog.coordinator.testing.MemoryLog;
+import io.fencelog.schemas.RuleVersion;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,7 +14,9 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * Runs the stories in {@code src/test/resources/stories}, whose notation {@link Narrator} explains.
- * Each runs twice: on one coordinator, and with a new coordinator for every line.
+ * Each runs on one coordinator, and again with a new coordinator for every line. A title that
+ * begins with {@code [N]} is for a log that begins at rule version N; any other story is for every
+ * version.
  */
 class StoriesTest {
   @TestFactory
@@ -24,7 +27,11 @@ class StoriesTest {
         for (String story : Files.readString(file).split("(?m)^== ", -1)) {
           List<String> lines = story.lines().filter(line -> !line.isBlank()).toList();
           if (!lines.isEmpty()) {
-            tests.add(dynamicTest(lines.get(0), () -> check(lines)));
+            for (RuleVersion version : RuleVersion.values()) {
+              if (isFor(version, story)) {
+                tests.add(dynamicTest(version + ": " + lines.get(0), () -> check(lines, version)));
+              }
+            }
           }
         }
       }
@@ -33,9 +40,13 @@ class StoriesTest {
     return tests;
   }
 
-  private static void check(List<String> story) {
+  static boolean isFor(RuleVersion version, String story) {
+    return !story.startsWith("[") || story.startsWith("[" + version.number() + "]");
+  }
+
+  private static void check(List<String> story, RuleVersion version) {
     for (boolean failOver : List.of(false, true)) {
-      var narrator = new Narrator(MemoryLog.withGenesis());
+      var narrator = new Narrator(MemoryLog.at(version));
       List<String> told = new ArrayList<>(story.subList(0, 1));
       for (String line : story) {
         if (line.startsWith("> ")) {

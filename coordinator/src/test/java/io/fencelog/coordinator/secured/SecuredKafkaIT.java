@@ -14,6 +14,7 @@ import io.fencelog.client.Position;
 import io.fencelog.client.Transfer;
 import io.fencelog.coordinator.admin.Doctor;
 import io.fencelog.coordinator.admin.Init;
+import io.fencelog.coordinator.admin.SchemaIds;
 import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.backup.Backup;
 import io.fencelog.coordinator.backup.BackupFolder;
@@ -169,7 +170,7 @@ class SecuredKafkaIT {
         .until(() -> topics.stream().allMatch(it -> lost.describe(broker.admin(), it).isEmpty()));
     var options =
         new Restore.Options(
-            OptionalLong.empty(), Duration.ZERO, false, OptionalInt.empty(), Init.BUILT_IN_IDS);
+            OptionalLong.empty(), Duration.ZERO, false, OptionalInt.empty(), SchemaIds.BUILT_IN);
     assertThat(Restore.run(lost, saved, options, Meter.NONE).get(0)).startsWith("Restored");
   }
 

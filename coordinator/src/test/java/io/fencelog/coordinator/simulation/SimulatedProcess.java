@@ -7,6 +7,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Reply;
 import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.schemas.Protocol;
 import java.util.ArrayList;
@@ -66,6 +67,39 @@ final class SimulatedProcess {
     life++;
     inFlight.clear();
     ready.clear();
+  }
+
+  /**
+   * Sends a command under an idempotency key, and again as a new call if no answer comes soon, as a
+   * caller of the HTTP API does. The log's rule version may change between two calls.
+   */
+  void sendWithKey(Command command, int calls, Consumer<Answer> then) {
+    sendWithKey(command, name + "-key" + requests++, calls, then);
+  }
+
+  private void sendWithKey(Command command, String key, int calls, Consumer<Answer> then) {
+    Consumer<Answer> again =
+        answer -> {
+          if (answer == null && calls > 1) {
+            invariants.seen.merge("sent again under its key", 1L, Long::sum);
+            sendWithKey(command, key, calls - 1, then);
+          } else {
+            then.accept(answer);
+          }
+        };
+    if (service.isAtNewestVersion()) {
+      Command keyed = Commands.copy(command);
+      keyed.setIdempotencyKey(key);
+      send(keyed, 0, again);
+    } else {
+      inFlight.put(key, List.of(new Pending(command, world.now, again)));
+      resend(key, MemoryLog.framed("", List.of(command)));
+    }
+  }
+
+  void switchToNewestVersion() {
+    invariants.seen.merge("switches", 1L, Long::sum);
+    service.switchToNewestVersion(headers);
   }
 
   void send(Command command, long timeoutMs, Consumer<Answer> then) {

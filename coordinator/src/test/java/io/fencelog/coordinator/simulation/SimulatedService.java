@@ -15,6 +15,7 @@ import io.fencelog.coordinator.testing.ForwardingStore;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.MemoryStore;
 import io.fencelog.schemas.Codec;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Progress;
 import java.util.ArrayList;
@@ -45,6 +46,7 @@ final class SimulatedService {
   private MemoryStore committed = new MemoryStore();
   private MemoryStore store;
   private Rules rules;
+  private RuleVersion announced;
   private long frozenUntil;
   private long tickAt = Long.MAX_VALUE;
   private long commitAt;
@@ -57,9 +59,25 @@ final class SimulatedService {
     this.replies = replies;
     restore();
     long offset = world.oneOf(0L, Integer.MAX_VALUE - 20L, (1L << 53) - 1_000_000);
-    log.add(MemoryLog.genesisRecord(offset, 0, 0, MemoryLog.settings()));
+    log.add(
+        MemoryLog.genesisRecord(
+            offset, 0, 0, MemoryLog.settings(world.oneOf(RuleVersion.values()))));
     work();
     commit();
+  }
+
+  /** Whether a client may have heard that the log is at the newest version. */
+  boolean isAtNewestVersion() {
+    return announced == RuleVersion.NEWEST;
+  }
+
+  void switchToNewestVersion(Map<String, byte[]> replyTo) {
+    Map<String, byte[]> headers = MemoryLog.entering(MemoryLog.settings());
+    headers.putAll(replyTo);
+    append(
+        ("switch" + log.size()).getBytes(UTF_8),
+        headers,
+        MemoryLog.configure(MemoryLog.settings()));
   }
 
   void append(byte[] key, Map<String, byte[]> headers, byte[] value) {
@@ -111,6 +129,10 @@ final class SimulatedService {
       uncommitted.add(decision);
       invariants.decided(record, decision);
       decision.deliveries().forEach(replies);
+      RuleVersion version = RuleVersion.of(rules.genesis().orElseThrow().getSettings());
+      if (announced == null || version.isAtLeast(announced)) {
+        announced = version;
+      }
     }
     if (world.now >= commitAt) {
       commit();
@@ -134,7 +156,7 @@ final class SimulatedService {
   }
 
   private LogRecord tampered(LogRecord record) {
-    Request request = WireSchema.REQUEST.codec().unframe(record.value());
+    Request request = WireSchema.REQUEST.unframeAnyVersion(record.value());
     for (Command command : request.getCommands()) {
       var lease =
           world.bug == Bug.NO_TOKEN_CHECK && command.getKind() == CommandKind.WRITE

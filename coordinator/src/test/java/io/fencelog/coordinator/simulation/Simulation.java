@@ -49,6 +49,9 @@ public final class Simulation {
       boot(process);
     }
     world.after(world.between(0, 5_000), this::fault);
+    if (!service.isAtNewestVersion() && world.chance(0.7)) {
+      world.after(world.between(0, STORM_MS), anyProcess()::switchToNewestVersion);
+    }
     world.at(STORM_MS, () -> world.stormy = false);
   }
 

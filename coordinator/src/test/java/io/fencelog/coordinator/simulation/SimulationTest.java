@@ -25,6 +25,8 @@ class SimulationTest {
             "granted by ACQUIRE_ANY",
             "granted by ACQUIRE_ALL",
             "granted by ACQUIRE_HANDED",
+            "switches",
+            "sent again under its key",
             "decided again after a crash");
   }
 

@@ -16,6 +16,7 @@ import io.fencelog.client.internal.lease.LeaseKeeper;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * One piece of work under one lease, kept by the real {@link LeaseKeeper}. It is as careless as a
@@ -104,14 +105,17 @@ final class Worker {
     String resource = resources().get((int) (stepsLeft % resources().size()));
     Command write = Commands.byToken(CommandKind.WRITE, resource, grant.getToken());
     write.setValue(ByteBuffer.wrap(value.getBytes(UTF_8)));
-    process.send(
-        write,
-        TIMEOUT.toMillis(),
+    Consumer<Answer> answered =
         answer -> {
           if (answer != null) {
             invariants.writeAnswered(value, answer.outcome().getKind() == OutcomeKind.WRITTEN);
           }
-        });
+        };
+    if (world.chance(0.5)) {
+      process.sendWithKey(write, 12, answered);
+    } else {
+      process.send(write, TIMEOUT.toMillis(), answered);
+    }
     process.at(world.now + world.oneOf(0L, 50L, 1_500L, 4_000L), () -> work(stepsLeft - 1));
   }
 

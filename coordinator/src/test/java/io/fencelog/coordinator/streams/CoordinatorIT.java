@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.streams;
 
+import static io.fencelog.schemas.RuleVersion.V1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -149,7 +150,7 @@ class CoordinatorIT {
           if (!registryUp.get()) {
             throw new IllegalStateException("the registry is down");
           }
-          return Optional.of(WireSchema.REQUEST.text());
+          return Optional.of(WireSchema.REQUEST.at(V1).text());
         };
     byte[] request = WireClient.framed("acquire job holder=A");
     ByteBuffer.wrap(request).putInt(1, 77);

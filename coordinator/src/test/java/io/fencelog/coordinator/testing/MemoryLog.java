@@ -8,15 +8,16 @@ import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
+import io.fencelog.coordinator.admin.SchemaIds;
+import io.fencelog.coordinator.log.SchemaHeaders;
+import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
-import io.fencelog.coordinator.rules.RuleVersion;
 import io.fencelog.coordinator.rules.Rules;
-import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -29,28 +30,53 @@ public final class MemoryLog {
   private Rules rules = new Rules(store);
 
   public static MemoryLog withGenesis() {
+    return at(RuleVersion.NEWEST);
+  }
+
+  public static MemoryLog at(RuleVersion version) {
     var log = new MemoryLog();
-    log.genesis(0, settings());
+    log.genesis(0, settings(version));
     return log;
   }
 
   public static Settings settings() {
-    return new Settings(RuleVersion.CURRENT, RuleVersion.defaultLimits(), 1, 2, 3, 4);
+    return settings(RuleVersion.NEWEST);
+  }
+
+  public static Settings settings(RuleVersion version) {
+    return SchemaIds.BUILT_IN.settings(version, Bounds.defaultLimits());
+  }
+
+  /**
+   * The headers of a genesis or a switch: the mark, and every schema that this release has for it.
+   */
+  public static Map<String, byte[]> entering(Settings settings) {
+    RuleVersion known = RuleVersion.of(settings.getRuleVersion()).orElse(RuleVersion.NEWEST);
+    return SchemaHeaders.entering(settings, SchemaIds.BUILT_IN.texts(known.withEarlier()));
+  }
+
+  public static byte[] configure(Settings settings) {
+    Command command = Commands.parse("configure");
+    command.setSettings(settings);
+    return framed("", List.of(command));
+  }
+
+  /** Sends the switch, as the operator's tool does. */
+  public Decision switchTo(Settings settings) {
+    return append(("switch" + nextOffset).getBytes(UTF_8), entering(settings), configure(settings));
   }
 
   public static LogRecord genesisRecord(long offset, long time, long base, Settings settings) {
     var command = new Command();
     command.setKind(CommandKind.GENESIS);
     command.setGenesis(new Genesis("topic", base, settings));
-    Map<String, byte[]> headers = new LinkedHashMap<>();
-    for (WireSchema<?> wire : WireSchema.ALL) {
-      headers.put(Protocol.SCHEMA_HEADER_PREFIX + wire.id(settings), wire.text().getBytes(UTF_8));
-    }
-    return new LogRecord(offset, time, null, headers, framed("", List.of(command)));
+    return new LogRecord(offset, time, null, entering(settings), framed("", List.of(command)));
   }
 
   public static byte[] framed(String principal, List<Command> commands) {
-    return WireSchema.REQUEST.codec().frame(1, new Request(commands, principal, false));
+    var request = new Request(commands, principal, false);
+    WireSchema<Request> schema = WireSchema.REQUEST.oldestFor(request);
+    return schema.codec().frame(SchemaIds.BUILT_IN.of(schema), request);
   }
 
   public Decision genesis(long base, Settings settings) {

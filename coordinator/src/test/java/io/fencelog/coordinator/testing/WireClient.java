@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Reply;
-import io.fencelog.avro.Request;
+import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.schemas.WireSchema;
@@ -23,7 +23,6 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Speaks the protocol with a bare producer and consumer: it neither retries nor renews. */
 public final class WireClient implements AutoCloseable {
-  private static final int REQUEST_SCHEMA_ID = 1;
 
   private final Cluster cluster;
   private final Producer<byte[], byte[]> producer;
@@ -63,17 +62,32 @@ public final class WireClient implements AutoCloseable {
     return id;
   }
 
+  /** Sends the switch to these settings, without the checks of the operator's tool. */
+  public void switchTo(Settings settings) {
+    var record =
+        new ProducerRecord<>(
+            cluster.namespace().commands(),
+            0,
+            "switch".getBytes(UTF_8),
+            MemoryLog.configure(settings));
+    MemoryLog.entering(settings).forEach(record.headers()::add);
+    produce(record);
+  }
+
   public void produce(String topic, byte[] key, byte[] value) {
+    produce(new ProducerRecord<>(topic, 0, key, value));
+  }
+
+  private void produce(ProducerRecord<byte[], byte[]> record) {
     try {
-      producer.send(new ProducerRecord<>(topic, 0, key, value)).get();
+      producer.send(record).get();
     } catch (Exception e) {
       throw new AssertionError(e);
     }
   }
 
   public static byte[] framed(String... commands) {
-    var request = new Request(Arrays.stream(commands).map(Commands::parse).toList(), "", false);
-    return WireSchema.REQUEST.codec().frame(REQUEST_SCHEMA_ID, request);
+    return MemoryLog.framed("", Arrays.stream(commands).map(Commands::parse).toList());
   }
 
   /** The first reply or notice, past or future, that matches. */
@@ -82,7 +96,7 @@ public final class WireClient implements AutoCloseable {
     while (replies.stream().noneMatch(wanted) && System.nanoTime() < deadline) {
       consumer
           .poll(Duration.ofMillis(200))
-          .forEach(record -> replies.add(WireSchema.REPLY.codec().unframe(record.value())));
+          .forEach(record -> replies.add(WireSchema.REPLY.unframeAnyVersion(record.value())));
     }
     return replies.stream()
         .filter(wanted)
@@ -97,7 +111,7 @@ public final class WireClient implements AutoCloseable {
         var reader = new TopicReader(cluster, topic)) {
       reader.range(reader.start(), cluster.endOffset(admin, topic));
       for (var record = reader.next(); record != null; record = reader.next()) {
-        values.add(schema.codec().unframe(record.value()));
+        values.add(schema.unframeAnyVersion(record.value()));
       }
     }
     return values;

@@ -22,9 +22,9 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /**
- * The upgrade of docs/operations.md, and the way back, with real processes of both releases. Java
- * and Python clients of both write all the while, and both command lines write after each step.
- * {@code faults/upgrade} runs it.
+ * The upgrade of docs/operations.md, the way back, and the switch to rule version 2, with real
+ * processes of both releases. Java and Python clients of both write all the while, and both command
+ * lines write after each step. {@code faults/upgrade} runs it.
  */
 class UpgradeDrill {
   private final Release previous = Release.previous();
@@ -62,6 +62,9 @@ class UpgradeDrill {
     b.stop();
     b.start(current);
     checkStep("the standby upgraded", b);
+    try (Cli early = current.start(List.of("configure", "--rule-version=2", kafka, namespace))) {
+      assertThat(early.awaitExit().err()).contains("1 of 2 coordinators lack rule version 2");
+    }
 
     a.stop();
     b.awaitActive();
@@ -91,11 +94,37 @@ class UpgradeDrill {
     assertThat(a.metric("fencelog_state_reloads_total")).isZero();
     assertThat(b.metric("fencelog_state_reloads_total")).isZero();
 
+    previous.run("audit", kafka, namespace);
+    current.run("backup", backup, kafka, namespace);
+    previous.run("backup", backup, "--verify");
+
+    assertThat(current.run("configure", "--rule-version=2", kafka, namespace))
+        .containsPattern("rule-version +2");
+    checkStep("switched to version 2", a);
+    a.kill();
+    b.awaitActive();
+    a.start(current);
+    checkStep("failed over at version 2", a);
+
     stopClients();
     assertEachWriteIsPublishedOnce();
-    previous.run("audit", kafka, namespace);
     current.run("audit", kafka, namespace);
     assertBackupContinuesAndRestores(backup);
+  }
+
+  @Test
+  void releasedClientsWorkOnANamespaceThatBeganAtVersion2() throws Exception {
+    current.run("init", kafka, namespace);
+
+    wire = new WireClient(cluster);
+    a.start(current);
+    b.start(current);
+    assertThat(current.run("configure", kafka, namespace)).containsPattern("rule-version +2");
+    startClients();
+    checkStep("began at version 2", a);
+    stopClients();
+    assertEachWriteIsPublishedOnce();
+    current.run("audit", kafka, namespace);
   }
 
   private void startClients() throws IOException, InterruptedException {
@@ -171,7 +200,6 @@ class UpgradeDrill {
 
   private void assertBackupContinuesAndRestores(String backup) {
     current.run("backup", backup, kafka, namespace);
-    previous.run("backup", backup, "--verify");
     Cluster restored = TestKafka.unusedNamespace();
     current.run(
         "restore",

@@ -146,8 +146,8 @@ public final class Invariants {
   }
 
   /**
-   * The commands that this turn's reply reports as done. A retry's reply is skipped, because it
-   * reports an earlier turn.
+   * The commands that this turn's reply reports as done. A retry's reply is skipped, and so is a
+   * keyed command's repeated outcome, because they report an earlier turn.
    */
   private List<Done> effects(Turn turn) throws Violation {
     List<Done> effects = new ArrayList<>();
@@ -165,7 +165,8 @@ public final class Invariants {
             Promise.ONCE, "{0} commands got {1} outcomes", commands.size(), outcomes.size());
       }
       for (int i = 0; i < commands.size(); i++) {
-        if (EFFECTS.contains(outcomes.get(i).getKind())) {
+        if (EFFECTS.contains(outcomes.get(i).getKind())
+            && outcomes.get(i).getFirstPosition() == null) {
           effects.add(new Done(commands.get(i), outcomes.get(i), request.getPrincipal()));
         }
       }
@@ -181,15 +182,26 @@ public final class Invariants {
           changes.size(),
           turn.writes().size());
     }
+    String requestId = new String(requireNonNullElse(turn.key(), new byte[0]), UTF_8);
     if (!changes.isEmpty()) {
-      String id = new String(requireNonNullElse(turn.key(), new byte[0]), UTF_8);
-      String key = "request " + changes.get(0).principal() + "\n" + id;
-      long first = notes.number(key, -1);
-      if (first >= 0 && now - first <= Protocol.RETRY_WINDOW_MS) {
-        throw new Violation(Promise.ONCE, "request {0} wrote again after {1} ms", id, now - first);
-      }
-      notes.putNumber(key, now);
+      requireFirstUse(changes.get(0).principal(), requestId);
     }
+    for (Done change : changes) {
+      String key = change.command().getIdempotencyKey();
+      if (key != null && !key.equals(requestId)) {
+        requireFirstUse(change.principal(), key);
+      }
+    }
+  }
+
+  /** Request ids and idempotency keys are one space. */
+  private void requireFirstUse(String principal, String id) throws Violation {
+    String key = "request " + principal + "\n" + id;
+    long first = notes.number(key, -1);
+    if (first >= 0 && now - first <= Protocol.RETRY_WINDOW_MS) {
+      throw new Violation(Promise.ONCE, "request {0} wrote again after {1} ms", id, now - first);
+    }
+    notes.putNumber(key, now);
   }
 
   /**

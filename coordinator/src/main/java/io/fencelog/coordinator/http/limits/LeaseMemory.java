@@ -6,6 +6,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.coordinator.admin.LeaseCapacity;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.schemas.Protocol;
 import io.fencelog.state.Lease;
@@ -32,9 +33,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class LeaseMemory implements MeterBinder {
   private static final Logger LOG = LoggerFactory.getLogger(LeaseMemory.class);
-
-  /** What a coordinator with no leases needs, with its caches and Kafka's buffers. */
-  private static final long BASE_BYTES = 64 << 20;
 
   /** The heap for one lease's row and its entries in the rules' indexes, excluding strings. */
   private static final long LEASE_BYTES = 300;
@@ -75,8 +73,7 @@ public final class LeaseMemory implements MeterBinder {
   private long scanNanos;
 
   /**
-   * Leases get a third of the heap above the base. The rest is for requests, the dashboard's index
-   * and the garbage collector.
+   * Takes its share of a heap of this many bytes.
    *
    * @param scan runs {@link #sizeOf} on the instance's copy of the state, if it has one
    * @param isRetry runs {@link #hasTicket} on that copy
@@ -84,7 +81,7 @@ public final class LeaseMemory implements MeterBinder {
   public LeaseMemory(
       long heap, Supplier<Optional<Long>> scan, BiPredicate<Command, String> isRetry) {
     this.isRetry = isRetry;
-    this.limit = Math.max(heap - BASE_BYTES, heap / 4) / 3;
+    this.limit = LeaseCapacity.bytes(heap);
     this.scan = scan;
   }
 

@@ -3,6 +3,7 @@ package io.fencelog.client.internal.kafka;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Request;
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Commands;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,7 +25,11 @@ final class Batch {
   /** When to send it again, or {@code Long.MAX_VALUE} while it is on its way to the broker. */
   long resendAt = Long.MAX_VALUE;
 
-  Batch(long number) {
+  /** Whether it has one command, whose idempotency key and headers, if any, are the record's. */
+  final boolean alone;
+
+  Batch(long number, boolean alone) {
+    this.alone = alone;
     this.number = number;
   }
 
@@ -36,7 +41,12 @@ final class Batch {
   Request request() {
     var list = new ArrayList<Command>(commands.size());
     for (Pending pending : commands) {
-      list.add(pending.command);
+      String key = alone ? null : pending.attemptKey();
+      Command command = key == null ? pending.command : Commands.copy(pending.command);
+      if (key != null) {
+        command.setIdempotencyKey(key);
+      }
+      list.add(command);
     }
     Call call = commands.get(0).call;
     return new Request(list, call.principal(), call.authenticated());

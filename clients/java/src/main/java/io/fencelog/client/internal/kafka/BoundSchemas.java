@@ -1,17 +1,16 @@
 package io.fencelog.client.internal.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.apache.avro.SchemaNormalization.toParsingForm;
 
 import io.fencelog.avro.Request;
 import io.fencelog.client.FencelogException;
-import io.fencelog.schemas.Codec;
-import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.Catalogue;
 import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.common.header.Header;
@@ -20,21 +19,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The namespace's schema ids, learnt from the coordinator's answers to the hello handshake.
+ * Requests are written in the newest schema that both this client and the log's rule version have.
  * Thread-safe.
  */
 final class BoundSchemas {
-  private record Binding(WireSchema<?> wire, int id) {}
+  private record Writer(WireSchema<Request> schema, int id) {}
 
-  private record Own(WireSchema<?> wire, String parsingForm) {}
+  private final Catalogue catalogue = new Catalogue();
 
-  /**
-   * This client's own schemas, by record name. They are parsed early, so that the time to load Avro
-   * is not mistaken for a coordinator that does not answer.
-   */
-  private static final Map<String, Own> OWN = ownSchemas();
-
-  private final Map<Binding, Codec<?>> codecs = new ConcurrentHashMap<>();
-  private volatile int requestId;
+  /** It loads Avro early, so that the time for that is not mistaken for a silent coordinator. */
+  private volatile Writer writer = new Writer(WireSchema.REQUEST.at(RuleVersion.V1), 0);
 
   /**
    * Takes in the headers of an answer to a hello.
@@ -42,48 +36,39 @@ final class BoundSchemas {
    * @throws FencelogException if the namespace does not take the requests that this client writes
    */
   void learn(Headers headers) {
-    boolean writable = false;
+    var writers = new ArrayList<Writer>();
     for (Header header : headers) {
-      if (!header.key().startsWith(Protocol.SCHEMA_HEADER_PREFIX)) {
-        continue;
-      }
-      int id = Integer.parseInt(header.key().substring(Protocol.SCHEMA_HEADER_PREFIX.length()));
-      Schema theirs = new Schema.Parser().parse(new String(header.value(), UTF_8));
-      Own own = OWN.get(theirs.getFullName());
-      if (own != null) {
-        WireSchema<?> wire = own.wire();
-        boolean same = own.parsingForm().equals(toParsingForm(theirs));
-        codecs.put(new Binding(wire, id), same ? wire.codec() : wire.codec().writtenWith(theirs));
-        if (same && wire == WireSchema.REQUEST) {
-          requestId = id;
-          writable = true;
-        }
+      if (header.key().startsWith(Protocol.SCHEMA_HEADER_PREFIX)) {
+        int id = Integer.parseInt(header.key().substring(Protocol.SCHEMA_HEADER_PREFIX.length()));
+        Schema theirs = catalogue.bind(id, new String(header.value(), UTF_8));
+        Stream.of(RuleVersion.values())
+            .map(WireSchema.REQUEST::at)
+            .filter(own -> own.sameAs(theirs))
+            .forEach(own -> writers.add(new Writer(own, id)));
       }
     }
-    if (!writable) {
-      throw new FencelogException(
-          "the namespace does not know this client's request schema;"
-              + " use a client of the same version as the coordinator");
-    }
+    writer =
+        writers.stream()
+            .max(Comparator.comparing(each -> each.schema().since()))
+            .orElseThrow(
+                () ->
+                    new FencelogException(
+                        "the namespace does not know this client's request schema;"
+                            + " use a client of the same version as the coordinator"));
   }
 
-  private static Map<String, Own> ownSchemas() {
-    var byName = new HashMap<String, Own>();
-    for (WireSchema<?> wire : WireSchema.ALL) {
-      Schema schema = new Schema.Parser().parse(wire.text());
-      byName.put(schema.getFullName(), new Own(wire, toParsingForm(schema)));
-    }
-    return Map.copyOf(byName);
+  /** The newest rule version whose requests the namespace is known to take. */
+  RuleVersion version() {
+    return writer.schema().since();
   }
 
   byte[] frame(Request request) {
-    return WireSchema.REQUEST.codec().frame(requestId, request);
+    Writer current = writer;
+    return current.schema().codec().frame(current.id(), request);
   }
 
   /** Decodes a record value, or returns null if its schema id is not known. */
-  @SuppressWarnings("unchecked") // A binding's codec is made from its own wire schema.
   <T extends SpecificRecordBase> @Nullable T decode(WireSchema<T> wire, byte[] value) {
-    var codec = (Codec<T>) codecs.get(new Binding(wire, Framing.schemaId(value)));
-    return codec == null ? null : codec.unframe(value);
+    return catalogue.decode(wire, value);
   }
 }

@@ -8,9 +8,11 @@ import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
+import io.fencelog.schemas.RuleVersion;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -40,8 +42,8 @@ final class Exchange {
     this.outbox = outbox;
   }
 
-  CompletableFuture<Answer> submit(Command command, Call call) {
-    var pending = new Pending(command, call, now());
+  CompletableFuture<Answer> submit(Command command, Call call, Map<String, byte[]> headers) {
+    var pending = new Pending(command, call, headers, now());
     if (pending.refusal != null) {
       return CompletableFuture.completedFuture(pending.refusal);
     }
@@ -56,8 +58,12 @@ final class Exchange {
   }
 
   /** Starts sending commands. Call it once replies can be received and the schemas are known. */
-  void open() {
-    change(() -> open = true);
+  void open(RuleVersion version) {
+    change(
+        () -> {
+          outbox.logIsAt(version);
+          open = true;
+        });
   }
 
   boolean isBusy() {
@@ -83,6 +89,16 @@ final class Exchange {
     } finally {
       signalAndUnlock();
     }
+  }
+
+  /** Refuses a request that cannot be sent. */
+  void refuse(Batch batch, String message) {
+    locked(
+        () -> {
+          outbox.acknowledged(batch, now());
+          return outbox.remove(batch.number);
+        });
+    settle(batch, List.of(Answer.refusal(Code.INVALID, message).outcome()), -1, false);
   }
 
   /** Handles the producer's result for a request. The error is null if the send succeeded. */
@@ -148,7 +164,11 @@ final class Exchange {
         pending.attempt++;
         again.add(pending);
       } else {
-        pending.answer.complete(new Answer(outcome, position, repeat));
+        Long first = outcome.getFirstPosition();
+        pending.answer.complete(
+            first == null
+                ? new Answer(outcome, position, repeat)
+                : new Answer(outcome, first, true));
       }
     }
     if (!again.isEmpty()) {

@@ -146,7 +146,12 @@ public final class KafkaTransport implements ClientTransport {
 
   @Override
   public CompletableFuture<Answer> send(Command command, Call call) {
-    return exchange.submit(command, call);
+    return send(command, call, Map.of());
+  }
+
+  /** Sends a command in a record of its own, with these headers. */
+  public CompletableFuture<Answer> send(Command command, Call call, Map<String, byte[]> headers) {
+    return exchange.submit(command, call, headers);
   }
 
   @Override

@@ -4,6 +4,7 @@ import io.fencelog.avro.Code;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import io.fencelog.schemas.RuleVersion;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -55,6 +56,7 @@ final class Outbox {
   private long unansweredLoad;
   private int unacknowledged;
   private long batches;
+  private RuleVersion version = RuleVersion.V1;
   private int maxCommands = MAX_COMMANDS;
   private long limitedAt;
 
@@ -79,6 +81,11 @@ final class Outbox {
   /** An outbox for independent callers. A release by token has the same priority as a renewal. */
   static Outbox releasesFirst() {
     return new Outbox(true);
+  }
+
+  /** Sets the log's rule version, which decides what may share a request. */
+  void logIsAt(RuleVersion known) {
+    version = known;
   }
 
   boolean hasRoom() {
@@ -224,12 +231,12 @@ final class Outbox {
     long load = pending.load() + (pending.command.getKind() == CommandKind.READ ? valueBytes : 0);
     var sender = new Sender(pending.call.principal(), pending.call.authenticated());
     Batch batch = filling.get(sender);
-    boolean alone = pending.call.idempotencyKey() != null;
+    boolean alone = pending.goesAlone(version);
     if (alone
         || batch == null
         || batch.commands.size() >= maxCommands
         || batch.load + load > MAX_BATCH_BYTES) {
-      batch = new Batch(batches++);
+      batch = new Batch(batches++, alone);
       unanswered.put(batch.number, batch);
       ready.add(batch);
       if (alone) {

@@ -5,14 +5,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Request;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
+import io.fencelog.schemas.CommandShape;
 import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.RuleVersion;
+import io.fencelog.schemas.WireSchema;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** A command that awaits its answer. */
@@ -34,6 +40,12 @@ final class Pending {
   final Call call;
   final long deadline;
 
+  /** Headers for the command's record, which it then has to itself. */
+  final Map<String, byte[]> headers;
+
+  /** The oldest rule version that can take the command. */
+  final RuleVersion needs;
+
   /** Set if the command cannot be encoded faithfully, or would get its whole request refused. */
   @Nullable Answer refusal;
 
@@ -43,18 +55,22 @@ final class Pending {
   int attempt;
 
   Pending(Command command, Call call, long now) {
+    this(command, call, Map.of(), now);
+  }
+
+  Pending(Command command, Call call, Map<String, byte[]> headers, long now) {
+    this.headers = headers;
+    needs = WireSchema.REQUEST.oldestFor(new Request(List.of(command), "", false)).since();
     this.command = command;
     this.call = call;
     boolean tooLong = call.timeout().compareTo(Call.MAX_TIMEOUT) > 0;
     deadline = now + (tooLong ? Call.MAX_TIMEOUT : call.timeout()).toNanos();
     bytes += command.getValue() == null ? 0 : command.getValue().remaining();
-    check("resource", command.getResource());
-    check("key", command.getKey());
-    check("unlessKey", command.getUnlessKey());
-    check("ticket", command.getTicket());
-    check("holder", command.getHolder());
-    check("principal", command.getPrincipal());
-    check("reason", command.getReason());
+    for (Schema.Field field : Command.getClassSchema().getFields()) {
+      if (command.get(field.pos()) instanceof String text) {
+        check(field.name(), text);
+      }
+    }
     check("principal", call.principal());
     check("idempotency key", call.idempotencyKey());
     if (command.getResources() != null) {
@@ -65,6 +81,20 @@ final class Pending {
     } else if ("".equals(call.idempotencyKey())) {
       refusal = Answer.refusal(Code.INVALID, "the idempotency key is empty");
     }
+  }
+
+  /**
+   * Whether the command needs a request to itself in a log at this version. From version 2, an
+   * idempotency key travels on its command. A keyed INSPECT still goes alone, because it is how a
+   * caller learns a position that no later command shares.
+   */
+  boolean goesAlone(RuleVersion version) {
+    boolean keyIsRequestId =
+        call.idempotencyKey() != null
+            && (version == RuleVersion.V1
+                || command.getKind() == CommandKind.INSPECT
+                || !CommandShape.of(command.getKind()).optional().contains("idempotencyKey"));
+    return keyIsRequestId || !headers.isEmpty() || !version.isAtLeast(needs);
   }
 
   boolean isRenewal() {
@@ -89,11 +119,11 @@ final class Pending {
   }
 
   /**
-   * The request id derived from the caller's idempotency key, or null if there is no key. The id
-   * depends only on the key and the attempt number, so a caller that repeats the call goes through
-   * the same TRY_AGAIN replies to the same outcome.
+   * The key for this attempt, derived from the caller's idempotency key, or null if there is none.
+   * It depends only on the key and the attempt number, so a caller that repeats the call goes
+   * through the same TRY_AGAIN replies to the same outcome.
    */
-  @Nullable String requestId() {
+  @Nullable String attemptKey() {
     String key = call.idempotencyKey();
     if (key == null || attempt == 0) {
       return key;

@@ -7,6 +7,7 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Reply;
 import io.fencelog.client.FencelogException;
 import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.Arrays;
@@ -23,6 +24,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.WakeupException;
+import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -67,6 +69,7 @@ final class ReplyReceiver implements Runnable {
   private volatile boolean positioned;
   private volatile boolean helloWanted = true;
   private volatile boolean helloInFlight;
+  private byte @Nullable [] announcedVersion;
   private long helloPause;
   private long helloAt = System.nanoTime();
   private long sweptAt = System.nanoTime();
@@ -117,7 +120,9 @@ final class ReplyReceiver implements Runnable {
     consumer.wakeup();
   }
 
-  /** Asks for the schemas again, because a record had an id that is not known. */
+  /**
+   * Asks for the schemas again, because a record had an unknown id or the rule version has changed.
+   */
   void helloAgain() {
     helloWanted = true;
   }
@@ -195,13 +200,18 @@ final class ReplyReceiver implements Runnable {
     }
     try {
       String rest = new String(key, length, key.length - length, UTF_8);
+      Header version = record.headers().lastHeader(Protocol.RULE_VERSION_HEADER);
+      if (version != null && !Arrays.equals(version.value(), announcedVersion)) {
+        announcedVersion = version.value();
+        helloAgain();
+      }
       if (rest.equals(RequestSender.HELLO)) {
         schemas.learn(record.headers());
         helloWanted = false;
         hellosAnswered.incrementAndGet();
         helloPause = LOOK_UP.toNanos();
         fault = null;
-        exchange.open();
+        exchange.open(schemas.version());
         greeted.complete(null);
       } else {
         dispatch(Long.parseLong(rest), schemas.decode(WireSchema.REPLY, record.value()));

@@ -54,10 +54,19 @@ final class RequestSender implements Runnable {
   }
 
   private void send(Batch batch) {
+    Pending first = batch.commands.get(0);
+    if (!schemas.version().isAtLeast(first.needs)) {
+      exchange.refuse(
+          batch,
+          "this needs rule version %1$s: run `fencelog configure --rule-version %1$s`"
+              .formatted(first.needs.number()));
+      return;
+    }
     try {
       String replyKey = keyPrefix + batch.number;
-      String callersId = batch.commands.get(0).requestId();
+      String callersId = batch.alone ? first.attemptKey() : null;
       var record = record(callersId == null ? replyKey : callersId, schemas.frame(batch.request()));
+      first.headers.forEach(record.headers()::add);
       if (callersId != null) {
         record.headers().add(Protocol.REPLY_KEY_HEADER, replyKey.getBytes(UTF_8));
       }

@@ -6,6 +6,7 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Reply;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.HashSet;
@@ -40,6 +41,7 @@ final class FakeKafka {
   private final BlockingQueue<ConsumerRecord<byte[], byte[]>> replies = new LinkedBlockingQueue<>();
   private final Set<String> seen = new HashSet<>();
   int replySchemaId;
+  private volatile WireSchema<Reply> replySchema;
   volatile Exception produceError;
 
   KafkaTransport transport() {
@@ -81,12 +83,17 @@ final class FakeKafka {
 
   /** Answers the next hello, binding the four schemas to ids from this one up. */
   void greet(int firstId) throws InterruptedException {
+    greet(firstId, RuleVersion.NEWEST);
+  }
+
+  void greet(int firstId, RuleVersion version) throws InterruptedException {
     var reply = new ConsumerRecord<>(REPLIES.topic(), 0, 0, nextHello().key(), new byte[0]);
     int id = firstId;
-    for (WireSchema<?> schema : WireSchema.ALL) {
+    for (WireSchema<?> schema : WireSchema.all(version)) {
       reply.headers().add(Protocol.SCHEMA_HEADER_PREFIX + id++, schema.text().getBytes(UTF_8));
     }
     replySchemaId = firstId + WireSchema.ALL.indexOf(WireSchema.REPLY);
+    replySchema = WireSchema.REPLY.at(version);
     replies.add(reply);
   }
 
@@ -113,7 +120,7 @@ final class FakeKafka {
   }
 
   private void send(ProducerRecord<byte[], byte[]> request, Reply reply) {
-    deliver(replyKey(request), WireSchema.REPLY.codec().frame(replySchemaId, reply));
+    deliver(replyKey(request), replySchema.codec().frame(replySchemaId, reply));
   }
 
   private static byte[] replyKey(ProducerRecord<byte[], byte[]> request) {

@@ -19,6 +19,7 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Outcomes;
 import io.fencelog.schemas.Framing;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.List;
@@ -28,6 +29,8 @@ import org.apache.kafka.common.errors.UnknownServerException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @Timeout(value = 1, unit = MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class KafkaTransportTest {
@@ -117,15 +120,33 @@ class KafkaTransportTest {
   }
 
   @Test
-  void aCallerThatComesAgainFollowsTheSameRequestIds() throws Exception {
+  void atVersion2KeyedCommandsShareARequest() throws Exception {
+    var unused = List.of(send("a", CALL.withKey("1")), send("b", CALL.withKey("2")));
     kafka.greet(1);
+    assertThat(WireSchema.REQUEST.codec().unframe(kafka.nextRequest().value()).getCommands())
+        .extracting(Command::getIdempotencyKey)
+        .containsExactly("1", "2");
+  }
+
+  @ParameterizedTest
+  @EnumSource(RuleVersion.class)
+  void aCallerThatComesAgainFollowsTheSameKeys(RuleVersion version) throws Exception {
+    kafka.greet(1, version);
     String key = "k".repeat(512);
     var ids = new String[4];
     for (int i = 0; i < 4; i += 2) {
       var answer = send("a", CALL.withKey(key));
       for (int attempt = 0; attempt < 2; attempt++) {
         var request = kafka.nextNewRequest();
-        ids[i + attempt] = new String(request.key(), UTF_8);
+        ids[i + attempt] =
+            version == RuleVersion.V1
+                ? new String(request.key(), UTF_8)
+                : WireSchema.REQUEST
+                    .codec()
+                    .unframe(request.value())
+                    .getCommands()
+                    .get(0)
+                    .getIdempotencyKey();
         kafka.reply(request, attempt == 0 ? refused(Code.TRY_AGAIN) : written(1));
       }
       assertThat(answer.get().outcome()).isEqualTo(written(1));

@@ -1,19 +1,12 @@
 package io.fencelog.coordinator.rules;
 
 import io.fencelog.avro.Limits;
-import io.fencelog.avro.Settings;
-import io.fencelog.schemas.Codec;
+import io.fencelog.avro.Quotas;
 import java.time.Duration;
 import java.util.Optional;
 
-/** The version of the rules that this code implements, and the settings that it accepts. */
-public final class RuleVersion {
-  public static final int CURRENT = 1;
-
-  /** Encodes the settings that a CONFIGURE command returns as its outcome's value. */
-  public static final Codec<Settings> SETTINGS =
-      new Codec<>(Settings.getClassSchema(), Settings::customEncode);
-
+/** The defaults of a namespace's limits and quotas, and the bounds within which they may be set. */
+public final class Bounds {
   /** A value this large, with the names beside it, still fits Kafka's default record size. */
   static final int VALUE_CEILING_BYTES = 768 * 1024;
 
@@ -23,7 +16,7 @@ public final class RuleVersion {
   /** Keeps every sum of durations far from overflow. */
   static final long DURATION_CEILING_MS = Duration.ofDays(3_650).toMillis();
 
-  private RuleVersion() {}
+  private Bounds() {}
 
   public static Limits defaultLimits() {
     return Limits.newBuilder()
@@ -54,12 +47,20 @@ public final class RuleVersion {
                     limits.getMaxTtlMs()));
   }
 
-  static void requireKnown(Settings settings) {
-    if (settings.getRuleVersion() > CURRENT) {
-      throw new CannotDecideException(
-          "the log uses rule version %s and this Fencelog knows only %s: upgrade Fencelog"
-              .formatted(settings.getRuleVersion(), CURRENT));
-    }
+  public static Quotas defaultQuotas() {
+    return new Quotas(1_000_000, 1_000_000);
+  }
+
+  /** What is wrong with these quotas, if anything. */
+  public static Optional<String> problem(Quotas quotas) {
+    return outside("maxLeases", quotas.getMaxLeases(), 1, Integer.MAX_VALUE)
+        .or(
+            () ->
+                outside(
+                    "maxLeasesPerPrincipal",
+                    quotas.getMaxLeasesPerPrincipal(),
+                    1,
+                    Integer.MAX_VALUE));
   }
 
   static Optional<String> outside(String field, long value, long min, long max) {

@@ -16,7 +16,7 @@ import org.apache.avro.SchemaNormalization;
  * The log's bindings at one moment, arranged as a registry's subjects. Each topic's subject has the
  * bound schemas of its record's name, as versions in the order of their ids.
  */
-final class Catalog {
+final class Subjects {
   /**
    * One bound schema under its subject.
    *
@@ -27,11 +27,11 @@ final class Catalog {
 
   private final List<Version> versions = new ArrayList<>();
 
-  Catalog(Namespace namespace, Settings settings, Map<Integer, String> bindings) {
+  Subjects(Namespace namespace, Settings settings, Map<Integer, String> bindings) {
     var parsed = new TreeMap<Integer, Schema>();
     bindings.forEach((id, text) -> parsed.put(id, parse(text)));
     for (WireSchema<?> wire : WireSchema.ALL) {
-      String name = parse(wire.text()).getFullName();
+      String name = wire.schema().getFullName();
       int number = 0;
       for (var binding : parsed.entrySet()) {
         int id = binding.getKey();
