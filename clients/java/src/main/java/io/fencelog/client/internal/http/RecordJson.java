@@ -2,12 +2,17 @@ package io.fencelog.client.internal.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.avro.ResourceState;
+import io.fencelog.avro.WriteKind;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Base64;
 import java.util.Map;
 import org.apache.avro.Schema;
-import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
@@ -66,6 +71,19 @@ public final class RecordJson {
     return UTF_8.decode(Base64.getEncoder().encode(bytes.duplicate())).toString();
   }
 
+  /** Avro loads no class by a schema's name unless the whole JVM is set to trust it. */
+  private static Enum<?> constant(Schema type, String symbol) {
+    return switch (type.getName()) {
+      case "Cause" -> Cause.valueOf(symbol);
+      case "Code" -> Code.valueOf(symbol);
+      case "EventKind" -> EventKind.valueOf(symbol);
+      case "OutcomeKind" -> OutcomeKind.valueOf(symbol);
+      case "ResourceState" -> ResourceState.valueOf(symbol);
+      case "WriteKind" -> WriteKind.valueOf(symbol);
+      default -> throw new IllegalStateException(type.getName() + " has no JSON form");
+    };
+  }
+
   private static Object convert(Schema type, Object value) {
     return switch (type.getType()) {
       case STRING -> String.class.cast(value);
@@ -76,7 +94,7 @@ public final class RecordJson {
         if (symbol == null) {
           throw new IllegalArgumentException("unknown symbol " + value);
         }
-        yield SpecificData.get().createEnum(symbol, type);
+        yield constant(type, symbol);
       }
       default -> value;
     };
