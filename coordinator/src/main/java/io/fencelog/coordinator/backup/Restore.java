@@ -235,7 +235,7 @@ public final class Restore {
         throw new OperatorException("another restore wrote to the same log");
       }
 
-      if (quotas != null) {
+      if (quotas != null && !quotas.equals(Bounds.defaultQuotas())) {
         var configure = new Command();
         configure.setKind(CommandKind.CONFIGURE);
         configure.setQuotas(quotas);
