@@ -5,14 +5,20 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.rules.Store;
+import io.fencelog.coordinator.rules.Table;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
   private static final String RULES = "io.fencelog.coordinator.rules";
+  private static final String STATE = "io.fencelog.coordinator.state";
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -50,6 +56,42 @@ class ArchitectureTest {
                 + "|java\\.(net|nio\\.file|nio\\.channels)\\..*|java\\.io\\.(?!IOException).*"
                 + "|.*SecureRandom|io\\.fencelog\\.schemas\\.(Registry|WireSer|WireDeser).*")
         .check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheRulesAndTheStateKnowTheTables() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(RULES, STATE)
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(State.class, Table.class)
+        .because("readers go through StateQueries")
+        .check(PRODUCT);
+  }
+
+  /** The package streams looks up its own rows, whose keys are in ReservedKeys. */
+  @Test
+  void onlyTheRulesAndTheStateReadAStore() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(RULES, STATE)
+        .should()
+        .accessTargetWhere(storeMethod("scan"))
+        .check(PRODUCT);
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(RULES, STATE, "..coordinator.streams")
+        .should()
+        .accessTargetWhere(storeMethod("get"))
+        .check(PRODUCT);
+  }
+
+  private static DescribedPredicate<JavaAccess<?>> storeMethod(String name) {
+    return DescribedPredicate.describe(
+        "the target is Store." + name,
+        access ->
+            access.getTargetOwner().isEquivalentTo(Store.class) && access.getName().equals(name));
   }
 
   @Test

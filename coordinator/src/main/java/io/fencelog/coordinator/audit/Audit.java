@@ -22,7 +22,6 @@ import io.fencelog.coordinator.replay.Topic;
 import io.fencelog.coordinator.replay.UndecidableRecordException;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
-import io.fencelog.coordinator.rules.Store;
 import io.fencelog.schemas.WireSchema;
 import java.util.ArrayList;
 import java.util.List;
@@ -77,7 +76,7 @@ public final class Audit {
       Chain chain,
       SnapshotCheck snapshot,
       Replay replay,
-      Store notes,
+      ScratchStore notes,
       Cursor writes,
       Cursor events) {
     this.source = source;

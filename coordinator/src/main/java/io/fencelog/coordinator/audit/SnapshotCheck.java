@@ -4,9 +4,7 @@ import io.fencelog.coordinator.backup.BackupFolder;
 import io.fencelog.coordinator.log.Sha256;
 import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.replay.Source;
-import io.fencelog.schemas.Codec;
-import io.fencelog.schemas.Protocol;
-import io.fencelog.state.Memory;
+import io.fencelog.coordinator.state.EncodedRows;
 import io.fencelog.state.Progress;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -14,11 +12,11 @@ import java.util.Optional;
 
 /**
  * Compares a backup's snapshot with the replay from the genesis. A restore replays the rest of the
- * log on top of the snapshot, so every row is compared, not only those that a restore keeps.
+ * log on top of the snapshot, so every unexpired row is compared, not only those that a restore
+ * keeps.
  */
 final class SnapshotCheck {
-  private static final Codec<Memory> MEMORY =
-      new Codec<>(Memory.getClassSchema(), Memory::customEncode);
+
   private static final String NO_ROWS = Sha256.hex(Sha256.start());
 
   private final long offset;
@@ -72,21 +70,12 @@ final class SnapshotCheck {
     var lengths = ByteBuffer.allocate(2 * Integer.BYTES);
     replay.forEachRow(
         (key, row) -> {
-          if (!mayBeForgotten(key, row, now)) {
+          if (!EncodedRows.hasExpired(key, row, now)) {
             digest.update(lengths.clear().putInt(key.length).putInt(row.length).flip());
             digest.update(key);
             digest.update(row);
           }
         });
     return Sha256.hex(digest);
-  }
-
-  /**
-   * Whether a row is an expired request or ticket. Such rows affect no decision, and two replays
-   * may delete them at different moments, so they are not compared.
-   */
-  private static boolean mayBeForgotten(byte[] key, byte[] row, long now) {
-    return (key[0] == 'M' || key[0] == 'T')
-        && now - MEMORY.decode(row).getAt() > Protocol.RETRY_WINDOW_MS;
   }
 }

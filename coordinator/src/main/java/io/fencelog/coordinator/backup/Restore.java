@@ -104,7 +104,7 @@ public final class Restore {
               .formatted(backup.origin(), until, oldBase, lastPosition));
     }
     try (Replay old = backup.replayThrough(until - oldBase, meter)) {
-      if (old.genesis().isEmpty() || Salvage.isBeingRestored(old.state())) {
+      if (old.genesis().isEmpty() || old.state().isBeingRestored()) {
         throw new OperatorException(
             until < lastPosition
                 ? "at position %s the namespace was not open yet: give a later position, or use the backup of the log before this one"

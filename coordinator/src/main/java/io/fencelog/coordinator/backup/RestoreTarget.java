@@ -9,7 +9,7 @@ import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.replay.UndecidableRecordException;
 import io.fencelog.coordinator.rules.Decision;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.StateQueries;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -93,7 +93,7 @@ final class RestoreTarget implements AutoCloseable {
     return genesis().isPresent() && !Salvage.isBeingRestored(state());
   }
 
-  State state() {
+  StateQueries state() {
     return replay.state();
   }
 

@@ -3,9 +3,10 @@ package io.fencelog.coordinator.backup;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Commands;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Entry;
+import io.fencelog.state.Lease;
 import io.fencelog.state.Terms;
 import java.util.List;
 import java.util.Objects;
@@ -13,9 +14,12 @@ import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/** What a restore carries over from a state: each resource's highest token, and each entry. */
+/**
+ * What a restore carries over from a state: each resource's highest token, and each entry.
+ * SalvageTest says what becomes of every table, and fails for one that it does not know.
+ */
 final class Salvage {
-  private final State state;
+  private final StateQueries state;
   private long resources;
   private long liveLeases;
   private long longestTermMs;
@@ -23,15 +27,15 @@ final class Salvage {
   private long deleted;
   private long waiters;
 
-  Salvage(State state) {
+  Salvage(StateQueries state) {
     this.state = state;
     forEach(this::count);
-    state.waiters().forEach((key, waiter) -> waiters++);
+    state.waiters().forEach(row -> waiters++);
     state
         .leases()
         .forEach(
-            (resource, lease) -> {
-              Terms terms = lease.getTerms();
+            row -> {
+              Terms terms = row.value().getTerms();
               longestTermMs = Math.max(longestTermMs, terms.getTtlMs() + terms.getGraceMs());
             });
   }
@@ -52,47 +56,42 @@ final class Salvage {
     state
         .leases()
         .forEach(
-            (resource, lease) -> {
-              Command command = command(CommandKind.RESTORE_TOKEN, resource, lease.getToken());
+            row -> {
+              Lease lease = row.value();
+              Command command =
+                  command(CommandKind.RESTORE_TOKEN, row.resource(), lease.getToken());
               command.setHolder(lease.getTerms().getHolder());
               command.setPrincipal(lease.getTerms().getPrincipal());
               visitor.accept(command);
             });
     state
-        .ended()
+        .endedLeases()
+        .where(row -> state.lease(row.resource()) == null)
         .forEach(
-            (resource, ended) -> {
-              if (state.leases().get(resource) == null) {
-                visitor.accept(command(CommandKind.RESTORE_TOKEN, resource, ended.getToken()));
-              }
-            });
+            row ->
+                visitor.accept(
+                    command(CommandKind.RESTORE_TOKEN, row.resource(), row.value().getToken())));
     state
         .entries()
         .forEach(
-            (row, entry) -> {
-              int split = row.indexOf(State.SEPARATOR);
+            row -> {
+              Entry entry = row.value();
               Command command =
-                  command(CommandKind.RESTORE_ENTRY, row.substring(0, split), entry.getToken());
-              command.setKey(row.substring(split + 1));
+                  command(CommandKind.RESTORE_ENTRY, row.resource(), entry.getToken());
+              command.setKey(row.key());
               command.setVersion(entry.getVersion());
               command.setValue(entry.getValue());
               visitor.accept(command);
             });
   }
 
-  /** Whether a state is of a restore that has not been opened. */
-  static boolean isBeingRestored(State state) {
-    var restore = state.restore().get(State.ONLY);
-    return restore != null && !restore.getOpen();
-  }
-
   /** Whether a restored state already has what one of the commands puts there. */
-  static boolean isApplied(Command command, State restored) {
+  static boolean isApplied(Command command, StateQueries restored) {
     if (command.getKind() == CommandKind.RESTORE_TOKEN) {
-      EndedLease ended = restored.ended().get(command.getResource());
+      EndedLease ended = restored.endedLease(command.getResource());
       return ended != null && command.getToken().equals(ended.getToken());
     }
-    Entry entry = restored.entries().get(State.key(command.getResource(), command.getKey()));
+    Entry entry = restored.entry(command.getResource(), command.getKey());
     return entry != null
         && command.getToken().equals(entry.getToken())
         && command.getVersion().equals(entry.getVersion())
@@ -100,7 +99,7 @@ final class Salvage {
   }
 
   /** How many of the commands a restored state lacks, or empty if it has data from elsewhere. */
-  OptionalLong missingFrom(State restored) {
+  OptionalLong missingFrom(StateQueries restored) {
     long held = new Salvage(restored).commands();
     var applied = new AtomicLong();
     if (held > 0) {

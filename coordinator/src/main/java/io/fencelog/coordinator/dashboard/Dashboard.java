@@ -67,7 +67,7 @@ public final class Dashboard implements Routes, AutoCloseable {
 
   record Detail(Header header, ResourceSheet sheet) {}
 
-  record History(Journal.Excerpt events, Journal.Excerpt writes) {}
+  record Timeline(Journal.Excerpt events, Journal.Excerpt writes) {}
 
   private final Namespace namespace;
   private final Coordinator coordinator;
@@ -166,7 +166,7 @@ public final class Dashboard implements Routes, AutoCloseable {
     answer(
         context,
         events.get().thenCombine(writes.get(), List::of),
-        both -> new History(both.get(0).watch(name), both.get(1).watch(name)));
+        both -> new Timeline(both.get(0).watch(name), both.get(1).watch(name)));
   }
 
   private Header header(Caller caller, StateAtPosition copy) {

@@ -33,15 +33,10 @@ final class FirstPage {
     List<String> resources = new ArrayList<>(top.resources());
     copy.state()
         .leases()
-        .scan(
-            "",
-            "",
-            (resource, lease) -> {
-              if (resources.size() < Listing.PAGE && !top.resources().contains(resource)) {
-                resources.add(resource);
-              }
-              return resources.size() < Listing.PAGE;
-            });
+        .where(row -> !top.resources().contains(row.resource()))
+        .page(Listing.PAGE - resources.size())
+        .rows()
+        .forEach(row -> resources.add(row.resource()));
     return new Page(resources, top.leading(), top.live(), top.atRisk(), top.matches());
   }
 }

@@ -68,7 +68,7 @@ final class LeaseIndex {
           StateAtPosition.read(
               view,
               copy -> {
-                copy.state().leases().forEach(index::add);
+                copy.state().leases().forEach(row -> index.add(row.resource(), row.value()));
                 return new Position(copy.position(), Integer.MAX_VALUE);
               });
       if (scanned.compareTo(published) < 0) {

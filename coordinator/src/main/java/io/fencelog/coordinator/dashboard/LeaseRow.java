@@ -3,7 +3,6 @@ package io.fencelog.coordinator.dashboard;
 import io.fencelog.avro.ResourceState;
 import io.fencelog.coordinator.http.StateAtPosition;
 import io.fencelog.coordinator.rules.Leases;
-import io.fencelog.coordinator.rules.State;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Terms;
 import org.jspecify.annotations.Nullable;
@@ -30,14 +29,11 @@ record LeaseRow(
 
   /** Null if the resource is free. */
   static @Nullable LeaseRow of(StateAtPosition copy, String resource) {
-    Lease lease = copy.state().leases().get(resource);
+    Lease lease = copy.state().lease(resource);
     if (lease == null) {
       return null;
     }
-    int[] waiters = {0};
-    copy.state()
-        .waiters()
-        .scan(State.key(resource, ""), "", (key, waiter) -> ++waiters[0] < MANY_WAITERS);
+
     Terms terms = lease.getTerms();
     return new LeaseRow(
         resource,
@@ -51,6 +47,6 @@ record LeaseRow(
         lease.getDeadline(),
         terms.getTtlMs(),
         terms.getGraceMs(),
-        waiters[0]);
+        copy.state().waiters(resource).count(MANY_WAITERS));
   }
 }

@@ -1,8 +1,10 @@
 package io.fencelog.coordinator.dashboard;
 
 import io.fencelog.coordinator.http.StateAtPosition;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.Selection;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.state.EndedLease;
+import io.fencelog.state.Entry;
 import io.fencelog.state.Waiter;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -29,22 +31,11 @@ record ResourceSheet(
   record Ended(long token, String cause) {}
 
   static ResourceSheet of(StateAtPosition copy, String resource, String fromKey) {
-    State state = copy.state();
-    String prefix = State.key(resource, "");
+    StateQueries state = copy.state();
     var waiters = new ArrayList<Waiter>();
-    state.waiters().scan(prefix, "", (key, waiter) -> waiters.add(waiter));
-    var entries = new ArrayList<EntryRow>();
-    state
-        .entries()
-        .scan(
-            prefix,
-            prefix + fromKey,
-            (key, entry) -> {
-              entries.add(EntryRow.of(key.substring(prefix.length()), entry));
-              return entries.size() <= ENTRIES_SHOWN;
-            });
-    String nextKey = entries.size() > ENTRIES_SHOWN ? entries.remove(ENTRIES_SHOWN).key() : null;
-    EndedLease ended = state.ended().get(resource);
+    state.waiters(resource).forEach(row -> waiters.add(row.value()));
+    Selection.Page<Entry> entries = state.entries(resource, fromKey).page(ENTRIES_SHOWN);
+    EndedLease ended = state.endedLease(resource);
     return new ResourceSheet(
         LeaseRow.of(copy, resource),
         ended == null ? null : new Ended(ended.getToken(), ended.getCause()),
@@ -54,7 +45,7 @@ record ResourceSheet(
             .limit(QUEUE_SHOWN)
             .map(waiter -> waiter.getTerms().getHolder())
             .toList(),
-        entries,
-        nextKey);
+        entries.rows().stream().map(row -> EntryRow.of(row.key(), row.value())).toList(),
+        entries.next() == null ? null : entries.next().key());
   }
 }

@@ -14,7 +14,7 @@ import io.fencelog.coordinator.replay.Replay;
 import io.fencelog.coordinator.replay.Source;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.state.Progress;
 import java.time.Instant;
 import java.util.Collection;
@@ -101,23 +101,13 @@ public final class History {
       replay(replay, moment, decision -> {});
       Progress last = replay.progress().orElseThrow();
       long position = replay.genesis().orElseThrow().getBase() + last.getOffset();
-      State state = replay.state();
+      StateQueries state = replay.state();
       listener.accept(
-          Facts.lease(
-              resource, position, last, state.leases().get(resource), state.ended().get(resource)));
-      String prefix = State.key(resource, "");
+          Facts.lease(resource, position, last, state.lease(resource), state.endedLease(resource)));
       state
-          .entries()
-          .scan(
-              prefix,
-              prefix,
-              (row, entry) -> {
-                String entryKey = row.substring(prefix.length());
-                if (entry.getValue() != null && isWanted(entryKey)) {
-                  listener.accept(Facts.entry(resource, entryKey, entry));
-                }
-                return true;
-              });
+          .entries(resource, "")
+          .where(row -> row.value().getValue() != null && isWanted(row.key()))
+          .forEach(row -> listener.accept(Facts.entry(resource, row.key(), row.value())));
     }
   }
 

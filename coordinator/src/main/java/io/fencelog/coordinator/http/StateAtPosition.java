@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.avro.Genesis;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.coordinator.streams.StateView;
 import io.fencelog.state.Progress;
 import java.util.Optional;
@@ -18,16 +18,16 @@ import org.jspecify.annotations.Nullable;
  * copy has everything that was decided up to that position, and perhaps more, because the progress
  * row is the last row that each step writes and that a standby loads.
  */
-public record StateAtPosition(State state, long position, long logTime, long appendTime) {
+public record StateAtPosition(StateQueries state, long position, long logTime, long appendTime) {
   /** Longer than a failover takes. */
   public static final long PATIENCE = SECONDS.toNanos(10);
 
   private static final long PAUSE_MS = 50;
 
   /** Null if the copy is still empty. */
-  public static @Nullable StateAtPosition of(State state) {
-    Progress at = state.progress().get(State.ONLY);
-    Genesis genesis = state.genesis().get(State.ONLY);
+  public static @Nullable StateAtPosition of(StateQueries state) {
+    Progress at = state.progress();
+    Genesis genesis = state.genesis();
     return at == null || genesis == null
         ? null
         : new StateAtPosition(

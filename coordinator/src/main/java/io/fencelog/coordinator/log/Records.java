@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.rules.LogRecord;
-import io.fencelog.coordinator.rules.State;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -35,7 +34,7 @@ public final class Records {
   }
 
   public static byte[] key(Write write) {
-    return State.key(write.getResource(), write.getKey()).getBytes(UTF_8);
+    return (write.getResource() + '\t' + write.getKey()).getBytes(UTF_8);
   }
 
   public static byte @Nullable [] key(Event event) {

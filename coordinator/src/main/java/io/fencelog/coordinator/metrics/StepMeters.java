@@ -7,7 +7,7 @@ import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LeaseCounts;
-import io.fencelog.coordinator.rules.Observer;
+import io.fencelog.coordinator.rules.StepObserver;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
@@ -17,7 +17,7 @@ import java.util.stream.LongStream;
  * Measures each step of the rules. Only the processing thread calls it: {@link #begin}, then the
  * rules, then {@link #end}. A command costs an array look-up and a few additions.
  */
-public final class StepMeters implements Observer {
+public final class StepMeters implements StepObserver {
   private final CommandMeters commands;
   private final LeaseMeters leases;
   private final RenewalMeters renewals;

@@ -4,7 +4,7 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.Records;
 import io.fencelog.coordinator.log.TopicReader;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.EncodedRows;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.state.Progress;
 import java.time.Duration;
@@ -118,7 +118,7 @@ public final class KafkaSource implements Source {
     // Search backwards for the progress row. The digest follows it, and so may the row that marks
     // the log unusable.
     for (; row != null; row = changelog.lastBefore(row.offset())) {
-      Optional<Progress> progress = State.progressIn(row.key(), row.value());
+      Optional<Progress> progress = EncodedRows.progressIn(row.key(), row.value());
       if (progress.isPresent()) {
         return progress.get().getOffset();
       }

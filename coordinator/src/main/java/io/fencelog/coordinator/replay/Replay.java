@@ -6,8 +6,9 @@ import io.fencelog.coordinator.rules.CannotDecideException;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.Rules;
-import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Store;
+import io.fencelog.coordinator.state.EncodedRows;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.state.Progress;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs the rules outside any coordinator, on a private state that is kept off the heap. */
 public final class Replay implements AutoCloseable {
   private final ScratchStore store = new ScratchStore();
-  private final State state = State.in(store);
+  private final StateQueries state = new StateQueries(store);
   private final Rules rules;
 
   /** Starts before the genesis. */
@@ -90,19 +91,13 @@ public final class Replay implements AutoCloseable {
     return rules.genesis();
   }
 
-  public State state() {
+  public StateQueries state() {
     return state;
   }
 
   /** Visits every row of the state, in the form in which a loader puts it back. */
   public void forEachRow(BiConsumer<byte[], byte[]> visitor) {
-    store.scan(
-        new byte[] {'A'},
-        new byte[] {'Z' + 1},
-        (key, row) -> {
-          visitor.accept(key, row);
-          return true;
-        });
+    EncodedRows.forEach(store, visitor);
   }
 
   @Override

@@ -45,7 +45,7 @@ public final class Rules {
    */
   private static final int SWEEP = 64;
 
-  private final Observer observer;
+  private final StepObserver observer;
   private final State state;
   private final Configuration configuration;
   private final RequestDeduplicator requests;
@@ -65,10 +65,10 @@ public final class Rules {
    * @throws CannotDecideException if a newer rule version made that state
    */
   public Rules(Store store) {
-    this(store, Observer.NONE);
+    this(store, StepObserver.NONE);
   }
 
-  public Rules(Store store, Observer observer) {
+  public Rules(Store store, StepObserver observer) {
     this.observer = observer;
     state = State.in(store);
     configuration = new Configuration(state);

@@ -49,7 +49,7 @@ final class Step {
   final Set<String> granted = new HashSet<>();
 
   final Configuration configuration;
-  final Observer observer;
+  final StepObserver observer;
 
   @Nullable String requestId;
   String principal = "";
@@ -69,7 +69,7 @@ final class Step {
       long now,
       @Nullable Address address,
       Configuration configuration,
-      Observer observer) {
+      StepObserver observer) {
     this.configuration = configuration;
     this.observer = observer;
     this.position = position;

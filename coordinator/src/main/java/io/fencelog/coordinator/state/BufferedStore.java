@@ -65,8 +65,8 @@ final class BufferedStore implements Store {
   }
 
   /** Visits the buffered changes in key order. */
-  void forEachChange(Consumer<Change> visitor) {
-    buffer.forEach((key, change) -> visitor.accept(new Change(key, valueOf(change))));
+  void forEachChange(Consumer<RowChange> visitor) {
+    buffer.forEach((key, change) -> visitor.accept(new RowChange(key, valueOf(change))));
   }
 
   void clearBuffer() {

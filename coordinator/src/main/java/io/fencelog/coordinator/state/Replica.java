@@ -93,16 +93,16 @@ public final class Replica implements AutoCloseable {
   }
 
   /** Applies the next records of the changelog. */
-  public void restore(List<Change> records) {
-    Map<byte[], Change> latest = new TreeMap<>(Arrays::compareUnsigned);
-    for (Change record : records) {
+  public void restore(List<RowChange> records) {
+    Map<byte[], RowChange> latest = new TreeMap<>(Arrays::compareUnsigned);
+    for (RowChange record : records) {
       latest.put(record.key(), record);
       // Fencelog 0.1.0 writes no digest, and ends its transactions with the progress row.
       atEndOfTransaction = Arrays.equals(record.key(), DIGEST) || State.isProgress(record.key());
       current |= atEndOfTransaction;
     }
     if (digest != null) {
-      for (Change change : latest.values()) {
+      for (RowChange change : latest.values()) {
         digest.replace(change.key(), rows.get(change.key()), change.value());
       }
     }
@@ -122,7 +122,7 @@ public final class Replica implements AutoCloseable {
    * @param lastRecord fetches the changelog's last committed record. It is called only if nothing
    *     had to be restored, because an outdated copy still matches its own digest.
    */
-  public void verifyBeforeDeciding(Supplier<Optional<Change>> lastRecord) {
+  public void verifyBeforeDeciding(Supplier<Optional<RowChange>> lastRecord) {
     if (!isCurrent(lastRecord)) {
       throw fail("it lacks the changelog's last record", false);
     }
@@ -133,13 +133,13 @@ public final class Replica implements AutoCloseable {
    * Verifies a standby that has just started, if it already has the changelog's last record. In an
    * idle namespace, no new record would arrive to trigger the check.
    */
-  public void verifyIfCurrent(Supplier<Optional<Change>> lastRecord) {
+  public void verifyIfCurrent(Supplier<Optional<RowChange>> lastRecord) {
     if (!current && isCurrent(lastRecord)) {
       verify();
     }
   }
 
-  private boolean isCurrent(Supplier<Optional<Change>> lastRecord) {
+  private boolean isCurrent(Supplier<Optional<RowChange>> lastRecord) {
     if (!current) {
       current = lastRecord.get().filter(last -> has(last.key(), last.value())).isPresent();
     }
@@ -207,12 +207,12 @@ public final class Replica implements AutoCloseable {
    * between steps. The progress row is written after the rows that it covers, so that a standby's
    * copy is never behind its own progress row.
    */
-  public void flush(Consumer<Change> changelog) {
+  public void flush(Consumer<RowChange> changelog) {
     if (store.bufferedBytes() == 0) {
       return;
     }
     Digest running = requireNonNull(digest, "the replica was written before it was verified");
-    List<Change> changes = new ArrayList<>();
+    List<RowChange> changes = new ArrayList<>();
     store.forEachChange(
         change -> {
           byte[] before = rows.get(change.key());
@@ -222,7 +222,7 @@ public final class Replica implements AutoCloseable {
           }
         });
     changes.sort(Comparator.comparing(change -> State.isProgress(change.key())));
-    changes.add(new Change(DIGEST, running.encode(appliedOffset())));
+    changes.add(new RowChange(DIGEST, running.encode(appliedOffset())));
     changes.forEach(changelog);
     write(changes);
     store.clearBuffer();
@@ -234,8 +234,8 @@ public final class Replica implements AutoCloseable {
   }
 
   /** Writes changes and removes the checkpoint atomically, so a crash never leaves a stale one. */
-  private void write(List<Change> changes) {
-    changes.add(new Change(CHECKPOINT, null));
+  private void write(List<RowChange> changes) {
+    changes.add(new RowChange(CHECKPOINT, null));
     rows.write(changes);
   }
 
@@ -250,7 +250,7 @@ public final class Replica implements AutoCloseable {
   public void checkpoint(long offset) {
     byte[] row = ByteBuffer.allocate(Long.BYTES).putLong(offset).array();
     if (!has(CHECKPOINT, row)) {
-      rows.write(List.of(new Change(CHECKPOINT, row)));
+      rows.write(List.of(new RowChange(CHECKPOINT, row)));
     }
   }
 

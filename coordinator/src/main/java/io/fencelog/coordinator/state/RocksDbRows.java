@@ -119,11 +119,11 @@ final class RocksDbRows implements AutoCloseable {
   }
 
   /** Writes all of the changes or none. */
-  void write(List<Change> changes) {
+  void write(List<RowChange> changes) {
     call(
         () -> {
           try (var batch = new WriteBatch()) {
-            for (Change change : changes) {
+            for (RowChange change : changes) {
               if (change.value() == null) {
                 batch.delete(change.key());
               } else {

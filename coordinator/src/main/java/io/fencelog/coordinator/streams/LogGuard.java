@@ -13,7 +13,7 @@ import io.fencelog.coordinator.log.TopicIds;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Store;
 import io.fencelog.coordinator.state.BadStateException;
-import io.fencelog.coordinator.state.Change;
+import io.fencelog.coordinator.state.RowChange;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -146,10 +146,10 @@ final class LogGuard {
   }
 
   /** The changelog's last committed record, if it has one. */
-  Optional<Change> lastChange() {
+  Optional<RowChange> lastChange() {
     try (var changelog = new TopicReader(cluster, cluster.changelog())) {
       return Optional.ofNullable(changelog.lastBefore(changelog.end()))
-          .map(record -> new Change(record.key(), record.value()));
+          .map(record -> new RowChange(record.key(), record.value()));
     }
   }
 

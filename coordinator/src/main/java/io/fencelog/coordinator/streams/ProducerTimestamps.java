@@ -12,7 +12,7 @@ import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Bounds;
 import io.fencelog.coordinator.rules.Rules;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.schemas.Catalogue;
 import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.WireSchema;
@@ -158,13 +158,13 @@ public final class ProducerTimestamps {
   }
 
   /** The longest TTL among the live leases, or null until the state has applied this offset. */
-  private static @Nullable Long longestTtlMs(State state, long offset) {
-    Progress progress = state.progress().get(State.ONLY);
+  private static @Nullable Long longestTtlMs(StateQueries state, long offset) {
+    Progress progress = state.progress();
     if (progress == null || progress.getOffset() < offset) {
       return null;
     }
     var longest = new LongAccumulator(Math::max, 0);
-    state.leases().forEach((name, lease) -> longest.accumulate(lease.getTerms().getTtlMs()));
+    state.leases().forEach(row -> longest.accumulate(row.value().getTerms().getTtlMs()));
     return longest.get();
   }
 

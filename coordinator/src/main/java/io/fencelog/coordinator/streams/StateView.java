@@ -3,13 +3,12 @@ package io.fencelog.coordinator.streams;
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.rules.LeaseCounts;
-import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.state.BadStateException;
 import io.fencelog.coordinator.state.Replica;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.coordinator.state.StoreClosedException;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -30,12 +29,12 @@ public final class StateView {
   }
 
   /** A query's result, or nothing if it is null or this instance has no verified copy just now. */
-  public <T> Optional<T> read(Function<State, @Nullable T> query) {
+  public <T> Optional<T> read(Function<StateQueries, @Nullable T> query) {
     try {
       return folder
           .replica()
           .filter(Replica::isVerified)
-          .map(replica -> query.apply(State.in(replica.store())));
+          .map(replica -> query.apply(new StateQueries(replica.store())));
     } catch (StoreClosedException | BadStateException e) {
       return Optional.empty();
     }
@@ -49,17 +48,11 @@ public final class StateView {
   }
 
   public Optional<Settings> settings() {
-    return this.<Genesis>read(state -> state.genesis().get(State.ONLY)).map(Genesis::getSettings);
+    return this.<Genesis>read(StateQueries::genesis).map(Genesis::getSettings);
   }
 
   /** The texts of the schemas that the log has bound, by id. */
   public Map<Integer, String> schemas() {
-    return this.<Map<Integer, String>>read(
-            state -> {
-              Map<Integer, String> texts = new TreeMap<>();
-              state.bindings().forEach((id, row) -> texts.put(Integer.valueOf(id), row.getText()));
-              return texts;
-            })
-        .orElse(Map.of());
+    return this.<Map<Integer, String>>read(StateQueries::schemas).orElse(Map.of());
   }
 }

@@ -2,8 +2,8 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fencelog.coordinator.state.Change;
 import io.fencelog.coordinator.state.Replica;
+import io.fencelog.coordinator.state.RowChange;
 import java.util.Collection;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -69,7 +69,8 @@ final class StreamsStore implements StateStore, CachedStateStore<Void, Void> {
 
   private void restore(Collection<ConsumerRecord<byte[], byte[]>> records) {
     replica()
-        .restore(records.stream().map(record -> new Change(record.key(), record.value())).toList());
+        .restore(
+            records.stream().map(record -> new RowChange(record.key(), record.value())).toList());
   }
 
   /** Kafka Streams calls this before it commits a transaction. */

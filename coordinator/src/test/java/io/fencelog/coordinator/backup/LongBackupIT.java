@@ -72,7 +72,7 @@ class LongBackupIT {
             "Snapshot: matches the replay at offset " + snapshotOffset(), "The audit passed.");
     try (Replay replay = backup.fromSnapshot()) {
       replay.catchUp(backup, Meter.NONE);
-      assertThat(replay.state().entries().get("job\t").getVersion()).isEqualTo(LARGE_RECORDS + 1);
+      assertThat(replay.state().entry("job", "").getVersion()).isEqualTo(LARGE_RECORDS + 1);
     }
   }
 

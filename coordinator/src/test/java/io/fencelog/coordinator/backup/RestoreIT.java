@@ -254,7 +254,7 @@ class RestoreIT {
         var second = new Replay()) {
       second.catchUp(kafka, Meter.NONE);
       Genesis genesis = second.genesis().orElseThrow();
-      assertThat(first.state().leases().get("job")).as("a grant in quarantine").isNull();
+      assertThat(first.state().lease("job")).as("a grant in quarantine").isNull();
       assertThat(genesis.getBase())
           .isGreaterThan(first.genesis().orElseThrow().getBase() + first.nextOffset());
       assertThat(genesis.getSettings().getLimits().getMaxCommands()).isEqualTo(1);
@@ -298,8 +298,8 @@ class RestoreIT {
         var replay = new Replay()) {
       replay.catchUp(kafka, Meter.NONE);
       assertThat(replay.nextOffset()).as("genesis, two requests, and the opening").isEqualTo(4);
-      assertThat(Salvage.isBeingRestored(replay.state())).isFalse();
-      assertThat(replay.state().entries().get("job\tb").getValue()).isEqualTo(UTF_8.encode("3"));
+      assertThat(replay.state().isBeingRestored()).isFalse();
+      assertThat(replay.state().entry("job", "b").getValue()).isEqualTo(UTF_8.encode("3"));
     }
     assertThat(Audit.run(target).passed()).isTrue();
   }

@@ -112,7 +112,7 @@ class RestoreUntilIT {
     try (var kafka = KafkaSource.open(target);
         var replay = new Replay()) {
       replay.catchUp(kafka, Meter.NONE);
-      assertThat(replay.state().entries().get("job\t").getValue()).isEqualTo(UTF_8.encode(value));
+      assertThat(replay.state().entry("job", "").getValue()).isEqualTo(UTF_8.encode(value));
       assertThat(replay.genesis().orElseThrow().getBase()).isGreaterThan(lastPosition);
     }
   }

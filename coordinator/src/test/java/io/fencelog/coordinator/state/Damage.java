@@ -39,18 +39,18 @@ public final class Damage {
    */
   public static void spoilRow(Path folder, char letter, Random random) {
     try (var rows = new RocksDbRows(folder, failure -> {})) {
-      List<Change> found = new ArrayList<>();
+      List<RowChange> found = new ArrayList<>();
       rows.scan(
           new byte[] {(byte) letter},
           new byte[] {(byte) (letter + 1)},
-          (key, value) -> !ReservedKeys.isDigested(key) || found.add(new Change(key, value)));
-      Change row = found.get(random.nextInt(found.size()));
-      var gone = new Change(row.key(), null);
+          (key, value) -> !ReservedKeys.isDigested(key) || found.add(new RowChange(key, value)));
+      RowChange row = found.get(random.nextInt(found.size()));
+      var gone = new RowChange(row.key(), null);
       rows.write(
           switch (random.nextInt(4)) {
             case 0 -> List.of(gone);
-            case 1 -> List.of(gone, new Change(flipped(row.key(), random), row.value()));
-            default -> List.of(new Change(row.key(), flipped(row.value(), random)));
+            case 1 -> List.of(gone, new RowChange(flipped(row.key(), random), row.value()));
+            default -> List.of(new RowChange(row.key(), flipped(row.value(), random)));
           });
     }
   }
@@ -58,7 +58,7 @@ public final class Damage {
   /** Flips a bit of the row with exactly this key. */
   static void spoilRow(Path folder, byte[] key, Random random) {
     try (var rows = new RocksDbRows(folder, failure -> {})) {
-      rows.write(List.of(new Change(key, flipped(rows.get(key), random))));
+      rows.write(List.of(new RowChange(key, flipped(rows.get(key), random))));
     }
   }
 

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class DamagedFolderTest {
   private static final RecordedHistory HISTORY = new RecordedHistory();
-  private static final List<Change> CHANGELOG = new ArrayList<>();
+  private static final List<RowChange> CHANGELOG = new ArrayList<>();
 
   /**
    * The folders of an instance that was stopped at the end of the log, and of one stopped earlier.
@@ -56,7 +56,7 @@ class DamagedFolderTest {
     }
   }
 
-  private static Optional<Change> lastChange() {
+  private static Optional<RowChange> lastChange() {
     return Optional.of(CHANGELOG.get(CHANGELOG.size() - 1));
   }
 

@@ -47,10 +47,10 @@ class ReplicaTest {
   }
 
   /** The changelog's transactions, for the first part of the history in runs of 100 records. */
-  private List<List<Change>> transactions() {
+  private List<List<RowChange>> transactions() {
     Replica active = active("active");
     var rules = new Rules(active.store());
-    List<List<Change>> all = new ArrayList<>();
+    List<List<RowChange>> all = new ArrayList<>();
     for (int from = 0; from < HISTORY.past.size(); from += 100) {
       HISTORY.past.stream().skip(from).limit(100).forEach(rules::apply);
       all.add(new ArrayList<>());
@@ -59,7 +59,7 @@ class ReplicaTest {
     return all;
   }
 
-  private static List<Change> withoutDigest(List<Change> transaction) {
+  private static List<RowChange> withoutDigest(List<RowChange> transaction) {
     return transaction.subList(0, transaction.size() - 1);
   }
 
@@ -89,7 +89,7 @@ class ReplicaTest {
     before.restore(transactions.get(0));
     before.close();
     Replica standby = open("standby");
-    for (List<Change> transaction : transactions.subList(1, transactions.size())) {
+    for (List<RowChange> transaction : transactions.subList(1, transactions.size())) {
       standby.restore(transaction);
       standby.verifyCaughtUp();
     }
@@ -121,7 +121,7 @@ class ReplicaTest {
   void aStandbyFindsThatItMissedADeletion() {
     Replica active = active("active");
     Replica standby = open("standby");
-    List<Change> changelog = new ArrayList<>();
+    List<RowChange> changelog = new ArrayList<>();
     active.store().put(bytes("Ljob"), bytes("token 7"));
     active.flush(changelog::add);
     standby.restore(changelog);
@@ -138,7 +138,7 @@ class ReplicaTest {
 
   @Test
   void aFreshCopyThatDiffersPutsTheChangelogUnderSuspicion() {
-    List<Change> changes = transactions().get(0);
+    List<RowChange> changes = transactions().get(0);
     Replica fresh = open("fresh");
     fresh.restore(changes.subList(1, changes.size()));
     assertThatThrownBy(fresh::verifyCaughtUp).isInstanceOf(BadStateException.class);
@@ -154,7 +154,7 @@ class ReplicaTest {
     Replica old = open("old");
     Replica fresh = open("fresh");
     fresh.restore(transactions.get(0));
-    for (List<Change> transaction : transactions.subList(1, transactions.size())) {
+    for (List<RowChange> transaction : transactions.subList(1, transactions.size())) {
       old.restore(withoutDigest(transaction));
       fresh.restore(withoutDigest(transaction));
       fresh.verifyCaughtUp();
@@ -164,7 +164,7 @@ class ReplicaTest {
     fresh.verifyBeforeDeciding(Optional::empty);
     assertThat(RecordedHistory.decide(new Rules(fresh.store()), HISTORY.future))
         .isEqualTo(HISTORY.expected);
-    List<Change> next = new ArrayList<>();
+    List<RowChange> next = new ArrayList<>();
     fresh.flush(next::add);
     old.restore(next);
     old.verifyCaughtUp();
@@ -177,7 +177,7 @@ class ReplicaTest {
     Replica before = open("old");
     before.restore(transactions.get(0));
     before.close();
-    List<Change> last = transactions.get(1);
+    List<RowChange> last = transactions.get(1);
     assertThatThrownBy(
             () -> open("old").verifyBeforeDeciding(() -> Optional.of(last.get(last.size() - 1))))
         .hasMessageContaining("lacks the changelog's last record");

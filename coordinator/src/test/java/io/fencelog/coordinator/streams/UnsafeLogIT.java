@@ -46,7 +46,7 @@ class UnsafeLogIT {
   }
 
   private static boolean isHeld(Coordinator coordinator, String resource) {
-    return coordinator.view().read(state -> state.leases().get(resource)).isPresent();
+    return coordinator.view().read(state -> state.lease(resource)).isPresent();
   }
 
   @ParameterizedTest

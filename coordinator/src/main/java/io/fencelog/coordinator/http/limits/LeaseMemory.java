@@ -7,7 +7,7 @@ import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.admin.LeaseCapacity;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.schemas.Protocol;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Terms;
@@ -86,21 +86,25 @@ public final class LeaseMemory implements MeterBinder {
   }
 
   /** The heap that the rules need for a state's leases and waiters. */
-  public static long sizeOf(State state) {
+  public static long sizeOf(StateQueries state) {
     long[] bytes = {0};
-    state.leases().forEach((name, row) -> bytes[0] += LEASE_BYTES + size(name, row.getTerms()));
-    state.waiters().forEach((key, row) -> bytes[0] += WAITER_BYTES + size(key, row.getTerms()));
+    state
+        .leases()
+        .forEach(row -> bytes[0] += LEASE_BYTES + size(row.cursor(), row.value().getTerms()));
+    state
+        .waiters()
+        .forEach(row -> bytes[0] += WAITER_BYTES + size(row.cursor(), row.value().getTerms()));
     return bytes[0];
   }
 
   /** Whether a principal's acquire already has its lease or its place in a queue. */
-  public static boolean hasTicket(State state, Command command, String principal) {
+  public static boolean hasTicket(StateQueries state, Command command, String principal) {
     String ticket = command.getTicket();
     if (ticket == null) {
       return false;
     }
     for (String name : Commands.resources(command)) {
-      Lease lease = state.leases().get(name);
+      Lease lease = state.lease(name);
       if (lease != null
           && ticket.equals(lease.getTerms().getTicket())
           && principal.equals(lease.getTerms().getPrincipal())) {
@@ -108,8 +112,7 @@ public final class LeaseMemory implements MeterBinder {
       }
     }
     String resource = command.getResource();
-    return resource != null
-        && state.waiters().get(State.key(resource, State.key(principal, ticket))) != null;
+    return resource != null && state.waiter(resource, principal, ticket) != null;
   }
 
   /**

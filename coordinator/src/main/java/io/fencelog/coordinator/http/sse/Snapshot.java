@@ -1,12 +1,14 @@
 package io.fencelog.coordinator.http.sse;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fencelog.avro.WriteKind;
 import io.fencelog.coordinator.access.Scope;
 import io.fencelog.coordinator.http.Json;
 import io.fencelog.coordinator.http.StateAtPosition;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.Selection;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.state.Entry;
-import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,13 +18,12 @@ import org.jspecify.annotations.Nullable;
  * goes on with the writes after P, which include it. So nothing is missed or sent twice, and no
  * iterator stays open between pages. Any instance whose copy has reached P can serve the next page.
  */
-final class Snapshot implements BiPredicate<String, Entry> {
+final class Snapshot {
   private static final int MAX_ROWS = 2_000;
 
   private final ResumePoint start;
   private final Chunk chunk;
   private int rows;
-  private boolean full;
 
   private Snapshot(ResumePoint start) {
     this.start = start;
@@ -30,17 +31,16 @@ final class Snapshot implements BiPredicate<String, Entry> {
   }
 
   /** The page after a point, or null if this copy is not as far as the snapshot's position. */
-  static @Nullable Chunk page(State state, ResumePoint start, Scope scope) {
+  static @Nullable Chunk page(StateQueries state, ResumePoint start, Scope scope) {
     if (!hasReached(state, start)) {
       return null;
     }
     var page = new Snapshot(start);
-    for (String prefix : scope.prefixes()) {
-      if (!page.full) {
-        state.entries().scan(prefix, start.row() + '\0', page);
-      }
-    }
-    if (!page.full) {
+    if (state
+        .entries()
+        .under(scope.prefixes())
+        .after(requireNonNull(start.row()))
+        .visit(page::add)) {
       page.chunk.moveTo(new ResumePoint(start.after(), null));
       page.chunk.add(page.chunk.end().mark("end of snapshot"));
     }
@@ -48,34 +48,33 @@ final class Snapshot implements BiPredicate<String, Entry> {
     return hasReached(state, start) ? page.chunk : null;
   }
 
-  private static boolean hasReached(State state, ResumePoint point) {
+  private static boolean hasReached(StateQueries state, ResumePoint point) {
     StateAtPosition copy = StateAtPosition.of(state);
     return copy != null && copy.position() >= point.after().position();
   }
 
-  @Override
-  public boolean test(String row, Entry entry) {
-    var point = new ResumePoint(start.after(), row);
+  /** Says whether there is room for more. */
+  private boolean add(Selection.Row<Entry> row) {
+    Entry entry = row.value();
+    var point = new ResumePoint(start.after(), row.cursor());
     if (entry.getValue() != null && entry.getPosition() <= start.after().position()) {
-      byte[] event = point.event(describe(row, entry));
+      byte[] event = point.event(describe(row));
       if (!chunk.fits(event)) {
-        full = true;
+
         return false;
       }
       chunk.add(event);
     }
     chunk.moveTo(point);
-    full = ++rows >= MAX_ROWS;
-    return !full;
+    return ++rows < MAX_ROWS;
   }
 
-  private static Json describe(String row, Entry entry) {
-    int separator = row.indexOf(State.SEPARATOR);
+  private static Json describe(Selection.Row<Entry> row) {
     return new Json()
         .put("kind", WriteKind.WRITTEN)
-        .copy(entry, "position", "index")
-        .put("resource", row.substring(0, separator))
-        .put("key", row.substring(separator + 1))
-        .copy(entry, "version", "value", "token");
+        .copy(row.value(), "position", "index")
+        .put("resource", row.resource())
+        .put("key", row.key())
+        .copy(row.value(), "version", "value", "token");
   }
 }

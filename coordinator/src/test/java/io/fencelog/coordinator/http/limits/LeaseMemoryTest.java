@@ -9,7 +9,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
-import io.fencelog.coordinator.rules.State;
+import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
@@ -26,7 +26,7 @@ class LeaseMemoryTest {
   private final LeaseMemory memory = watching();
 
   private LeaseMemory watching() {
-    State state = State.in(log.store);
+    var state = new StateQueries(log.store);
     var fresh =
         new LeaseMemory(
             HEAP,

@@ -8,8 +8,8 @@ import io.fencelog.avro.Outcome;
  * methods return nothing, so it cannot affect a decision. It must not throw or block, and must not
  * keep or modify its arguments.
  */
-public interface Observer {
-  Observer NONE = new Observer() {};
+public interface StepObserver {
+  StepObserver NONE = new StepObserver() {};
 
   /** Called for each command that is decided, but not when a retry gets its stored outcome. */
   default void decided(CommandKind kind, Outcome outcome) {}

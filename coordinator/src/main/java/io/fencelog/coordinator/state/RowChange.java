@@ -8,4 +8,4 @@ import org.jspecify.annotations.Nullable;
  * @param value null for a deletion
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared, and a copy would cost too much.
-public record Change(byte[] key, byte @Nullable [] value) {}
+public record RowChange(byte[] key, byte @Nullable [] value) {}
