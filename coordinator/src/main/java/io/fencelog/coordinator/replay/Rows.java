@@ -67,12 +67,11 @@ final class Rows {
     return old == 0;
   }
 
-  void delete(byte[] key) {
+  /** Says whether the key was there. */
+boolean delete(byte[] key) {
     long hole = find(key, hash(key));
     long row = row(slots.get(hole));
-    if (row == 0) {
-      return;
-    }
+    if (row == 0) { return false; }
     arena.free(row, rowBytes(row));
     // Backward-shift deletion: a search stops at an empty slot, so each later row whose probe
     // sequence crosses the hole moves back into it.
@@ -85,8 +84,8 @@ final class Rows {
     }
     slots.set(hole, 0);
     if (--count < capacity / 16 && capacity > FEWEST_SLOTS) {
-      resize(capacity / 2);
-    }
+      resize(capacity / 2); }
+return true;
   }
 
   /** In no order. The visitor must not change the table. */

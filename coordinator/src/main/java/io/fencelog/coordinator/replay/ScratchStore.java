@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.replay;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fencelog.coordinator.rules.Store;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -7,12 +9,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A temporary store for one replay. The state may be far larger than the heap, which rules out
  * Java's maps. A replay does mostly point look-ups and needs no durability, so the rows are kept in
- * hash tables in an {@link Arena}, which cost far less than calls into RocksDB. There is one table
+ * hash tables in an {@link Arena}. On RocksDB, even behind a write-back cache, an audit took over twice as long. There is one table
  * for each first byte of a key, and no key may be empty.
  *
- * <p>The price is that a scan passes over its whole table and sorts the keys in its range. The
- * sorted keys are cached until the range gains a key, so resuming a scan costs only a binary
- * search.
+ * <p>A table's keys are sorted when it is first scanned, and kept in order from then on. So a scan
+ * costs a search and the rows that it visits, and a table that is never scanned pays nothing for order.
  */
 public final class ScratchStore implements Store, AutoCloseable {
   private final Arena arena = new Arena();
@@ -21,48 +22,24 @@ public final class ScratchStore implements Store, AutoCloseable {
   private final class Table {
     final Rows rows = new Rows(arena);
     @Nullable SortedKeys sorted;
-    long insertions;
+    
 
     void put(byte[] key, byte[] value) {
-      if (rows.put(key, value)) {
-        insertions++;
-        if (sorted != null && sorted.covers(key)) {
-          keep(null);
-        }
-      }
-    }
+if (rows.put(key, value) && sorted != null) { sorted.add(key); }
+}
 
-    boolean scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
-      if (sorted != null && !sorted.covers(from, to)) {
-        keep(null);
-      }
-      SortedKeys keys = sorted == null ? new SortedKeys(arena, rows, from, to) : sorted;
-      // Take the keys out of the cache during the scan, since the visitor may use the store.
-      sorted = null;
-      long before = insertions;
-      boolean more =
-          keys.visit(
-              from,
-              to,
-              key -> {
-                byte[] row = rows.get(key);
-                return row == null || visitor.test(key, row);
-              });
-      if (insertions == before) {
-        keep(keys);
-      } else {
-        keys.free();
-      }
-      return more;
-    }
+void delete(byte[] key) {
+if (rows.delete(key) && sorted != null) { sorted.remove(key); }
+}
 
-    private void keep(@Nullable SortedKeys keys) {
-      if (sorted != null) {
-        sorted.free();
-      }
-      sorted = keys;
-    }
-  }
+boolean scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
+if (sorted == null && rows.count() > 0) {
+sorted = new SortedKeys(arena);
+rows.forEachKey(sorted::add);
+}
+return sorted == null || sorted.visit(from, to, key -> visitor.test(key, requireNonNull(rows.get(key))));
+}
+}
 
   @Override
   public byte @Nullable [] get(byte[] key) {
@@ -76,7 +53,7 @@ public final class ScratchStore implements Store, AutoCloseable {
 
   @Override
   public void delete(byte[] key) {
-    table(key).rows.delete(key);
+    table(key).delete(key);
   }
 
   @Override

@@ -1,97 +1,97 @@
 package io.fencelog.coordinator.replay;
 
 import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 
-/** A copy of the keys that some {@link Rows} had in a range, in order, in an {@link Arena}. */
+/**
+ * An ordered set of keys, as a skip list in an {@link Arena}. A node is its key's length and its
+ * height, the address of the next node at each of its levels or 0, and then the key.
+ */
 final class SortedKeys {
+  private static final int LEVELS = 16;
+
   private final Arena arena;
-  private final byte[] from;
-  private final byte[] to;
+  private final long head;
 
-  /** The address of each key's length, which its bytes follow. */
-  private Longs addresses;
+  /** At each level, the last node before the key that was last sought. */
+  private final long[] path = new long[LEVELS];
 
-  private long count;
+  private long changes;
 
-  SortedKeys(Arena arena, Rows rows, byte[] from, byte[] to) {
+  SortedKeys(Arena arena) {
     this.arena = arena;
-    this.from = from.clone();
-    this.to = to.clone();
-    addresses = new Longs(arena, rows.count());
-    rows.forEachKey(this::offer);
-    for (long run = 1; run < count; run *= 2) {
-      mergeRuns(run);
+    head = arena.allocate(linkOffset(LEVELS));
+    arena.putBytes(head, new byte[linkOffset(LEVELS)]);
+  }
+
+  /** Adds a key that is absent. One node in four reaches each further level. */
+  void add(byte[] key) {
+    seek(key);
+    int height = 1 + Integer.numberOfTrailingZeros(ThreadLocalRandom.current().nextInt() | 1 << 31) / 2;
+    long node = arena.allocate(linkOffset(height) + key.length);
+    arena.putLong(node, (long) key.length << Integer.SIZE | height);
+    arena.putBytes(node + linkOffset(height), key);
+    for (int level = 0; level < height; level++) {
+      arena.putLong(node + linkOffset(level), next(path[level], level));
+      arena.putLong(path[level] + linkOffset(level), node);
     }
+    changes++;
   }
 
-  private void offer(byte[] key) {
-    if (covers(key)) {
-      long address = arena.allocate(Long.BYTES + key.length);
-      arena.putLong(address, key.length);
-      arena.putBytes(address + Long.BYTES, key);
-      addresses.set(count++, address);
+  /** Removes a key that is present. */
+  void remove(byte[] key) {
+    long node = seek(key);
+    int height = (int) arena.getLong(node);
+    for (int level = 0; level < height; level++) {
+      arena.putLong(path[level] + linkOffset(level), next(node, level));
     }
+    arena.free(node, linkOffset(height) + key.length);
+    changes++;
   }
 
-  /** Merges each pair of sorted runs into one. */
-  private void mergeRuns(long run) {
-    var merged = new Longs(arena, count);
-    for (long start = 0; start < count; start += 2 * run) {
-      long middle = Math.min(start + run, count);
-      long end = Math.min(middle + run, count);
-      long left = start;
-      long right = middle;
-      for (long out = start; out < end; out++) {
-        boolean takeLeft = right == end || (left < middle && below(key(left), key(right)));
-        merged.set(out, addresses.get(takeLeft ? left++ : right++));
-      }
-    }
-    addresses.free();
-    addresses = merged;
-  }
-
-  boolean covers(byte[] key) {
-    return !below(key, from) && below(key, to);
-  }
-
-  boolean covers(byte[] start, byte[] end) {
-    return !below(start, from) && !below(to, end);
-  }
-
-  /** Visits the keys with {@code start <= key < end}, and says whether the visitor wants more. */
-  boolean visit(byte[] start, byte[] end, Predicate<byte[]> visitor) {
-    long low = 0;
-    for (long high = count; low < high; ) {
-      long middle = (low + high) >>> 1;
-      if (below(key(middle), start)) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    for (long index = low; index < count && below(key(index), end); index++) {
-      if (!visitor.test(key(index))) {
+  /**
+   * Visits the keys with {@code from <= key < to}, and says whether the visitor wants more. The visitor may change the set.
+   */
+  boolean visit(byte[] from, byte[] to, Predicate<byte[]> visitor) {
+    for (long node = seek(from); node != 0 && isBelow(node, to); ) {
+      byte[] key = key(node);
+      long before = changes;
+      if (!visitor.test(key)) {
         return false;
       }
+      // After a change the node may have been freed, so look for the key's successor afresh.
+      node = changes == before ? next(node, 0) : seek(Arrays.copyOf(key, key.length + 1));
     }
     return true;
   }
 
-  private byte[] key(long index) {
-    long address = addresses.get(index);
-    return arena.getBytes(address + Long.BYTES, (int) arena.getLong(address));
-  }
-
-  private static boolean below(byte[] first, byte[] second) {
-    return Arrays.compareUnsigned(first, second) < 0;
-  }
-
-  void free() {
-    for (long index = 0; index < count; index++) {
-      long address = addresses.get(index);
-      arena.free(address, Long.BYTES + (int) arena.getLong(address));
+  /** The first node that is not below a key, or 0. */
+  private long seek(byte[] key) {
+    long node = head;
+    for (int level = LEVELS - 1; level >= 0; level--) {
+      while (next(node, level) != 0 && isBelow(next(node, level), key)) {
+        node = next(node, level);
+      }
+      path[level] = node;
     }
-    addresses.free();
+    return next(node, 0);
+  }
+
+  private boolean isBelow(long node, byte[] key) {
+    return Arrays.compareUnsigned(key(node), key) < 0;
+  }
+
+  private byte[] key(long node) {
+    long header = arena.getLong(node);
+    return arena.getBytes(node + linkOffset((int) header), (int) (header >>> Integer.SIZE));
+  }
+
+  private long next(long node, int level) {
+    return arena.getLong(node + linkOffset(level));
+  }
+
+  private static int linkOffset(int level) {
+    return (1 + level) * Long.BYTES;
   }
 }
