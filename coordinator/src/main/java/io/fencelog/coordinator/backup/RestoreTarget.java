@@ -90,7 +90,7 @@ final class RestoreTarget implements AutoCloseable {
   }
 
   boolean isOpen() {
-    return genesis().isPresent() && !Salvage.isBeingRestored(state());
+    return genesis().isPresent() && !state().isBeingRestored();
   }
 
   StateQueries state() {

@@ -68,10 +68,12 @@ final class Rows {
   }
 
   /** Says whether the key was there. */
-boolean delete(byte[] key) {
+  boolean delete(byte[] key) {
     long hole = find(key, hash(key));
     long row = row(slots.get(hole));
-    if (row == 0) { return false; }
+    if (row == 0) {
+      return false;
+    }
     arena.free(row, rowBytes(row));
     // Backward-shift deletion: a search stops at an empty slot, so each later row whose probe
     // sequence crosses the hole moves back into it.
@@ -84,8 +86,9 @@ boolean delete(byte[] key) {
     }
     slots.set(hole, 0);
     if (--count < capacity / 16 && capacity > FEWEST_SLOTS) {
-      resize(capacity / 2); }
-return true;
+      resize(capacity / 2);
+    }
+    return true;
   }
 
   /** In no order. The visitor must not change the table. */

@@ -9,11 +9,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A temporary store for one replay. The state may be far larger than the heap, which rules out
  * Java's maps. A replay does mostly point look-ups and needs no durability, so the rows are kept in
- * hash tables in an {@link Arena}. On RocksDB, even behind a write-back cache, an audit took over twice as long. There is one table
- * for each first byte of a key, and no key may be empty.
+ * hash tables in an {@link Arena}. On RocksDB, even behind a write-back cache, an audit took over
+ * twice as long. There is one table for each first byte of a key, and no key may be empty.
  *
  * <p>A table's keys are sorted when it is first scanned, and kept in order from then on. So a scan
- * costs a search and the rows that it visits, and a table that is never scanned pays nothing for order.
+ * costs a search and the rows that it visits, and a table that is never scanned pays nothing for
+ * order.
  */
 public final class ScratchStore implements Store, AutoCloseable {
   private final Arena arena = new Arena();
@@ -22,24 +23,28 @@ public final class ScratchStore implements Store, AutoCloseable {
   private final class Table {
     final Rows rows = new Rows(arena);
     @Nullable SortedKeys sorted;
-    
 
     void put(byte[] key, byte[] value) {
-if (rows.put(key, value) && sorted != null) { sorted.add(key); }
-}
+      if (rows.put(key, value) && sorted != null) {
+        sorted.add(key);
+      }
+    }
 
-void delete(byte[] key) {
-if (rows.delete(key) && sorted != null) { sorted.remove(key); }
-}
+    void delete(byte[] key) {
+      if (rows.delete(key) && sorted != null) {
+        sorted.remove(key);
+      }
+    }
 
-boolean scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
-if (sorted == null && rows.count() > 0) {
-sorted = new SortedKeys(arena);
-rows.forEachKey(sorted::add);
-}
-return sorted == null || sorted.visit(from, to, key -> visitor.test(key, requireNonNull(rows.get(key))));
-}
-}
+    boolean scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
+      if (sorted == null && rows.count() > 0) {
+        sorted = new SortedKeys(arena);
+        rows.forEachKey(sorted::add);
+      }
+      return sorted == null
+          || sorted.visit(from, to, key -> visitor.test(key, requireNonNull(rows.get(key))));
+    }
+  }
 
   @Override
   public byte @Nullable [] get(byte[] key) {

@@ -28,7 +28,8 @@ final class SortedKeys {
   /** Adds a key that is absent. One node in four reaches each further level. */
   void add(byte[] key) {
     seek(key);
-    int height = 1 + Integer.numberOfTrailingZeros(ThreadLocalRandom.current().nextInt() | 1 << 31) / 2;
+    int height =
+        1 + Integer.numberOfTrailingZeros(ThreadLocalRandom.current().nextInt() | 1 << 31) / 2;
     long node = arena.allocate(linkOffset(height) + key.length);
     arena.putLong(node, (long) key.length << Integer.SIZE | height);
     arena.putBytes(node + linkOffset(height), key);
@@ -51,7 +52,8 @@ final class SortedKeys {
   }
 
   /**
-   * Visits the keys with {@code from <= key < to}, and says whether the visitor wants more. The visitor may change the set.
+   * Visits the keys with {@code from <= key < to}, and says whether the visitor wants more. The
+   * visitor may change the set.
    */
   boolean visit(byte[] from, byte[] to, Predicate<byte[]> visitor) {
     for (long node = seek(from); node != 0 && isBelow(node, to); ) {

@@ -6,7 +6,9 @@ import org.jspecify.annotations.Nullable;
  * A Bloom filter of keys: it has false positives, but no false negatives. It takes at most 2 MiB,
  * and with a million keys about one look-up in fifty is a false positive.
  *
- * <p>The deciding thread asks it several times for each request. A miss took about a seventh of the time that it took in Guava's filter, and a seventieth of that in the store with RocksDB's own filter.
+ * <p>The deciding thread asks it several times for each request. A miss took about a seventh of the
+ * time that it took in Guava's filter, and a seventieth of that in the store with RocksDB's own
+ * filter.
  */
 final class KeyFilter {
   private static final int WORDS_IN_A_PAGE = 1 << 8;

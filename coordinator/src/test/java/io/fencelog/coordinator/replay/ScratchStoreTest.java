@@ -91,20 +91,25 @@ class ScratchStoreTest {
   }
 
   @Test
-void aVisitorMayDeleteTheRowThatItIsAtAndTheNext() {
-try (var store = new ScratchStore()) {
-for (byte i = 0; i < 6; i++) { store.put(new byte[] {'A', i}, new byte[] {i}); }
-List<Integer> seen = new ArrayList<>();
-store.scan(new byte[] {'A'}, new byte[] {'B'}, (key, row) -> {
-store.delete(key);
-store.delete(new byte[] {'A', (byte) (key[1] + 1)});
-return seen.add((int) row[0]);
-});
-assertThat(seen).containsExactly(0, 2, 4);
-}
-}
+  void aVisitorMayDeleteTheRowThatItIsAtAndTheNext() {
+    try (var store = new ScratchStore()) {
+      for (byte i = 0; i < 6; i++) {
+        store.put(new byte[] {'A', i}, new byte[] {i});
+      }
+      List<Integer> seen = new ArrayList<>();
+      store.scan(
+          new byte[] {'A'},
+          new byte[] {'B'},
+          (key, row) -> {
+            store.delete(key);
+            store.delete(new byte[] {'A', (byte) (key[1] + 1)});
+            return seen.add((int) row[0]);
+          });
+      assertThat(seen).containsExactly(0, 2, 4);
+    }
+  }
 
-private static byte[] key(Random random) {
+  private static byte[] key(Random random) {
     return new byte[] {(byte) ('A' + random.nextInt(5)), (byte) random.nextInt(100)};
   }
 
