@@ -119,7 +119,7 @@ public final class Dashboard implements Routes, AutoCloseable {
         first && index.ifLoaded() == null ? FirstPage.of(coordinator.view()).orElse(null) : null;
     if (early != null) {
       // Build the index a second later, so that its scan does not slow the page that is opening.
-      var unused = thread.schedule(index::get, 1, SECONDS);
+      var unused = thread.schedule(this::startIndex, 1, SECONDS);
       answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page));
       return;
     }
@@ -128,6 +128,10 @@ public final class Dashboard implements Routes, AutoCloseable {
         context,
         index.get(),
         leases -> overview(caller, leases.page(caller.scope(), search, skip, Listing.PAGE)));
+  }
+
+  private void startIndex() {
+    var unused = index.get();
   }
 
   private Overview overview(Caller caller, LeaseIndex.Page page) {
