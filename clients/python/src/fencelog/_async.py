@@ -186,7 +186,7 @@ class AsyncFencelog:
         self._session = Session(target, key, ca_file, timeout, on_renewal)
 
     def lease(self, resource: str, **options: Unpack[LeaseOptions]) -> AsyncLeaseRequest:
-        return AsyncLeaseRequest(self._session, _terms.one(resource, options))
+        return AsyncLeaseRequest(self._session, _terms.of(_wire.one(resource), options))
 
     def lease_any_of(
         self,
@@ -195,12 +195,13 @@ class AsyncFencelog:
         unless_key: str | None = None,
         **options: Unpack[LeaseOptions],
     ) -> AsyncLeaseRequest:
-        return AsyncLeaseRequest(self._session, _terms.any_of(resources, unless_key, options))
+        asking = _wire.any_of(resources, unless_key)
+        return AsyncLeaseRequest(self._session, _terms.of(asking, options))
 
     def lease_all_of(
         self, resources: Iterable[str], **options: Unpack[LeaseOptions]
     ) -> AsyncLeaseRequest:
-        return AsyncLeaseRequest(self._session, _terms.all_of(resources, options))
+        return AsyncLeaseRequest(self._session, _terms.of(_wire.all_of(resources), options))
 
     def lease_handed_to(self, holder: str, **options: Unpack[HandOverOptions]) -> AsyncLeaseRequest:
         return AsyncLeaseRequest(self._session, _terms.handed_to(holder, options))

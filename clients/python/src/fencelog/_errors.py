@@ -31,7 +31,7 @@ class BusyError(FencelogError):
 
 
 class FinishedError(FencelogError):
-    """Every resource of the list has the entry `unless_key`, so waiting would not help."""
+    """Every task of a pool has the entry that marks it as finished, so waiting would not help."""
 
 
 class VersionConflictError(FencelogError):

@@ -191,7 +191,7 @@ class Fencelog:
 
     def lease(self, resource: str, **options: Unpack[LeaseOptions]) -> LeaseRequest:
         """Describes a lease. Nothing is sent until it is entered or acquired."""
-        return LeaseRequest(self._session, _terms.one(resource, options))
+        return LeaseRequest(self._session, _terms.of(_wire.one(resource), options))
 
     def lease_any_of(
         self,
@@ -204,13 +204,14 @@ class Fencelog:
 
         Acquiring raises FinishedError if they all have that entry, and otherwise BusyError.
         """
-        return LeaseRequest(self._session, _terms.any_of(resources, unless_key, options))
+        asking = _wire.any_of(resources, unless_key)
+        return LeaseRequest(self._session, _terms.of(asking, options))
 
     def lease_all_of(
         self, resources: Iterable[str], **options: Unpack[LeaseOptions]
     ) -> LeaseRequest:
         """A lease on all of the resources under one token, or on none. Losing one loses it all."""
-        return LeaseRequest(self._session, _terms.all_of(resources, options))
+        return LeaseRequest(self._session, _terms.of(_wire.all_of(resources), options))
 
     def lease_handed_to(self, holder: str, **options: Unpack[HandOverOptions]) -> LeaseRequest:
         """The oldest lease that was transferred to `holder`, and that nobody has taken up."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from random import uniform
 from typing import Any, Protocol, TypeAlias
@@ -73,6 +73,25 @@ def terms(ttl: Duration | None, grace: Duration | None, max_hold: Duration | Non
 def command(kind: str, resource: str, **fields: object) -> Command:
     _check_text("resource", resource)
     return checked(kind, resource=resource, **fields)
+
+
+def one(resource: str) -> Command:
+    return command("ACQUIRE", resource)
+
+
+def any_of(resources: Iterable[str], unless_key: str | None) -> Command:
+    return checked("ACQUIRE_ANY", resources=_names(resources), unlessKey=unless_key)
+
+
+def all_of(resources: Iterable[str]) -> Command:
+    return checked("ACQUIRE_ALL", resources=_names(resources))
+
+
+def _names(resources: Iterable[str]) -> list[str]:
+    # A string is iterable too, and each of its characters would become a resource.
+    if isinstance(resources, str | bytes):
+        raise TypeError(f"give a list of names, not the one name {resources!r}")
+    return list(resources)
 
 
 def about_lease(kind: str, resources: Sequence[str], token: int) -> Command:

@@ -197,7 +197,8 @@ public final class Fencelog implements AutoCloseable {
   }
 
   /**
-   * Ends a resource's live lease at once, with no grace, and returns its token. Its holder is told.
+   * Ends a resource's live lease at once, with no grace, and returns its token. Its holder is told,
+   * though over HTTP perhaps only at its next renewal.
    *
    * @throws RefusedException with NOT_FOUND if there is no live lease
    */
@@ -250,8 +251,13 @@ public final class Fencelog implements AutoCloseable {
    * @param after {@link Position#START}, {@link #position()}, or one that was saved
    */
   public Subscription<Write> writes(Position after) {
+    return writes(after, "");
+  }
+
+  Subscription<Write> writes(Position after, String prefix) {
     session.requireOpen();
-    return new Subscription<>(session.transport.writes(requireNonNull(after)), subscriptions);
+    return new Subscription<>(
+        session.transport.writes(requireNonNull(after), prefix), subscriptions);
   }
 
   /**
@@ -260,8 +266,13 @@ public final class Fencelog implements AutoCloseable {
    * @param after {@link Position#START}, {@link #position()}, or one that was saved
    */
   public Subscription<Event> events(Position after) {
+    return events(after, "");
+  }
+
+  Subscription<Event> events(Position after, String prefix) {
     session.requireOpen();
-    return new Subscription<>(session.transport.events(requireNonNull(after)), subscriptions);
+    return new Subscription<>(
+        session.transport.events(requireNonNull(after), prefix), subscriptions);
   }
 
   /** Adds a listener for the round-trip time of each confirmed renewal, to feed to your metrics. */

@@ -109,9 +109,7 @@ public final class LeaseRequest {
     }
     return with(
         c -> {
-          c.setKind(CommandKind.ACQUIRE_ANY);
-          c.setResources(Commands.resources(terms));
-          c.setResource(null);
+          Commands.makePool(c);
           c.setUnlessKey(requireNonNull(key, "key"));
         });
   }
@@ -154,7 +152,8 @@ public final class LeaseRequest {
   }
 
   /**
-   * As {@link #acquire}, with no thread waiting. Cancel the future, or time it out, to withdraw.
+   * As {@link #acquire}, without blocking the caller. Cancel the future, or time it out, to
+   * withdraw.
    */
   public CompletableFuture<Lease> acquireAsync() {
     return async(acquireCommand());

@@ -35,8 +35,8 @@ public final class Observer implements AutoCloseable {
     this.resource = resource;
     this.keys = keys;
     Position now = fencelog.position();
-    events = fencelog.events(now);
-    writes = keys.isEmpty() ? null : fencelog.writes(now);
+    events = fencelog.events(now, resource);
+    writes = keys.isEmpty() ? null : fencelog.writes(now, resource);
   }
 
   /**

@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ClientOptionsTest {
@@ -35,6 +37,25 @@ class ClientOptionsTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Fencelog.connect(Map.of("fencelog.namspace", "jobs")))
         .withMessageContaining("unknown property 'fencelog.namspace'");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "fencelog.namespace, jobs, cannot be given with fencelog.url",
+    "bootstrap.servers, localhost:9092, cannot be given with fencelog.url",
+    "fencelog.url, 'http://127.0.0.1:1,', a URL must be",
+    "fencelog.url, http://user:secret@127.0.0.1:1, a URL must be",
+    "fencelog.key, a secret, the API key has spaces",
+    "fencelog.ca.file, missing.pem, fencelog.ca.file must name",
+    "fencelog.watch.leases, yes, must be true or false"
+  })
+  void aBadPropertyForHttpIsNamed(String name, String value, String message) {
+    var properties = new HashMap<>(Map.of("fencelog.url", "http://127.0.0.1:1"));
+    properties.put(name, value);
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Fencelog.connect(properties))
+        .withMessageContaining(message)
+        .withMessageNotContaining("secret");
   }
 
   @Test

@@ -3,10 +3,12 @@ package io.fencelog.coordinator.http;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.http.CommandRoute;
+import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.coordinator.access.Caller;
@@ -28,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Serves {@code /v1/acquire} as a long poll. On the caller's behalf it joins the queue, keeps the
  * waiter alive and confirms the grant, without blocking a thread. A caller that disconnects loses
- * its place in the queue, and any grant that it was not told of is released.
+ * its place in the queue, and any grant that it was not told of is released, unless it has said
+ * that it withdraws its ticket itself.
  */
 final class AcquireRoute implements Routes {
   private record Ticket(String principal, List<String> resources, String ticket) {}
@@ -101,7 +104,7 @@ final class AcquireRoute implements Routes {
   }
 
   private void acquire(Context context) {
-    Command command = CommandInput.fromBody(CommandKind.ACQUIRE, context);
+    Command command = CommandInput.read(CommandRoute.ACQUIRE, context);
     String key = CommandInput.idempotencyKey(context);
     Caller caller = CommandInput.caller(context, Verb.LEASE, command);
     boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
@@ -122,7 +125,11 @@ final class AcquireRoute implements Routes {
     var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());
     LeaseMemory.Reservation room = Decisions.reserve(memory, command, caller);
     begin(ticket);
-    KeptLease lease = keepers.handOver(command, Decisions.call(caller, key));
+    Call call = Decisions.call(caller, key);
+    KeptLease lease =
+        knowsTicket && "true".equals(context.header(HttpApi.KEEP_TICKET_HEADER))
+            ? keepers.handOverKeepingTicket(command, call)
+            : keepers.handOver(command, call);
     room.settleBy(lease.decision());
     var one =
         new Waiting(new ConnectionProbe(context), lease.decision().copy(), waits, knowsTicket);
@@ -149,13 +156,7 @@ final class AcquireRoute implements Routes {
                       }
                     },
                     executor)
-                .thenAccept(
-                    answer -> {
-                      Decisions.check(context, command, answer);
-                      CommandRoutes.describe(command, answer.outcome())
-                          .copy(answer.outcome(), "ticket")
-                          .send(context);
-                    }));
+                .thenAccept(answer -> Decisions.respond(context, command, answer)));
   }
 
   private synchronized void begin(Ticket ticket) {

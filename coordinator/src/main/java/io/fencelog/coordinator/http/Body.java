@@ -18,7 +18,6 @@ import java.io.PushbackReader;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +31,6 @@ final class Body {
 
   /** Room for that value in Base64 with line breaks. */
   private static final int MAX_STRING_CHARS = 1_100_000;
-
-  private static final Set<String> LISTS = Set.of("anyOf", "allOf", "resources");
 
   private static final JsonFactory JSON =
       JsonFactory.builder()
@@ -138,7 +135,7 @@ final class Body {
   }
 
   private static List<String> strings(JsonParser parser, String field) throws IOException {
-    if (!LISTS.contains(field)) {
+    if (!CommandInput.isList(field)) {
       throw nested(field);
     }
     var strings = new ArrayList<String>();
@@ -152,7 +149,7 @@ final class Body {
   }
 
   private static Problem nested(String field) {
-    if (LISTS.contains(field)) {
+    if (CommandInput.isList(field)) {
       return Input.notAList(field);
     }
     String advice = field.equals("value") ? "; to store JSON, send it as a string" : "";

@@ -1,11 +1,9 @@
 package io.fencelog.coordinator.http;
 
 import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
-import io.fencelog.avro.Outcome;
-import io.fencelog.avro.OutcomeKind;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Verb;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
@@ -28,38 +26,36 @@ final class CommandRoutes implements Routes {
 
   @Override
   public void addTo(RoutesConfig routes) {
-    routes.post("/v1/renew", change(CommandKind.RENEW, Verb.LEASE));
-    routes.post("/v1/release", change(CommandKind.RELEASE, Verb.LEASE));
-    routes.post("/v1/write", change(CommandKind.WRITE, Verb.LEASE));
-    routes.post("/v1/delete", change(CommandKind.DELETE, Verb.LEASE));
-    routes.post("/v1/revoke", change(CommandKind.REVOKE, Verb.ADMIN));
-    routes.post("/v1/transfer", change(CommandKind.TRANSFER, Verb.ADMIN));
-    routes.get("/v1/read", look(CommandKind.READ));
-    routes.get("/v1/status", look(CommandKind.INSPECT));
+    add(
+        routes,
+        Verb.LEASE,
+        CommandRoute.RENEW,
+        CommandRoute.RELEASE,
+        CommandRoute.WRITE,
+        CommandRoute.DELETE);
+    add(routes, Verb.ADMIN, CommandRoute.REVOKE, CommandRoute.TRANSFER);
+    add(routes, Verb.READ, CommandRoute.READ, CommandRoute.STATUS);
   }
 
-  private Handler change(CommandKind kind, Verb verb) {
-    return context ->
-        decide(
-            context,
-            verb,
-            CommandInput.fromBody(kind, context),
-            CommandInput.idempotencyKey(context));
+  private void add(RoutesConfig routes, Verb verb, CommandRoute... all) {
+    for (CommandRoute route : all) {
+      Handler handler = context -> decide(context, verb, route);
+      if (route.isQuery()) {
+        routes.get("/v1/" + route.segment(), handler);
+      } else {
+        routes.post("/v1/" + route.segment(), handler);
+      }
+    }
   }
 
-  private Handler look(CommandKind kind) {
-    return context -> decide(context, Verb.READ, CommandInput.fromQuery(kind, context), null);
-  }
-
-  private void decide(Context context, Verb verb, Command command, @Nullable String key) {
+  private void decide(Context context, Verb verb, CommandRoute route) {
+    Command command = CommandInput.read(route, context);
+    String key = route.isQuery() ? null : CommandInput.idempotencyKey(context);
     Caller caller = CommandInput.caller(context, verb, command);
     Decisions.then(
         context,
         send(Permit.of(context), command, caller, key),
-        answer -> {
-          Decisions.check(context, command, answer);
-          describe(command, answer.outcome()).send(context);
-        });
+        answer -> Decisions.respond(context, command, answer));
   }
 
   private CompletableFuture<Answer> send(
@@ -85,24 +81,6 @@ final class CommandRoutes implements Routes {
                     return answer;
                   });
       default -> decisions.send(command, call);
-    };
-  }
-
-  /** The response body for an outcome. Its fields keep their names, and unset ones are left out. */
-  static Json describe(Command command, Outcome outcome) {
-    return switch (command.getKind()) {
-      case WRITE, DELETE, READ -> new Json().copy(outcome, "value", "version", "token");
-      default -> {
-        Json json =
-            command.getKind() == CommandKind.ACQUIRE_ANY
-                    || command.getKind() == CommandKind.ACQUIRE_HANDED
-                ? new Json().copy(outcome, "resource")
-                : new Json().copy(command, "resource", "resources");
-        yield outcome.getKind() == OutcomeKind.QUEUED
-            ? json.put("queued", true)
-            : json.copy(outcome, "state", "holder", "token", "remainingMs", "ttlMs", "graceMs")
-                .copy(outcome, "waiters", "cause");
-      }
     };
   }
 }

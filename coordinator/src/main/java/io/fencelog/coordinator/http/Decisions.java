@@ -8,6 +8,7 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Transport;
+import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.javalin.http.Context;
@@ -75,14 +76,15 @@ public final class Decisions {
     return room;
   }
 
-  /** Throws if the answer is a refusal, and sets a header if it is an idempotent replay. */
-  static void check(Context context, Command command, Answer answer) {
+  /** Sends the answer, with a header if it is an idempotent replay. A refusal is thrown. */
+  static void respond(Context context, Command command, Answer answer) {
     if (answer.repeat() && context.header("Idempotency-Key") != null) {
       context.header("Idempotent-Replayed", "true");
     }
     if (answer.refused()) {
       throw Problem.of(command, answer.outcome());
     }
+    new Json().putAll(CommandRoute.response(command, answer.outcome())).send(context);
   }
 
   CompletableFuture<Answer> send(Command command, Call call) {

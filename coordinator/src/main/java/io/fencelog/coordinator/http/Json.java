@@ -4,11 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fencelog.client.internal.http.RecordJson;
 import io.javalin.http.Context;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,17 +31,12 @@ public final class Json {
 
   /** Adds a field. Bytes go in as text if they are UTF-8, or else under the name plus "Base64". */
   public Json put(String name, @Nullable Object value) {
-    if (value instanceof ByteBuffer bytes) {
-      try {
-        fields.put(name, UTF_8.newDecoder().decode(bytes.duplicate()).toString());
-      } catch (CharacterCodingException e) {
-        fields.put(
-            name + "Base64",
-            UTF_8.decode(Base64.getEncoder().encode(bytes.duplicate())).toString());
-      }
-    } else if (value != null) {
-      fields.put(name, value);
-    }
+    RecordJson.put(fields, name, value);
+    return this;
+  }
+
+  Json putAll(Map<String, Object> more) {
+    fields.putAll(more);
     return this;
   }
 

@@ -6,6 +6,7 @@ import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.coordinator.http.limits.Shed;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
@@ -112,7 +113,7 @@ public final class Problem extends RuntimeException {
       return unavailable(detail);
     }
     var problem = new Problem(status, code.name(), detail);
-    problem.body.copy(refusal, "resource", "holder", "remainingMs", "cause", "version");
+    problem.body.putAll(CommandRoute.refusal(refusal));
     // When the rules refuse a field, their message starts with the field's name.
     String first = detail.split(" ", 2)[0];
     return problem.at(refusal.getMessage() != null && command.hasField(first) ? first : null);

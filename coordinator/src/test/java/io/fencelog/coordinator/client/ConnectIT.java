@@ -71,7 +71,7 @@ class ConnectIT {
     Cluster operator = as("admin", "test", "least");
     Cluster app = as("app", "test", "least");
     Init.run(operator);
-    try (var unused = new Served(operator)) {
+    try (var unused = new Served(Served.Via.KAFKA, operator)) {
       assertThatThrownBy(() -> Served.connect(app, Map.of()))
           .isExactlyInstanceOf(FencelogException.class)
           .hasMessageContainingAll("Not authorized", "least.commands");

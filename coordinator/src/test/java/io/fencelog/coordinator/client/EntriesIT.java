@@ -19,6 +19,8 @@ import io.fencelog.client.Lease;
 import io.fencelog.client.Position;
 import io.fencelog.client.RefusedException;
 import io.fencelog.client.VersionConflictException;
+import io.fencelog.coordinator.client.Served.Via;
+import io.fencelog.coordinator.service.Service;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,19 +29,37 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @Timeout(value = 5, unit = MINUTES)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@ParameterizedClass
+@EnumSource(Via.class)
 class EntriesIT {
-  @AutoClose static final Served SERVED = new Served();
+  private static Served served;
 
-  private final Fencelog client = SERVED.client;
+  @Parameter Via via;
+
+  @BeforeParameterizedClassInvocation
+  static void start(Via via) {
+    served = new Served(via);
+  }
+
+  @AfterParameterizedClassInvocation
+  static void stop() {
+    served.close();
+  }
+
+  private final Fencelog client = served.client;
 
   private Lease lease(String resource) throws InterruptedException {
     return client.lease(resource).ttl(LONG).acquire();
@@ -63,7 +83,7 @@ class EntriesIT {
   @Test
   void aChangeWithAnIdempotencyKeyTakesEffectOnceAcrossClients() throws Exception {
     try (Lease lease = lease("once");
-        var restarted = SERVED.connect(Map.of())) {
+        var restarted = served.connect(Map.of())) {
       var change = Change.write("k", bytes("v")).idempotencyKey("order-7");
       assertThat(lease.apply(change)).isEqualTo(1);
       assertThat(restarted.apply("once", lease.token(), change)).isEqualTo(1);
@@ -106,7 +126,8 @@ class EntriesIT {
 
   @Test
   void aSubscriptionGoesOnFromAnySavedPositionWithNoGapOrDuplicate() throws Exception {
-    int count = 6000;
+    // Over HTTP, the writes to one resource go one at a time.
+    int count = via == Via.HTTP ? 200 : 6000;
     Position before = client.position();
     try (Lease lease = lease("stream")) {
       IntStream.range(0, count)
@@ -122,7 +143,7 @@ class EntriesIT {
     assertThat(all.stream().map(Write::getVersion).toList())
         .isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
 
-    for (int seen : new int[] {1, 2999, count - 1}) {
+    for (int seen : new int[] {1, count / 2 - 1, count - 1}) {
       String saved = Position.of(all.get(seen - 1)).toString();
       try (var resumed = client.writes(Position.parse(saved))) {
         assertThat(readUntil(resumed, write -> write.getVersion() == count))
@@ -150,15 +171,19 @@ class EntriesIT {
     Position saved = client.position();
     try (Lease lease = lease("trimmed");
         var writes = client.writes(saved);
-        var admin = SERVED.cluster.admin()) {
+        var admin = served.cluster.admin()) {
       lease.write("k", bytes("missed"));
       readUntil(writes, write -> true);
-      var topic = new TopicPartition(SERVED.cluster.namespace().writes(), 0);
+      var topic = new TopicPartition(served.cluster.namespace().writes(), 0);
       admin.deleteRecords(Map.of(topic, RecordsToDelete.beforeOffset(-1))).all().get();
       lease.write("k", bytes("kept"));
     }
-    try (var resumed = client.writes(saved);
-        var fromStart = client.writes(Position.START)) {
+    // A server that streamed the trimmed record still has it in memory, so ask one that did not.
+    try (Service fresh = via == Via.HTTP ? served.startInstance() : null;
+        var reader =
+            served.connect(fresh == null ? Map.of() : Map.of("fencelog.url", fresh.url()));
+        var resumed = reader.writes(saved);
+        var fromStart = reader.writes(Position.START)) {
       assertThatThrownBy(() -> resumed.poll(LONG))
           .isInstanceOf(FencelogException.class)
           .hasMessageContaining("no longer reaches back to position " + saved);

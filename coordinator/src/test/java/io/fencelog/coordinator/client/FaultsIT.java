@@ -18,6 +18,7 @@ import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.LeaseRequest;
 import io.fencelog.client.UnavailableException;
+import io.fencelog.coordinator.client.Served.Via;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -25,22 +26,53 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a client does when messages are lost, work hangs, or its own users misbehave. */
 @Timeout(value = 5, unit = MINUTES)
+@ParameterizedClass
+@EnumSource(Via.class)
 class FaultsIT {
-  @AutoClose static final Served SERVED = new Served();
+  private static Served served;
+
+  @Parameter Via via;
+
+  @BeforeParameterizedClassInvocation
+  static void start(Via via) {
+    served = new Served(via);
+  }
+
+  @AfterParameterizedClassInvocation
+  static void stop() {
+    served.close();
+  }
 
   /** Short enough to wait out, and long enough for a busy machine to renew in time. */
   private static final Duration TTL = ofSeconds(3);
 
-  private final Fencelog others = SERVED.client;
-  private final Wire wire = new Wire();
-  @AutoClose private final Fencelog client = SERVED.connect(wire.properties());
+  private final Fencelog others = served.client;
+  private final Wire wire = new Wire(served);
+  private final Fencelog client = connect();
   private final List<String> heard = new CopyOnWriteArrayList<>();
+
+  private Fencelog connect() {
+    var properties = new HashMap<>(wire.properties());
+    properties.putAll(served.hearingAtOnce());
+    return served.connect(properties);
+  }
+
+  @AfterEach
+  void disconnect() {
+    client.close();
+    wire.close();
+  }
 
   @Test
   void whenTheGrantsReplyIsLostTheRetryGetsTheSameGrant() throws Exception {
@@ -58,7 +90,7 @@ class FaultsIT {
   void anAcquireThatTimesOutLeavesNothingHeld() {
     var properties = new HashMap<>(wire.properties());
     properties.put("fencelog.timeout.ms", 1000);
-    try (var impatient = SERVED.connect(properties)) {
+    try (var impatient = served.connect(properties)) {
       wire.losesReplies = true;
       assertThatThrownBy(impatient.lease("timeout").ttl(Duration.ofHours(1))::acquire)
           .isInstanceOf(UnavailableException.class);
@@ -76,6 +108,8 @@ class FaultsIT {
     int sent = wire.requests.get();
     interrupt(request, () -> eventually().until(() -> wire.requests.get() > sent));
     wire.losesRequests = false;
+    // Over HTTP the next acquire follows the withdrawal's answer, and so does this call.
+    client.inspect("stages");
 
     // Granted, but not yet told.
     wire.losesReplies = true;
@@ -84,14 +118,14 @@ class FaultsIT {
     Lease holder = others.lease("stages").ttl(LONG).waitUpTo(LONG).acquire();
 
     // Queued.
-    interrupt(request, () -> SERVED.awaitWaiters("stages", 1));
-    SERVED.awaitWaiters("stages", 0);
+    interrupt(request, () -> served.awaitWaiters("stages", 1));
+    served.awaitWaiters("stages", 0);
 
     // Granted from the queue, but not yet confirmed.
     interrupt(
         request,
         () -> {
-          SERVED.awaitWaiters("stages", 1);
+          served.awaitWaiters("stages", 1);
           wire.losesReplies = true;
           holder.release();
         });
@@ -207,9 +241,9 @@ class FaultsIT {
     started.get();
     client.lease("by hand").ttl(Duration.ofHours(1)).onLost(loss -> windDown("by hand")).acquire();
     var ownWaiter = client.lease("run").waitUpTo(LONG).acquireAsync();
-    SERVED.awaitWaiters("run", 1);
+    served.awaitWaiters("run", 1);
     var successor = others.lease("run").waitUpTo(LONG).acquireAsync();
-    SERVED.awaitWaiters("run", 2);
+    served.awaitWaiters("run", 2);
 
     client.close();
 

@@ -22,6 +22,7 @@ import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.LeaseState;
 import io.fencelog.client.RefusedException;
 import io.fencelog.client.Transfer;
+import io.fencelog.coordinator.client.Served.Via;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.schemas.WireSchema;
 import java.io.IOException;
@@ -35,15 +36,33 @@ import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @Timeout(value = 5, unit = MINUTES)
+@ParameterizedClass
+@EnumSource(Via.class)
 class LeasesIT {
-  @AutoClose static final Served SERVED = new Served();
+  private static Served served;
 
-  private final Fencelog client = SERVED.client;
+  @Parameter Via via;
+
+  @BeforeParameterizedClassInvocation
+  static void start(Via via) {
+    served = new Served(via);
+  }
+
+  @AfterParameterizedClassInvocation
+  static void stop() {
+    served.close();
+  }
+
+  private final Fencelog client = served.client;
 
   @Test
   void ofFiftyRacingClientsExactlyOneWins() throws Exception {
@@ -51,7 +70,7 @@ class LeasesIT {
     var ready = new CyclicBarrier(50);
     Callable<Optional<Long>> racer =
         () -> {
-          try (var racing = SERVED.connect(Map.of())) {
+          try (var racing = served.connect(Map.of())) {
             ready.await();
             Optional<Lease> lease = racing.lease("race").ttl(LONG).tryAcquire();
             ready.await();
@@ -74,7 +93,7 @@ class LeasesIT {
   void eachTokenIsTheOffsetOfTheRecordThatCausedItsGrant() throws Exception {
     Lease first = client.lease("offsets").ttl(LONG).holder("first").acquire();
     var waiter = client.lease("offsets").ttl(LONG).waitUpTo(LONG).acquireAsync();
-    SERVED.awaitWaiters("offsets", 1);
+    served.awaitWaiters("offsets", 1);
     first.release();
     long second = waiter.get().token();
     long third = client.transfer("offsets", Transfer.to("third"));
@@ -86,7 +105,7 @@ class LeasesIT {
   }
 
   private static List<String> commandsAt(long offset) {
-    try (var reader = new TopicReader(SERVED.cluster, SERVED.cluster.namespace().commands())) {
+    try (var reader = new TopicReader(served.cluster, served.cluster.namespace().commands())) {
       reader.range(offset, offset + 1);
       return WireSchema.REQUEST.codec().unframe(reader.next().value()).getCommands().stream()
           .filter(command -> command.getKind() != CommandKind.TICK)
@@ -115,10 +134,17 @@ class LeasesIT {
   void waitersAreServedInOrderAndOneThatGivesUpIsSkipped() throws Exception {
     Lease holder = client.lease("queue").ttl(LONG).acquire();
     var request = client.lease("queue").ttl(LONG).waitUpTo(LONG);
-    var waiters = List.of(request.acquireAsync(), request.acquireAsync(), request.acquireAsync());
-    SERVED.awaitWaiters("queue", 3);
+    var waiters = new ArrayList<CompletableFuture<Lease>>();
+    while (waiters.size() < 3) {
+      waiters.add(request.acquireAsync());
+      if (via == Via.HTTP) {
+        // Waits that are open together join the queue in any order.
+        served.awaitWaiters("queue", waiters.size());
+      }
+    }
+    served.awaitWaiters("queue", 3);
     waiters.get(1).cancel(true);
-    SERVED.awaitWaiters("queue", 2);
+    served.awaitWaiters("queue", 2);
 
     holder.release();
     Lease next = waiters.get(0).get();
@@ -167,7 +193,7 @@ class LeasesIT {
 
   @Test
   void aTransferredLeaseIsAdoptedOnlyByItsAssigneeAndFencesTheOldHolder() throws Exception {
-    try (var bob = SERVED.connect(Map.of("fencelog.principal", "bob"));
+    try (var bob = served.connectAs("bob");
         Lease old = client.lease("task").ttl(LONG).acquire()) {
       long token =
           client.transfer("task", Transfer.to("B").principal("bob").ttl(LONG).ifToken(old.token()));
@@ -191,9 +217,9 @@ class LeasesIT {
 
   @Test
   void thousandsOfQuickPairsLeaveNothingHeldAndNothingRenewing() throws Exception {
-    var wire = new Wire();
     var ttl = ofSeconds(6);
-    try (var quick = SERVED.connect(wire.properties())) {
+    try (var wire = new Wire(served);
+        var quick = served.connect(wire.properties())) {
       var chains = new ArrayList<CompletableFuture<Void>>();
       for (int resource = 0; resource < 200; resource++) {
         // Two chains a resource, so that grants also come from the queue.

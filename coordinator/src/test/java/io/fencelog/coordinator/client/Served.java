@@ -5,10 +5,17 @@ import static org.awaitility.Awaitility.await;
 
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.Subscription;
+import io.fencelog.coordinator.access.Key;
+import io.fencelog.coordinator.access.KeyFile;
+import io.fencelog.coordinator.access.Keys;
+import io.fencelog.coordinator.access.Verb;
+import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.http.Listener;
 import io.fencelog.coordinator.log.Cluster;
-import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.testing.TestKafka;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,26 +24,75 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.awaitility.core.ConditionFactory;
 
-/** A namespace with a coordinator, and one client that is connected to it. */
+/** A namespace with a coordinator and its HTTP server, and one client that is connected to it. */
 final class Served implements AutoCloseable {
   static final Duration LONG = Duration.ofMinutes(2);
 
-  final Cluster cluster;
-  final Fencelog client;
-  private final Coordinator coordinator;
-
-  Served() {
-    this(TestKafka.newNamespace());
+  /** How a test's clients reach the coordinator. */
+  enum Via {
+    KAFKA,
+    HTTP
   }
 
-  Served(Cluster cluster) {
+  final Via via;
+  final Cluster cluster;
+  final Fencelog client;
+  private final Map<String, String> keys = new HashMap<>();
+  private final Path keyFile = Path.of(TestKafka.newFolder() + ".keys.json");
+  private final Service service;
+
+  Served(Via via) {
+    this(via, TestKafka.newNamespace());
+  }
+
+  Served(Via via, Cluster cluster) {
+    this.via = via;
     this.cluster = cluster;
-    coordinator = Coordinator.start(cluster, TestKafka.newFolder(), SchemaSource.NONE);
-    client = connect(Map.of());
+    for (String principal : List.of("app", "bob")) {
+      Key.Issued issued = Key.issue(principal, List.of(Verb.values()), List.of(""));
+      KeyFile.edit(keyFile, all -> all.add(issued.key()));
+      keys.put(principal, issued.secret());
+    }
+    service = startInstance();
+    client = connect(hearingAtOnce());
+  }
+
+  /** Starts a coordinator with its HTTP server. Any but the first stands by. */
+  Service startInstance() {
+    var listener = new Listener(Ports.LOOPBACK, 0, new Keys(keyFile), null, List.of());
+    return Service.start(cluster, TestKafka.newFolder(), SchemaSource.NONE, listener, null);
+  }
+
+  String url() {
+    return service.url();
+  }
+
+  String key() {
+    return keys.get("app");
+  }
+
+  /** The properties with which a holder hears of a revoke before its next renewal. */
+  Map<String, Object> hearingAtOnce() {
+    return via == Via.HTTP ? Map.of("fencelog.watch.leases", true) : Map.of();
+  }
+
+  Fencelog connectAs(String principal) {
+    return connect(
+        via == Via.HTTP
+            ? Map.of("fencelog.key", keys.get(principal))
+            : Map.of("fencelog.principal", principal));
   }
 
   Fencelog connect(Map<String, ?> extra) {
-    return connect(cluster, extra);
+    if (via == Via.KAFKA) {
+      return connect(cluster, extra);
+    }
+    var properties =
+        new HashMap<String, Object>(Map.of("fencelog.url", url(), "fencelog.key", key()));
+    properties.put("fencelog.connect.timeout.ms", LONG.toMillis());
+    properties.put("fencelog.timeout.ms", LONG.toMillis());
+    properties.putAll(extra);
+    return Fencelog.connect(properties);
   }
 
   static Fencelog connect(Cluster cluster, Map<String, ?> extra) {
@@ -76,6 +132,6 @@ final class Served implements AutoCloseable {
   @Override
   public void close() {
     client.close();
-    coordinator.close();
+    service.close();
   }
 }

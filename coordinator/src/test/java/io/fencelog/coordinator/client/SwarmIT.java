@@ -20,6 +20,7 @@ import io.fencelog.client.Observation;
 import io.fencelog.client.Observer;
 import io.fencelog.client.RefusedException;
 import io.fencelog.client.Transfer;
+import io.fencelog.coordinator.client.Served.Via;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -37,13 +38,32 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Pools, sets, hand-overs and leaders, through the Java client. */
 @Timeout(value = 3, unit = MINUTES)
+@ParameterizedClass
+@EnumSource(Via.class)
 class SwarmIT {
-  @AutoClose static final Served SERVED = new Served();
+  private static Served served;
 
-  private final Fencelog client = SERVED.client;
+  @Parameter Via via;
+
+  @BeforeParameterizedClassInvocation
+  static void start(Via via) {
+    served = new Served(via);
+  }
+
+  @AfterParameterizedClassInvocation
+  static void stop() {
+    served.close();
+  }
+
+  private final Fencelog client = served.client;
 
   @AutoClose("shutdownNow")
   private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -111,7 +131,7 @@ class SwarmIT {
     for (List<String> set : sets) {
       diners.add(
           () -> {
-            try (Fencelog own = SERVED.connect(Map.of())) {
+            try (Fencelog own = served.connect(Map.of())) {
               for (int i = 0; i < rounds; i++) {
                 own.leaseAllOf(set)
                     .waitUpTo(LONG)
@@ -140,7 +160,7 @@ class SwarmIT {
   void aSetIsRenewedTogetherAndLostWithAnyMember() throws Exception {
     List<String> set = names("set/", 1_000);
     var renewed = new CountDownLatch(1);
-    try (Fencelog own = SERVED.connect(Map.of())) {
+    try (Fencelog own = served.connect(Map.of())) {
       own.onRenewal(roundTrip -> renewed.countDown());
       assertThatThrownBy(
               () ->
@@ -174,8 +194,10 @@ class SwarmIT {
   @Test
   void aBadListIsRefusedAndHoldsNothing() {
     Map.of(
-            List.<String>of(), "1 to 1000 names, not 0",
-            List.of("bad/0", "bad/0"), "resources[1] repeats resources[0]",
+            List.<String>of(),
+                via == Via.HTTP ? "an array of 1 to 1000 strings" : "1 to 1000 names, not 0",
+            List.of("bad/0", "bad/0"),
+                via == Via.HTTP ? "has 'bad/0' twice" : "resources[1] repeats resources[0]",
             names("bad/", 20_000), "1 to 1000 names, not 20000")
         .forEach(
             (list, why) -> {
@@ -212,11 +234,11 @@ class SwarmIT {
     var candidates = new ArrayList<Future<?>>();
     try (Observer follower = client.observe("leader", "address")) {
       assertThat(follower.next().holder()).isEmpty();
-      try (Fencelog own = SERVED.connect(Map.of())) {
+      try (Fencelog own = served.connect(served.hearingAtOnce())) {
         for (String name : List.of("a", "b", "c")) {
           candidates.add(threads.submit(() -> stand(own, name, interrupted)));
         }
-        SERVED.awaitWaiters("leader", 2);
+        served.awaitWaiters("leader", 2);
 
         var leaders = new ArrayList<String>();
         long token = 0;
@@ -294,9 +316,19 @@ class SwarmIT {
 
   @Test
   void anIdleObserverAddsNothingToTheLog() throws Exception {
-    try (var quiet = new Served();
+    try (var quiet = new Served(via);
         Observer observer = quiet.client.observe("nobody", "address")) {
       observer.next();
+      if (via == Via.HTTP) {
+        // Opening a stream costs one record. A change that is seen shows that a stream is open.
+        try (Fencelog own = quiet.connect(Map.of());
+            Lease lease = own.lease("nobody").ttl(LONG).acquire()) {
+          observer.next();
+          lease.write("address", bytes("here"));
+          observer.next();
+        }
+        observer.next();
+      }
       long before = quiet.client.position().position();
 
       assertThat(observer.poll(ofMillis(1_200))).isEmpty();

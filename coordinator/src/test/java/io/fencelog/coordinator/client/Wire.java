@@ -11,17 +11,43 @@ import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
-/** One client's link to Kafka, which a test can cut in either direction. */
-final class Wire {
+/** One client's link to Kafka or to an HTTP server, which a test can cut in either direction. */
+final class Wire implements AutoCloseable {
   volatile boolean losesRequests;
   volatile boolean losesReplies;
   final AtomicInteger requests = new AtomicInteger();
   final AtomicInteger lostReplies = new AtomicInteger();
 
+  private final @Nullable Relay relay;
+
+  Wire(Served served) {
+    relay = served.via == Served.Via.HTTP ? new Relay(served.url(), this::carries) : null;
+  }
+
+  private boolean carries(boolean toServer, String text) {
+    if (toServer && text.matches("(?s)(GET|POST) /.*")) {
+      requests.incrementAndGet();
+    } else if (!toServer && losesReplies) {
+      lostReplies.incrementAndGet();
+      return false;
+    }
+    return !(toServer && losesRequests);
+  }
+
+  @Override
+  public void close() {
+    if (relay != null) {
+      relay.close();
+    }
+  }
+
   /** What to connect with. */
   Map<String, Object> properties() {
-    return Map.of("interceptor.classes", List.of(Tap.class), "wire", this);
+    return relay != null
+        ? Map.of("fencelog.url", relay.url())
+        : Map.of("interceptor.classes", List.of(Tap.class), "wire", this);
   }
 
   /** Made by Kafka, once for the producer and once for the consumer. */

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.fencelog.coordinator.testing.Http;
@@ -54,7 +56,19 @@ class AcquireRouteTest {
   }
 
   @Test
-  void soDoesOneWhoseFirstConnectionBroke() throws Exception {
+  void aTicketThatItsCallerKeepsIsNotReleasedWhenTheLogIsSilent() throws Exception {
+    for (boolean keep : new boolean[] {true, false}) {
+      var open =
+          http.with(HttpApi.KEEP_TICKET_HEADER, "" + keep)
+              .postAsync("/v1/acquire", "{'resource':'job','ticket':'keep-%s'}", keep);
+      log.nextAcquire().answer().completeExceptionally(new UnavailableException("no answer"));
+      open.join().refused(503, "UNAVAILABLE");
+    }
+    assertThat(log.tickets(RELEASE)).containsExactly("keep-false");
+  }
+
+  @Test
+  void aWaiterWhoseFirstConnectionBrokeKeepsItsTicketToo() throws Exception {
     var broken = RawCall.acquire(server.url(), WAIT);
     log.nextAcquire();
     var retry = http.postAsync("/v1/acquire", WAIT);

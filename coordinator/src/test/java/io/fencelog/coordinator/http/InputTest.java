@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.coordinator.testing.Http;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class InputTest {
   private static Command write(InputStream body) {
     return CommandInput.command(
-        CommandKind.WRITE, Body.read(body, CommandInput.fields(CommandKind.WRITE)));
+        CommandRoute.WRITE, Body.read(body, CommandInput.fields(CommandRoute.WRITE)));
   }
 
   private static Command write(byte[] body) {

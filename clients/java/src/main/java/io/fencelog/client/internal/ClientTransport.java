@@ -25,9 +25,15 @@ public interface ClientTransport extends Transport, AutoCloseable {
   /** Finds a position after all that was acknowledged so far, and before all to come. */
   CompletableFuture<Position> position(Call call);
 
-  RecordStream<Write> writes(Position after);
+  /**
+   * Reads the accepted writes after a position.
+   *
+   * @param prefix a hint: the transport may leave out resources whose names do not start with it
+   */
+  RecordStream<Write> writes(Position after, String prefix);
 
-  RecordStream<Event> events(Position after);
+  /** As {@link #writes}, for events. */
+  RecordStream<Event> events(Position after, String prefix);
 
   /** Fails whatever is unanswered, and does not wait for it. */
   @Override

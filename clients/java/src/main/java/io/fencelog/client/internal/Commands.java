@@ -29,6 +29,13 @@ public final class Commands {
     return command;
   }
 
+  /** Turns an ACQUIRE into an ACQUIRE_ANY of its one resource, which takes more fields. */
+  public static void makePool(Command acquire) {
+    acquire.setKind(CommandKind.ACQUIRE_ANY);
+    acquire.setResources(resources(acquire));
+    acquire.setResource(null);
+  }
+
   public static Command handedTo(String holder) {
     var command = new Command();
     command.setKind(CommandKind.ACQUIRE_HANDED);

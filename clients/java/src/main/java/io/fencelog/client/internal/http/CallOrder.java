@@ -2,6 +2,7 @@ package io.fencelog.client.internal.http;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +30,8 @@ final class CallOrder {
   synchronized CompletableFuture<?> enter(
       List<String> resources, boolean reads, CompletableFuture<?> ended) {
     var earlier = new ArrayList<CompletableFuture<?>>();
-    for (String resource : resources) {
+    // A command that names a resource twice must not wait for itself.
+    for (String resource : new HashSet<>(resources)) {
       Last before = byResource.getOrDefault(resource, NONE);
       earlier.add(reads ? before.change : before.any);
       CompletableFuture<?> any = CompletableFuture.allOf(before.any, ended);

@@ -7,11 +7,11 @@ import io.fencelog.avro.OutcomeKind;
 import io.fencelog.schemas.CommandShape;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.apache.avro.Schema;
-import org.apache.avro.specific.SpecificRecordBase;
 
 /**
  * The HTTP routes that carry a command, and the JSON of their requests and responses. The server
@@ -36,6 +36,9 @@ public enum CommandRoute {
 
   /** A field that travels in a header, and so is not part of the JSON. */
   private static final String IN_HEADER = "idempotencyKey";
+
+  /** The fields of an outcome that a response has whenever they are set. */
+  private static final List<String> FACTS = facts();
 
   private final OutcomeKind success;
 
@@ -110,26 +113,26 @@ public enum CommandRoute {
   /** The response to a command that was accepted. */
   public static Map<String, Object> response(Command command, Outcome outcome) {
     var json = new LinkedHashMap<String, Object>();
-    CommandRoute route = of(command.getKind());
-    if (route.isAboutAnEntry()) {
-      copy(outcome, json, "value", "version", "token");
-      return json;
-    }
-    if (command.getKind() == CommandKind.ACQUIRE_ANY
-        || command.getKind() == CommandKind.ACQUIRE_HANDED) {
-      copy(outcome, json, "resource");
-    } else {
-      copy(command, json, "resource", "resources");
+    CommandKind kind = command.getKind();
+    if (kind == CommandKind.ACQUIRE_ANY || kind == CommandKind.ACQUIRE_HANDED) {
+      RecordJson.put(json, "resource", outcome.getResource());
+    } else if (!of(kind).isAboutAnEntry()) {
+      RecordJson.put(json, "resource", command.getResource());
+      RecordJson.put(json, "resources", command.getResources());
     }
     if (outcome.getKind() == OutcomeKind.QUEUED) {
       json.put("queued", true);
-      return json;
+    } else {
+      addFacts(outcome, json);
     }
-    copy(outcome, json, "state", "holder", "token", "remainingMs", "ttlMs", "graceMs");
-    copy(outcome, json, "waiters", "cause");
-    if (route == ACQUIRE) {
-      copy(outcome, json, "ticket");
-    }
+    return json;
+  }
+
+  /** What a problem document says about a refusal, besides its code and its explanation. */
+  public static Map<String, Object> refusal(Outcome refusal) {
+    var json = new LinkedHashMap<String, Object>();
+    RecordJson.put(json, "resource", refusal.getResource());
+    addFacts(refusal, json);
     return json;
   }
 
@@ -173,9 +176,22 @@ public enum CommandRoute {
     return this == WRITE || this == DELETE || this == READ;
   }
 
-  private static void copy(SpecificRecordBase from, Map<String, Object> to, String... names) {
-    for (String name : names) {
-      RecordJson.put(to, name, from.get(name));
+  private static void addFacts(Outcome outcome, Map<String, Object> json) {
+    for (String name : FACTS) {
+      RecordJson.put(json, name, outcome.get(name));
     }
+  }
+
+  private static List<String> facts() {
+    // Scripts may match the text of an answer, so released fields keep their order.
+    var names =
+        new LinkedHashSet<>(
+            List.of(
+                "state holder value version token remainingMs ttlMs graceMs waiters cause"
+                    .split(" ")));
+    Outcome.getClassSchema().getFields().forEach(field -> names.add(field.name()));
+    // These have their own place in a response, or travel in a header.
+    names.removeAll(List.of("kind", "code", "message", "resource", "firstPosition"));
+    return List.copyOf(names);
   }
 }

@@ -9,8 +9,11 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -56,6 +59,9 @@ final class Exchange {
   private @Nullable Future<?> nextStep;
   private boolean sent;
 
+  /** The server of the open try that this call is counting on, even if other calls have left it. */
+  private @Nullable Server watched;
+
   Exchange(HttpApi api, HttpRequest request) {
     this.api = api;
     this.servers = api.servers;
@@ -83,7 +89,7 @@ final class Exchange {
     if (result.isDone()) {
       return;
     }
-    Server server = servers.current();
+    Server server = watched == null ? servers.current() : watched;
     Tries here = tries.computeIfAbsent(server, unused -> new Tries());
     long now = System.nanoTime();
     if (!here.open && now - here.notBefore < 0) {
@@ -105,7 +111,8 @@ final class Exchange {
     boolean waits = request.lane() == HttpRequest.Lane.WAIT;
     // A renewal's timeout is at most its TTL, so a short lease moves on in time too.
     long limit = waits ? SILENCE_IN_A_WAIT : Math.min(SILENCE, request.timeout().toNanos() / 5);
-    if (silent >= limit) {
+    watched = silent < limit ? server : null;
+    if (watched == null) {
       servers.leave(server);
       Tries next = tries.get(servers.current());
       stepAfter(next != null && next.open ? limit / 4 : 0);
@@ -128,7 +135,11 @@ final class Exchange {
     try {
       try {
         if (!result.isDone()) {
-          result.complete(exchange(server, here));
+          HttpResponse response = exchange(server, here);
+          stayIfUndecided(server);
+          if (!result.complete(response) && request.isAcquire() && response.ok()) {
+            releaseIfUnwanted(response.body());
+          }
         }
       } catch (IOException e) {
         failed(server, here, server.explain(e), e);
@@ -188,6 +199,26 @@ final class Exchange {
     }
   }
 
+  /** While every server is silent, calls move round them all. The first to answer ends that. */
+  private synchronized void stayIfUndecided(Server answered) {
+    if (!result.isDone() && tries.size() > 1) {
+      servers.stayWith(answered);
+    }
+  }
+
+  /**
+   * Releases a grant that came after the call's decision, unless it is the same grant. A server
+   * that wakes from a pause may have queued the waiter again, under a ticket of its own.
+   */
+  private void releaseIfUnwanted(Map<String, Object> grant) {
+    HttpResponse decided = result.isCompletedExceptionally() ? null : result.join();
+    if (decided != null && !Objects.equals(decided.body().get("token"), grant.get("token"))) {
+      var lease = new HashMap<>(grant);
+      lease.keySet().retainAll(List.of("resource", "resources", "token"));
+      var unused = api.send(HttpRequest.post("release", lease, null, READ_TIMEOUT));
+    }
+  }
+
   private void failed(Server server, Tries here, String trouble, Exception cause) {
     boolean triedAll;
     synchronized (this) {
@@ -195,6 +226,7 @@ final class Exchange {
         return;
       }
       here.open = false;
+      watched = server.equals(watched) ? null : watched;
       here.trouble = trouble;
       long pauseMs = ThreadLocalRandom.current().nextLong(here.backOffMs / 2, here.backOffMs);
       here.backOffMs = Math.min(2 * here.backOffMs, 1_000);

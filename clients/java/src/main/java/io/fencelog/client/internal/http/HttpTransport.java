@@ -3,6 +3,7 @@ package io.fencelog.client.internal.http;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
@@ -41,7 +42,10 @@ public final class HttpTransport implements ClientTransport {
   private static final long ROOM_BYTES = 8 << 20;
 
   /** A fixed cost for each command, so that the limit in bytes also limits their number. */
-  private static final long OVERHEAD_BYTES = 2_048;
+  private static final long OVERHEAD_BYTES = 16 << 10;
+
+  /** More than any namespace allows. A server would hang up on such a body, and say nothing. */
+  private static final long MAX_COMMAND_BYTES = 3 << 20;
 
   private final HttpApi api;
   private final @Nullable LeaseWatch watch;
@@ -94,6 +98,10 @@ public final class HttpTransport implements ClientTransport {
     var check = new CommandCheck(command, call);
     if (check.refusal() != null) {
       return CompletableFuture.completedFuture(check.refusal());
+    }
+    if (check.bytes() > MAX_COMMAND_BYTES) {
+      return CompletableFuture.completedFuture(
+          Answer.refusal(Code.TOO_LARGE, "the command is too large for an HTTP request"));
     }
     long start = System.nanoTime();
     var answer = new CompletableFuture<Answer>();
@@ -166,15 +174,15 @@ public final class HttpTransport implements ClientTransport {
   }
 
   @Override
-  public RecordStream<Write> writes(Position after) {
-    var stream = new EventStream(api, "writes", Map.of(), after.toString());
+  public RecordStream<Write> writes(Position after, String prefix) {
+    var stream = new EventStream(api, "writes", Map.of("prefix", prefix), after.toString());
     return new HttpRecordStream<Write>(
         stream, json -> RecordJson.read(json, new Write()), Position::of, after);
   }
 
   @Override
-  public RecordStream<Event> events(Position after) {
-    var stream = new EventStream(api, "events", Map.of(), after.toString());
+  public RecordStream<Event> events(Position after, String prefix) {
+    var stream = new EventStream(api, "events", Map.of("prefix", prefix), after.toString());
     return new HttpRecordStream<Event>(
         stream, json -> RecordJson.read(json, new Event()), Position::of, after);
   }

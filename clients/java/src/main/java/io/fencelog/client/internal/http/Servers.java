@@ -91,6 +91,10 @@ public final class Servers {
     current.compareAndSet(failed, all.get((all.indexOf(failed) + 1) % all.size()));
   }
 
+  void stayWith(Server working) {
+    current.set(working);
+  }
+
   private static String checked(String text) {
     try {
       var uri = new URI(text.contains("://") ? text : "http://" + text);

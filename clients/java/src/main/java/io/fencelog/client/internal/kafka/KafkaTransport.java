@@ -12,6 +12,7 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.RecordStream;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.schemas.Namespace;
@@ -174,15 +175,23 @@ public final class KafkaTransport implements ClientTransport {
   }
 
   /** Reads the accepted writes after a position, with a Kafka consumer of its own. */
-  @Override
   public Tail<Write> writes(Position after) {
     return tail(namespace.writes(), WireSchema.WRITE, Position::of, after);
   }
 
   /** Reads the events after a position, with a Kafka consumer of its own. */
-  @Override
   public Tail<Event> events(Position after) {
     return tail(namespace.events(), WireSchema.EVENT, Position::of, after);
+  }
+
+  @Override
+  public RecordStream<Write> writes(Position after, String prefix) {
+    return writes(after);
+  }
+
+  @Override
+  public RecordStream<Event> events(Position after, String prefix) {
+    return events(after);
   }
 
   /** Fails whatever is unanswered, and does not wait for it. */

@@ -2,14 +2,13 @@ package io.fencelog.client.internal.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Request;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.CommandCheck;
 import io.fencelog.schemas.CommandShape;
-import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.security.MessageDigest;
@@ -18,7 +17,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** A command that awaits its answer. */
@@ -47,9 +45,9 @@ final class Pending {
   final RuleVersion needs;
 
   /** Set if the command cannot be encoded faithfully, or would get its whole request refused. */
-  @Nullable Answer refusal;
+  final @Nullable Answer refusal;
 
-  long bytes = OVERHEAD_BYTES;
+  final long bytes;
 
   /** How many times the command has been answered with TRY_AGAIN. */
   int attempt;
@@ -65,22 +63,10 @@ final class Pending {
     this.call = call;
     boolean tooLong = call.timeout().compareTo(Call.MAX_TIMEOUT) > 0;
     deadline = now + (tooLong ? Call.MAX_TIMEOUT : call.timeout()).toNanos();
-    bytes += command.getValue() == null ? 0 : command.getValue().remaining();
-    for (Schema.Field field : Command.getClassSchema().getFields()) {
-      if (command.get(field.pos()) instanceof String text) {
-        check(field.name(), text);
-      }
-    }
-    check("principal", call.principal());
-    check("idempotency key", call.idempotencyKey());
-    if (command.getResources() != null) {
-      check(command.getResources());
-    }
-    if (command.getKind() == null) {
-      refusal = Answer.refusal(Code.INVALID, "the command has no kind");
-    } else if ("".equals(call.idempotencyKey())) {
-      refusal = Answer.refusal(Code.INVALID, "the idempotency key is empty");
-    }
+    var check = new CommandCheck(command, call);
+    refusal = check.refusal();
+    int names = command.getResources() == null ? 0 : command.getResources().size();
+    bytes = OVERHEAD_BYTES + check.bytes() + (long) LISTED_NAME_BYTES * names;
   }
 
   /**
@@ -134,36 +120,5 @@ final class Pending {
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError("every JVM has SHA-256", e);
     }
-  }
-
-  private void check(List<String> resources) {
-    resources.forEach(name -> check("resource", name));
-    bytes += (long) LISTED_NAME_BYTES * resources.size();
-    if (resources.size() > Protocol.MAX_RESOURCES) {
-      String rule = "resources must have 1 to %s names, not %s";
-      refusal =
-          Answer.refusal(Code.INVALID, rule.formatted(Protocol.MAX_RESOURCES, resources.size()));
-    }
-  }
-
-  private void check(String field, @Nullable String text) {
-    if (text == null) {
-      return;
-    }
-    long length = 0;
-    for (int i = 0; i < text.length(); ) {
-      int c = text.codePointAt(i);
-      i += Character.charCount(c);
-      length += c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
-      if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE) {
-        // Encoding as UTF-8 would replace the surrogate with '?', which makes a different name.
-        refusal = Answer.refusal(Code.INVALID, "the " + field + " has an unpaired surrogate");
-      }
-    }
-    if (length > Protocol.MAX_NAME_BYTES) {
-      String limit = " is longer than " + Protocol.MAX_NAME_BYTES + " bytes of UTF-8";
-      refusal = Answer.refusal(Code.TOO_LARGE, "the " + field + limit);
-    }
-    bytes += length;
   }
 }

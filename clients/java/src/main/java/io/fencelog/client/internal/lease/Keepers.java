@@ -12,6 +12,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs any number of {@link LeaseKeeper}s over one transport, on the real clock and one timer
@@ -41,7 +42,7 @@ public final class Keepers implements AutoCloseable {
    *     its timeout is added to any wait
    */
   public KeptLease keep(Command opening, Call call, KeptLease.Observer observer) {
-    return start(opening, call, true, observer);
+    return start(opening, call, true, observer, null);
   }
 
   /**
@@ -49,7 +50,15 @@ public final class Keepers implements AutoCloseable {
    * renews it. If the caller hangs up, before or after the grant, call {@link KeptLease#release}.
    */
   public KeptLease handOver(Command acquire, Call call) {
-    return start(acquire, call, false, new KeptLease.Observer() {});
+    return start(acquire, call, false, new KeptLease.Observer() {}, null);
+  }
+
+  /**
+   * As {@link #handOver}, for a caller that withdraws its own ticket. Whatever ends this attempt,
+   * that ticket is not released, because the caller may be using it through another server.
+   */
+  public KeptLease handOverKeepingTicket(Command acquire, Call call) {
+    return start(acquire, call, false, new KeptLease.Observer() {}, acquire.getTicket());
   }
 
   /**
@@ -62,9 +71,13 @@ public final class Keepers implements AutoCloseable {
   }
 
   private KeptLease start(
-      Command opening, Call call, boolean renewing, KeptLease.Observer observer) {
+      Command opening,
+      Call call,
+      boolean renewing,
+      KeptLease.Observer observer,
+      @Nullable String keptTicket) {
     var keeper = new LeaseKeeper(opening, call.timeout(), renewing, now());
-    var lease = new KeptLease(this, transport, keeper, call, observer);
+    var lease = new KeptLease(this, transport, keeper, call, observer, keptTicket);
     lease.advance();
     return lease;
   }

@@ -1,5 +1,7 @@
 package io.fencelog.client.internal.lease;
 
+import io.fencelog.avro.Code;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.LeaseLostException;
@@ -47,6 +49,10 @@ public final class KeptLease {
   private final LeaseKeeper keeper;
   private final Call call;
   private final Observer observer;
+
+  /** A ticket that is never released from here, because someone else answers for it. */
+  private final @Nullable String keptTicket;
+
   private final CompletableFuture<Answer> decision = new CompletableFuture<>();
   private final CompletableFuture<Void> finished = new CompletableFuture<>();
   private final Queue<Runnable> followUps = new ArrayDeque<>();
@@ -56,7 +62,13 @@ public final class KeptLease {
   private long alarmAt = LeaseKeeper.NEVER;
 
   KeptLease(
-      Keepers keepers, Transport transport, LeaseKeeper keeper, Call call, Observer observer) {
+      Keepers keepers,
+      Transport transport,
+      LeaseKeeper keeper,
+      Call call,
+      Observer observer,
+      @Nullable String keptTicket) {
+    this.keptTicket = keptTicket;
     this.keepers = keepers;
     this.transport = transport;
     this.keeper = keeper;
@@ -216,6 +228,11 @@ public final class KeptLease {
    * the lock, because an answer that has already arrived is handled at once.
    */
   private Runnable send(Action.Send send) {
+    if (keptTicket != null
+        && send.command().getKind() == CommandKind.RELEASE
+        && keptTicket.equals(send.command().getTicket())) {
+      return () -> settle(send, Answer.refusal(Code.FORBIDDEN, "the ticket is the caller's"), null);
+    }
     String key = send.opening() ? call.idempotencyKey() : null;
     CompletableFuture<Answer> pending =
         transport.send(
