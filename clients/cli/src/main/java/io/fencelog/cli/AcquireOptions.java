@@ -1,5 +1,6 @@
 package io.fencelog.cli;
 
+import io.fencelog.avro.Command;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -18,7 +19,8 @@ final class AcquireOptions {
   @Option(
       names = "--unless-key",
       paramLabel = "KEY",
-      description = "Pass over a resource that has this entry. Exits 15 if all have it.")
+      description =
+          "Pass over a resource that has this entry, such as a finished task's result. Exits 15 if all have it.")
   @Nullable String unlessKey;
 
   @Option(names = "--all-of", description = "Take all of the resources under one token, or none.")
@@ -56,7 +58,7 @@ final class AcquireOptions {
         throw Failure.usage(
             "--handed-to takes no RESOURCE, holder or terms, since the transfer has set them");
       }
-      return new AcquireTarget(AcquireTarget.Kind.HANDED, List.of(handedTo), null);
+      return new AcquireTarget(AcquireTarget.Kind.HANDED, List.of(handedTo));
     }
     if (all && (any || unlessKey != null)) {
       throw Failure.usage("--all-of goes with neither --any-of nor --unless-key");
@@ -70,11 +72,23 @@ final class AcquireOptions {
           "for several resources (" + AcquireTarget.quote(names) + "), give --any-of or --all-of");
     }
     if (all) {
-      return new AcquireTarget(AcquireTarget.Kind.ALL, names, null);
+      return new AcquireTarget(AcquireTarget.Kind.ALL, names);
     }
     return any || unlessKey != null
-        ? new AcquireTarget(AcquireTarget.Kind.ANY, names, unlessKey)
+        ? new AcquireTarget(
+            AcquireTarget.Kind.ANY, names, new Json().with("unlessKey", unlessKey).fields())
         : AcquireTarget.one(names.get(0));
+  }
+
+  /** The command with which the lease keeper starts. */
+  Command command(AcquireTarget wanted, String ticket) {
+    Command command = wanted.toCommand();
+    if (wanted.kind() != AcquireTarget.Kind.HANDED) {
+      terms.addTo(command, holder());
+    }
+    command.setTicket(ticket);
+    command.setWaitMs(wait.isZero() ? null : Long.valueOf(wait.toMillis()));
+    return command;
   }
 
   /**

@@ -1,7 +1,12 @@
 package io.fencelog.cli;
 
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.http.RecordJson;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -9,8 +14,17 @@ import org.jspecify.annotations.Nullable;
  * What an acquire asks for.
  *
  * @param names the resources, or for {@code HANDED} the holder
+ * @param conditions the request's other fields that decide what is granted
  */
-record AcquireTarget(Kind kind, List<String> names, @Nullable String unlessKey) {
+record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditions) {
+  /** The fields of a lease file that are not conditions. */
+  private static final Set<String> OTHER_FIELDS =
+      Set.of("resource", "anyOf", "allOf", "handedTo", "ticket", "token");
+
+  /**
+   * The kinds of acquire. The schema's own enum would load Avro for every verb that reads a lease
+   * file.
+   */
   enum Kind {
     ONE,
     ANY,
@@ -18,36 +32,57 @@ record AcquireTarget(Kind kind, List<String> names, @Nullable String unlessKey) 
     HANDED
   }
 
+  AcquireTarget(Kind kind, List<String> names) {
+    this(kind, names, Map.of());
+  }
+
   static AcquireTarget one(String resource) {
-    return new AcquireTarget(Kind.ONE, List.of(resource), null);
+    return new AcquireTarget(Kind.ONE, List.of(resource));
   }
 
   /** Reads what {@link #toJson} wrote. */
   static @Nullable AcquireTarget from(Json json) {
+    var conditions = new LinkedHashMap<>(json.fields());
+    conditions.keySet().removeAll(OTHER_FIELDS);
     List<String> any = json.texts("anyOf");
     List<String> all = json.texts("allOf");
     String holder = json.text("handedTo");
     String resource = json.text("resource");
     if (!any.isEmpty()) {
-      return new AcquireTarget(Kind.ANY, any, json.text("unlessKey"));
+      return new AcquireTarget(Kind.ANY, any, conditions);
     }
     if (!all.isEmpty()) {
-      return new AcquireTarget(Kind.ALL, all, null);
+      return new AcquireTarget(Kind.ALL, all, conditions);
     }
     if (holder != null) {
-      return new AcquireTarget(Kind.HANDED, List.of(holder), null);
+      return new AcquireTarget(Kind.HANDED, List.of(holder), conditions);
     }
-    return resource == null ? null : one(resource);
+    return resource == null ? null : new AcquireTarget(Kind.ONE, List.of(resource), conditions);
   }
 
   /** The fields of an acquire request that name this target. */
   Json toJson() {
-    return switch (kind) {
-      case ONE -> new Json().with("resource", names.get(0));
-      case ANY -> new Json().with("anyOf", names).with("unlessKey", unlessKey);
-      case ALL -> new Json().with("allOf", names);
-      case HANDED -> new Json().with("handedTo", names.get(0));
-    };
+    Json json =
+        switch (kind) {
+          case ONE -> new Json().with("resource", names.get(0));
+          case ANY -> new Json().with("anyOf", names);
+          case ALL -> new Json().with("allOf", names);
+          case HANDED -> new Json().with("handedTo", names.get(0));
+        };
+    conditions.forEach(json::with);
+    return json;
+  }
+
+  /** An acquire of this target, which has no ticket or terms yet. */
+  Command toCommand() {
+    return RecordJson.read(
+        conditions,
+        switch (kind) {
+          case ONE -> Commands.of(CommandKind.ACQUIRE, names.get(0));
+          case ANY -> Commands.of(CommandKind.ACQUIRE_ANY, names);
+          case ALL -> Commands.of(CommandKind.ACQUIRE_ALL, names);
+          case HANDED -> Commands.handedTo(names.get(0));
+        });
   }
 
   /** Whether the coordinator picks the resource, so that only the grant names it. */
@@ -55,22 +90,18 @@ record AcquireTarget(Kind kind, List<String> names, @Nullable String unlessKey) 
     return kind == Kind.ANY || kind == Kind.HANDED;
   }
 
-  /** Whether the other target is the same, ignoring the order of the names. */
+  /** Whether the other target asks for the same, ignoring the order of the names. */
   boolean isLike(AcquireTarget other) {
-    return kind == other.kind
-        && Set.copyOf(names).equals(Set.copyOf(other.names))
-        && Objects.equals(unlessKey, other.unlessKey);
+    return Set.copyOf(names).equals(Set.copyOf(other.names))
+        && toCommand().equals(new AcquireTarget(other.kind, names, other.conditions).toCommand());
   }
 
-  /**
-   * The body of the release that withdraws an attempt. Null for a hand-over, which the command line
-   * does not withdraw.
-   */
-  @Nullable Json withdrawal(String ticket) {
+  /** The body of the release that withdraws an attempt. */
+  Json withdrawal(String ticket) {
     return switch (kind) {
       case ONE -> new Json().with("resource", names.get(0)).with("ticket", ticket);
       case ANY, ALL -> new Json().with("resources", names).with("ticket", ticket);
-      case HANDED -> null;
+      case HANDED -> new Json().with("ticket", ticket);
     };
   }
 

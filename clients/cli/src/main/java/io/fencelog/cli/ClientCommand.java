@@ -1,8 +1,10 @@
 package io.fencelog.cli;
 
+import io.fencelog.client.FencelogException;
 import io.fencelog.client.internal.Call;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -16,8 +18,8 @@ abstract class ClientCommand implements Callable<Integer> {
       order = 100,
       paramLabel = "URL",
       description = {
-        "The server. Default: FENCELOG_URL, or "
-            + Server.DEFAULT_URL
+        "The server, or several with commas between them. Default: FENCELOG_URL, or "
+            + Remote.DEFAULT_URL
             + ". An API key is taken from FENCELOG_KEY."
       })
   @Nullable String url;
@@ -41,7 +43,7 @@ abstract class ClientCommand implements Callable<Integer> {
   @Nullable Duration timeout;
 
   /** Does the verb's work and returns the exit code, or throws a {@link Failure}. */
-  abstract int run(Api api) throws InterruptedException;
+  abstract int run(Remote remote) throws InterruptedException;
 
   @Override
   public final Integer call() throws InterruptedException {
@@ -53,8 +55,9 @@ abstract class ClientCommand implements Callable<Integer> {
       if (timeout != null && (timeout.isZero() || timeout.compareTo(Call.MAX_TIMEOUT) > 0)) {
         throw Failure.usage("--timeout must be from 1ms to 10m");
       }
-      return run(new Api(new Server(url, System.getenv()), timeout));
-    } catch (Failure failure) {
+      return run(Remote.of(url, timeout, System.getenv()));
+    } catch (FencelogException e) {
+      Failure failure = Failure.of(e);
       report(failure);
       return failure.exit();
     } catch (UncheckedIOException e) {
@@ -64,6 +67,12 @@ abstract class ClientCommand implements Callable<Integer> {
       }
       return Exit.FAILED;
     }
+  }
+
+  /** Keeps the lease keeper and Avro from starting a logging back end, which takes long. */
+  static void turnLoggingOff() {
+    System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
+    System.setProperty("slf4j.internal.verbosity", "WARN");
   }
 
   void report(Failure failure) {
@@ -77,12 +86,12 @@ abstract class ClientCommand implements Callable<Integer> {
    * Sends the verb's one state-changing request. If the outcome is unknown, the error says how to
    * repeat the request safely.
    */
-  final Json change(Api api, String verb, Json body) {
-    String id = requestId == null ? Api.newId() : requestId;
+  final Json change(Remote remote, String verb, Json body) throws InterruptedException {
+    String id = requestId == null ? UUID.randomUUID().toString() : requestId;
     try {
-      return api.post(verb, body, id).orThrow();
+      return remote.post(verb, body, id);
     } catch (Failure failure) {
-      throw failure.exit() == Exit.UNAVAILABLE && api.reached()
+      throw failure.exit() == Exit.UNAVAILABLE && remote.api().reached()
           ? failure.adding(
               ". It may have taken effect: to find out, repeat it with --request-id " + id)
           : failure;

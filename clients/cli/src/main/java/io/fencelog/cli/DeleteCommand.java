@@ -19,7 +19,8 @@ final class DeleteCommand extends ClientCommand {
   @Mixin EntryOptions entry = new EntryOptions();
 
   @Override
-  int run(Api api) {
-    return print(change(api, "delete", entry.addTo(lease.identify(api, resource))), "version");
+  int run(Remote remote) throws InterruptedException {
+    return print(
+        change(remote, "delete", entry.addTo(lease.identify(remote, resource))), "version");
   }
 }

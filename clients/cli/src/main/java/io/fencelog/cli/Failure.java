@@ -1,40 +1,38 @@
 package io.fencelog.cli;
 
+import io.fencelog.client.FencelogException;
+import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.http.HttpFailure;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Why a verb failed: a one-line message, a JSON problem object for programs, and an exit code. */
-final class Failure extends RuntimeException {
+final class Failure extends FencelogException {
   private static final long serialVersionUID = 1;
   private static final String STOP = ". Stop the work that it guarded; do not use another token.";
 
-  /** Maps the field names in the server's errors to the options that the user typed. */
-  private static final Map<String, String> OPTIONS =
-      Map.of(
-          "ttlMs", "--ttl",
-          "graceMs", "--grace",
-          "waitMs", "--wait",
-          "maxHoldMs", "--max-hold",
-          "expectedVersion", "--expect-version",
-          "ifToken", "--if-token",
-          "anyOf", "--any-of",
-          "allOf", "--all-of",
-          "unlessKey", "--unless-key",
-          "handedTo", "--handed-to");
+  /** The fields whose options are not named after them. */
+  private static final Map<String, String> RENAMED =
+      Map.of("expectedVersion", "--expect-version", "idempotencyKey", "--request-id");
 
   private final int exit;
   private final transient Json problem;
+  private final boolean refusal;
 
-  private Failure(int exit, String message, Json problem) {
-    super(message, null, false, false);
+  private Failure(int exit, String message, Json problem, boolean refusal) {
+    super(message);
     this.exit = exit;
     this.problem = problem;
+    this.refusal = refusal;
   }
 
   Failure(int exit, String message) {
-    this(exit, message, new Json().with("code", codeOf(exit)).with("detail", message));
+    this(exit, message, new Json().with("code", codeOf(exit)).with("detail", message), false);
   }
 
   static Failure usage(String message) {
@@ -43,6 +41,36 @@ final class Failure extends RuntimeException {
 
   static Failure lost(String message) {
     return new Failure(Exit.LOST, message + STOP);
+  }
+
+  /** Turns an error of the Java client into a failure, with advice on what to check. */
+  static Failure of(Throwable error) {
+    if (error instanceof Failure failure) {
+      return failure;
+    }
+    String message = String.valueOf(error.getMessage());
+    if (error instanceof HttpFailure http) {
+      return switch (http.kind()) {
+        case REFUSED -> refused(new Json(http.problem()));
+        case UNREACHABLE ->
+            new Failure(
+                Exit.UNAVAILABLE, message + "; start `fencelog dev`, or set --url or FENCELOG_URL");
+        case UNTRUSTED ->
+            new Failure(Exit.FAILED, message + "; for a private CA, set FENCELOG_CA_FILE");
+        case NOT_FENCELOG -> new Failure(Exit.FAILED, message + "; check --url or FENCELOG_URL");
+        case NO_TLS -> new Failure(Exit.FAILED, message);
+      };
+    }
+    if (error instanceof LeaseLostException) {
+      return new Failure(Exit.LOST, message);
+    }
+    if (error instanceof UnavailableException) {
+      // If the lease keeper gave up, its cause names the server and the trouble there.
+      return error.getCause() instanceof UnavailableException cause
+          ? of(cause)
+          : new Failure(Exit.UNAVAILABLE, message);
+    }
+    return new Failure(Exit.FAILED, message);
   }
 
   /** Turns a server's refusal into a failure with the matching exit code. */
@@ -59,7 +87,7 @@ final class Failure extends RuntimeException {
           default -> Exit.FAILED;
         };
     String message = problem.text("detail", code).replaceFirst("\\.$", "");
-    String option = OPTIONS.get(problem.text("field", ""));
+    String option = option(problem.text("field", ""));
     if (exit == Exit.LOST) {
       message += STOP;
     } else if (code.equals("UNAUTHENTICATED")) {
@@ -67,7 +95,19 @@ final class Failure extends RuntimeException {
     } else if (option != null) {
       message = option + ": " + message;
     }
-    return new Failure(exit, message, problem);
+    return new Failure(exit, message, problem, true);
+  }
+
+  /**
+   * The option for a field that a user would not recognise in the server's error, such as {@code
+   * --max-hold} for {@code maxHoldMs}. Null for a field of one word, which needs no explaining.
+   */
+  private static @Nullable String option(String field) {
+    if (!field.matches("[a-z]+([A-Z][a-z]+)+")) {
+      return null;
+    }
+    String words = field.replaceFirst("Ms$", "").replaceAll("[A-Z]", "-$0");
+    return RENAMED.getOrDefault(field, "--" + words.toLowerCase(Locale.ROOT));
   }
 
   /** The reason to put after "cannot read FILE: ". Java's own message is often only the path. */
@@ -81,11 +121,20 @@ final class Failure extends RuntimeException {
   }
 
   Failure adding(String advice) {
-    return new Failure(exit, getMessage() + advice, problem);
+    return new Failure(exit, getMessage() + advice, problem, refusal);
   }
 
   int exit() {
     return exit;
+  }
+
+  /** Whether the request was refused, and so is known to have had no effect. */
+  boolean isRefusal() {
+    return refusal;
+  }
+
+  String code() {
+    return problem.text("code", "");
   }
 
   Json problem() {

@@ -1,5 +1,6 @@
 package io.fencelog.cli;
 
+import io.fencelog.client.internal.http.JsonText;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -54,7 +55,7 @@ record LeaseFile(
 
   private static LeaseFile parse(Path path, byte[] bytes) {
     try {
-      Json json = Json.parse(bytes);
+      Json json = new Json(JsonText.parse(bytes));
       AcquireTarget wanted = AcquireTarget.from(json);
       String ticket = json.text("ticket");
       Long token = json.number("token");

@@ -37,19 +37,19 @@ final class LeaseOptions {
   }
 
   /** The resource and token for a request about one resource, which may be a member of a set. */
-  Json identify(Api api, @Nullable String resource) {
+  Json identify(Remote remote, @Nullable String resource) throws InterruptedException {
     LeaseFile saved = saved();
     return saved == null
-        ? identifyAll(api, List.of(required(resource)))
-        : request(List.of(saved.member(resource)), token(api, saved));
+        ? identifyAll(remote, List.of(required(resource)))
+        : request(List.of(saved.member(resource)), token(remote, saved));
   }
 
   /** The resources and token for a request about a whole lease. */
-  Json identifyAll(Api api, List<String> named) {
+  Json identifyAll(Remote remote, List<String> named) throws InterruptedException {
     LeaseFile saved = saved();
     if (saved != null) {
       requireWhole(saved, named);
-      return request(saved.resources(), token(api, saved));
+      return request(saved.resources(), token(remote, saved));
     }
     required(named.isEmpty() ? null : named.get(0));
     return request(named, token != null ? token : inherited(named));
@@ -64,7 +64,7 @@ final class LeaseOptions {
       throw saved.isNotFor(
           named.size() == 1
               ? AcquireTarget.one(named.get(0))
-              : new AcquireTarget(AcquireTarget.Kind.ALL, named, null));
+              : new AcquireTarget(AcquireTarget.Kind.ALL, named));
     }
   }
 
@@ -85,7 +85,7 @@ final class LeaseOptions {
   /**
    * The saved token. If the acquire died before it saved the grant, the ticket is used to find it.
    */
-  private static long token(Api api, LeaseFile saved) {
+  private static long token(Remote remote, LeaseFile saved) throws InterruptedException {
     if (saved.token() != null) {
       return saved.token();
     }
@@ -95,7 +95,7 @@ final class LeaseOptions {
       throw saved.unfinished();
     }
     Json byTicket = saved.wanted().toJson().with("ticket", saved.ticket());
-    Json answer = api.post("renew", byTicket, Api.newId()).orThrow();
+    Json answer = remote.post("renew", byTicket, null);
     if (answer.number("token") == null) {
       throw new Failure(Exit.HELD, saved.path() + " is still waiting for " + saved.wanted());
     }

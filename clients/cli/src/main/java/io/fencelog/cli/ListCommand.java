@@ -27,13 +27,13 @@ final class ListCommand extends ClientCommand {
   @Nullable String holder;
 
   @Override
-  int run(Api api) {
+  int run(Remote remote) throws InterruptedException {
     List<List<String>> rows = new ArrayList<>();
     rows.add(List.of("RESOURCE", "STATE", "TOKEN", "HOLDER", "LEFT", "WAITERS"));
     String after = null;
     do {
       Json query = new Json().with("prefix", prefix).with("holder", holder).with("after", after);
-      Json page = api.get("leases", query).orThrow();
+      Json page = remote.get("leases", query);
       for (Json lease : page.objects("leases")) {
         if (json) {
           Output.line(lease);

@@ -1,7 +1,7 @@
 package io.fencelog.cli;
 
 import io.fencelog.cli.mcp.ToolServer;
-import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.http.HttpTransport;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.time.Duration;
@@ -28,7 +28,7 @@ final class McpCommand extends ClientCommand {
   @Nullable String holder;
 
   @Override
-  int run(Api api) {
+  int run(Remote remote) {
     if (json || requestId != null) {
       throw Failure.usage("mcp takes neither --json nor --request-id");
     }
@@ -40,11 +40,13 @@ final class McpCommand extends ClientCommand {
     System.setOut(System.err);
     var server =
         new ToolServer(
-            new HttpTransport(api),
-            api.server().url(),
-            new Call("", false, null, api.timeout()),
-            HttpCommands.terms(
-                terms, AcquireOptions.label(holder, ":" + ProcessHandle.current().pid())));
+            new HttpTransport(remote.api(), false),
+            remote.call(null),
+            terms.addTo(
+                new io.fencelog.avro.Command(),
+                AcquireOptions.label(holder, ":" + ProcessHandle.current().pid())),
+            remote.urls(),
+            error -> Failure.of(error).getMessage());
     // The shutdown hook releases the leases, both at the end of the input and on a signal.
     Runtime.getRuntime().addShutdownHook(new Thread(server::close));
     server.serve(System.in, new FileOutputStream(FileDescriptor.out));

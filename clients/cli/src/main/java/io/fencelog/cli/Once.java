@@ -22,21 +22,29 @@ record Once(String id) {
   }
 
   /** Returns whether the job has already succeeded, and if so tells the user that it is skipped. */
-  boolean isDone(Api api, String resource) {
-    Api.Response entry = api.get("read", entry(resource));
-    if (entry.refused("NOT_FOUND")) {
-      return false;
+  boolean isDone(Remote remote, String resource) throws InterruptedException {
+    try {
+      Output.note(
+          "skipped: '"
+              + id
+              + "' "
+              + remote.get("read", entry(resource)).text("value", "has succeeded"));
+      return true;
+    } catch (Failure failure) {
+      if (failure.exit() == Exit.NOT_FOUND) {
+        return false;
+      }
+      throw failure;
     }
-    Output.note("skipped: '" + id + "' " + entry.orThrow().text("value", "has succeeded"));
-    return true;
   }
 
-  void recordSuccess(Api api, String resource, long token, String holder) {
+  void recordSuccess(Remote remote, String resource, long token, String holder)
+      throws InterruptedException {
     Instant now = Instant.ofEpochSecond(Instant.now().getEpochSecond());
     Json write =
         entry(resource).with("token", token).with("value", "succeeded on " + holder + " at " + now);
     try {
-      api.post("write", write, Api.newId()).orThrow();
+      remote.post("write", write, null);
     } catch (Failure failure) {
       throw new Failure(
           failure.exit(),

@@ -38,10 +38,10 @@ final class ReadCommand extends ClientCommand {
   @Nullable Path file;
 
   @Override
-  int run(Api api) {
+  int run(Remote remote) throws InterruptedException {
     String name =
         file == null ? LeaseOptions.required(resource) : LeaseFile.require(file).member(resource);
-    Json entry = api.get("read", new Json().with("resource", name).with("key", key)).orThrow();
+    Json entry = remote.get("read", new Json().with("resource", name).with("key", key));
     entry.required("version");
     if (json) {
       return print(entry);
@@ -54,7 +54,7 @@ final class ReadCommand extends ClientCommand {
     return Exit.DONE;
   }
 
-  static byte[] value(Json entry) {
+  private static byte[] value(Json entry) {
     String text = entry.text("value");
     return text != null
         ? text.getBytes(UTF_8)

@@ -22,27 +22,23 @@ final class ReleaseCommand extends ClientCommand {
   @Mixin LeaseOptions lease = new LeaseOptions();
 
   @Override
-  int run(Api api) {
+  int run(Remote remote) throws InterruptedException {
     LeaseFile saved = lease.saved();
     if (saved == null) {
-      return print(change(api, "release", lease.identifyAll(api, resources)));
+      return print(change(remote, "release", lease.identifyAll(remote, resources)));
     }
     LeaseOptions.requireWhole(saved, resources);
     Json body =
         saved.token() == null
             ? saved.wanted().withdrawal(saved.ticket())
             : LeaseOptions.request(saved.resources(), saved.token());
-    if (body == null) {
-      saved.delete();
-      return print(new Json());
-    }
     Json answer;
     try {
-      answer = change(api, "release", body);
+      answer = change(remote, "release", body);
     } catch (Failure failure) {
       // Keep the file on UNKNOWN_TOKEN: the user may have named the wrong server, and the lease may
       // still be live on the right one.
-      if (failure.exit() == Exit.LOST && !"UNKNOWN_TOKEN".equals(failure.problem().text("code"))) {
+      if (failure.exit() == Exit.LOST && !failure.code().equals("UNKNOWN_TOKEN")) {
         saved.delete();
       }
       throw failure;

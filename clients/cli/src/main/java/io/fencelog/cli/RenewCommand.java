@@ -19,7 +19,7 @@ final class RenewCommand extends ClientCommand {
   @Mixin LeaseOptions lease = new LeaseOptions();
 
   @Override
-  int run(Api api) {
-    return print(change(api, "renew", lease.identifyAll(api, resources)));
+  int run(Remote remote) throws InterruptedException {
+    return print(change(remote, "renew", lease.identifyAll(remote, resources)));
   }
 }

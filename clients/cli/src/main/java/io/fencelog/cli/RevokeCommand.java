@@ -18,7 +18,8 @@ final class RevokeCommand extends ClientCommand {
   @Mixin TakeOptions take = new TakeOptions();
 
   @Override
-  int run(Api api) {
-    return print(change(api, "revoke", take.addTo(new Json().with("resource", resource))), "token");
+  int run(Remote remote) throws InterruptedException {
+    return print(
+        change(remote, "revoke", take.addTo(new Json().with("resource", resource))), "token");
   }
 }

@@ -1,11 +1,15 @@
 package io.fencelog.cli;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseState;
-import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.http.HttpTransport;
 import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.client.internal.lease.KeptLease;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,8 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -83,7 +89,7 @@ final class RunCommand extends ClientCommand {
   private List<String> command = List.of();
 
   @Override
-  int run(Api api) throws InterruptedException {
+  int run(Remote remote) throws InterruptedException {
     AcquireTarget wanted = readArguments();
     // Check that the program exists now, rather than after a long wait for the lease.
     if (ProcessFamily.find(command.get(0)).isEmpty()) {
@@ -92,17 +98,15 @@ final class RunCommand extends ClientCommand {
           ? CANNOT_EXECUTE
           : NO_SUCH_COMMAND;
     }
-    if (once != null && once.isDone(api, wanted.names().get(0))) {
+    if (once != null && once.isDone(remote, wanted.names().get(0))) {
       return Exit.DONE;
     }
-    // Turn logging off. The lease keeper and Avro would otherwise start logback and log nothing.
-    System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
-    System.setProperty("slf4j.internal.verbosity", "WARN");
+    turnLoggingOff();
     var job = new Job(killAfter);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> onSignal(job)));
     Optional<Integer> exit = Optional.empty();
     try {
-      exit = serve(api, wanted, job);
+      exit = serve(remote, wanted, job);
     } catch (Failure failure) {
       report(failure);
       exit = Optional.of(failure.exit());
@@ -171,19 +175,27 @@ final class RunCommand extends ClientCommand {
   }
 
   /** Returns the exit code, or nothing if a signal came while there was no lease. */
-  private Optional<Integer> serve(Api api, AcquireTarget wanted, Job job)
+  private Optional<Integer> serve(Remote remote, AcquireTarget wanted, Job job)
       throws InterruptedException {
-    var transport = new HttpTransport(api);
-    var call = new Call("", false, requestId, api.timeout());
+    var transport = new HttpTransport(remote.api(), true);
     try (var keepers = new Keepers(transport)) {
       do {
+        // The ticket is never the request id: two runs with one id must not share a lease.
+        var acquire = options.command(wanted, UUID.randomUUID().toString());
+        KeptLease lease = keepers.keep(acquire, remote.call(requestId), job);
         try {
-          Grant grant = Grant.acquire(keepers, call, wanted, options, job);
-          return grant == null ? Optional.empty() : Optional.of(hold(api, transport, grant, job));
+          if (!job.waitFor(lease.decision())) {
+            release(lease);
+            return Optional.empty();
+          }
+          return Optional.of(hold(remote, lease, Attempts.awaitGrant(acquire, lease), job));
         } catch (Failure failure) {
           // A server that was never reached is likelier a wrong address than an outage.
-          boolean passing = SETBACKS.contains(failure.exit()) && api.reached();
+          boolean passing = SETBACKS.contains(failure.exit()) && remote.api().reached();
           if (!lead || !passing || job.isCancelled() || job.hasSurvivors()) {
+            if (lease.state() == null) {
+              Attempts.awaitWithdrawal(remote, transport);
+            }
             throw failure;
           }
           report(failure.adding("; standing again"));
@@ -193,45 +205,59 @@ final class RunCommand extends ClientCommand {
     return Optional.empty();
   }
 
-  private int hold(Api api, HttpTransport transport, Grant grant, Job job)
+  private int hold(Remote remote, KeptLease lease, Outcome grant, Job job)
       throws InterruptedException {
-    String resource = grant.resources().get(0);
+    String resource = lease.resources().get(0);
+    Duration grace = Duration.ofMillis(requireNonNullElse(grant.getGraceMs(), 0L));
     int exit = Exit.DONE;
-    Future<?> listening = transport.listenForEnd(grant.resources(), grant.token());
     try {
-      requireGrace(grant.grace());
+      requireGrace(grace);
       // Check again under the lease: another host may have finished the job since the first check.
-      if (once == null || !once.isDone(api, resource)) {
-        exit = job.run(process(api, grant), grant.lease(), grant.grace());
-        if (grant.lease().state() == LeaseState.LOST) {
-          throw Grant.lost(requireNonNull(grant.lease().loss()));
+      if (once == null || !once.isDone(remote, resource)) {
+        exit = job.run(process(remote, lease.resources(), grant.getToken()), lease, grace);
+        if (lease.state() == LeaseState.LOST) {
+          throw Failure.of(requireNonNull(lease.loss()));
         }
         // A command that was told to stop may exit 0 with its work unfinished.
         if (exit == Exit.DONE && once != null && !job.isCancelled()) {
-          once.recordSuccess(api, resource, grant.token(), options.holder());
+          once.recordSuccess(remote, resource, grant.getToken(), options.holder());
         }
       }
     } catch (IOException e) {
       throw new Failure(CANNOT_EXECUTE, "cannot run '" + command.get(0) + "': " + e.getMessage());
     } finally {
-      listening.cancel(true);
       if (!job.hasSurvivors()) {
-        Grant.release(grant.lease());
+        release(lease);
       }
     }
     return exit;
   }
 
-  private ProcessBuilder process(Api api, Grant grant) {
+  private static void release(KeptLease lease) throws InterruptedException {
+    try {
+      // Wait only briefly to release a lost lease: it is about to expire anyway, and its server is
+      // probably unreachable.
+      lease.release().get(lease.loss() == null ? Long.MAX_VALUE : 2, SECONDS);
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof LeaseLostException loss) {
+        throw Failure.of(loss);
+      }
+      Output.note("the release was not confirmed, so the lease is left to run out");
+    } catch (TimeoutException ignored) {
+      // Only a lost lease's release times out here, and the caller reports the loss.
+    }
+  }
+
+  private ProcessBuilder process(Remote remote, List<String> resources, long token) {
     var builder = new ProcessBuilder(command).inheritIO();
     Map<String, String> environment = builder.environment();
-    environment.put("FENCELOG_URL", api.server().url());
-    environment.put("FENCELOG_RESOURCE", grant.resources().get(0));
-    environment.put("FENCELOG_TOKEN", String.valueOf(grant.token()));
+    environment.put("FENCELOG_URL", remote.urls());
+    environment.put("FENCELOG_RESOURCE", resources.get(0));
+    environment.put("FENCELOG_TOKEN", String.valueOf(token));
     // Drop any set inherited from an enclosing run, because this token does not cover it.
     environment.remove("FENCELOG_RESOURCES");
     if (options.all) {
-      environment.put("FENCELOG_RESOURCES", String.join("\n", grant.resources()));
+      environment.put("FENCELOG_RESOURCES", String.join("\n", resources));
     }
     // The launcher replaces a C locale for the JVM, and passes the original in these properties.
     // The command gets the original back.

@@ -21,12 +21,12 @@ final class StatusCommand extends ClientCommand {
   @Mixin LeaseOptions lease = new LeaseOptions();
 
   @Override
-  int run(Api api) {
+  int run(Remote remote) throws InterruptedException {
     Json query =
         lease.given()
-            ? lease.identify(api, resource)
+            ? lease.identify(remote, resource)
             : new Json().with("resource", LeaseOptions.required(resource));
-    Json status = api.get("status", query).orThrow();
+    Json status = remote.get("status", query);
     Output.line(json ? status : Terminal.printable(describe(status)));
     return Exit.DONE;
   }

@@ -1,5 +1,7 @@
 package io.fencelog.cli;
 
+import io.fencelog.avro.Command;
+import io.fencelog.client.internal.http.RecordJson;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -31,6 +33,10 @@ final class Terms {
 
   boolean given() {
     return ttl != null || grace != null || maxHold != null;
+  }
+
+  Command addTo(Command command, String holder) {
+    return RecordJson.read(addTo(new Json()).with("holder", holder).fields(), command);
   }
 
   Json addTo(Json body) {

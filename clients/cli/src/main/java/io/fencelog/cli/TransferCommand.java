@@ -29,9 +29,9 @@ final class TransferCommand extends ClientCommand {
   @Mixin Terms terms = new Terms();
 
   @Override
-  int run(Api api) {
+  int run(Remote remote) throws InterruptedException {
     Json body =
         new Json().with("resource", resource).with("holder", holder).with("principal", principal);
-    return print(change(api, "transfer", terms.addTo(take.addTo(body))), "token");
+    return print(change(remote, "transfer", terms.addTo(take.addTo(body))), "token");
   }
 }

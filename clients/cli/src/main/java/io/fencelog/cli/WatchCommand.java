@@ -1,5 +1,6 @@
 package io.fencelog.cli;
 
+import io.fencelog.client.internal.http.EventStream;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -49,7 +50,7 @@ final class WatchCommand extends ClientCommand {
   private final Set<String> warned = new HashSet<>();
 
   @Override
-  int run(Api api) throws InterruptedException {
+  int run(Remote remote) throws InterruptedException {
     if (atRisk && writes) {
       throw Failure.usage("give --at-risk or --writes, not both");
     }
@@ -64,7 +65,8 @@ final class WatchCommand extends ClientCommand {
             .with("prefix", prefix)
             .with("from", fromStart ? "start" : null)
             .with("snapshot", snapshot ? "true" : null);
-    new EventStream(api, writes ? "writes" : "events", query, Output::note).follow(this::show);
+    new EventStream(remote.api(), writes ? "writes" : "events", query.fields(), null)
+        .follow(new WatchReader(remote, this::show, Output::note));
     return Exit.DONE;
   }
 

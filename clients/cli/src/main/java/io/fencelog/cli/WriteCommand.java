@@ -37,17 +37,17 @@ final class WriteCommand extends ClientCommand {
   @Mixin EntryOptions entry = new EntryOptions();
 
   @Override
-  int run(Api api) {
+  int run(Remote remote) throws InterruptedException {
     LeaseFile saved = lease.saved();
     boolean valueAlone =
         words.size() == 1 && saved != null && !saved.resources().contains(words.get(0));
     if (words.size() != 2 && !valueAlone) {
       throw Failure.usage("give the RESOURCE and one VALUE, or - to read it from standard input");
     }
-    Json body = entry.addTo(lease.identify(api, valueAlone ? null : words.get(0)));
+    Json body = entry.addTo(lease.identify(remote, valueAlone ? null : words.get(0)));
     body.with(
         "valueBase64", Base64.getEncoder().encodeToString(value(words.get(words.size() - 1))));
-    return print(change(api, "write", body), "version");
+    return print(change(remote, "write", body), "version");
   }
 
   private static byte[] value(String word) {

@@ -1,6 +1,7 @@
 /**
- * The verbs that talk to a server over HTTP. Scripts call them in loops, so all but {@code run}
- * keep clear of Kafka, logging and the Avro classes, which parse their schemas as they load.
+ * The verbs that call a server over HTTP. Scripts call them in loops, so they must start quickly.
+ * Most send one request as plain JSON. Only {@code acquire}, {@code run} and {@code mcp} use the
+ * Java client's lease keeper, and so load the Avro classes, which parse their schemas as they load.
  */
 @NullMarked
 package io.fencelog.cli;

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,10 +24,14 @@ class LeaseFileCompatibilityTest {
         List.of(
             new LeaseFile(path, AcquireTarget.one("a"), "t"),
             new LeaseFile(path, AcquireTarget.one("a"), "t", 7L, null),
-            new LeaseFile(path, new AcquireTarget(Kind.ANY, names, "result"), "t", 7L, "é"),
-            new LeaseFile(path, new AcquireTarget(Kind.ALL, names, null), "t", 7L, null),
             new LeaseFile(
-                path, new AcquireTarget(Kind.HANDED, List.of("heir"), null), "t", 7L, "a"));
+                path,
+                new AcquireTarget(Kind.ANY, names, Map.of("unlessKey", "result")),
+                "t",
+                7L,
+                "é"),
+            new LeaseFile(path, new AcquireTarget(Kind.ALL, names), "t", 7L, null),
+            new LeaseFile(path, new AcquireTarget(Kind.HANDED, List.of("heir")), "t", 7L, "a"));
     List<String> files = Files.readAllLines(RELEASED);
 
     assertThat(files).hasSameSizeAs(meant);

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,8 +48,7 @@ class LeaseFileTest {
   void keepsTheLongestSetAndMakesTheUserNameAMember(@TempDir Path folder) {
     List<String> names = IntStream.range(1_000, 2_000).mapToObj(n -> "\"".repeat(508) + n).toList();
     Path path = folder.resolve("lease");
-    new LeaseFile(path, new AcquireTarget(AcquireTarget.Kind.ALL, names, null), "t", 7L, null)
-        .save();
+    new LeaseFile(path, new AcquireTarget(AcquireTarget.Kind.ALL, names), "t", 7L, null).save();
 
     LeaseFile saved = LeaseFile.require(path);
 
@@ -58,8 +58,20 @@ class LeaseFileTest {
         .hasMessageContaining("is for all of");
   }
 
+  @Test
+  void isForTheSameNamesInAnyOrderOnTheSameConditions(@TempDir Path folder) throws IOException {
+    String content =
+        "{\"anyOf\":[\"a\",\"b\"],\"unlessKey\":\"result\",\"ticket\":\"t\",\"note\":1}";
+    LeaseFile saved = LeaseFile.require(Files.writeString(folder.resolve("lease"), content));
+
+    saved.check(any("b", "a"));
+    assertThatThrownBy(
+            () -> saved.check(new AcquireTarget(AcquireTarget.Kind.ANY, List.of("a", "b"))))
+        .hasMessageContaining("use one file for each lease");
+  }
+
   private static AcquireTarget any(String... names) {
-    return new AcquireTarget(AcquireTarget.Kind.ANY, List.of(names), "result");
+    return new AcquireTarget(AcquireTarget.Kind.ANY, List.of(names), Map.of("unlessKey", "result"));
   }
 
   @Test
@@ -75,6 +87,7 @@ class LeaseFileTest {
         "{\"resource\":\"r\",",
         "[",
         "17",
+        "{\"resource\":\"r\",\"ticket\":\"t\"} and more",
         "{\"resource\":\"r\",\"ticket\":\"t\",\"token\":\"7\"}",
         "{\"allOf\":[\"a\",1],\"ticket\":\"t\"}",
         "{\"anyOf\":[\"a\"],\"ticket\":\"t\",\"token\":7}"

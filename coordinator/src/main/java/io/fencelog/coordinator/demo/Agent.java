@@ -1,7 +1,9 @@
 package io.fencelog.coordinator.demo;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import java.io.IOException;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.http.HttpApi;
+import io.fencelog.client.internal.http.HttpRequest;
+import io.fencelog.client.internal.http.HttpResponse;
 import java.io.PrintStream;
 import java.time.LocalTime;
 import java.time.ZoneId;
@@ -23,13 +25,13 @@ final class Agent {
 
   private static final int FROZEN_STEP_MS = TTL_MS + GRACE_MS + 3_000;
 
-  private final Server server;
+  private final HttpApi server;
   private final String name;
   private final String resource;
   private final PrintStream out;
   private final Random random = new Random();
 
-  Agent(Server server, String name, String resource, PrintStream out) {
+  Agent(HttpApi server, String name, String resource, PrintStream out) {
     this.server = server;
     this.name = name;
     this.resource = resource;
@@ -37,7 +39,7 @@ final class Agent {
   }
 
   /** Runs jobs until a write is refused. If {@code doomed}, the agent freezes in its first job. */
-  void workUntilFencedOut(boolean doomed) throws IOException, InterruptedException {
+  void workUntilFencedOut(boolean doomed) throws InterruptedException {
     Map<String, ?> terms =
         Map.of(
             "resource", resource,
@@ -46,15 +48,15 @@ final class Agent {
             "graceMs", GRACE_MS,
             "waitMs", WAIT_MS);
     while (true) {
-      JsonNode grant = server.send("acquire", terms);
-      if (!grant.has("code") && !doJob(grant.get("token").asLong(), doomed)) {
+      HttpResponse grant = send("acquire", terms);
+      if (grant.body().get("token") instanceof Long token && !doJob(token, doomed)) {
         return;
       }
       Thread.sleep(random.nextInt(200, 1_500));
     }
   }
 
-  private boolean doJob(long token, boolean doomed) throws IOException, InterruptedException {
+  private boolean doJob(long token, boolean doomed) throws InterruptedException {
     Map<String, ?> lease = Map.of("resource", resource, "token", token);
     int steps = random.nextInt(5, 12);
     for (int step = 1; step <= steps; step++) {
@@ -63,12 +65,12 @@ final class Agent {
       if (!write(token, "progress", progress)) {
         return false;
       }
-      server.send("renew", lease);
+      send("renew", lease);
     }
     if (!write(token, "result", "Finished by %s in %s steps.".formatted(name, steps))) {
       return false;
     }
-    server.send("release", lease);
+    send("release", lease);
     return true;
   }
 
@@ -83,17 +85,19 @@ final class Agent {
     }
   }
 
-  private boolean write(long token, String key, String value)
-      throws IOException, InterruptedException {
-    JsonNode answer =
-        server.send(
-            "write", Map.of("resource", resource, "token", token, "key", key, "value", value));
-    if (answer.has("code")) {
+  private boolean write(long token, String key, String value) throws InterruptedException {
+    HttpResponse answer =
+        send("write", Map.of("resource", resource, "token", token, "key", key, "value", value));
+    if (!answer.ok()) {
       say(
           "writes to %s with token %s: %s. A new agent takes its place"
-              .formatted(resource, token, answer.get("code").asText()));
+              .formatted(resource, token, answer.body().get("code")));
     }
-    return !answer.has("code");
+    return answer.ok();
+  }
+
+  private HttpResponse send(String route, Map<String, ?> fields) throws InterruptedException {
+    return server.call(HttpRequest.post(route, fields, null, Call.MAX_TIMEOUT));
   }
 
   private void say(String what) {

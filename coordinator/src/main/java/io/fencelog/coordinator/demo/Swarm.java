@@ -1,10 +1,13 @@
 package io.fencelog.coordinator.demo;
 
 import io.fencelog.client.internal.Threads;
+import io.fencelog.client.internal.http.HttpApi;
+import io.fencelog.client.internal.http.Servers;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.service.DevServer;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -55,7 +58,7 @@ public final class Swarm implements AutoCloseable {
     out.printf(
         "%d agents are at work. Watch them on the dashboard:%n%n    %s/%n%nCtrl-C stops them.%n%n",
         TEAMS.stream().mapToInt(Team::size).sum(), url);
-    var server = new Server(url);
+    var server = new HttpApi(new Servers(url, "", null), Duration.ofSeconds(10));
     for (Team team : TEAMS) {
       for (int seat = 0; seat < team.size(); seat++) {
         int place = seat;
@@ -64,7 +67,7 @@ public final class Swarm implements AutoCloseable {
     }
   }
 
-  private void staff(Server server, Team team, int seat) {
+  private void staff(HttpApi server, Team team, int seat) {
     String resource = team.resources().get(seat % team.resources().size());
     try {
       for (int number = seat + 1; !threads.isShutdown(); number += team.size()) {
@@ -74,7 +77,7 @@ public final class Swarm implements AutoCloseable {
       }
     } catch (InterruptedException closing) {
       Thread.currentThread().interrupt();
-    } catch (IOException | RuntimeException e) {
+    } catch (RuntimeException e) {
       if (!threads.isShutdown()) {
         failed.completeExceptionally(new OperatorException("an agent failed: " + e, e));
       }

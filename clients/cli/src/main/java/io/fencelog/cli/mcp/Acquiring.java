@@ -2,7 +2,6 @@ package io.fencelog.cli.mcp;
 
 import static io.fencelog.client.internal.Refusals.quote;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
@@ -12,14 +11,12 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.KeptLease;
-import io.fencelog.client.internal.lease.WholeWait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The tool {@code acquire}. */
 final class Acquiring {
@@ -43,12 +40,7 @@ final class Acquiring {
     boolean picks = command.getKind() == CommandKind.ACQUIRE_ANY && names.size() > 1;
     checkOwn(names, picks);
 
-    var wait = new WholeWait(Duration.ofMillis(requireNonNullElse(command.getWaitMs(), 0L)));
-    Holding holding = attempt(command, picks, wait);
-    while (holding == null) {
-      command.setWaitMs(wait.left().toMillis());
-      holding = attempt(command, picks, wait);
-    }
+    Holding holding = hold(command, picks);
     String key = command.getUnlessKey();
     return "Acquired "
         + ToolMessages.names(holding.resources())
@@ -60,32 +52,19 @@ final class Acquiring {
             : "When you are done, write the key " + quote(key) + " to mark it, and call release.");
   }
 
-  /**
-   * Tries to acquire with a new ticket. Returns null if the ticket was withdrawn or lapsed after a
-   * broken connection, in which case the caller should try again.
-   */
-  private @Nullable Holding attempt(Command wanted, boolean picks, WholeWait wait)
-      throws InterruptedException {
-    Command command = Commands.copy(wanted);
-    command.setTicket(UUID.randomUUID().toString());
-    List<String> names = Commands.resources(command);
+  private Holding hold(Command command, boolean picks) throws InterruptedException {
     KeptLease lease = holdings.ask(command);
     Holding holding = null;
     try {
       Answer answer = lease.decision().get();
       Outcome outcome = answer.outcome();
-      if (!answer.refused()) {
-        holding =
-            new Holding(
-                picks ? List.of(outcome.getResource()) : names,
-                outcome.getToken(),
-                lease,
-                System.nanoTime(),
-                Duration.ofMillis(terms.getMaxHoldMs()));
-        holdings.add(holding);
-      } else if (!answer.repeat() || !wait.lostItsTicket(String.valueOf(outcome.getCode()))) {
-        throw new ToolError(refusal(command, names, picks, outcome));
+      if (answer.refused()) {
+        throw new ToolError(refusal(command, Commands.resources(command), picks, outcome));
       }
+      Duration maxHold = Duration.ofMillis(terms.getMaxHoldMs());
+      holding =
+          new Holding(lease.resources(), outcome.getToken(), lease, System.nanoTime(), maxHold);
+      holdings.add(holding);
       return holding;
     } catch (ExecutionException e) {
       throw ToolError.unanswered(e, "Nothing was acquired, so do not do the work. Try again.");
@@ -108,6 +87,7 @@ final class Acquiring {
       throw new ToolError("Nothing was acquired. unless_key goes with resource or any_of only.");
     }
     Command command = Commands.copy(terms);
+    command.setTicket(UUID.randomUUID().toString());
     Number wait = arguments.number("wait_seconds");
     command.setWaitMs(wait == null ? null : Long.valueOf(Math.round(wait.doubleValue() * 1000)));
     if (all != null) {

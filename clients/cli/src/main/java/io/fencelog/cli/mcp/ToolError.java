@@ -3,6 +3,7 @@ package io.fencelog.cli.mcp;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Why a tool did not do what it was asked, and what the model should do next. */
@@ -19,14 +20,15 @@ final class ToolError extends RuntimeException {
 
   /** The coordinator could not be reached, or would not let this process in. */
   static ToolError unanswered(ExecutionException e, String advice) {
-    Throwable cause = requireNonNullElse(e.getCause(), e);
-    return new ToolError("Fencelog gave no decision: " + cause.getMessage() + ". " + advice, cause);
+    return new ToolError(advice, requireNonNullElse(e.getCause(), e));
   }
 
-  String describe(String url) {
-    return getCause() == null
+  String describe(String url, Function<Throwable, String> explain) {
+    Throwable cause = getCause();
+    return cause == null
         ? getMessage()
-        : getMessage() + " If this goes on, tell the user to check Fencelog at " + url + ".";
+        : "Fencelog gave no decision: %s. %s If this goes on, tell the user to check Fencelog at %s."
+            .formatted(explain.apply(cause), getMessage(), url);
   }
 
   @Override

@@ -22,6 +22,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** Serves the tools to one client. Their names, descriptions and arguments are in tools.json. */
 public final class ToolServer implements AutoCloseable {
@@ -29,15 +30,23 @@ public final class ToolServer implements AutoCloseable {
   private final Acquiring acquiring;
   private final Tools tools;
   private final String url;
+  private final Function<Throwable, String> explain;
 
   /**
    * Makes a server that has not begun to listen.
    *
-   * @param url where the transport leads, for a user who has to look into an outage
    * @param terms the holder, maximum hold and any other terms of every lease
+   * @param url where the transport leads, for a user who has to look into an outage
+   * @param explain puts an error of the transport into words, with what that user should check
    */
-  public ToolServer(Transport transport, String url, Call call, Command terms) {
+  public ToolServer(
+      Transport transport,
+      Call call,
+      Command terms,
+      String url,
+      Function<Throwable, String> explain) {
     this.url = url;
+    this.explain = explain;
     holdings = new Holdings(transport, call);
     acquiring = new Acquiring(holdings, terms);
     tools = new Tools(holdings, transport, call);
@@ -80,7 +89,7 @@ public final class ToolServer implements AutoCloseable {
       texts.addAll(use(request.name(), arguments));
     } catch (ToolError e) {
       result.isError(true);
-      texts.add(e.describe(url));
+      texts.add(e.describe(url, explain));
     } catch (InterruptedException e) {
       // The client discards the result of a cancelled call, so leave any lost leases for the next
       // call to report.

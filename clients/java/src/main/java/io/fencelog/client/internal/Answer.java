@@ -3,6 +3,7 @@ package io.fencelog.client.internal;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,8 +11,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param position where in the log it was decided, or -1 if the client decided it
  * @param repeat whether its request had been seen before
+ * @param problem the problem document, if an HTTP server sent this refusal
  */
-public record Answer(Outcome outcome, long position, boolean repeat) {
+public record Answer(
+    Outcome outcome, long position, boolean repeat, @Nullable Map<String, Object> problem) {
+  public Answer(Outcome outcome, long position, boolean repeat) {
+    this(outcome, position, repeat, null);
+  }
+
   /** A refusal that the client makes itself. */
   public static Answer refusal(Code code, @Nullable String message) {
     var outcome = new Outcome();

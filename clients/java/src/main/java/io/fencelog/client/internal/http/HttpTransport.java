@@ -221,6 +221,11 @@ public final class HttpTransport implements ClientTransport {
       return;
     }
     Duration left = call.timeout().minusNanos(System.nanoTime() - start);
+    if (route == CommandRoute.ACQUIRE) {
+      // End just before the lease keeper's own deadline, whose error cannot say what went wrong.
+      long beyondWaitMs = left.toMillis() - requireNonNullElse(command.getWaitMs(), 0L);
+      left = left.minusMillis(Math.max(0, Math.min(beyondWaitMs / 5, 250)));
+    }
     Map<String, Object> fields = CommandRoute.request(command);
     CompletableFuture<HttpResponse> pendingResponse =
         api.send(
@@ -269,7 +274,7 @@ public final class HttpTransport implements ClientTransport {
     if (watch != null) {
       watch.answered(command, outcome);
     }
-    return new Answer(outcome, -1, response.repeat());
+    return new Answer(outcome, -1, response.repeat(), response.ok() ? null : response.body());
   }
 
   private void count(long bytes, CompletableFuture<Answer> answer) {

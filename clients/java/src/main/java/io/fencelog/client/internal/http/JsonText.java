@@ -29,7 +29,11 @@ public final class JsonText {
       if (parser.nextToken() != JsonToken.START_OBJECT) {
         throw new JsonParseException(parser, "expected a JSON object");
       }
-      return readObject(parser);
+      Map<String, Object> object = readObject(parser);
+      if (parser.nextToken() != null) {
+        throw new JsonParseException(parser, "expected nothing after the object");
+      }
+      return object;
     }
   }
 

@@ -78,6 +78,11 @@ public final class Servers {
     return current().url;
   }
 
+  /** The URLs of all servers, in the order given. */
+  public List<String> urls() {
+    return all.stream().map(server -> server.url).toList();
+  }
+
   int size() {
     return all.size();
   }
