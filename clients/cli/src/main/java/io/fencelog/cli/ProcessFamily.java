@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,7 +64,7 @@ final class ProcessFamily {
    * nested run does not overwrite the outer run's marker.
    */
   static String newMark() {
-    return "FENCELOG_RUN_" + Api.newId().replace("-", "");
+    return "FENCELOG_RUN_" + UUID.randomUUID().toString().replace("-", "");
   }
 
   /** Finds a program as a shell would. */

@@ -157,8 +157,12 @@ class VerbsIT {
 
   @Test
   void aSimpleVerbLoadsNoHeavyLibrary() {
-    assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light"))
+    assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light --ttl 5m --lease-file lease"))
         .contains("io.fencelog.cli.AcquireCommand")
+        .doesNotContain("] org.apache.kafka.", "] org.eclipse.", "] ch.qos.");
+    // Only the lease keeper, which acquire uses, needs Avro.
+    assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog write --lease-file lease v"))
+        .contains("io.fencelog.cli.WriteCommand")
         .doesNotContain(
             "] org.apache.", "] org.eclipse.", "] ch.qos.", "] com.fasterxml.jackson.databind.");
   }
