@@ -82,7 +82,7 @@ final class AcquireOptions {
 
   /** The command with which the lease keeper starts. */
   Command command(AcquireTarget wanted, String ticket) {
-    Command command = wanted.toCommand();
+    Command command = Attempts.command(wanted);
     if (wanted.kind() != AcquireTarget.Kind.HANDED) {
       terms.addTo(command, holder());
     }

@@ -73,18 +73,6 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
     return json;
   }
 
-  /** An acquire of this target, which has no ticket or terms yet. */
-  Command toCommand() {
-    return RecordJson.read(
-        conditions,
-        switch (kind) {
-          case ONE -> Commands.of(CommandKind.ACQUIRE, names.get(0));
-          case ANY -> Commands.of(CommandKind.ACQUIRE_ANY, names);
-          case ALL -> Commands.of(CommandKind.ACQUIRE_ALL, names);
-          case HANDED -> Commands.handedTo(names.get(0));
-        });
-  }
-
   /** Whether the coordinator picks the resource, so that only the grant names it. */
   boolean isPicked() {
     return kind == Kind.ANY || kind == Kind.HANDED;
@@ -93,7 +81,7 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
   /** Whether the other target asks for the same, ignoring the order of the names. */
   boolean isLike(AcquireTarget other) {
     return Set.copyOf(names).equals(Set.copyOf(other.names))
-        && toCommand().equals(new AcquireTarget(other.kind, names, other.conditions).toCommand());
+        && Attempts.command(this).equals(Attempts.command(new AcquireTarget(other.kind, names, other.conditions)));
   }
 
   /** The body of the release that withdraws an attempt. */

@@ -1,5 +1,9 @@
 package io.fencelog.cli;
 
+import java.util.List;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.http.RecordJson;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Command;
@@ -11,13 +15,24 @@ import io.fencelog.client.internal.lease.KeptLease;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 
-/**
- * Waits for the end of the lease keeper's attempt to acquire, for {@code acquire} and {@code run}.
- */
+/** How {@code acquire} and {@code run} start an attempt of the lease keeper, and learn its result. */
 final class Attempts {
   private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(2);
 
   private Attempts() {}
+
+  /** An acquire of a target, which has no ticket or terms yet. */
+  static Command command(AcquireTarget target) {
+    List<String> names = target.names();
+    return RecordJson.read(
+        target.conditions(),
+        switch (target.kind()) {
+          case ONE -> Commands.of(CommandKind.ACQUIRE, names.get(0));
+          case ANY -> Commands.of(CommandKind.ACQUIRE_ANY, names);
+          case ALL -> Commands.of(CommandKind.ACQUIRE_ALL, names);
+          case HANDED -> Commands.handedTo(names.get(0));
+        });
+  }
 
   /** Returns the grant, or throws a {@link Failure}. */
   static Outcome awaitGrant(Command acquire, KeptLease lease) throws InterruptedException {
