@@ -51,7 +51,7 @@ final class AcquireCommand extends ClientCommand {
 
   @Override
   int run(Remote remote) throws InterruptedException {
-    turnLoggingOff();
+    Preload.await();
     LeaseFile saved = file == null ? null : LeaseFile.read(file).orElse(null);
     if (saved == null) {
       AcquireTarget wanted = options.wanted(resources);

@@ -1,9 +1,5 @@
 package io.fencelog.cli;
 
-import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
-import io.fencelog.client.internal.Commands;
-import io.fencelog.client.internal.http.RecordJson;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +77,8 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
   /** Whether the other target asks for the same, ignoring the order of the names. */
   boolean isLike(AcquireTarget other) {
     return Set.copyOf(names).equals(Set.copyOf(other.names))
-        && Attempts.command(this).equals(Attempts.command(new AcquireTarget(other.kind, names, other.conditions)));
+        && Attempts.command(this)
+            .equals(Attempts.command(new AcquireTarget(other.kind, names, other.conditions)));
   }
 
   /** The body of the release that withdraws an attempt. */

@@ -1,21 +1,23 @@
 package io.fencelog.cli;
 
-import java.util.List;
-import io.fencelog.avro.CommandKind;
-import io.fencelog.client.internal.Commands;
-import io.fencelog.client.internal.http.RecordJson;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.http.HttpTransport;
+import io.fencelog.client.internal.http.RecordJson;
 import io.fencelog.client.internal.lease.KeptLease;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 
-/** How {@code acquire} and {@code run} start an attempt of the lease keeper, and learn its result. */
+/**
+ * How {@code acquire} and {@code run} start an attempt of the lease keeper, and learn its result.
+ */
 final class Attempts {
   private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(2);
 

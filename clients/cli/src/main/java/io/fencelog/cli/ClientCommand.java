@@ -69,12 +69,6 @@ abstract class ClientCommand implements Callable<Integer> {
     }
   }
 
-  /** Keeps the lease keeper and Avro from starting a logging back end, which takes long. */
-  static void turnLoggingOff() {
-    System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
-    System.setProperty("slf4j.internal.verbosity", "WARN");
-  }
-
   void report(Failure failure) {
     Output.note(failure.getMessage());
     if (json) {

@@ -66,6 +66,9 @@ public final class RootCommand {
     verbs.addAll(OPERATOR_VERBS);
     if (arguments.length > 0 && verbs.contains(arguments[0])) {
       verbs = List.of(arguments[0]);
+      if (verbs.contains("acquire") || verbs.contains("run")) {
+        Preload.start();
+      }
     } else {
       // It is added last, because it needs all the others.
       verbs.add("completion");

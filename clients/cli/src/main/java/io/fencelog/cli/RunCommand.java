@@ -101,7 +101,7 @@ final class RunCommand extends ClientCommand {
     if (once != null && once.isDone(remote, wanted.names().get(0))) {
       return Exit.DONE;
     }
-    turnLoggingOff();
+    Preload.await();
     var job = new Job(killAfter);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> onSignal(job)));
     Optional<Integer> exit = Optional.empty();
