@@ -99,7 +99,7 @@ final class AcquireCommand extends ClientCommand {
         earlierTicket != null
             ? earlierTicket
             : requireNonNullElse(requestId, UUID.randomUUID().toString());
-    var command = options.command(wanted, ticket);
+    var command = Attempts.command(wanted, options, ticket);
     var http = new HttpTransport(remote.api(), false);
     Transport transport =
         file == null && requestId == null

@@ -80,17 +80,6 @@ final class AcquireOptions {
         : AcquireTarget.one(names.get(0));
   }
 
-  /** The command with which the lease keeper starts. */
-  Command command(AcquireTarget wanted, String ticket) {
-    Command command = Attempts.command(wanted);
-    if (wanted.kind() != AcquireTarget.Kind.HANDED) {
-      terms.addTo(command, holder());
-    }
-    command.setTicket(ticket);
-    command.setWaitMs(wait.isZero() ? null : Long.valueOf(wait.toMillis()));
-    return command;
-  }
-
   /**
    * The holder's label. The default has no process id, so that a repeat with the same --request-id
    * is an identical request.

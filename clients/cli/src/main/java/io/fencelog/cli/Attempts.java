@@ -16,7 +16,8 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 
 /**
- * How {@code acquire} and {@code run} start an attempt of the lease keeper, and learn its result.
+ * How the verbs start an attempt of the lease keeper, and learn its result. The Avro types stay out
+ * of the options' and verbs' signatures, because picocli's reflection would load them for every verb.
  */
 final class Attempts {
   private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(2);
@@ -34,6 +35,21 @@ final class Attempts {
           case ALL -> Commands.of(CommandKind.ACQUIRE_ALL, names);
           case HANDED -> Commands.handedTo(names.get(0));
         });
+  }
+
+  /** The command with which the lease keeper starts. */
+  static Command command(AcquireTarget target, AcquireOptions options, String ticket) {
+    Command command = command(target);
+    if (target.kind() != AcquireTarget.Kind.HANDED) {
+      withTerms(command, options.terms, options.holder());
+    }
+    command.setTicket(ticket);
+    command.setWaitMs(options.wait.isZero() ? null : Long.valueOf(options.wait.toMillis()));
+    return command;
+  }
+
+  static Command withTerms(Command command, Terms terms, String holder) {
+    return RecordJson.read(terms.addTo(new Json()).with("holder", holder).fields(), command);
   }
 
   /** Returns the grant, or throws a {@link Failure}. */

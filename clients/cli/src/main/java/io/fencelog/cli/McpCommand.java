@@ -42,8 +42,7 @@ final class McpCommand extends ClientCommand {
         new ToolServer(
             new HttpTransport(remote.api(), false),
             remote.call(null),
-            terms.addTo(
-                new io.fencelog.avro.Command(),
+            Attempts.withTerms(new io.fencelog.avro.Command(), terms,
                 AcquireOptions.label(holder, ":" + ProcessHandle.current().pid())),
             remote.urls(),
             error -> Failure.of(error).getMessage());

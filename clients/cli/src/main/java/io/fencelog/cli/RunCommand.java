@@ -181,14 +181,16 @@ final class RunCommand extends ClientCommand {
     try (var keepers = new Keepers(transport)) {
       do {
         // The ticket is never the request id: two runs with one id must not share a lease.
-        var acquire = options.command(wanted, UUID.randomUUID().toString());
+        var acquire = Attempts.command(wanted, options, UUID.randomUUID().toString());
         KeptLease lease = keepers.keep(acquire, remote.call(requestId), job);
         try {
           if (!job.waitFor(lease.decision())) {
             release(lease);
             return Optional.empty();
           }
-          return Optional.of(hold(remote, lease, Attempts.awaitGrant(acquire, lease), job));
+          Outcome grant = Attempts.awaitGrant(acquire, lease);
+          Duration grace = Duration.ofMillis(requireNonNullElse(grant.getGraceMs(), 0L));
+          return Optional.of(hold(remote, lease, grant.getToken(), grace, job));
         } catch (Failure failure) {
           // A server that was never reached is likelier a wrong address than an outage.
           boolean passing = SETBACKS.contains(failure.exit()) && remote.api().reached();
@@ -205,22 +207,21 @@ final class RunCommand extends ClientCommand {
     return Optional.empty();
   }
 
-  private int hold(Remote remote, KeptLease lease, Outcome grant, Job job)
+  private int hold(Remote remote, KeptLease lease, long token, Duration grace, Job job)
       throws InterruptedException {
     String resource = lease.resources().get(0);
-    Duration grace = Duration.ofMillis(requireNonNullElse(grant.getGraceMs(), 0L));
     int exit = Exit.DONE;
     try {
       requireGrace(grace);
       // Check again under the lease: another host may have finished the job since the first check.
       if (once == null || !once.isDone(remote, resource)) {
-        exit = job.run(process(remote, lease.resources(), grant.getToken()), lease, grace);
+        exit = job.run(process(remote, lease.resources(), token), lease, grace);
         if (lease.state() == LeaseState.LOST) {
           throw Failure.of(requireNonNull(lease.loss()));
         }
         // A command that was told to stop may exit 0 with its work unfinished.
         if (exit == Exit.DONE && once != null && !job.isCancelled()) {
-          once.recordSuccess(remote, resource, grant.getToken(), options.holder());
+          once.recordSuccess(remote, resource, token, options.holder());
         }
       }
     } catch (IOException e) {

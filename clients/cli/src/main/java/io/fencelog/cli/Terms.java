@@ -35,10 +35,6 @@ final class Terms {
     return ttl != null || grace != null || maxHold != null;
   }
 
-  Command addTo(Command command, String holder) {
-    return RecordJson.read(addTo(new Json()).with("holder", holder).fields(), command);
-  }
-
   Json addTo(Json body) {
     return body.with("ttlMs", ttl).with("graceMs", grace).with("maxHoldMs", maxHold);
   }
