@@ -1,6 +1,5 @@
 package io.fencelog.cli;
 
-import io.fencelog.avro.Command;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;

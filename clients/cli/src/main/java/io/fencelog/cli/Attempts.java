@@ -17,7 +17,8 @@ import java.util.concurrent.ExecutionException;
 
 /**
  * How the verbs start an attempt of the lease keeper, and learn its result. The Avro types stay out
- * of the options' and verbs' signatures, because picocli's reflection would load them for every verb.
+ * of the options' and verbs' signatures, because picocli's reflection would load them for every
+ * verb.
  */
 final class Attempts {
   private static final Duration WITHDRAWAL_TIMEOUT = Duration.ofSeconds(2);

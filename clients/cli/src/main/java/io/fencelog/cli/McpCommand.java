@@ -42,7 +42,9 @@ final class McpCommand extends ClientCommand {
         new ToolServer(
             new HttpTransport(remote.api(), false),
             remote.call(null),
-            Attempts.withTerms(new io.fencelog.avro.Command(), terms,
+            Attempts.withTerms(
+                new io.fencelog.avro.Command(),
+                terms,
                 AcquireOptions.label(holder, ":" + ProcessHandle.current().pid())),
             remote.urls(),
             error -> Failure.of(error).getMessage());

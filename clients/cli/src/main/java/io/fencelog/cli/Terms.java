@@ -1,7 +1,5 @@
 package io.fencelog.cli;
 
-import io.fencelog.avro.Command;
-import io.fencelog.client.internal.http.RecordJson;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

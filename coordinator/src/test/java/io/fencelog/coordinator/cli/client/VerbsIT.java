@@ -157,7 +157,9 @@ class VerbsIT {
 
   @Test
   void aSimpleVerbLoadsNoHeavyLibrary() {
-    assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light --ttl 5m --lease-file lease"))
+    assertThat(
+            shell.output(
+                "JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light --ttl 5m --lease-file lease"))
         .contains("io.fencelog.cli.AcquireCommand")
         .doesNotContain("] org.apache.kafka.", "] org.eclipse.", "] ch.qos.");
     // Only the lease keeper, which acquire uses, needs Avro.
