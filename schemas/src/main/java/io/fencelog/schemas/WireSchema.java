@@ -112,10 +112,18 @@ public final class WireSchema<T extends SpecificRecordBase> {
     return ALL.stream().<WireSchema<?>>map(wire -> wire.at(version)).toList();
   }
 
-  /** The newest schema of the topic whose record has this schema's name, if there is one. */
+  /**
+   * The newest schema of the topic whose record has the name of this schema, or of one of its
+   * branches, if there is one.
+   */
   public static Optional<WireSchema<?>> named(Schema schema) {
+    List<Schema> branches = schema.isUnion() ? schema.getTypes() : List.of(schema);
     return ALL.stream()
-        .filter(wire -> wire.schema.getFullName().equals(schema.getFullName()))
+        .filter(
+            wire ->
+                branches.stream()
+                    .map(Schema::getFullName)
+                    .anyMatch(wire.schema.getFullName()::equals))
         .findFirst();
   }
 

@@ -167,6 +167,11 @@ public final class Configure implements AutoCloseable {
           : e;
     }
     Outcome outcome = answer.outcome();
+    if (answer.refused() && headers.containsKey(Configuration.SWITCH_HEADER)) {
+      throw new OperatorException(
+          "the switch was refused (%s). The rule version stays, but 0.1.0 cannot replay the log past the attempt, so do not go back to it. Run `fencelog doctor`"
+              .formatted(outcome.getMessage()));
+    }
     if (answer.refused()) {
       throw new OperatorException("nothing was changed: " + outcome.getMessage());
     }

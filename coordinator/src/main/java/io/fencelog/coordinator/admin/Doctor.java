@@ -192,6 +192,15 @@ public final class Doctor {
               "use the registry that `fencelog init` was given, or the built-in one");
         }
       }
+      if (!version.isAtLeast(WireSchema.REQUEST.since())
+          && registry
+              .lookUp(WireSchema.REQUEST.subject(namespace), WireSchema.REQUEST.text())
+              .isPresent()) {
+        return new Finding(
+            Level.WARNING,
+            "the registry offers the requests of a later rule version than the log's, as after a restore, so clients that write with its latest schema are refused",
+            "run `fencelog configure --rule-version %d`".formatted(RuleVersion.NEWEST.number()));
+      }
       return Finding.ok("the registry has the namespace's schemas under the log's ids");
     } catch (RegistryException e) {
       return new Finding(

@@ -46,8 +46,12 @@ final class Tally {
     }
     for (Decision.Delivery delivery : decision.deliveries()) {
       Reply reply = delivery.reply();
-      commands +=
-          reply.getRequestId() == null || reply.getRepeat() ? 0 : reply.getOutcomes().size();
+      if (reply.getRequestId() != null && !reply.getRepeat()) {
+        commands +=
+            reply.getOutcomes().stream()
+                .filter(outcome -> outcome.getFirstPosition() == null)
+                .count();
+      }
     }
   }
 

@@ -1,21 +1,21 @@
 package io.fencelog.coordinator.http;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.fencelog.avro.Command;
+import io.fencelog.avro.Outcome;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.http.CommandRoute;
-import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Verb;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
-import io.javalin.config.RoutesConfig;
-import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,18 +23,24 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Serves {@code /v1/acquire} as a long poll. On the caller's behalf it joins the queue, keeps the
  * waiter alive and confirms the grant, without blocking a thread. A caller that disconnects loses
- * its place in the queue, and any grant that it was not told of is released, unless it has said
- * that it withdraws its ticket itself.
+ * its place in the queue, and any grant that it was not told of is released.
+ *
+ * <p>A caller that knows its ticket may split its wait into short polls with {@code Prefer: wait},
+ * so that no proxy sees a long silence. It then withdraws the ticket itself, and this instance
+ * never does: the caller may be on its way back, or may by now hold the lease through another
+ * instance.
  */
-final class AcquireRoute implements Routes {
+final class AcquireRoute implements Routes.Direct {
   private record Ticket(String principal, List<String> resources, String ticket) {}
+
+  private record Ending(@Nullable Answer answer, @Nullable Throwable failure) {}
 
   private record Waiting(
       ConnectionProbe connection,
@@ -55,20 +61,36 @@ final class AcquireRoute implements Routes {
     boolean wanted;
   }
 
+  private static final long SHORTEST_POLL_MS = 1_000;
+
+  /** Stands for the end of a poll that has brought no decision. */
+  private static final Answer PENDING = new Answer(new Outcome(), -1, false);
+
   private final Keepers keepers;
+  private final Decisions decisions;
   private final LeaseMemory memory;
   private final Set<Waiting> waiting = ConcurrentHashMap.newKeySet();
   private final Map<Ticket, Attempts> attempts = new HashMap<>();
   private volatile boolean stopped;
 
-  AcquireRoute(Keepers keepers, LeaseMemory memory) {
+  AcquireRoute(Keepers keepers, Decisions decisions, LeaseMemory memory) {
+    this.decisions = decisions;
     this.memory = memory;
     this.keepers = keepers;
   }
 
   @Override
-  public void addTo(RoutesConfig routes) {
-    routes.post("/v1/acquire", this::acquire);
+  public void addTo(JsonRoutes routes) {
+    routes.add(
+        HandlerType.POST,
+        "/v1/acquire",
+        call -> {
+          if (memory.isRefusing()) {
+            call.then(CompletableFuture.completedFuture(call), this::acquire);
+          } else {
+            acquire(call);
+          }
+        });
   }
 
   /** Ends the wait of each caller that has disconnected, or whose API key is no longer valid. */
@@ -103,13 +125,15 @@ final class AcquireRoute implements Routes {
     }
   }
 
-  private void acquire(Context context) {
-    Command command = CommandInput.read(CommandRoute.ACQUIRE, context);
-    String key = CommandInput.idempotencyKey(context);
-    Caller caller = CommandInput.caller(context, Verb.LEASE, command);
-    boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
+  private void acquire(JsonCall request) {
+    Command command = CommandInput.read(CommandRoute.ACQUIRE, request);
+    String key = CommandInput.idempotencyKey(request);
+    Caller caller = CommandInput.caller(request.pass, Verb.LEASE, command);
+    long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
+    boolean waits = waitMs > 0;
     // A caller that knows its ticket can come back for a grant whose answer was lost.
     boolean knowsTicket = command.getTicket() != null || key != null;
+    long pollMs = knowsTicket ? request.preferredWaitMs() : -1;
     boolean watched = waits || !knowsTicket;
     if (command.getTicket() == null) {
       command.setTicket(key != null ? key : UUID.randomUUID().toString());
@@ -119,7 +143,7 @@ final class AcquireRoute implements Routes {
     }
 
     if (waits) {
-      Permit.of(context).becomeWaiter(LeaseMemory.mostGranted(command, caller.principal()));
+      request.permit.becomeWaiter(LeaseMemory.mostGranted(command, caller.principal()));
     }
 
     var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());
@@ -127,36 +151,49 @@ final class AcquireRoute implements Routes {
     begin(ticket);
     Call call = Decisions.call(caller, key);
     KeptLease lease =
-        knowsTicket && "true".equals(context.header(HttpApi.KEEP_TICKET_HEADER))
+        pollMs >= 0
             ? keepers.handOverKeepingTicket(command, call)
             : keepers.handOver(command, call);
     room.settleBy(lease.decision());
     var one =
-        new Waiting(new ConnectionProbe(context), lease.decision().copy(), waits, knowsTicket);
+        new Waiting(
+            new ConnectionProbe(request.request, request.pass),
+            lease.decision().copy(),
+            waits,
+            knowsTicket);
     if (watched) {
       waiting.add(one);
     }
     if (stopped) {
       sendAway(one);
     }
-    Executor executor = Decisions.executor(context);
-    context.future(
-        () ->
-            one.answer()
-                .whenCompleteAsync(
-                    (answer, failure) -> {
-                      waiting.remove(one);
-                      boolean dead = watched && one.connection().isDead();
-                      one.connection().giveBack(context);
-                      boolean abandoned = dead || failure instanceof Problem;
-                      boolean wanted = answer == null ? stopped : !answer.refused();
-                      end(ticket, abandoned ? lease : null, wanted);
-                      if (dead) {
-                        throw hungUp();
-                      }
-                    },
-                    executor)
-                .thenAccept(answer -> Decisions.respond(context, command, answer)));
+    if (pollMs >= 0 && pollMs < waitMs) {
+      var unused =
+          one.answer().completeOnTimeout(PENDING, Math.max(pollMs, SHORTEST_POLL_MS), MILLISECONDS);
+    }
+    request.then(
+        one.answer().handle(Ending::new),
+        ending -> {
+          waiting.remove(one);
+          boolean dead = watched && one.connection().isDead();
+          one.connection().giveBack(request.response);
+          Answer answer = ending.answer();
+          boolean pending = PENDING.equals(answer);
+          boolean wanted = answer == null ? stopped : !answer.refused();
+          end(
+              ticket,
+              dead || pending || ending.failure() instanceof Problem ? lease : null,
+              wanted && !pending);
+          if (dead) {
+            throw hungUp();
+          } else if (answer == null) {
+            throw new CompletionException(ending.failure());
+          } else if (pending) {
+            request.send(202, new Json().put("pending", true));
+          } else {
+            decisions.respond(request, command, answer);
+          }
+        });
   }
 
   private synchronized void begin(Ticket ticket) {

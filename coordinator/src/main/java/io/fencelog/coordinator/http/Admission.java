@@ -22,18 +22,21 @@ import org.eclipse.jetty.util.Callback;
  * threads that another caller's renewal needs.
  *
  * <p>Each request belongs to a {@link Lane}. It claims room in that lane's budget before its body
- * is read, and keeps it until its response is sent: see {@link Intake}. Urgent requests then run on
- * Jetty's threads, which otherwise do only network I/O. Other requests queue for a small worker
- * pool, and lists for a single thread, so that they leave CPU time for the thread that decides.
+ * is read, and keeps it until its response is sent: see {@link Intake}. A command with a small body
+ * is then parsed and sent on the thread that read it, which costs less than a change of threads
+ * would. Other urgent requests run on Jetty's threads, ordinary ones queue for a small worker pool,
+ * and lists for a single thread, so that they leave CPU time for the thread that decides.
  */
 final class Admission extends Handler.Wrapper {
   private final Authenticator authenticator;
   private final Limits limits;
+  private final JsonRoutes direct;
   private final ExecutorService workers =
       pool("fencelog-http-worker", Math.max(2, Runtime.getRuntime().availableProcessors() - 1));
   private final ExecutorService lister = pool("fencelog-http-lister", 1);
 
-  Admission(Authenticator authenticator, Limits limits) {
+  Admission(Authenticator authenticator, Limits limits, JsonRoutes direct) {
+    this.direct = direct;
     this.authenticator = authenticator;
     this.limits = limits;
   }
@@ -54,6 +57,11 @@ final class Admission extends Handler.Wrapper {
   }
 
   @Override
+  public InvocationType getInvocationType() {
+    return InvocationType.NON_BLOCKING;
+  }
+
+  @Override
   public boolean handle(Request request, Response response, Callback callback) {
     Lane lane = Lane.of(requireNonNullElse(request.getHttpURI().getCanonicalPath(), ""));
     Executor executor =
@@ -67,7 +75,15 @@ final class Admission extends Handler.Wrapper {
     // Without a valid key the answer is 401 whatever the body says, so it is not read.
     boolean hasBody = lane.countsBytes() && principal != null && request.getMethod().equals("POST");
     Callback done = lane == Lane.URGENT ? callback : closingIfCrowded(request, response, callback);
-    new Intake(request, response, done, lane, permit, requireNonNull(getHandler())).start(hasBody);
+    new Intake(
+            request,
+            response,
+            done,
+            lane,
+            permit,
+            requireNonNull(getHandler()),
+            direct.serves(request))
+        .start(hasBody);
     return true;
   }
 

@@ -44,6 +44,7 @@ public final class ApiRoutes implements Routes {
       OutputTopic<Event> events,
       OutputTopic<Write> writes,
       Coordinator coordinator,
+      Losses losses,
       Limits limits) {
     memory =
         new LeaseMemory(
@@ -57,12 +58,13 @@ public final class ApiRoutes implements Routes {
     coordinator.metrics().add(memory);
     coordinator.metrics().add(limits);
     keepers = new Keepers(transport);
-    acquires = new AcquireRoute(keepers, memory);
-    var decisions = new Decisions(transport);
+    var decisions = new Decisions(transport, coordinator::active);
+    acquires = new AcquireRoute(keepers, decisions, memory);
     streams = new StreamRoutes(events, writes, decisions, coordinator.view(), limits);
     parts =
         List.of(
             acquires,
+            new LossesRoute(losses),
             new CommandRoutes(decisions, memory),
             new LeaseListRoute(coordinator.view()),
             streams,
@@ -74,6 +76,11 @@ public final class ApiRoutes implements Routes {
 
   @Override
   public void addTo(RoutesConfig routes) {
+    parts.forEach(part -> part.addTo(routes));
+  }
+
+  @Override
+  public void addTo(JsonRoutes routes) {
     parts.forEach(part -> part.addTo(routes));
   }
 

@@ -3,7 +3,6 @@ package io.fencelog.coordinator.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.coordinator.access.Caller;
@@ -15,8 +14,11 @@ import io.javalin.http.Context;
 import io.javalin.security.RouteRole;
 import java.util.Base64;
 import java.util.Locale;
-import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.http.HttpFields;
+import org.eclipse.jetty.http.HttpHeader;
+import org.eclipse.jetty.server.Request;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +39,8 @@ public final class Authenticator implements Routes {
   private static final Pattern OWN_NAME =
       Pattern.compile("(.*\\.)?localhost\\.?|[0-9.]+|\\[[0-9a-f:.]+]");
 
-  private record Pass(Caller caller, BooleanSupplier valid) {}
+  private static final Pattern PORT = Pattern.compile(":[0-9]*$");
+  private static final Pattern SPACES = Pattern.compile(" +");
 
   private final Listener listener;
 
@@ -47,35 +50,17 @@ public final class Authenticator implements Routes {
 
   /** Refuses a caller who lacks a verb. */
   public static Caller require(Context context, Verb verb) {
-    Caller caller = pass(context).caller();
-    if (!caller.verbs().contains(verb)) {
-      throw Problem.forbidden("this key lacks the verb '" + verb + "'");
-    }
-    return caller;
+    return pass(context).require(verb);
   }
 
   /** Refuses a caller who may not do this to this resource. */
   public static Caller require(Context context, Verb verb, String resource) {
-    Caller caller = require(context, verb);
-    if (!caller.scope().contains(resource)) {
-      throw outside(caller, resource);
-    }
-    return caller;
+    return pass(context).require(verb, resource);
   }
 
   /** The part of the caller's scope under a prefix. Refuses a caller who may read none of it. */
   public static Scope readable(Context context, String prefix) {
-    Caller caller = require(context, Verb.READ);
-    Scope scope = caller.scope().within(prefix);
-    if (scope.prefixes().isEmpty()) {
-      throw outside(caller, prefix);
-    }
-    return scope;
-  }
-
-  /** Lets a long-lived request check that its key still exists, with the same permissions. */
-  static BooleanSupplier validity(Context context) {
-    return pass(context).valid();
+    return pass(context).readable(prefix);
   }
 
   @Override
@@ -84,8 +69,8 @@ public final class Authenticator implements Routes {
         context -> {
           context.header("Cache-Control", "no-store").header("X-Content-Type-Options", "nosniff");
           if (!context.routeRoles().contains(OPEN)) {
-            refuseOtherOrigins(context);
-            context.attribute(PASS, admit(context));
+            context.attribute(
+                PASS, admit(ServletContextRequest.getServletContextRequest(context.req())));
           }
         });
   }
@@ -105,13 +90,15 @@ public final class Authenticator implements Routes {
     }
   }
 
-  private Pass admit(Context context) {
+  Pass admit(Request request) {
+    HttpFields headers = request.getHeaders();
+    refuseOtherOrigins(headers);
     Keys keys = listener.keys();
     if (keys == null) {
-      refuseOtherNames(context);
+      refuseOtherNames(headers);
       return new Pass(Caller.ANONYMOUS, () -> true);
     }
-    String secret = secret(requireNonNullElse(context.header("Authorization"), ""));
+    String secret = secret(requireNonNullElse(headers.get(HttpHeader.AUTHORIZATION), ""));
     if (secret.isEmpty()) {
       throw Problem.unauthenticated("this server needs an API key: Authorization: Bearer KEY");
     }
@@ -126,7 +113,7 @@ public final class Authenticator implements Routes {
    * authentication, so the key may also be given as the password or the user name.
    */
   private static String secret(String authorization) {
-    String[] parts = authorization.strip().split(" +", 2);
+    String[] parts = SPACES.split(authorization.strip(), 2);
     if (parts.length == 2 && parts[0].equalsIgnoreCase("Bearer")) {
       return parts[1];
     }
@@ -146,14 +133,16 @@ public final class Authenticator implements Routes {
    * it a request without a CORS preflight. The check uses the headers in which a browser names a
    * request's origin, and which a page cannot set.
    */
-  private static void refuseOtherOrigins(Context context) {
-    String site = context.header("Sec-Fetch-Site");
-    String origin = context.header("Origin");
+  private static void refuseOtherOrigins(HttpFields headers) {
+    String site = headers.get("Sec-Fetch-Site");
+    String origin = headers.get(HttpHeader.ORIGIN);
     boolean own =
         site != null
             ? site.equals("same-origin") || site.equals("none")
             : origin == null
-                || origin.replaceFirst("^https?://", "").equalsIgnoreCase(context.host());
+                || origin
+                    .replaceFirst("^https?://", "")
+                    .equalsIgnoreCase(headers.get(HttpHeader.HOST));
     if (!own) {
       throw Problem.forbidden("a web page on another origin may not use this server");
     }
@@ -164,8 +153,10 @@ public final class Authenticator implements Routes {
    * same-origin, and only the Host header reveals it. Such a page has no API key, so a server with
    * keys does not need this check.
    */
-  private void refuseOtherNames(Context context) {
-    String name = requireNonNullElse(context.host(), "localhost").replaceFirst(":[0-9]*$", "");
+  private void refuseOtherNames(HttpFields headers) {
+    String name =
+        PORT.matcher(requireNonNullElse(headers.get(HttpHeader.HOST), "localhost"))
+            .replaceFirst("");
     if (!OWN_NAME.matcher(name.toLowerCase(Locale.ROOT)).matches()
         && !name.equalsIgnoreCase(listener.host())
         && listener.hostNames().stream().noneMatch(name::equalsIgnoreCase)) {
@@ -175,15 +166,7 @@ public final class Authenticator implements Routes {
     }
   }
 
-  private static Pass pass(Context context) {
+  static Pass pass(Context context) {
     return requireNonNull(context.<Pass>attribute(PASS), "an open route has no caller");
-  }
-
-  private static Problem outside(Caller caller, String name) {
-    return Problem.forbidden(
-        "%s is outside this key's prefixes: %s"
-            .formatted(
-                Refusals.quote(name),
-                caller.scope().prefixes().stream().map(Refusals::quote).collect(joining(", "))));
   }
 }

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.http;
 
 import static io.fencelog.schemas.Protocol.MAX_RESOURCES;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -10,7 +11,6 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -18,12 +18,13 @@ import java.io.PushbackReader;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a request's body as one flat JSON object in UTF-8. The content type is ignored, because
- * {@code curl -d} labels JSON as a form. Parsing stops at the first error, and the only nesting
- * allowed is a list of strings.
+ * Reads a request's body as one JSON object in UTF-8. The content type is ignored, because {@code
+ * curl -d} labels JSON as a form. Parsing stops at the first error, and the only nesting allowed is
+ * a list of strings or of flat objects.
  */
 final class Body {
   /** Room for the largest value that a namespace can allow, with every byte escaped. */
@@ -50,12 +51,11 @@ final class Body {
     BOOLEAN
   }
 
-  private Body() {}
+  /** The lists of objects, with the fields that those take. */
+  private static final Map<String, List<String>> OBJECT_LISTS =
+      Map.of("leases", List.of("resource", "token"));
 
-  static Input read(Context context, List<String> known) {
-    Input.query(context);
-    return read(context.bodyInputStream(), known);
-  }
+  private Body() {}
 
   static Input read(InputStream body, List<String> known) {
     try (JsonParser parser = open(body)) {
@@ -126,7 +126,8 @@ final class Body {
         case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getDecimalValue();
         case VALUE_NULL -> Other.NULL;
         case VALUE_TRUE, VALUE_FALSE -> Other.BOOLEAN;
-        case START_ARRAY -> strings(parser, field);
+        case START_ARRAY ->
+            OBJECT_LISTS.containsKey(field) ? objects(parser, field) : strings(parser, field);
         default -> throw nested(field);
       };
     } catch (NumberFormatException e) {
@@ -148,7 +149,26 @@ final class Body {
     return strings;
   }
 
+  private static List<Input> objects(JsonParser parser, String field) throws IOException {
+    var objects = new ArrayList<Input>();
+    while (parser.nextToken() == JsonToken.START_OBJECT && objects.size() < MAX_RESOURCES) {
+      var object = new Input(requireNonNull(OBJECT_LISTS.get(field)), false);
+      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+        object.expect(name);
+        object.put(name, value(parser, name));
+      }
+      objects.add(object);
+    }
+    if (!parser.hasToken(JsonToken.END_ARRAY)) {
+      throw Input.notObjects(field);
+    }
+    return objects;
+  }
+
   private static Problem nested(String field) {
+    if (OBJECT_LISTS.containsKey(field)) {
+      return Input.notObjects(field);
+    }
     if (CommandInput.isList(field)) {
       return Input.notAList(field);
     }

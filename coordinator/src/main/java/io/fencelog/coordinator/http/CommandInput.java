@@ -15,12 +15,10 @@ import io.fencelog.coordinator.access.Scope;
 import io.fencelog.coordinator.access.Verb;
 import io.fencelog.schemas.CommandShape;
 import io.fencelog.schemas.Protocol;
-import io.javalin.http.Context;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Base64;
-import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,6 +26,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CommandInput {
   private static final String IDEMPOTENCY_KEY = "Idempotency-Key";
+  private static final Pattern KEY = Pattern.compile("[ -~]{1," + Protocol.MAX_NAME_BYTES + "}");
   private static final long MAX_MS = Commands.LONGEST.toMillis();
 
   /** Text that must not be empty, and numbers that must not be zero. */
@@ -100,12 +100,8 @@ final class CommandInput {
     return LISTS.contains(field);
   }
 
-  static Command read(CommandRoute route, Context context) {
-    return command(
-        route,
-        route.isQuery()
-            ? Input.query(context, fields(route).toArray(String[]::new))
-            : Body.read(context, fields(route)));
+  static Command read(CommandRoute route, JsonCall call) {
+    return command(route, route.isQuery() ? call.query(fields(route)) : call.body(fields(route)));
   }
 
   static Command command(CommandRoute route, Input input) {
@@ -193,23 +189,23 @@ final class CommandInput {
   }
 
   /** The caller, who must be allowed to do this to every resource that the command names. */
-  static Caller caller(Context context, Verb verb, Command command) {
-    Caller caller = Authenticator.require(context, verb);
+  static Caller caller(Pass pass, Verb verb, Command command) {
+    Caller caller = pass.require(verb);
     List<String> resources = Commands.resources(command);
     if (resources.isEmpty() && !caller.scope().equals(Scope.ALL)) {
       throw Problem.forbidden(
           "a key with prefixes must name the resource; to take up a transfer, renew its token");
     }
-    resources.forEach(resource -> Authenticator.require(context, verb, resource));
+    resources.forEach(resource -> pass.require(verb, resource));
     return caller;
   }
 
-  static @Nullable String idempotencyKey(Context context) {
-    List<String> keys = Collections.list(context.req().getHeaders(IDEMPOTENCY_KEY));
+  static @Nullable String idempotencyKey(JsonCall call) {
+    List<String> keys = call.request.getHeaders().getValuesList(IDEMPOTENCY_KEY);
     if (keys.isEmpty()) {
       return null;
     }
-    if (keys.size() > 1 || !keys.get(0).matches("[ -~]{1," + Protocol.MAX_NAME_BYTES + "}")) {
+    if (keys.size() > 1 || !KEY.matcher(keys.get(0)).matches()) {
       throw Problem.invalid(
           IDEMPOTENCY_KEY,
           "%s must be given once, as 1 to %s printable ASCII characters"

@@ -7,15 +7,13 @@ import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.access.Verb;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
-import io.javalin.config.RoutesConfig;
-import io.javalin.http.Context;
-import io.javalin.http.Handler;
+import io.javalin.http.HandlerType;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The routes that are one command and its outcome. */
-final class CommandRoutes implements Routes {
+final class CommandRoutes implements Routes.Direct {
   private final Decisions decisions;
   private final LeaseMemory memory;
 
@@ -25,7 +23,7 @@ final class CommandRoutes implements Routes {
   }
 
   @Override
-  public void addTo(RoutesConfig routes) {
+  public void addTo(JsonRoutes routes) {
     add(
         routes,
         Verb.LEASE,
@@ -37,25 +35,22 @@ final class CommandRoutes implements Routes {
     add(routes, Verb.READ, CommandRoute.READ, CommandRoute.STATUS);
   }
 
-  private void add(RoutesConfig routes, Verb verb, CommandRoute... all) {
+  private void add(JsonRoutes routes, Verb verb, CommandRoute... all) {
     for (CommandRoute route : all) {
-      Handler handler = context -> decide(context, verb, route);
-      if (route.isQuery()) {
-        routes.get("/v1/" + route.segment(), handler);
-      } else {
-        routes.post("/v1/" + route.segment(), handler);
-      }
+      routes.add(
+          route.isQuery() ? HandlerType.GET : HandlerType.POST,
+          "/v1/" + route.segment(),
+          call -> decide(call, verb, route));
     }
   }
 
-  private void decide(Context context, Verb verb, CommandRoute route) {
-    Command command = CommandInput.read(route, context);
-    String key = route.isQuery() ? null : CommandInput.idempotencyKey(context);
-    Caller caller = CommandInput.caller(context, verb, command);
-    Decisions.then(
-        context,
-        send(Permit.of(context), command, caller, key),
-        answer -> Decisions.respond(context, command, answer));
+  private void decide(JsonCall call, Verb verb, CommandRoute route) {
+    Command command = CommandInput.read(route, call);
+    String key = route.isQuery() ? null : CommandInput.idempotencyKey(call);
+    Caller caller = CommandInput.caller(call.pass, verb, command);
+    call.then(
+        send(call.permit, command, caller, key),
+        answer -> decisions.respond(call, command, answer));
   }
 
   private CompletableFuture<Answer> send(

@@ -4,7 +4,10 @@ import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.server.Request;
+import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.BufferUtil;
 
 /**
@@ -19,12 +22,13 @@ public final class ConnectionProbe {
   private boolean returned;
 
   public ConnectionProbe(Context context) {
-    socket =
-        ServletContextRequest.getServletContextRequest(context.req())
-            .getConnectionMetaData()
-            .getConnection()
-            .getEndPoint();
-    keyIsValid = Authenticator.validity(context);
+    this(
+        ServletContextRequest.getServletContextRequest(context.req()), Authenticator.pass(context));
+  }
+
+  ConnectionProbe(Request request, Pass pass) {
+    socket = request.getConnectionMetaData().getConnection().getEndPoint();
+    keyIsValid = pass.valid();
   }
 
   /** Whether the caller has hung up. It never waits. */
@@ -46,12 +50,12 @@ public final class ConnectionProbe {
   }
 
   /** Stops probing and returns the socket to Jetty. Call this before sending the response. */
-  synchronized void giveBack(Context context) {
+  synchronized void giveBack(Response response) {
     returned = true;
     if (spoiled) {
       // A probe consumed the start of a pipelined request. Closing the connection makes the client
       // send that request again, as HTTP specifies.
-      context.header("Connection", "close");
+      response.getHeaders().put(HttpHeader.CONNECTION, "close");
     }
   }
 

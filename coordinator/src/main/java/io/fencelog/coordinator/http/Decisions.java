@@ -9,12 +9,14 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Transport;
 import io.fencelog.client.internal.http.CommandRoute;
+import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.coordinator.access.Caller;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.javalin.http.Context;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -28,10 +30,12 @@ public final class Decisions {
   private static final long PROBE_LIFE = SECONDS.toNanos(1);
 
   private final Transport transport;
+  private final BooleanSupplier active;
   private @Nullable CompletableFuture<Long> probe;
   private long probedAt;
 
-  Decisions(Transport transport) {
+  Decisions(Transport transport, BooleanSupplier active) {
+    this.active = active;
     this.transport = transport;
   }
 
@@ -77,14 +81,20 @@ public final class Decisions {
   }
 
   /** Sends the answer, with a header if it is an idempotent replay. A refusal is thrown. */
-  static void respond(Context context, Command command, Answer answer) {
-    if (answer.repeat() && context.header("Idempotency-Key") != null) {
-      context.header("Idempotent-Replayed", "true");
+  void respond(JsonCall call, Command command, Answer answer) {
+    call.response.getHeaders().put(HttpApi.ROLE_HEADER, role());
+    if (answer.repeat() && call.request.getHeaders().contains("Idempotency-Key")) {
+      call.response.getHeaders().put("Idempotent-Replayed", "true");
     }
     if (answer.refused()) {
       throw Problem.of(command, answer.outcome());
     }
-    new Json().putAll(CommandRoute.response(command, answer.outcome())).send(context);
+    call.send(200, new Json().putAll(CommandRoute.response(command, answer.outcome())));
+  }
+
+  /** The active instance answers sooner, since its replies need not go through Kafka. */
+  String role() {
+    return active.getAsBoolean() ? "active" : "standby";
   }
 
   CompletableFuture<Answer> send(Command command, Call call) {

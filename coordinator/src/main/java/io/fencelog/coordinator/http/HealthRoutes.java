@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.http;
 
+import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.metrics.Metrics;
 import io.fencelog.coordinator.metrics.Vitals;
@@ -68,7 +69,8 @@ final class HealthRoutes implements Routes {
     return "no coordinator answers; `fencelog doctor` may tell why";
   }
 
-  private static void answer(Context context, boolean well, String otherwise) {
+  private void answer(Context context, boolean well, String otherwise) {
+    context.header(HttpApi.ROLE_HEADER, decisions.role());
     context.status(well ? 200 : 503).result((well ? "ok" : otherwise) + "\n");
   }
 }

@@ -57,6 +57,8 @@ public final class HttpServer implements AutoCloseable {
     var authenticator = new Authenticator(listener);
     var requests = new GracefulHandler();
     var problems = new Problems(requests::isShutdown);
+    var direct = new JsonRoutes(authenticator, problems);
+    parts.forEach(part -> part.addTo(direct));
     Javalin javalin =
         Javalin.create(
             config -> {
@@ -73,7 +75,11 @@ public final class HttpServer implements AutoCloseable {
               config.jetty.modifyServer(
                   server -> {
                     server.setErrorHandler(problems);
-                    server.insertHandler(new Admission(authenticator, limits));
+                    // Otherwise Jetty would assume that Admission may block, and change threads for
+                    // it.
+                    server.setDynamic(false);
+                    server.insertHandler(direct);
+                    server.insertHandler(new Admission(authenticator, limits, direct));
                     server.insertHandler(requests);
                   });
               config.events.handlerAdded(

@@ -133,6 +133,23 @@ public final class Input {
     return List.copyOf(names);
   }
 
+  /** A list of objects, or null if the field was left out. */
+  @Nullable List<Input> objects(String field) {
+    Object value = given(field);
+    if (value == null) {
+      return null;
+    }
+    if (!(value instanceof List<?> list) || list.isEmpty()) {
+      throw notObjects(field);
+    }
+    return list.stream().map(Input.class::cast).toList();
+  }
+
+  static Problem notObjects(String field) {
+    return Problem.invalid(
+        field, field + " must be an array of 1 to " + Protocol.MAX_RESOURCES + " objects");
+  }
+
   static Problem notAList(String field) {
     return Problem.invalid(
         field, field + " must be an array of 1 to " + Protocol.MAX_RESOURCES + " strings");
@@ -172,10 +189,10 @@ public final class Input {
     if (allText && value instanceof String text && text.matches("-?[0-9]{1,20}")) {
       value = new BigDecimal(text);
     }
-    String rule = "%s must be a whole number from %s to %s".formatted(field, min, max);
+
     if (!(value instanceof BigDecimal number)) {
-      throw Problem.invalid(
-          field, rule + (!allText && value instanceof String ? ", without quotes" : ""));
+      throw notInRange(
+          field, min, max, !allText && value instanceof String ? ", without quotes" : "");
     }
     try {
       // Some languages write every number like 30000.0, so a zero fraction is accepted.
@@ -184,9 +201,14 @@ public final class Input {
         return whole;
       }
     } catch (ArithmeticException e) {
-      throw Problem.invalid(field, rule);
+      throw notInRange(field, min, max, "");
     }
-    throw Problem.invalid(field, rule);
+    throw notInRange(field, min, max, "");
+  }
+
+  private static Problem notInRange(String field, long min, long max, String more) {
+    return Problem.invalid(
+        field, "%s must be a whole number from %s to %s%s".formatted(field, min, max, more));
   }
 
   /**

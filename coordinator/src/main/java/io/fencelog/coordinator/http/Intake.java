@@ -31,6 +31,7 @@ final class Intake {
   private final Lane lane;
   private final Permit permit;
   private final Request.Handler routes;
+  private final boolean neverBlocks;
   private byte[] body = {};
   private int length;
 
@@ -45,7 +46,9 @@ final class Intake {
       Callback callback,
       Lane lane,
       Permit permit,
-      Request.Handler routes) {
+      Request.Handler routes,
+      boolean neverBlocks) {
+    this.neverBlocks = neverBlocks;
     this.request = request;
     this.response = response;
     this.lane = lane;
@@ -142,7 +145,7 @@ final class Intake {
 
   private void dispatch(Request whole) {
     whole.setAttribute(Permit.ATTRIBUTE, permit);
-    if (lane == Lane.URGENT) {
+    if (neverBlocks && length <= Limits.SMALL_BYTES) {
       run(whole);
     } else {
       permit.executor.execute(() -> run(whole));

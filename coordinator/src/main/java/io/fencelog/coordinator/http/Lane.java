@@ -2,7 +2,6 @@ package io.fencelog.coordinator.http;
 
 import io.fencelog.coordinator.http.limits.Budget;
 import io.fencelog.coordinator.http.limits.Limits;
-import java.util.stream.Stream;
 
 /** The classes of request that {@link Admission} keeps apart, in memory and in threads. */
 enum Lane {
@@ -29,7 +28,12 @@ enum Lane {
 
   /** Matches by prefix, because the router ignores a trailing slash. */
   private static boolean startsWithAny(String path, String... prefixes) {
-    return Stream.of(prefixes).anyMatch(path::startsWith);
+    for (String prefix : prefixes) {
+      if (path.startsWith(prefix)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Whether its requests have bodies and are counted in bytes. The others count one each. */

@@ -38,6 +38,11 @@ public final class Permit {
     moveTo(limits.waiters, Limits.ofWaiter(bodyBytes()) + reservedBytes);
   }
 
+  /** Moves a request that waits for news of leases to a budget of its own. */
+  void becomeWatcher(long bytes) {
+    moveTo(limits.watchers, Limits.ofRequest(bodyBytes()) + bytes);
+  }
+
   /** Moves the claim to the values budget if a read returned a large value. */
   void holdValue(int bytes) {
     if (bytes > Limits.SMALL_BYTES) {

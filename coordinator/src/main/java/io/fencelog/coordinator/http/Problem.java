@@ -20,6 +20,7 @@ public final class Problem extends RuntimeException {
   static final String CONTENT_TYPE = "application/problem+json";
   static final String STOPPING = "this instance is stopping; try another";
 
+  private static final String CHALLENGE = "Bearer realm=\"fencelog\"";
   private static final long serialVersionUID = 1;
 
   private final int status;
@@ -130,7 +131,7 @@ public final class Problem extends RuntimeException {
 
   void send(Context context) {
     if (status == 401) {
-      context.header("WWW-Authenticate", "Bearer realm=\"fencelog\"");
+      context.header("WWW-Authenticate", CHALLENGE);
     } else if (isPassing()) {
       context.header("Retry-After", "1");
     }
@@ -141,7 +142,9 @@ public final class Problem extends RuntimeException {
   void send(Response response, Callback callback) {
     response.setStatus(status);
     response.getHeaders().put("Content-Type", CONTENT_TYPE);
-    if (isPassing()) {
+    if (status == 401) {
+      response.getHeaders().put("WWW-Authenticate", CHALLENGE);
+    } else if (isPassing()) {
       response.getHeaders().put("Retry-After", "1");
     }
     response.write(true, ByteBuffer.wrap(body.line()), callback);

@@ -8,6 +8,7 @@ import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
 import io.javalin.http.HttpResponseException;
 import java.util.List;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import org.eclipse.jetty.server.Request;
@@ -43,17 +44,24 @@ final class Problems implements Routes, Request.Handler {
   }
 
   private void failed(Exception failure, Context context) {
-    if (failure instanceof FencelogException) {
-      send(Problem.unavailable(String.valueOf(failure.getMessage())), context);
+    send(explain(failure, context.endpoint().path), context);
+  }
+
+  Problem explain(Throwable failure, String path) {
+    if (failure instanceof CompletionException && failure.getCause() != null) {
+      return explain(failure.getCause(), path);
+    } else if (failure instanceof Problem problem) {
+      return problem;
+    } else if (failure instanceof FencelogException) {
+      return Problem.unavailable(String.valueOf(failure.getMessage()));
     } else if (stopping.getAsBoolean()) {
       // A reply from the log arrived after its request ended, or after the server's threads
       // stopped.
       LOG.debug("Failed to answer while stopping", failure);
-      send(Problem.stopping(), context);
-    } else {
-      LOG.error("Failed to answer {}", context.endpoint().path, failure);
-      send(Problem.of(500, "the server failed, so the outcome is unknown; see its log"), context);
+      return Problem.stopping();
     }
+    LOG.error("Failed to answer {}", path, failure);
+    return Problem.of(500, "the server failed, so the outcome is unknown; see its log");
   }
 
   private void send(Problem problem, Context context) {

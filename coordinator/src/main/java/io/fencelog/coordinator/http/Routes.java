@@ -11,6 +11,15 @@ import io.javalin.config.RoutesConfig;
 public interface Routes {
   void addTo(RoutesConfig routes);
 
+  /** Adds the routes that bypass Javalin. */
+  default void addTo(JsonRoutes routes) {}
+
+  /** A part that has no route on Javalin. */
+  interface Direct extends Routes {
+    @Override
+    default void addTo(RoutesConfig routes) {}
+  }
+
   /** Ends long-lived requests. It is called at shutdown, before the server drains the open ones. */
   default void stop() {}
 }

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.log;
 
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.RegistryClient;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,10 +70,15 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
 
   /** A read_committed consumer that is in no group and never resets its offset. */
   public Consumer<byte[], byte[]> consumer() {
+    return consumer(Duration.ofMillis(100));
+  }
+
+  /** The same, with the default for how long a fetch waits for a record. */
+  public Consumer<byte[], byte[]> consumer(Duration fetchWait) {
     var config = new HashMap<>(properties);
     config.remove(ConsumerConfig.GROUP_ID_CONFIG);
     config.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
-    config.putIfAbsent(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 100);
+    config.putIfAbsent(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) fetchWait.toMillis());
     config.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
     config.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
     config.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");

@@ -28,6 +28,7 @@ public final class Metrics implements AutoCloseable {
   private final StepMeters steps;
   private final Counter droppedReplies;
   private final Counter foldersSetAside;
+  private final Counter removals;
 
   public Metrics(Namespace namespace, Supplier<Vitals> vitals) {
     this.vitals = vitals;
@@ -40,6 +41,11 @@ public final class Metrics implements AutoCloseable {
     foldersSetAside =
         Counter.builder("fencelog.state.reloads")
             .description("Times that the state folder was set aside and loaded anew")
+            .register(registry);
+    removals =
+        Counter.builder("fencelog.failovers")
+            .description(
+                "Times that this instance removed a silent active coordinator from the group")
             .register(registry);
     flag(
         "fencelog.log.unsafe",
@@ -81,6 +87,10 @@ public final class Metrics implements AutoCloseable {
 
   public void replyDropped() {
     droppedReplies.increment();
+  }
+
+  public void activeRemoved() {
+    removals.increment();
   }
 
   public void stateSetAside() {

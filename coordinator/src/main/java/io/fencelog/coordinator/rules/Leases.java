@@ -28,7 +28,8 @@ public final class Leases {
 
   /**
    * The lease's grace period. A grant from the queue has none, and no at-risk event either, until a
-   * renewal confirms it, because nobody has begun work under it.
+   * renewal confirms it, so that a dead waiter does not hold up the queue for longer. A client that
+   * starts work on the offer leaves a margin of its own.
    */
   static long graceMs(Lease lease) {
     return lease.getConfirmed() ? lease.getTerms().getGraceMs() : 0;

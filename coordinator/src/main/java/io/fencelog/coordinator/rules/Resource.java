@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.rules;
 
 import static io.fencelog.schemas.Protocol.WAITER_LIFE_MS;
+import static io.fencelog.schemas.RuleVersion.V2;
 
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
@@ -103,6 +104,12 @@ final class Resource {
       Lease offered = grant(waiter.getTerms(), waiter.getAddress(), waiter);
       Outcome notice = Outcomes.of(OutcomeKind.OFFERED, offered.getToken());
       notice.setTicket(waiter.getTerms().getTicket());
+      if (step.since(V2)) {
+        // With the terms, the waiter can bound its deadline, and so start work before it confirms.
+        notice.setRemainingMs(Leases.deadlineFrom(offered, step.now) - step.now);
+        notice.setTtlMs(offered.getTerms().getTtlMs());
+        notice.setGraceMs(offered.getTerms().getGraceMs());
+      }
       step.notice(waiter.getAddress(), name, notice);
     }
   }

@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.service;
 
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Reply;
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
@@ -9,6 +11,7 @@ import io.fencelog.coordinator.dashboard.Dashboard;
 import io.fencelog.coordinator.http.ApiRoutes;
 import io.fencelog.coordinator.http.HttpServer;
 import io.fencelog.coordinator.http.Listener;
+import io.fencelog.coordinator.http.Losses;
 import io.fencelog.coordinator.http.MetricsRoute;
 import io.fencelog.coordinator.http.limits.Limits;
 import io.fencelog.coordinator.log.Cluster;
@@ -17,6 +20,7 @@ import io.fencelog.coordinator.outputs.OutputTopic;
 import io.fencelog.coordinator.registry.Bindings;
 import io.fencelog.coordinator.registry.RegistryRoutes;
 import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.coordinator.streams.Hooks;
 import io.fencelog.coordinator.streams.ProducerTimestamps;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.webhook.Endpoint;
@@ -45,6 +49,26 @@ public final class Service implements AutoCloseable {
   private final CompletableFuture<Void> ready = new CompletableFuture<>();
   private final Thread probe = Threads.named("fencelog-ready").newThread(this::probe);
 
+  private record Wiring(KafkaTransport transport, Losses losses, @Nullable Webhook webhook)
+      implements Hooks {
+    @Override
+    public void decided(Event event) {
+      if (webhook != null) {
+        webhook.offer(event);
+      }
+    }
+
+    @Override
+    public void takenAway(Event event) {
+      losses.add(event);
+    }
+
+    @Override
+    public boolean takeReply(byte[] key, Reply reply, int ruleVersion) {
+      return transport.takeReply(key, reply, ruleVersion);
+    }
+  }
+
   private Service(
       Cluster cluster,
       Path stateDir,
@@ -54,24 +78,31 @@ public final class Service implements AutoCloseable {
       Deque<Runnable> closers) {
     this.closers = closers;
     this.cluster = cluster;
-    if (warningsTo == null) {
-      coordinator = Coordinator.start(cluster, stateDir, registry);
-    } else {
-      var webhook = new Webhook(warningsTo, cluster.namespace(), Webhook.Patience.DEFAULT);
+    var transport = KafkaTransport.startShared(clientProperties(cluster), cluster.namespace());
+    closers.push(transport::close);
+    var losses = new Losses();
+    Webhook webhook =
+        warningsTo == null
+            ? null
+            : new Webhook(warningsTo, cluster.namespace(), Webhook.Patience.DEFAULT);
+    if (webhook != null) {
       closers.push(webhook::close);
-      coordinator = Coordinator.start(cluster, stateDir, registry, webhook::offer);
+    }
+    coordinator =
+        Coordinator.start(cluster, stateDir, registry, new Wiring(transport, losses, webhook));
+    closers.push(coordinator::close);
+    closers.push(() -> finish(transport));
+    if (webhook != null) {
       coordinator.metrics().add(webhook);
     }
-    closers.push(coordinator::close);
-    var transport = KafkaTransport.startShared(clientProperties(cluster), cluster.namespace());
-    closers.push(() -> finish(transport));
+
     bindings =
         new Bindings(
             cluster.namespace(), coordinator.view()::settings, coordinator.view()::schemas);
     var limits = new Limits(listener.keys() != null);
     var events = OutputTopic.events(transport);
     var writes = OutputTopic.writes(transport);
-    var api = new ApiRoutes(cluster, transport, events, writes, coordinator, limits);
+    var api = new ApiRoutes(cluster, transport, events, writes, coordinator, losses, limits);
     closers.push(api::stop);
     var dashboard = new Dashboard(cluster.namespace(), events, writes, coordinator);
     closers.push(dashboard::close);

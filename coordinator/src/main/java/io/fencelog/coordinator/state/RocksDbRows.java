@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.state;
 
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -34,7 +36,7 @@ final class RocksDbRows implements AutoCloseable {
     T run() throws RocksDBException;
   }
 
-  private final LRUCache cache = new LRUCache(50 << 20);
+  private final LRUCache cache = new LRUCache(cacheBytes());
   private final BloomFilter filter = new BloomFilter();
   private final Options options = options();
 
@@ -61,6 +63,16 @@ final class RocksDbRows implements AutoCloseable {
       closeOptions();
       throw failure(e);
     }
+  }
+
+  /**
+   * An eighth of the memory that the host or container has beside the heap, from 50 MiB to 1 GiB.
+   * It is taken only as rows are read.
+   */
+  private static long cacheBytes() {
+    long total =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    return Math.max(50 << 20, Math.min((total - Runtime.getRuntime().maxMemory()) / 8, 1 << 30));
   }
 
   /** Options tuned for a state that is much larger than its working set. */

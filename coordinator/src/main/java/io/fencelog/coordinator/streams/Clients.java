@@ -49,7 +49,10 @@ import org.slf4j.LoggerFactory;
  *   <li>The state says where it starts, and not the group's offsets, which expire and can be reset.
  *   <li>It does not skip over a truncation, and hands over no record that the gate holds back.
  *   <li>When it takes over, it ends its predecessor's open transaction.
- *   <li>After a failure of the state folder it leaves the group, which Kafka Streams would not do.
+ *   <li>It leaves the group after a failure too, where Kafka Streams would let its session time
+ *       out.
+ *   <li>It is a static member of the group, so that a standby can remove it: see {@link
+ *       Membership}.
  *   <li>Its client id tells the operator's tools what this instance can do: see {@link Member}.
  * </ul>
  */
@@ -63,6 +66,7 @@ final class Clients implements KafkaClientSupplier {
   private final Admin admin;
   private final LogGuard guard;
   private final DecisionGate gate;
+  private final Membership membership;
   private final BooleanSupplier folderFailed;
   private final TopicPartition log;
   private final Set<Object> ownTransactionalIds = ConcurrentHashMap.newKeySet();
@@ -73,11 +77,13 @@ final class Clients implements KafkaClientSupplier {
       Admin admin,
       LogGuard guard,
       DecisionGate gate,
+      Membership membership,
       BooleanSupplier folderFailed) {
     this.cluster = cluster;
     this.admin = admin;
     this.guard = guard;
     this.gate = gate;
+    this.membership = membership;
     this.folderFailed = folderFailed;
     this.log = new TopicPartition(cluster.namespace().commands(), 0);
   }
@@ -94,14 +100,19 @@ final class Clients implements KafkaClientSupplier {
   }
 
   private final class LogConsumer extends KafkaConsumer<byte[], byte[]> {
+    private final String id;
     private boolean assigned;
 
     LogConsumer(Map<String, Object> config) {
       super(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+      id = String.valueOf(config.get(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG));
     }
 
     @Override
     public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+      if (membership.takeRejoinRequest()) {
+        enforceRebalance("the active coordinator was removed");
+      }
       ConsumerRecords<byte[], byte[]> records = ConsumerRecords.empty();
       try {
         records = super.poll(timeout);
@@ -113,6 +124,9 @@ final class Clients implements KafkaClientSupplier {
       }
       boolean before = assigned;
       assigned = assignment().contains(log);
+      if (assigned != before) {
+        membership.assigned(id, assigned);
+      }
       if (assigned && !before) {
         abortPredecessor();
       }
@@ -141,8 +155,9 @@ final class Clients implements KafkaClientSupplier {
 
     @Override
     public void close(CloseOptions options) {
+      membership.assigned(id, false);
       super.close(
-          folderFailed.getAsBoolean()
+          folderFailed.getAsBoolean() || !membership.isNamedByOperator()
               ? options.withGroupMembershipOperation(GroupMembershipOperation.LEAVE_GROUP)
               : options);
     }
@@ -213,6 +228,11 @@ final class Clients implements KafkaClientSupplier {
     var strict = new HashMap<>(config);
     strict.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
     strict.compute(ConsumerConfig.CLIENT_ID_CONFIG, (name, id) -> id + Member.suffix(cluster));
+    // Kafka keeps the old client id of a static member that returns, so the instance id changes
+    // with it.
+    strict.compute(
+        ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
+        (name, id) -> id == null ? Membership.newId() : id + Member.suffix(cluster));
     var made = new LogConsumer(strict);
     consumer = made;
     return made;

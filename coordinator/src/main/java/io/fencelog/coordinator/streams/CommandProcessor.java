@@ -18,7 +18,6 @@ import io.fencelog.state.Progress;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -51,8 +50,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   /**
    * The processor's collaborators. They outlive it, since each takeover starts a new processor.
    *
-   * @param listener gets each event the first time that this instance decides it
-   * @param reported the last offset that was reported to the metrics and the listener, by this
+   * @param reported the last offset that was reported to the metrics and the hooks, by this
    *     instance or a previous coordinator
    * @param stepLock held while the state changes
    */
@@ -66,7 +64,9 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       SchemaBinder binder,
       Role role,
       StepMeters meters,
-      Consumer<Event> listener,
+      Membership membership,
+      Peers peers,
+      Hooks hooks,
       AtomicLong reported,
       Object stepLock) {}
 
@@ -108,7 +108,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       throw parts.guard().secondPartition();
     }
     this.context = context;
-    commits = new Commits(context, parts.cluster());
+    commits = new Commits(context, parts.cluster(), () -> state.flushCache());
     state = context.getStateStore(StreamsStore.NAME);
     state.replica().verifyBeforeDeciding(parts.guard()::lastChange);
     store = state.replica().store();
@@ -202,16 +202,26 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     parts.role().applied(offset);
     if (firstTime) {
       parts.reported().set(offset);
-      decision.events().forEach(parts.listener());
+      for (Event event : decision.events()) {
+        parts.hooks().decided(event);
+        parts.peers().announce(event);
+      }
     }
     return decision;
   }
 
   private void publish(Decision decision, Settings settings, long timestamp) {
     for (Decision.Delivery delivery : decision.deliveries()) {
-      parts
-          .replies()
-          .send(delivery, rules.frame(delivery.reply()), settings.getRuleVersion(), timestamp);
+      int version = settings.getRuleVersion();
+      // The answer to a hello has headers, so it always goes through the topic.
+      boolean taken =
+          delivery.schemas().isEmpty()
+              && parts
+                  .hooks()
+                  .takeReply(delivery.address().getKey().array(), delivery.reply(), version);
+      if (!taken) {
+        parts.replies().send(delivery, rules.frame(delivery.reply()), version, timestamp);
+      }
     }
     for (Write write : decision.writes()) {
       byte[] value = WireSchema.WRITE.frame(settings, write);

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * whereas replies do not wait for one. But nothing is decided during a commit, and each changed row
  * makes it longer. So a quiet coordinator commits soon, while a busy one waits for Kafka Streams'
  * own interval, and thus writes its hottest rows far less often.
+ *
+ * <p>A coordinator with time to spare also writes its changed rows out between commits, a few at a
+ * time, so that a commit has little left to do and holds up few commands.
  */
 final class Commits {
   /** Kafka Streams' own interval. */
@@ -23,7 +26,11 @@ final class Commits {
   private static final int COMMANDS_THAT_ADD_A_MS = 20;
   private static final Duration LOOK = Duration.ofMillis(50);
 
+  /** Above this many commands between two looks, throughput matters more than a short commit. */
+  private static final int BUSY_COMMANDS = 1_000;
+
   private final ProcessingContext context;
+  private final Runnable flush;
   private final boolean fixedByOperator;
 
   /** The timer runs only while a commit is pending: Kafka Streams counts punctuations as work. */
@@ -31,8 +38,10 @@ final class Commits {
 
   private long waitingSince;
   private long commands;
+  private long commandsAtLastLook;
 
-  Commits(ProcessingContext context, Cluster cluster) {
+  Commits(ProcessingContext context, Cluster cluster, Runnable flush) {
+    this.flush = flush;
     this.context = context;
     fixedByOperator = cluster.properties().containsKey(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG);
   }
@@ -42,6 +51,7 @@ final class Commits {
       looking = context.schedule(LOOK, PunctuationType.WALL_CLOCK_TIME, this::look);
       waitingSince = System.currentTimeMillis();
       commands = 0;
+      commandsAtLastLook = 0;
     }
     for (Decision.Delivery delivery : decision.deliveries()) {
       commands += delivery.reply().getOutcomes().size();
@@ -56,6 +66,9 @@ final class Commits {
       }
       looking.cancel();
       looking = null;
+    } else if (commands - commandsAtLastLook <= BUSY_COMMANDS) {
+      flush.run();
     }
+    commandsAtLastLook = commands;
   }
 }

@@ -2,7 +2,6 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.fencelog.avro.Event;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.log.Cluster;
@@ -16,7 +15,6 @@ import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
 
@@ -26,7 +24,7 @@ import org.apache.kafka.common.KafkaException;
  *
  * <p>One Kafka Streams thread makes every decision ({@link CommandProcessor}). The others only
  * append to the log ({@link Ticker}, {@link SchemaBinder}) or watch it ({@link LogGuard}, {@link
- * DecisionGate}, {@link LogWatch}).
+ * DecisionGate}, {@link LogWatch}), or watch the other instances ({@link Peers}).
  */
 public final class Coordinator implements AutoCloseable {
   private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(2);
@@ -46,18 +44,15 @@ public final class Coordinator implements AutoCloseable {
    * @throws OperatorException if Kafka cannot be reached, or the namespace is not fit to serve
    */
   public static Coordinator start(Cluster cluster, Path stateDir, SchemaSource registry) {
-    return start(cluster, stateDir, registry, event -> {});
+    return start(cluster, stateDir, registry, Hooks.NONE);
   }
 
-  /**
-   * The same, with a listener for the events that this instance decides. It runs on the processing
-   * thread, before the commit, so a successor may repeat the last few. It must not block or throw.
-   */
+  /** The same, for a process that wants to hear what happens. */
   public static Coordinator start(
-      Cluster cluster, Path stateDir, SchemaSource registry, Consumer<Event> listener) {
+      Cluster cluster, Path stateDir, SchemaSource registry, Hooks hooks) {
     Deque<Runnable> closers = new ArrayDeque<>();
     try {
-      return new Coordinator(cluster, stateDir, registry, listener, closers);
+      return new Coordinator(cluster, stateDir, registry, hooks, closers);
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw e instanceof KafkaException ? StreamsRunner.explain(e) : e;
@@ -65,11 +60,7 @@ public final class Coordinator implements AutoCloseable {
   }
 
   private Coordinator(
-      Cluster cluster,
-      Path stateDir,
-      SchemaSource registry,
-      Consumer<Event> listener,
-      Deque<Runnable> closers) {
+      Cluster cluster, Path stateDir, SchemaSource registry, Hooks hooks, Deque<Runnable> closers) {
     this.closers = closers;
     Admin admin = cluster.admin();
     closers.push(() -> admin.close(Duration.ZERO));
@@ -96,6 +87,15 @@ public final class Coordinator implements AutoCloseable {
     var binder = new SchemaBinder(registry, ticks);
     closers.push(binder::close);
 
+    var membership = new Membership(cluster, admin, metrics::activeRemoved);
+    var peers =
+        new Peers(
+            cluster,
+            cluster.require(admin, cluster.namespace().replies()).partitions().size(),
+            membership,
+            () -> role.isCloseBehind() && folder.replica().filter(Replica::isVerified).isPresent(),
+            hooks::takenAway);
+    closers.push(peers::close);
     var parts =
         new CommandProcessor.Parts(
             cluster,
@@ -107,7 +107,9 @@ public final class Coordinator implements AutoCloseable {
             binder,
             role,
             metrics.steps(),
-            listener,
+            membership,
+            peers,
+            hooks,
             new AtomicLong(-1),
             stepLock);
     var streams = new StreamsRunner(parts, folder, metrics::stateSetAside, stopped);

@@ -34,7 +34,12 @@ final class Replies implements AutoCloseable {
   Replies(Cluster cluster, Runnable onDrop) {
     this.onDrop = onDrop;
     topic = cluster.namespace().replies();
-    producer =
+    producer = producer(cluster);
+  }
+
+  /** A producer for the replies topic, whose sends never block. */
+  static Producer<byte[], byte[]> producer(Cluster cluster) {
+    var producer =
         StreamsProperties.impatient(cluster)
             .producer(
                 Map.of(
@@ -48,10 +53,11 @@ final class Replies implements AutoCloseable {
                     ProducerConfig.METADATA_MAX_IDLE_CONFIG,
                     Duration.ofDays(3_650).toMillis()));
     try {
-      producer.partitionsFor(topic);
+      producer.partitionsFor(cluster.namespace().replies());
     } catch (TimeoutException expected) {
       // The call has requested the metadata, which arrives long before the first command.
     }
+    return producer;
   }
 
   void send(Delivery delivery, byte[] value, int ruleVersion, long timestamp) {

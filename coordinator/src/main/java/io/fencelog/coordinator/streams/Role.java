@@ -78,6 +78,11 @@ final class Role implements StateRestoreListener, StandbyUpdateListener {
     return standby;
   }
 
+  /** Whether it stands by, with no more left to load than a busy coordinator commits at once. */
+  boolean isCloseBehind() {
+    return standby && remaining < 100_000;
+  }
+
   boolean restoring() {
     return restoring;
   }

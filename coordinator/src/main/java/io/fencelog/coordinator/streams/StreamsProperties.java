@@ -36,10 +36,10 @@ final class StreamsProperties {
     var properties = new Properties();
     properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
     properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, Commits.LONGEST_WAIT_MS);
-    // This is the shortest session that a stock broker allows, and it is most of a failover's time.
+    // The shortest session that a stock broker allows, for when no standby can remove a dead
+    // member.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
-    // A standby learns from its next heartbeat that it is needed.
-    properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 200);
+
     properties.put(ProducerConfig.BATCH_SIZE_CONFIG, 512 << 10);
     // The broker may defer a transaction's first batch while the previous transaction ends. It
     // would then refuse every other batch in flight, and log each one as an error.
@@ -49,6 +49,9 @@ final class StreamsProperties {
 
     properties.putAll(impatient(cluster).properties());
 
+    // A rebalance waits for every member, which learns of it from its next heartbeat.
+    properties.put(
+        StreamsConfig.mainConsumerPrefix(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG), 200);
     properties.put(StreamsConfig.APPLICATION_ID_CONFIG, cluster.applicationId());
     properties.put(StreamsConfig.STATE_DIR_CONFIG, stateDir.toString());
     properties.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);

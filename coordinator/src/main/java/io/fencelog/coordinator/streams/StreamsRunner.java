@@ -16,6 +16,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.errors.ProcessorStateException;
@@ -94,7 +95,14 @@ final class StreamsRunner implements AutoCloseable {
   private void launch() {
     var cluster = parts.cluster();
     var failure = folder.failure();
-    var clients = new Clients(cluster, parts.admin(), parts.guard(), parts.gate(), failure::isDone);
+    var clients =
+        new Clients(
+            cluster,
+            parts.admin(),
+            parts.guard(),
+            parts.gate(),
+            parts.membership(),
+            failure::isDone);
     try {
       folder.forgetProcessId(cluster.applicationId());
       streams =
@@ -122,7 +130,9 @@ final class StreamsRunner implements AutoCloseable {
     if (folderFailure.isDone()) {
       return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
     }
-    if (Outages.couldCause(thrown) || (isKafkasRefusal(thrown) && parts.gate().checkSettings())) {
+    if (Outages.couldCause(thrown)
+        || wasOnlyRemoved(thrown)
+        || (isKafkasRefusal(thrown) && parts.gate().checkSettings())) {
       LOG.warn("Starting over from the last commit: {}", thrown.getMessage());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     }
@@ -133,6 +143,14 @@ final class StreamsRunner implements AutoCloseable {
       stopped.completeExceptionally(cause);
     }
     return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+  }
+
+  /** An id that no other process has can be fenced only by this member's own earlier request. */
+  private boolean wasOnlyRemoved(Throwable thrown) {
+    Throwable cause = thrown.getCause();
+    return thrown instanceof FencedInstanceIdException
+        ? !parts.membership().isNamedByOperator()
+        : cause != null && wasOnlyRemoved(cause);
   }
 
   /** An unsafe setting can make a broker refuse an output before the gate has noticed it. */

@@ -12,6 +12,7 @@ import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.testing.Commands;
 import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
+import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +49,31 @@ class AuditTest {
     log.append(new LogRecord(5, log.time, "junk".getBytes(UTF_8), Map.of(), new byte[] {1}));
 
     assertThat(audit(true)).contains(" 5 commands,", " 1 malformed records");
+  }
+
+  @Test
+  void readsARequestWhoseSchemaIsAUnionOfOne() {
+    byte[] text = ("[" + WireSchema.REQUEST.text() + "]").getBytes(UTF_8);
+    byte[] body =
+        WireSchema.REQUEST
+            .codec()
+            .encode(new Request(List.of(Commands.parse("acquire other holder=B")), "", false));
+    byte[] value =
+        ByteBuffer.allocate(6 + body.length)
+            .put((byte) 0)
+            .putInt(9)
+            .put((byte) 0)
+            .put(body)
+            .array();
+    log.append(
+        new LogRecord(
+            4,
+            log.time,
+            "odd".getBytes(UTF_8),
+            Map.of(Protocol.SCHEMA_HEADER_PREFIX + 9, text),
+            value));
+
+    assertThat(audit(true)).contains("2 grants");
   }
 
   /** The rules bind it, since a writer's defaults play no part in reading. */

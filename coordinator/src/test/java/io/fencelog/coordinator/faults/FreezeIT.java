@@ -21,6 +21,8 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.common.GroupState;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FreezeIT {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -76,13 +78,40 @@ class FreezeIT {
     }
   }
 
+  /** The group would wait far longer than the client does. */
+  @ParameterizedTest
+  @ValueSource(strings = {"KILL", "STOP"})
+  void theStandbyTakesOverWithoutWaitingForTheSessionTimeout(String signal) {
+    Programs.require("sh");
+    String patient = "--property=session.timeout.ms=280000";
+    try (Cli a = serve("a", patient);
+        Cli b = serve("b", patient);
+        var admin = cluster.admin();
+        var client = new WireClient(cluster)) {
+      a.awaitOutput("ready");
+      b.awaitOutput("ready");
+      boolean aIsActive = awaitActiveOfTwo(admin).startsWith("a-");
+      long token = client.ask("acquire job holder=worker ttlMs=600000").getToken();
+
+      Network.shell("kill -" + signal + " " + (aIsActive ? a : b).process().pid());
+
+      assertThat(client.ask("write job value=x token=" + token).getVersion()).isEqualTo(1);
+      assertThat((aIsActive ? b : a).err()).contains("it was removed from the group");
+    }
+  }
+
   private Cli serve(String name) {
+    return serve(name, "--property=session.timeout.ms=6000");
+  }
+
+  private Cli serve(String name, String option) {
     return Cli.start(
         "serve",
         "--bootstrap-server=" + TestKafka.bootstrapServers(),
         "--namespace=" + cluster.namespace(),
         "--state-dir=" + TestKafka.newFolder(),
         "--property=client.id=" + name,
+        option,
         "--port=0");
   }
 

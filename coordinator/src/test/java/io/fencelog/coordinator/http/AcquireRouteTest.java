@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.client.UnavailableException;
-import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.coordinator.http.limits.LeaseMemory;
 import io.fencelog.coordinator.testing.Http;
@@ -28,7 +27,9 @@ class AcquireRouteTest {
   @AutoClose private final Keepers keepers = new Keepers(log);
   private final AcquireRoute route =
       new AcquireRoute(
-          keepers, new LeaseMemory(256 << 20, Optional::empty, (command, principal) -> false));
+          keepers,
+          new Decisions(log, () -> true),
+          new LeaseMemory(256 << 20, Optional::empty, (command, principal) -> false));
   private final HttpServer server = HttpServer.start(Listener.open("127.0.0.1", 0), List.of(route));
   private final Http http = new Http(server.url());
 
@@ -59,12 +60,23 @@ class AcquireRouteTest {
   void aTicketThatItsCallerKeepsIsNotReleasedWhenTheLogIsSilent() throws Exception {
     for (boolean keep : new boolean[] {true, false}) {
       var open =
-          http.with(HttpApi.KEEP_TICKET_HEADER, "" + keep)
+          http.with("Prefer", keep ? "wait=600" : "handling=strict")
               .postAsync("/v1/acquire", "{'resource':'job','ticket':'keep-%s'}", keep);
       log.nextAcquire().answer().completeExceptionally(new UnavailableException("no answer"));
       open.join().refused(503, "UNAVAILABLE");
     }
     assertThat(log.tickets(RELEASE)).containsExactly("keep-false");
+  }
+
+  @Test
+  void aShortPollEndsWithoutADecisionAndKeepsThePlace() throws Exception {
+    var open = http.with("Prefer", "respond-async, wait=1").postAsync("/v1/acquire", WAIT);
+    log.nextAcquire();
+
+    assertThat(open.join().status()).isEqualTo(202);
+    assertThat(open.join().body()).contains("\"pending\":true");
+    server.close();
+    assertThat(log.tickets(RELEASE)).isEmpty();
   }
 
   @Test

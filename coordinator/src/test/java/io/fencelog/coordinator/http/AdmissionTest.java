@@ -108,13 +108,14 @@ class AdmissionTest {
     var memory =
         new LeaseMemory(HEAP, () -> Optional.of(leaseBytes), (command, principal) -> false);
     memory.refresh();
+    var decisions = new Decisions(log, () -> true);
     server =
         HttpServer.start(
             new Listener("127.0.0.1", 0, keyed ? new Keys(file) : null, null, List.of()),
             limits,
             List.of(
-                new AcquireRoute(keepers, memory),
-                new CommandRoutes(new Decisions(log), memory),
+                new AcquireRoute(keepers, decisions, memory),
+                new CommandRoutes(decisions, memory),
                 this::standIns));
     greedy = new Http(server.url()).with("Authorization", "Bearer " + greedyKey.secret());
     modest = new Http(server.url()).with("Authorization", "Bearer " + modestKey.secret());

@@ -86,6 +86,7 @@ public final class GoldenLogWriter {
                 SchemasTest.SMALL.replace("resource", "idempotencyKey"),
                 SchemasTest.SMALL.replace("\"string\"", "\"string\", \"default\": 7"),
                 SchemasTest.SMALL.replace("\"string\"", "[\"null\", \"string\"]"),
+                "[" + SchemasTest.SMALL + "]",
                 newest,
                 WireSchema.REPLY.text()));
     SchemasTest.misfits()

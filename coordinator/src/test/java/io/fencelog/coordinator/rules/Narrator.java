@@ -9,6 +9,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Write;
@@ -175,6 +176,9 @@ final class Narrator {
     String fields =
         outcome.getSchema().getFields().stream()
             .filter(field -> !UNTOLD.contains(field.name()) && outcome.get(field.pos()) != null)
+            .filter(
+                field ->
+                    outcome.getKind() != OutcomeKind.OFFERED || !field.name().equals("remainingMs"))
             .map(field -> field.name() + "=" + show(field.name(), outcome.get(field.pos())))
             .collect(joining(" "));
     return words(

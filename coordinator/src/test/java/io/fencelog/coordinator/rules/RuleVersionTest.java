@@ -107,6 +107,23 @@ class RuleVersionTest {
   }
 
   @Test
+  void anOfferHasItsTermsFromVersion2() {
+    assertThat(offer("a").getTtlMs()).isNull();
+    log.switchTo(MemoryLog.settings(V2));
+    assertThat(offer("b"))
+        .extracting(Outcome::getRemainingMs, Outcome::getTtlMs, Outcome::getGraceMs)
+        .containsExactly(700L, 5_000L, 100L);
+  }
+
+  private Outcome offer(String resource) {
+    log.ask(
+        "acquire " + resource + " holder=A",
+        "acquire " + resource + " holder=B waitMs=9 ttlMs=5000 graceMs=100 maxHoldMs=700");
+    var release = List.of(Commands.parse("release " + resource + " ticket=A"));
+    return log.request(resource, "", release).deliveries().get(1).reply().getOutcomes().get(0);
+  }
+
+  @Test
   void version1DropsAllLapsedWaitersInOneStep() {
     assertThat(noticesPerStepWhenAQueueLapses()).containsExactly(2_000);
   }

@@ -11,4 +11,6 @@ enum Bug {
   FORGOTTEN_REQUEST_ID,
   /** A client is told that each command was sent at the moment when its reply came. */
   DEADLINE_FROM_REPLY,
+  /** A waiter that starts work on an offer ignores its TTL and maximum hold. */
+  OFFER_OUTLASTS_ITS_TERMS,
 }

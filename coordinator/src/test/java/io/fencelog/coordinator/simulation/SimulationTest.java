@@ -26,6 +26,7 @@ class SimulationTest {
             "granted by ACQUIRE_ALL",
             "granted by ACQUIRE_HANDED",
             "switches",
+            "started on an offer",
             "sent again under its key",
             "decided again after a crash");
   }
@@ -41,6 +42,7 @@ class SimulationTest {
     "REUSED_TOKEN, tokens rise",
     "FORGOTTEN_REQUEST_ID, once|an answer is final",
     "DEADLINE_FROM_REPLY, a believer holds|one believer",
+    "OFFER_OUTLASTS_ITS_TERMS, a believer holds|one believer",
   })
   void aPlantedBugIsCaught(Bug bug, String invariants) {
     assertThatThrownBy(() -> Simulation.run(0, 500, bug))

@@ -13,6 +13,7 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.lease.Action;
 import io.fencelog.client.internal.lease.LeaseKeeper;
+import io.fencelog.schemas.Codec;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -63,7 +64,16 @@ final class Worker {
   }
 
   void notice(Outcome notice) {
+    boolean waiting = grant == null;
+    if (world.bug == Bug.OFFER_OUTLASTS_ITS_TERMS && notice.getRemainingMs() != null) {
+      var codec = new Codec<>(Outcome.getClassSchema(), Outcome::customEncode);
+      notice = codec.decode(codec.encode(notice));
+      notice.setRemainingMs(60_000L);
+    }
     perform(keeper.notice(notice, nanos()));
+    if (waiting && grant != null) {
+      invariants.seen.merge("started on an offer", 1L, Long::sum);
+    }
   }
 
   private void perform(List<Action> actions) {

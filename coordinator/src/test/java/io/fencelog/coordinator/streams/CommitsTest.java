@@ -10,6 +10,7 @@ import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.schemas.Namespace;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.streams.processor.api.MockProcessorContext;
 import org.apache.kafka.streams.processor.api.MockProcessorContext.CapturedPunctuator;
 import org.junit.jupiter.api.Test;
@@ -22,7 +23,9 @@ class CommitsTest {
           .request("1", "", nCopies(100, Commands.of(CommandKind.INSPECT, "job")));
 
   private final MockProcessorContext<Void, Void> context = new MockProcessorContext<>();
-  private final Commits commits = new Commits(context, new Cluster(Map.of(), Namespace.DEFAULT));
+  private final AtomicInteger flushes = new AtomicInteger();
+  private final Commits commits =
+      new Commits(context, new Cluster(Map.of(), Namespace.DEFAULT), flushes::incrementAndGet);
 
   private CapturedPunctuator decide(int requests) {
     for (int i = 0; i < requests; i++) {
@@ -58,8 +61,17 @@ class CommitsTest {
   }
 
   @Test
+  void rowsAreWrittenBetweenCommitsUnlessTheCoordinatorIsBusy() {
+    decide(50).getPunctuator().punctuate(0);
+    assertThat(flushes).hasValue(0);
+    decide(5).getPunctuator().punctuate(0);
+    assertThat(flushes).hasValue(1);
+  }
+
+  @Test
   void anOperatorsIntervalIsTheOnlyOne() {
-    new Commits(context, new Cluster(Map.of("commit.interval.ms", "5000"), Namespace.DEFAULT))
+    new Commits(
+            context, new Cluster(Map.of("commit.interval.ms", "5000"), Namespace.DEFAULT), () -> {})
         .after(HUNDRED_COMMANDS);
 
     assertThat(context.scheduledPunctuators()).isEmpty();

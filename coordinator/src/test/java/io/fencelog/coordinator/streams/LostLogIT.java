@@ -124,7 +124,14 @@ class LostLogIT {
   void shorterThanWhatWasRead(String call) {
     startAndGrant().close();
     var log = new TopicPartition(commands, 0);
-    var clients = new Clients(cluster, admin, new LogGuard(cluster, admin), null, () -> false);
+    var clients =
+        new Clients(
+            cluster,
+            admin,
+            new LogGuard(cluster, admin),
+            null,
+            new Membership(cluster, admin, () -> {}),
+            () -> false);
     try (var consumer = clients.getConsumer(cluster.properties())) {
       consumer.assign(List.of(log));
       long end = consumer.endOffsets(List.of(log)).get(log);

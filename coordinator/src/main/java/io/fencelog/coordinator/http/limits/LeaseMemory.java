@@ -135,6 +135,11 @@ public final class LeaseMemory implements MeterBinder {
     };
   }
 
+  /** Whether {@link #reserve} is likely to read the state, and so to block. */
+  public synchronized boolean isRefusing() {
+    return refusedSinceScan;
+  }
+
   private synchronized boolean tryReserve(long bytes) {
     asked = true;
     // Before the first scan the state may be nearly full, so assume that only a sixteenth is free.

@@ -40,6 +40,9 @@ public final class Limits implements MeterBinder {
   /** In bytes: acquires that may wait. */
   public final Budget waiters;
 
+  /** In bytes: requests that wait to hear of a lost lease. */
+  public final Budget watchers;
+
   /** In requests: lists of leases, and the dashboard's queries. */
   public final Budget lists;
 
@@ -84,6 +87,7 @@ public final class Limits implements MeterBinder {
     largeRequests = new Budget("large_requests", useful / 8, shared);
     values = new Budget("values", heap / 16, shared);
     waiters = new Budget("waiters", heap / 8, shared);
+    watchers = new Budget("watchers", heap / 16, shared);
     lists = new Budget("lists", 16, shared);
     streams = new Budget("streams", heap >> 20, shared);
     unsent = new Budget("unsent", useful / 16, shared);
@@ -110,7 +114,15 @@ public final class Limits implements MeterBinder {
   public void bindTo(MeterRegistry registry) {
     for (Budget budget :
         List.of(
-            renewals, largeRenewals, requests, largeRequests, values, waiters, lists, streams)) {
+            renewals,
+            largeRenewals,
+            requests,
+            largeRequests,
+            values,
+            waiters,
+            watchers,
+            lists,
+            streams)) {
       countShed(registry, budget.name(), budget, Budget::refusals);
     }
   }

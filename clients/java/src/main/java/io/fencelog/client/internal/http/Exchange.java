@@ -169,7 +169,7 @@ final class Exchange {
         // of an acquire must know of a repeat, since the break may have cost it its ticket.
         connection.setFixedLengthStreamingMode(body.length);
         if (servers.size() > 1) {
-          connection.setRequestProperty(HttpApi.KEEP_TICKET_HEADER, "true");
+          connection.setRequestProperty("Prefer", "wait=999999");
         }
       }
     }

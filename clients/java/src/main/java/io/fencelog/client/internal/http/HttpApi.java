@@ -14,11 +14,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 
 /** Makes calls of the HTTP API, each with its retries and failover. Thread-safe. */
 public final class HttpApi implements AutoCloseable {
-  /**
-   * On an acquire: the caller withdraws its own ticket, so the server must never release it. A
-   * caller that has moved to another server may hold a lease under that ticket by then.
-   */
-  public static final String KEEP_TICKET_HEADER = "Fencelog-Keep-Ticket";
+  /** On an answer: whether the instance is {@code active} or a {@code standby}. */
+  public static final String ROLE_HEADER = "Fencelog-Role";
 
   final Servers servers;
   final Duration connectTimeout;

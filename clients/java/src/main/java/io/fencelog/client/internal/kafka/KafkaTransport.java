@@ -4,6 +4,7 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Reply;
 import io.fencelog.avro.Write;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.Position;
@@ -98,6 +99,14 @@ public final class KafkaTransport implements ClientTransport {
       discard(producer);
       throw e;
     }
+  }
+
+  /**
+   * Takes a reply or notice straight from a coordinator in this process, if its key is one of this
+   * transport's, and says whether it was. Futures then complete on the calling thread.
+   */
+  public boolean takeReply(byte[] key, Reply reply, int ruleVersion) {
+    return receiver.take(key, reply, ruleVersion);
   }
 
   /** Whether a coordinator has ever answered. */

@@ -69,7 +69,7 @@ final class ReplyReceiver implements Runnable {
   private volatile boolean positioned;
   private volatile boolean helloWanted = true;
   private volatile boolean helloInFlight;
-  private byte @Nullable [] announcedVersion;
+  private volatile int announcedVersion = 1;
   private long helloPause;
   private long helloAt = System.nanoTime();
   private long sweptAt = System.nanoTime();
@@ -158,7 +158,8 @@ final class ReplyReceiver implements Runnable {
     }
     fault = null;
     if (consumer.assignment().isEmpty()) {
-      int chosen = ThreadLocalRandom.current().nextInt(partitions);
+      // The last partition carries the coordinators' heartbeats, which would only wake this thread.
+      int chosen = ThreadLocalRandom.current().nextInt(Math.max(1, partitions - 1));
       consumer.assign(List.of(new TopicPartition(namespace.replies(), chosen)));
       consumer.seekToEnd(consumer.assignment());
       sender.replyTo(chosen);
@@ -191,19 +192,14 @@ final class ReplyReceiver implements Runnable {
   }
 
   private void receive(ConsumerRecord<byte[], byte[]> record) {
-    byte[] key = record.key();
-    int length = keyPrefix.length;
-    if (key == null
-        || key.length <= length
-        || !Arrays.equals(key, 0, length, keyPrefix, 0, length)) {
+    String rest = ownSuffix(record.key());
+    if (rest == null) {
       return;
     }
     try {
-      String rest = new String(key, length, key.length - length, UTF_8);
       Header version = record.headers().lastHeader(Protocol.RULE_VERSION_HEADER);
-      if (version != null && !Arrays.equals(version.value(), announcedVersion)) {
-        announcedVersion = version.value();
-        helloAgain();
+      if (version != null) {
+        announced(Integer.parseInt(new String(version.value(), UTF_8)));
       }
       if (rest.equals(RequestSender.HELLO)) {
         schemas.learn(record.headers());
@@ -220,6 +216,38 @@ final class ReplyReceiver implements Runnable {
       report(e);
     } catch (RuntimeException e) {
       log.warn("Skipped an unreadable reply at offset {}", record.offset(), e);
+    }
+  }
+
+  /** As {@link KafkaTransport#takeReply}. */
+  boolean take(byte[] key, Reply reply, int ruleVersion) {
+    String rest = ownSuffix(key);
+    if (rest == null) {
+      return false;
+    }
+    try {
+      announced(ruleVersion);
+      dispatch(Long.parseLong(rest), reply);
+    } catch (RuntimeException e) {
+      log.warn("Skipped the reply at position {}", reply.getPosition(), e);
+    }
+    return true;
+  }
+
+  /** What follows this transport's prefix in a reply's key, or null if the reply is another's. */
+  private @Nullable String ownSuffix(byte @Nullable [] key) {
+    int length = keyPrefix.length;
+    return key == null
+            || key.length <= length
+            || !Arrays.equals(key, 0, length, keyPrefix, 0, length)
+        ? null
+        : new String(key, length, key.length - length, UTF_8);
+  }
+
+  private void announced(int ruleVersion) {
+    if (ruleVersion > announcedVersion) {
+      announcedVersion = ruleVersion;
+      helloAgain();
     }
   }
 

@@ -54,6 +54,7 @@ final class Acquisition {
   private boolean queued;
   private boolean repeat;
   private boolean over;
+  private boolean mayRejoin = true;
   private int rejoins;
   private long nextSendAt = NEVER;
 
@@ -75,6 +76,11 @@ final class Acquisition {
 
   List<String> resources() {
     return resources;
+  }
+
+  /** Ends the attempt if the waiter loses its place, instead of queueing under another ticket. */
+  void keepTicket() {
+    mayRejoin = false;
   }
 
   boolean isOver() {
@@ -133,6 +139,31 @@ final class Acquisition {
     }
   }
 
+  /**
+   * Takes up an offer at once, if enough of it is certain to be left, and leaves the confirmation
+   * to the returned tenure. That saves a round trip in each hand-off. Otherwise it returns null,
+   * and {@link #notice} has the offer confirmed first. A deduplicated first reply rules it out,
+   * since the waiter's last sign of life may then be of any age.
+   */
+  @Nullable Tenure takeUp(Outcome notice, long now) {
+    if (over
+        || !queued
+        || repeat
+        || token != null
+        || notice.getKind() != OutcomeKind.OFFERED
+        || notice.getTtlMs() == null
+        || !notice.getTicket().equals(ticket)) {
+      return null;
+    }
+    long deadline = wait.safeUntil(notice);
+    if (!wait.isEarlyFor(deadline, now)) {
+      return null;
+    }
+    token = notice.getToken();
+    return Tenure.unconfirmed(
+        resources, decide(notice, notice.getToken()), deadline, timeout, out, now);
+  }
+
   void notice(Outcome notice, long now) {
     if (over || ticket == null || !ticket.equals(notice.getTicket())) {
       return;
@@ -141,7 +172,7 @@ final class Acquisition {
       queued = true;
       send(now);
     } else if (notice.getKind() == OutcomeKind.LAPSED) {
-      if (wait.isOver(now)) {
+      if (wait.isOver(now) || !mayRejoin) {
         refuse(held(notice), now);
       } else {
         rejoin(now, '+');
@@ -196,6 +227,10 @@ final class Acquisition {
       send(now);
       return null;
     }
+    return decide(outcome, answer.position());
+  }
+
+  private Outcome decide(Outcome outcome, long position) {
     over = true;
     var grant = new Outcome();
     grant.setKind(OutcomeKind.GRANTED);
@@ -206,7 +241,7 @@ final class Acquisition {
     grant.setRemainingMs(outcome.getRemainingMs());
     grant.setTtlMs(requireNonNullElse(outcome.getTtlMs(), outcome.getRemainingMs()));
     grant.setGraceMs(outcome.getGraceMs());
-    out.add(new Action.Decided(new Answer(grant, answer.position(), repeat)));
+    out.add(new Action.Decided(new Answer(grant, position, repeat)));
     return grant;
   }
 
@@ -241,7 +276,9 @@ final class Acquisition {
       nextSendAt = wait.nextPollAt(now);
     } else if (!lostItsPlace) {
       refuse(answer, now);
-    } else if (!wait.isOver(now) && (missedItsTurn || wait.wasSilent(send.sentAtNanos(), now))) {
+    } else if (mayRejoin
+        && !wait.isOver(now)
+        && (missedItsTurn || wait.wasSilent(send.sentAtNanos(), now))) {
       rejoin(now, '+');
     } else {
       // Either the wait is over, or the waiter left the queue although its keep-alives were on

@@ -12,7 +12,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs any number of {@link LeaseKeeper}s over one transport, on the real clock and one timer
@@ -42,7 +41,7 @@ public final class Keepers implements AutoCloseable {
    *     its timeout is added to any wait
    */
   public KeptLease keep(Command opening, Call call, KeptLease.Observer observer) {
-    return start(opening, call, true, observer, null);
+    return start(opening, call, true, observer, true);
   }
 
   /**
@@ -50,7 +49,7 @@ public final class Keepers implements AutoCloseable {
    * renews it. If the caller hangs up, before or after the grant, call {@link KeptLease#release}.
    */
   public KeptLease handOver(Command acquire, Call call) {
-    return start(acquire, call, false, new KeptLease.Observer() {}, null);
+    return start(acquire, call, false, new KeptLease.Observer() {}, true);
   }
 
   /**
@@ -58,7 +57,7 @@ public final class Keepers implements AutoCloseable {
    * that ticket is not released, because the caller may be using it through another server.
    */
   public KeptLease handOverKeepingTicket(Command acquire, Call call) {
-    return start(acquire, call, false, new KeptLease.Observer() {}, acquire.getTicket());
+    return start(acquire, call, false, new KeptLease.Observer() {}, false);
   }
 
   /**
@@ -75,9 +74,12 @@ public final class Keepers implements AutoCloseable {
       Call call,
       boolean renewing,
       KeptLease.Observer observer,
-      @Nullable String keptTicket) {
+      boolean mayRelease) {
     var keeper = new LeaseKeeper(opening, call.timeout(), renewing, now());
-    var lease = new KeptLease(this, transport, keeper, call, observer, keptTicket);
+    if (!mayRelease) {
+      keeper.keepTicket();
+    }
+    var lease = new KeptLease(this, transport, keeper, call, observer, mayRelease);
     lease.advance();
     return lease;
   }

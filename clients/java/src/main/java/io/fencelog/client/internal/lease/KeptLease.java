@@ -50,8 +50,8 @@ public final class KeptLease {
   private final Call call;
   private final Observer observer;
 
-  /** A ticket that is never released from here, because someone else answers for it. */
-  private final @Nullable String keptTicket;
+  /** False if someone else answers for the ticket, and may by now be using its lease. */
+  private final boolean mayRelease;
 
   private final CompletableFuture<Answer> decision = new CompletableFuture<>();
   private final CompletableFuture<Void> finished = new CompletableFuture<>();
@@ -67,8 +67,8 @@ public final class KeptLease {
       LeaseKeeper keeper,
       Call call,
       Observer observer,
-      @Nullable String keptTicket) {
-    this.keptTicket = keptTicket;
+      boolean mayRelease) {
+    this.mayRelease = mayRelease;
     this.keepers = keepers;
     this.transport = transport;
     this.keeper = keeper;
@@ -228,9 +228,7 @@ public final class KeptLease {
    * the lock, because an answer that has already arrived is handled at once.
    */
   private Runnable send(Action.Send send) {
-    if (keptTicket != null
-        && send.command().getKind() == CommandKind.RELEASE
-        && keptTicket.equals(send.command().getTicket())) {
+    if (!mayRelease && send.command().getKind() == CommandKind.RELEASE) {
       return () -> settle(send, Answer.refusal(Code.FORBIDDEN, "the ticket is the caller's"), null);
     }
     String key = send.opening() ? call.idempotencyKey() : null;

@@ -48,6 +48,11 @@ public final class LeaseKeeper {
     this.acquisition = new Acquisition(opening, timeout, out, now);
   }
 
+  /** For a caller that answers for its ticket itself: a lost place is then refused as HELD. */
+  void keepTicket() {
+    acquisition.keepTicket();
+  }
+
   /** What the lease covers. If the rules are to choose the resource, none until they have. */
   public List<String> resources() {
     return acquisition.resources();
@@ -125,6 +130,7 @@ public final class LeaseKeeper {
       if (tenure != null) {
         tenure.notice(notice);
       } else {
+        tenure = renewing ? acquisition.takeUp(notice, now) : null;
         acquisition.notice(notice, now);
       }
     }

@@ -26,17 +26,23 @@ import org.jspecify.annotations.Nullable;
  * counts from when that command was appended, which is later, so the holder always gives up first.
  */
 final class Tenure {
+  /**
+   * Work that is over within this time needs no confirmation, which would only delay its release.
+   */
+  private static final long CONFIRM_AFTER = nanos(50);
+
   private final List<String> resources;
   private final long token;
   private final Duration timeout;
   private final List<Action> out;
   private final long ttl;
-  private final long riskMargin;
+
   private final boolean renewing;
 
   private LeaseState state = LeaseState.HELD;
   private @Nullable LeaseLostException loss;
   private long deadline;
+  private long riskMargin;
   private long nextRenewalAt;
   private boolean capped;
 
@@ -61,6 +67,21 @@ final class Tenure {
     capped = remaining < ttl;
     deadline = sentAt + remaining;
     nextRenewalAt = sentAt + ttl / 3;
+  }
+
+  /** A grant from the queue that is in use before its first renewal has confirmed it. */
+  static Tenure unconfirmed(
+      List<String> resources,
+      Outcome grant,
+      long deadline,
+      Duration timeout,
+      List<Action> out,
+      long now) {
+    var tenure = new Tenure(resources, grant, now, true, timeout, out);
+    tenure.deadline = deadline;
+    tenure.riskMargin = Math.min(tenure.riskMargin, (deadline - now) / 4);
+    tenure.nextRenewalAt = now + Math.min(CONFIRM_AFTER, (deadline - now) / 8);
+    return tenure;
   }
 
   LeaseState state() {
@@ -125,6 +146,7 @@ final class Tenure {
       long remaining = nanos(outcome.getRemainingMs());
       capped |= remaining < ttl;
       deadline = Math.max(deadline, send.sentAtNanos() + remaining);
+      riskMargin = Math.max(riskMargin, Math.min(ttl, remaining) / 4);
       if (now < deadline - riskMargin) {
         state = LeaseState.HELD;
       }

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
 import io.fencelog.schemas.Protocol;
 import java.util.Objects;
 import java.util.SplittableRandom;
@@ -23,6 +24,9 @@ final class Wait {
 
   /** How long after the wait is over to ask, in case the LAPSED notice was lost. */
   private static final long NOTICE_ALLOWANCE = nanos(250);
+
+  /** The most that a jump of the broker's clock can take from a lease. */
+  private static final long CLOCK_JUMP_MS = 3_000;
 
   final boolean polls;
   final long endsAt;
@@ -74,6 +78,23 @@ final class Wait {
 
   void wasAliveAt(long time) {
     aliveAt = Math.max(aliveAt, time);
+  }
+
+  /**
+   * Until when a grant from the queue certainly lasts, even if it is never confirmed. The rules
+   * keep it for a waiter's life after the last sign of life, which was sent before they saw it. It
+   * has no grace until it is confirmed, so that margin comes off here.
+   *
+   * @param offer a notice that has the grant's terms
+   */
+  long safeUntil(Outcome offer) {
+    long unconfirmedMs = Protocol.WAITER_LIFE_MS - Math.max(offer.getGraceMs(), CLOCK_JUMP_MS);
+    return aliveAt + nanos(Math.min(offer.getRemainingMs(), unconfirmedMs));
+  }
+
+  /** Whether at least half of the time from the last sign of life to a deadline is still left. */
+  boolean isEarlyFor(long deadline, long now) {
+    return now - aliveAt < deadline - now;
   }
 
   /** Whether a keep-alive was sent or answered so late that the waiter may have lapsed first. */

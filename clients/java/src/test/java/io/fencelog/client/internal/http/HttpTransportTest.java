@@ -101,7 +101,7 @@ class HttpTransportTest {
     Command acquire = Commands.byTicket(CommandKind.ACQUIRE, "r", "t");
     var answer = pair.send(acquire, CALL);
     HttpExchange silent = first.next();
-    assertThat(silent.getRequestHeaders().getFirst(HttpApi.KEEP_TICKET_HEADER)).isEqualTo("true");
+    assertThat(silent.getRequestHeaders().getFirst("Prefer")).startsWith("wait=");
     answer(second.next(), 200, "{'resource':'r','token':7}");
     assertThat(answer.get().outcome().getToken()).isEqualTo(7);
 

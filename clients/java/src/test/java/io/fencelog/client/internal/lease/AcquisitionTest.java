@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Commands;
@@ -54,6 +55,51 @@ class AcquisitionTest {
         .at(7005)
         .answer(lease(RENEWED, 9, 30_000, 30_000))
         .saw("7005 GRANTED 9");
+  }
+
+  private static Outcome offer(long ttlMs, long graceMs) {
+    Outcome offer = notice(OFFERED, "r", "t", 9);
+    offer.setRemainingMs(ttlMs);
+    offer.setTtlMs(ttlMs);
+    offer.setGraceMs(graceMs);
+    return offer;
+  }
+
+  @Test
+  void anOfferWithItsTermsIsUsedAtOnceAndConfirmedSoonAfter() {
+    queued(60_000)
+        .at(1000)
+        .notice(offer(30_000, 3_000))
+        .saw("1000 GRANTED 9")
+        .at(1100)
+        .saw("1050 RENEW 9")
+        .answer(lease(RENEWED, 9, 30_000, 30_000))
+        .at(11_000)
+        .saw("1100 renewed in 50");
+  }
+
+  @Test
+  void anOfferThatIsNeverConfirmedIsGivenUpAGraceBeforeTheRulesEndIt() {
+    queued(60_000)
+        .at(1000)
+        .notice(offer(30_000, 4_000))
+        .at(1100)
+        .skip()
+        .at(9000)
+        .saw("4750 at risk", "6000 lost NOT_RENEWED");
+  }
+
+  @Test
+  void anOfferOfWhichLittleIsCertainIsConfirmedFirst() {
+    queued(60_000).at(1000).notice(offer(1_500, 0)).saw("1000 RENEW t");
+    queued(60_000).at(1000).notice(offer(30_000, 10_000)).saw("1000 RENEW t");
+  }
+
+  @Test
+  void aTicketThatItsCallerKeepsIsNeverReplaced() {
+    Story story = queued(60_000);
+    story.keeper.keepTicket();
+    story.notice(notice(LAPSED, "r", "t", 0)).saw("0 REFUSED HELD");
   }
 
   @Test
