@@ -43,7 +43,7 @@ record Release(String name, Path root) {
     }
   }
 
-  Cli javaCounter(String kafka, String namespace, String resource) {
+  Cli javaCounter(String address, String namespace, String resource) {
     String path = "target/test-classes" + File.pathSeparator + root + "/coordinator/target/lib/*";
     return Cli.start(
         new ProcessBuilder(
@@ -53,7 +53,7 @@ record Release(String name, Path root) {
             "-cp",
             path,
             JavaCounter.class.getName(),
-            kafka,
+            address,
             namespace,
             resource));
   }
