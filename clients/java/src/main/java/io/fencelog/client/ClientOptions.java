@@ -26,10 +26,10 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
   static final String URL = "fencelog.url";
   static final String KEY = "fencelog.key";
   private static final String CA_FILE = "fencelog.ca.file";
-  private static final String WATCH_LEASES = "fencelog.watch.leases";
+  
   private static final List<String> NAMES = List.of(NAMESPACE, PRINCIPAL, TIMEOUT, CONNECT_TIMEOUT);
   private static final List<String> HTTP_NAMES =
-      List.of(URL, KEY, CA_FILE, WATCH_LEASES, TIMEOUT, CONNECT_TIMEOUT);
+      List.of(URL, KEY, CA_FILE, TIMEOUT, CONNECT_TIMEOUT);
 
   static ClientOptions from(Map<String, ?> properties) {
     for (String name : properties.keySet()) {
@@ -60,11 +60,7 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
 
   /** The transport for properties that have a URL. */
   ClientTransport httpTransport(Map<String, ?> properties) {
-    String watch = text(properties, WATCH_LEASES, "false");
-    if (!watch.matches("(?i)true|false")) {
-      throw new IllegalArgumentException(
-          WATCH_LEASES + " must be true or false, but is " + Refusals.quote(watch));
-    }
+    
     String caFile = text(properties, CA_FILE, "");
     try {
       var servers =
@@ -72,7 +68,7 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
               text(properties, URL, ""),
               text(properties, KEY, ""),
               caFile.isEmpty() ? null : Servers.trusting(Path.of(caFile)));
-      return new HttpTransport(new HttpApi(servers, connectTimeout), Boolean.parseBoolean(watch));
+      return new HttpTransport(new HttpApi(servers, connectTimeout), true);
     } catch (IOException | GeneralSecurityException e) {
       throw new IllegalArgumentException(
           CA_FILE + " must name a readable file of certificates in PEM: " + e, e);

@@ -91,10 +91,8 @@ public final class Fencelog implements AutoCloseable {
    * optionally {@code fencelog.namespace} (default {@code fencelog}) and {@code fencelog.principal}
    * (who may use this client's leases; default empty).
    *
-   * <p>For HTTP, give {@code fencelog.url}, with optionally {@code fencelog.key} (an API key),
-   * {@code fencelog.ca.file} (the certificate authorities to trust, in PEM) and {@code
-   * fencelog.watch.leases} (whether to hear of a revoke or transfer at once, rather than at the
-   * next renewal; default false).
+   * <p>For HTTP, give {@code fencelog.url}, with optionally {@code fencelog.key} (an API key) and
+   * {@code fencelog.ca.file} (the certificate authorities to trust, in PEM).
    *
    * <p>Both take {@code fencelog.timeout.ms} (how long a call tries for an answer; default 30000)
    * and {@code fencelog.connect.timeout.ms} (default 10000).

@@ -46,8 +46,7 @@ class ClientOptionsTest {
     "fencelog.url, 'http://127.0.0.1:1,', a URL must be",
     "fencelog.url, http://user:secret@127.0.0.1:1, a URL must be",
     "fencelog.key, a secret, the API key has spaces",
-    "fencelog.ca.file, missing.pem, fencelog.ca.file must name",
-    "fencelog.watch.leases, yes, must be true or false"
+    "fencelog.ca.file, missing.pem, fencelog.ca.file must name"
   })
   void aBadPropertyForHttpIsNamed(String name, String value, String message) {
     var properties = new HashMap<>(Map.of("fencelog.url", "http://127.0.0.1:1"));

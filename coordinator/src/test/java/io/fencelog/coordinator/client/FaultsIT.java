@@ -64,7 +64,6 @@ class FaultsIT {
 
   private Fencelog connect() {
     var properties = new HashMap<>(wire.properties());
-    properties.putAll(served.hearingAtOnce());
     return served.connect(properties);
   }
 

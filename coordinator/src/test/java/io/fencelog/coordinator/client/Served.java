@@ -54,7 +54,7 @@ final class Served implements AutoCloseable {
       keys.put(principal, issued.secret());
     }
     service = startInstance();
-    client = connect(hearingAtOnce());
+    client = connect(Map.of());
   }
 
   /** Starts a coordinator with its HTTP server. Any but the first stands by. */
@@ -71,10 +71,7 @@ final class Served implements AutoCloseable {
     return keys.get("app");
   }
 
-  /** The properties with which a holder hears of a revoke before its next renewal. */
-  Map<String, Object> hearingAtOnce() {
-    return via == Via.HTTP ? Map.of("fencelog.watch.leases", true) : Map.of();
-  }
+  
 
   Fencelog connectAs(String principal) {
     return connect(

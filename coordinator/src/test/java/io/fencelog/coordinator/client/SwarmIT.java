@@ -234,7 +234,7 @@ class SwarmIT {
     var candidates = new ArrayList<Future<?>>();
     try (Observer follower = client.observe("leader", "address")) {
       assertThat(follower.next().holder()).isEmpty();
-      try (Fencelog own = served.connect(served.hearingAtOnce())) {
+      try (Fencelog own = served.connect(Map.of())) {
         for (String name : List.of("a", "b", "c")) {
           candidates.add(threads.submit(() -> stand(own, name, interrupted)));
         }

@@ -118,10 +118,11 @@ final class Exchange {
       stepAfter(next != null && next.open ? limit / 4 : 0);
       return;
     }
-    if (waits && silent >= limit / 4) {
+    // A 0.1.0 server takes no short polls, so its silence may be only the wait.
+if (waits && silent >= limit * 5 / 8) {
       server.probe();
     }
-    stepAfter(Math.min(limit - silent, limit / 4));
+    stepAfter(Math.min(limit - silent, limit / (waits ? 8 : 4)));
   }
 
   private void stepAfter(long nanos) {
@@ -164,14 +165,11 @@ final class Exchange {
       connection.setDoOutput(true);
       connection.setRequestProperty("Content-Type", "application/json");
       connection.setRequestProperty("Idempotency-Key", request.idempotencyKey());
-      if (request.isAcquire()) {
-        // The JDK silently repeats a POST whose connection broke, unless it is streamed. The caller
-        // of an acquire must know of a repeat, since the break may have cost it its ticket.
-        connection.setFixedLengthStreamingMode(body.length);
-        if (servers.size() > 1) {
-          connection.setRequestProperty("Prefer", "wait=999999");
-        }
-      }
+      if (waits) {
+// The JDK silently repeats a POST whose connection broke, unless it is streamed, which costs a
+// millisecond. A waiter must know of a repeat, since the break may have cost it its ticket.
+connection.setFixedLengthStreamingMode(body.length); }
+if (request.shortPoll() && (waits || servers.size() > 1)) { connection.setRequestProperty("Prefer", "wait=2"); }
     }
     connection.connect();
     api.connected();
@@ -191,7 +189,7 @@ final class Exchange {
       }
     }
     try {
-      return server.read(connection, retried);
+      HttpResponse response = server.read(connection, retried); servers.answeredBy(server); return response;
     } finally {
       synchronized (this) {
         here.connection = null;

@@ -35,7 +35,8 @@ import org.jspecify.annotations.Nullable;
  * that of a {@link Call} is ignored, and an {@link Answer} has no position.
  *
  * <p>The server keeps a waiter's place and confirms its grant, so an ACQUIRE with a wait is
- * answered only when that wait is over, and never with QUEUED.
+ * answered only when that wait is over, and never with QUEUED. The wait is a series of short polls, so that
+ * no proxy sees a long silence.
  */
 public final class HttpTransport implements ClientTransport {
   /** How many bytes of commands may await their answers before callers are made to wait. */
@@ -47,7 +48,10 @@ public final class HttpTransport implements ClientTransport {
   /** More than any namespace allows. A server would hang up on such a body, and say nothing. */
   private static final long MAX_COMMAND_BYTES = 3 << 20;
 
-  private final HttpApi api;
+  /** How much sooner than this client the log may find that a wait is over. */
+private static final long CLOCK_SLACK_MS = 50;
+
+private final HttpApi api;
   private final @Nullable LeaseWatch watch;
   private final CallOrder order = new CallOrder();
   private final List<Consumer<Outcome>> listeners = new CopyOnWriteArrayList<>();
@@ -61,8 +65,7 @@ public final class HttpTransport implements ClientTransport {
   /**
    * Connects to nothing yet. Closing the transport closes the API too.
    *
-   * @param watchLeases whether to follow the event stream for each lease, to hear at once of a
-   *     revoke or transfer
+   * @param watchLeases whether to ask for news of each lease, to hear at once of a revoke or transfer
    */
   public HttpTransport(HttpApi api, boolean watchLeases) {
     this.api = api;
@@ -109,15 +112,13 @@ public final class HttpTransport implements ClientTransport {
     boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
     count(waits ? 0 : check.bytes() + OVERHEAD_BYTES, answer);
     trackTicket(route, command, answer);
-    if (watch != null && route == CommandRoute.RELEASE) {
-      watch.releasing(command);
-    }
+    if (watch != null) { watch.sending(command); }
     // Nothing may delay a renewal, and a waiter must not delay the release that it waits for.
     List<String> ordered = route == CommandRoute.RENEW ? List.of() : Commands.resources(command);
     var unused =
         order
             .enter(ordered, route.isQuery(), waits ? CompletableFuture.allOf() : answer)
-            .whenComplete((turn, earlierError) -> exchange(route, command, call, start, answer));
+            .whenComplete((turn, earlierError) -> exchange(new Attempt(route, command, call, start, false), answer));
     return answer;
   }
 
@@ -189,11 +190,7 @@ public final class HttpTransport implements ClientTransport {
 
   @Override
   public void close() {
-    api.close();
-    if (watch != null) {
-      watch.close();
-    }
-  }
+    api.close(); }
 
   /** Hangs up on an open acquire when its ticket is released, since nobody wants its answer. */
   private void trackTicket(CommandRoute route, Command command, CompletableFuture<Answer> answer) {
@@ -211,27 +208,31 @@ public final class HttpTransport implements ClientTransport {
     }
   }
 
-  private void exchange(
-      CommandRoute route,
-      Command command,
-      Call call,
-      long start,
-      CompletableFuture<Answer> answer) {
-    if (answer.isDone()) {
-      return;
-    }
-    Duration left = call.timeout().minusNanos(System.nanoTime() - start);
+  /**
+ * One request for a command.
+ *
+ * @param polled whether an earlier request of the same wait has ended without a decision
+ */
+private record Attempt(CommandRoute route, Command command, Call call, long start, boolean polled) {
+long waitLeftMs() { return requireNonNullElse(command.getWaitMs(), 0L) - NANOSECONDS.toMillis(System.nanoTime() - start); }
+
+Attempt nextPoll() { return new Attempt(route, command, call.withKey(null), start, true); } }
+
+private void exchange(Attempt attempt, CompletableFuture<Answer> answer) { if (answer.isDone()) { return; }
+CommandRoute route = attempt.route(); Command command = attempt.command(); Call call = attempt.call();
+    Duration left = call.timeout().minusNanos(System.nanoTime() - attempt.start());
     if (route == CommandRoute.ACQUIRE) {
       // End just before the lease keeper's own deadline, whose error cannot say what went wrong.
-      long beyondWaitMs = left.toMillis() - requireNonNullElse(command.getWaitMs(), 0L);
+      long beyondWaitMs = left.toMillis() - Math.max(0, attempt.waitLeftMs());
       left = left.minusMillis(Math.max(0, Math.min(beyondWaitMs / 5, 250)));
     }
     Map<String, Object> fields = CommandRoute.request(command);
-    CompletableFuture<HttpResponse> pendingResponse =
+    if (attempt.polled()) { fields.put("waitMs", Math.max(1, attempt.waitLeftMs())); }
+CompletableFuture<HttpResponse> pendingResponse =
         api.send(
             route.isQuery()
                 ? HttpRequest.get(route.segment(), fields, left)
-                : HttpRequest.post(route.segment(), fields, call.idempotencyKey(), left));
+                : HttpRequest.post(route.segment(), fields, call.idempotencyKey(), left).inShortPolls());
     var unusedHangUp = answer.whenComplete((done, error) -> pendingResponse.cancel(false));
     // The next command in line starts when this one ends. If a long line fails at once, as on a
     // close, doing that on one stack would overflow it.
@@ -240,8 +241,7 @@ public final class HttpTransport implements ClientTransport {
         pendingResponse.whenCompleteAsync(
             (response, error) -> {
               try {
-                if (error == null) {
-                  answer.complete(answer(route, command, call, start, response));
+                if (error == null && response.body().containsKey("pending")) { exchange(attempt.nextPoll(), answer); } else if (error == null) { answer.complete(answer(attempt, response));
                 } else {
                   answer.completeExceptionally(error);
                 }
@@ -252,19 +252,16 @@ public final class HttpTransport implements ClientTransport {
             executor);
   }
 
-  private Answer answer(
-      CommandRoute route, Command command, Call call, long start, HttpResponse response) {
+  private Answer answer(Attempt attempt, HttpResponse response) { CommandRoute route = attempt.route(); Command command = attempt.command();
     if (response.refused("UNAUTHENTICATED")) {
       throw new HttpFailure(response.body());
     }
-    // A second grant under the caller's own key would break the promise that it takes effect once.
-    if (route == CommandRoute.ACQUIRE && response.repeat() && call.idempotencyKey() == null) {
-      long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
-      boolean early = NANOSECONDS.toMillis(System.nanoTime() - start) < waitMs;
-      if (response.refused("LEASE_ENDED") || (early && response.refused("HELD"))) {
-        throw new TicketLostException();
-      }
-    }
+    boolean heldEarly = response.refused("HELD") && attempt.waitLeftMs() > CLOCK_SLACK_MS;
+// A server that takes short polls never withdraws a ticket, so only its owner can have.
+if (attempt.polled() && response.refused("LEASE_ENDED") && "RELEASED".equals(response.body().get("cause"))) { return Answer.refusal(Code.HELD, null); }
+// A second grant under the caller's own key would break the promise that it takes effect once.
+boolean mayAskAgain = route == CommandRoute.ACQUIRE && response.repeat() && attempt.call().idempotencyKey() == null;
+if (attempt.polled() ? heldEarly : mayAskAgain && (heldEarly || response.refused("LEASE_ENDED"))) { throw new TicketLostException(); }
     Outcome outcome;
     try {
       outcome = route.outcome(response);

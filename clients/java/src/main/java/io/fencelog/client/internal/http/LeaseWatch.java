@@ -1,103 +1,183 @@
 package io.fencelog.client.internal.http;
 
+import java.util.concurrent.Future;
+import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.avro.Cause;
 import io.fencelog.avro.Command;
-import io.fencelog.avro.Event;
-import io.fencelog.avro.EventKind;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
-import io.fencelog.client.Position;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.schemas.Protocol;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
- * Gives a holder the notice that its lease was revoked or transferred. HTTP has no notices, so this
- * follows the event stream for each lease, at the price of a thread here and a stream at the
- * server. Without it, or if the API key may not read events, the next renewal finds the loss.
+ * Gives a holder the notice that its lease was revoked or transferred, by polling {@code /v1/losses}.
+ * If that fails, or the server is 0.1.0, the next renewal finds the loss. Thread-safe.
+ *
+ * <p>A new lease gets a further poll, since hanging up on an open one would cost a connection. Leases
+ * that end young are never watched, so they cost no request.
  */
-final class LeaseWatch implements AutoCloseable {
-  private record Held(List<String> resources, long token) {}
+final class LeaseWatch {
+  private static final long YOUNG = MILLISECONDS.toNanos(100);
+  private static final long LONGEST_PAUSE = SECONDS.toNanos(1);
+  private static final long PAUSE_AFTER_REFUSAL = SECONDS.toNanos(30);
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(5);
+
+  private static final class Held {
+    final String resource;
+    final long token;
+    final long since = System.nanoTime();
+    volatile long deadline;
+
+    Held(String resource, long token) {
+      this.resource = resource;
+      this.token = token;
+    }
+  }
 
   private final HttpApi api;
   private final Consumer<Outcome> notices;
-  private final Map<Held, EventStream> streams = new ConcurrentHashMap<>();
+  private final Map<String, Held> held = new ConcurrentHashMap<>();
+
+  // Guarded by this.
+  private final Set<Held> unwatched = new LinkedHashSet<>();
+  private @Nullable Future<?> nextPolls;
+  private int openPolls;
+  private long notBefore = System.nanoTime();
 
   LeaseWatch(HttpApi api, Consumer<Outcome> notices) {
     this.api = api;
     this.notices = notices;
   }
 
-  /** Starts to watch a lease that an answer shows to be held. */
+  /** Keeps track of the leases that an answer shows to be held or to be over. */
   void answered(Command command, Outcome outcome) {
-    boolean granted = outcome.getKind() == OutcomeKind.GRANTED;
-    if (outcome.getToken() == null || !(granted || outcome.getKind() == OutcomeKind.RENEWED)) {
-      return;
-    }
-    List<String> resources =
-        outcome.getResource() == null
-            ? Commands.resources(command)
-            : List.of(outcome.getResource());
-    var held = new Held(resources, outcome.getToken());
-    // A token is the position of its grant. An adopted lease may be old, so it is watched from now.
-    String after = granted ? new Position(held.token, Integer.MAX_VALUE).toString() : null;
-    var stream = new EventStream(api, "events", Map.of("prefix", sharedPrefix(resources)), after);
-    if (streams.putIfAbsent(held, stream) == null) {
-      Server.inBackground(() -> follow(held, stream));
-    }
-  }
-
-  /** Stops watching a lease that is being released. */
-  void releasing(Command release) {
-    if (release.getToken() != null) {
-      EventStream stream =
-          streams.remove(new Held(Commands.resources(release), release.getToken()));
-      if (stream != null) {
-        stream.close();
+    List<String> resources = outcome.getResource() == null ? Commands.resources(command) : List.of(outcome.getResource());
+    for (String resource : outcome.getToken() == null ? List.<String>of() : resources) {
+      long token = outcome.getToken();
+      Held known = held.get(resource);
+      switch (outcome.getKind()) {
+        case GRANTED, RENEWED -> {
+          Held lease = known != null && known.token >= token ? known : new Held(resource, token);
+          lease.deadline = System.nanoTime() + MILLISECONDS.toNanos(outcome.getRemainingMs() == null ? 0 : outcome.getRemainingMs());
+          if (!lease.equals(known)) {
+            held.put(resource, lease);
+            watch(List.of(lease), YOUNG);
+          }
+        }
+        case REVOKED -> lost(resource, token, Cause.REVOKED, command.getReason());
+        case TRANSFERRED -> {
+          if (known != null && known.token < token) {
+            lost(resource, known.token, Cause.TRANSFERRED, command.getReason());
+          }
+        }
+        default -> {}
       }
     }
   }
 
-  @Override
-  public void close() {
-    streams.values().forEach(EventStream::close);
-  }
-
-  private void follow(Held held, EventStream stream) {
-    try {
-      stream.follow(json -> !announceEnd(held, RecordJson.read(json, new Event())));
-      streams.remove(held, stream);
-    } catch (HttpFailure | IllegalArgumentException | InterruptedException e) {
-      // The entry stays until the release, so that later renewals do not try again.
+  /** Stops watching a lease as its release is sent. */
+  void sending(Command command) {
+    if (command.getKind() == CommandKind.RELEASE && command.getToken() != null) {
+      Commands.resources(command).forEach(resource -> forget(resource, command.getToken()));
     }
   }
 
-  /** Returns whether the event ends the lease. */
-  private boolean announceEnd(Held held, Event event) {
-    if (event.getCause() == null
-        || event.getKind() == EventKind.REFUSED
-        || !Long.valueOf(held.token).equals(event.getToken())
-        || !held.resources.contains(event.getResource())) {
-      return false;
-    }
+  private void forget(String resource, long token) {
+    held.computeIfPresent(resource, (name, lease) -> lease.token == token ? null : lease);
+  }
+
+  private void lost(String resource, long token, Cause cause, @Nullable String reason) {
+    forget(resource, token);
     var notice = new Outcome();
     notice.setKind(OutcomeKind.ENDED);
-    notice.setResource(event.getResource());
-    notice.setToken(held.token);
-    notice.setCause(event.getCause());
-    notice.setReason(event.getReason());
+    notice.setResource(resource);
+    notice.setToken(token);
+    notice.setCause(cause);
+    notice.setReason(reason);
     notices.accept(notice);
-    return true;
   }
 
-  private static String sharedPrefix(List<String> names) {
-    String prefix = names.isEmpty() ? "" : names.get(0);
-    for (String name : names) {
-      while (!name.startsWith(prefix)) {
-        prefix = prefix.substring(0, prefix.offsetByCodePoints(prefix.length(), -1));
-      }
+  private synchronized void watch(List<Held> leases, long pause) {
+    unwatched.addAll(leases);
+    if (nextPolls != null && pause == 0) { nextPolls.cancel(false); nextPolls = null; }
+if (nextPolls == null && !unwatched.isEmpty()) {
+      // The more polls are open, the more leases the next one should gather.
+      nextPolls = api.schedule(Math.min(pause * (1 + openPolls), LONGEST_PAUSE), this::startPolls);
     }
-    return prefix;
+  }
+
+  private synchronized void startPolls() {
+    nextPolls = null;
+    long now = System.nanoTime();
+    unwatched.removeIf(lease -> isOver(lease, now));
+    List<Held> due = unwatched.stream().filter(lease -> now - notBefore >= 0 && now - lease.since >= YOUNG).toList();
+    due.forEach(unwatched::remove);
+    for (int from = 0; from < due.size(); from += Protocol.MAX_RESOURCES) {
+      List<Held> some = due.subList(from, Math.min(due.size(), from + Protocol.MAX_RESOURCES));
+      openPolls++;
+      Server.inBackground(() -> polled(some, poll(some)));
+    }
+    watch(List.of(), now - notBefore >= 0 ? YOUNG : LONGEST_PAUSE);
+  }
+
+  private boolean isOver(Held lease, long now) {
+    if (now - lease.deadline > 0) {
+      forget(lease.resource, lease.token);
+    }
+    return !lease.equals(held.get(lease.resource));
+  }
+
+  private synchronized void polled(List<Held> leases, long pause) {
+    openPolls--;
+    notBefore = pause > 0 ? System.nanoTime() + pause : notBefore;
+    watch(leases, 0);
+  }
+
+  /** Returns the pause before the next poll. */
+  private long poll(List<Held> leases) {
+    List<Map<String, Object>> listed = new ArrayList<>();
+    leases.forEach(lease -> listed.add(Map.of("resource", lease.resource, "token", lease.token)));
+    long start = System.nanoTime();
+    Server server = api.servers.current();
+    try {
+      HttpURLConnection connection = server.open("/v1/losses", READ_TIMEOUT);
+      connection.setDoOutput(true);
+      try (OutputStream out = connection.getOutputStream()) {
+        out.write(JsonText.write(Map.of("leases", listed)).getBytes(UTF_8));
+      }
+      List<Map<String, Object>> losses = losses(server.parse(connection, false).orThrow());
+      for (Map<String, Object> loss : losses) {
+        Outcome ended = RecordJson.read(loss, new Outcome());
+        lost(ended.getResource(), ended.getToken(), ended.getCause(), ended.getReason());
+      }
+      // A server that is stopping answers at once.
+      return losses.isEmpty() && System.nanoTime() - start < YOUNG ? LONGEST_PAUSE : 0;
+    } catch (IOException e) {
+      return LONGEST_PAUSE;
+    } catch (RuntimeException refused) {
+      return PAUSE_AFTER_REFUSAL;
+    }
+  }
+
+  @SuppressWarnings("unchecked") // Anything else fails in poll, as a refusal does.
+  private static List<Map<String, Object>> losses(Map<String, Object> answer) {
+    return (List<Map<String, Object>>) requireNonNull(answer.get("losses"));
   }
 }

@@ -1,5 +1,7 @@
 package io.fencelog.client.internal.http;
 
+import java.util.concurrent.Executors;
+import java.util.concurrent.ExecutorService;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.client.internal.Threads;
@@ -28,7 +30,12 @@ import org.jspecify.annotations.Nullable;
  * open request. Each server has its own threads, so a silent one cannot use up those of another.
  */
 final class Server {
-  private static final int THREADS_PER_LANE = 32;
+  static {
+// By default the JDK keeps five idle connections to a server, so a busy client would use up its ports.
+System.getProperties().putIfAbsent("http.maxConnections", "256"); }
+
+private static final ExecutorService BACKGROUND = Executors.newCachedThreadPool(Threads.named("fencelog-http"));
+private static final int THREADS_PER_LANE = 32;
   private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(4);
 
   final String url;
@@ -37,7 +44,7 @@ final class Server {
   private final Executor ordinary = boundedPool();
   private final Executor renewals = boundedPool();
   private final AtomicBoolean probing = new AtomicBoolean();
-  private volatile long answeredAt = System.nanoTime();
+  private volatile boolean standby; private volatile long answeredAt = System.nanoTime();
 
   Server(String url, String key, @Nullable SSLSocketFactory tls) {
     this.url = url;
@@ -77,6 +84,11 @@ final class Server {
    * an IOException.
    */
   HttpResponse read(HttpURLConnection connection, boolean retried) throws IOException {
+HttpResponse response = parse(connection, retried); answeredAt = System.nanoTime();
+standby = "standby".equals(connection.getHeaderField(HttpApi.ROLE_HEADER)); return response; }
+
+/** As {@link #read}, for a response that does not show that commands are being decided. */
+HttpResponse parse(HttpURLConnection connection, boolean retried) throws IOException {
     int status = connection.getResponseCode();
     byte[] bytes;
     try (InputStream in =
@@ -97,13 +109,12 @@ final class Server {
           connection.getHeaderField("Retry-After"));
     }
     if (body == null
-        || (status != 200 && !body.containsKey("code"))
+        || (status != 200 && status != 202 && !body.containsKey("code"))
         || "UNKNOWN_ROUTE".equals(body.get("code"))) {
       throw notFencelog("HTTP status " + status);
     }
-    answeredAt = System.nanoTime();
     boolean replayed = "true".equals(connection.getHeaderField("Idempotent-Replayed"));
-    return new HttpResponse(status == 200, body, retried || replayed);
+    return new HttpResponse(status < 300, body, retried || replayed);
   }
 
   HttpFailure notFencelog(String sign) {
@@ -130,7 +141,14 @@ final class Server {
     return e instanceof UnknownHostException ? "unknown host" : message;
   }
 
-  /** The time since this server last gave a decision, or passed a {@link #probe}. */
+  /** Whether the last decision came through a standby, and so by a longer way. */
+boolean isStandby() { return standby; }
+
+/** Asks whether the server is the active instance. */
+boolean saysItIsActive() { try { HttpURLConnection connection = open("/healthz", PROBE_TIMEOUT);
+try (InputStream body = connection.getInputStream()) { body.readAllBytes(); return "active".equals(connection.getHeaderField(HttpApi.ROLE_HEADER)); } } catch (IOException e) { return false; } }
+
+/** The time since this server last gave a decision, or passed a {@link #probe}. */
   long silentNanos() {
     return System.nanoTime() - answeredAt;
   }
@@ -158,7 +176,7 @@ final class Server {
   }
 
   static void inBackground(Runnable task) {
-    Threads.named("fencelog-http").newThread(task).start();
+    BACKGROUND.execute(task);
   }
 
   private static @Nullable Map<String, Object> parse(byte[] bytes) {

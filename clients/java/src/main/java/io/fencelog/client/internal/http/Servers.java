@@ -1,5 +1,7 @@
 package io.fencelog.client.internal.http;
 
+import java.util.concurrent.atomic.AtomicLong;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
@@ -24,10 +26,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The servers of one namespace, and the one that is in use. All calls stay with that one until a
- * call finds it dead, silent or stopping, and then all move to the next. Thread-safe.
+ * call finds it dead, silent or stopping, and then all move to the next. They also move from a standby to
+ * the active instance, which is looked for in the background. Thread-safe.
  */
 public final class Servers {
-  private final List<Server> all;
+  private static final long BETWEEN_SEARCHES = SECONDS.toNanos(5);
+
+private final AtomicLong nextSearch = new AtomicLong(System.nanoTime());
+private final List<Server> all;
   private final AtomicReference<Server> current;
 
   /**
@@ -91,7 +97,12 @@ public final class Servers {
     return requireNonNull(current.get());
   }
 
-  /** Moves on from a server, unless another call has done so already. */
+  /** Looks for the active instance now and then, for as long as a standby answers. */
+void answeredBy(Server server) { long due = nextSearch.get(); long now = System.nanoTime();
+if (server.isStandby() && now - due >= 0 && nextSearch.compareAndSet(due, now + BETWEEN_SEARCHES)) {
+for (Server other : all) { if (!other.equals(server)) { Server.inBackground(() -> { if (other.saysItIsActive()) { current.compareAndSet(server, other); } }); } } } }
+
+/** Moves on from a server, unless another call has done so already. */
   void leave(Server failed) {
     current.compareAndSet(failed, all.get((all.indexOf(failed) + 1) % all.size()));
   }
