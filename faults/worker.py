@@ -4,7 +4,7 @@ It is the counterpart of Worker.java, and prints its history as the lines that O
 One thread keeps a lease at the default TTL. The others contend with the Java workers for short
 leases, and write without asking whether they still hold one, and under old and made-up tokens.
 
-Arguments: a coordinator's URL, a unique name, a seed, the contenders, the steady thread's pause.
+Arguments: the coordinators' URLs, a unique name, a seed, the contenders, the steady thread's pause.
 """
 
 import itertools
@@ -229,10 +229,10 @@ def halt(failure: threading.ExceptHookArgs) -> None:
     os._exit(1)
 
 
-def main(url: str, name: str, seed: str, contenders: str, pause_ms: str) -> None:
+def main(urls: str, name: str, seed: str, contenders: str, pause_ms: str) -> None:
     threading.excepthook = halt
     # The timeout is short enough that an outage leaves outcomes unknown.
-    worker = Worker(Fencelog(url, timeout=8), name)
+    worker = Worker(Fencelog(urls, timeout=8), name)
     os.write(1, b"ready\n")
     for index in range(int(contenders)):
         threading.Thread(target=worker.contend, args=[Random(f"{seed}/{index}")]).start()

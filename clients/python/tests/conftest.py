@@ -64,7 +64,7 @@ async def async_client(target):
 
 @pytest.fixture(scope="session")
 def fencelog(server):
-    """A client on HTTP, which hears of a revocation only when it next renews."""
+    """A client on HTTP."""
     with Fencelog(server.url) as fencelog:
         yield fencelog
 

@@ -168,6 +168,12 @@ def test_bad_terms_fail_before_anything_is_sent(fencelog, options, error, messag
 def test_bad_settings_fail_at_once(tmp_path):
     with pytest.raises(ValueError, match="must look like http://"):
         Fencelog("localhost:7411")
+    with pytest.raises(ValueError, match="must look like http://"):
+        Fencelog("http://127.0.0.1:7411,")
+    with pytest.raises(ValueError, match="empty"):
+        Fencelog([])
+    with pytest.raises(TypeError, match="a list of them"):
+        Fencelog([7411])
     with pytest.raises(ValueError, match="cannot read certificates"):
         Fencelog(f"https://127.0.0.1:{free_port()}", ca_file=tmp_path / "absent.pem")
 

@@ -8,8 +8,8 @@ from time import monotonic
 
 import pytest
 
-from fencelog import Fencelog, FencelogError, UnavailableError
-from support import PATIENCE
+from fencelog import BusyError, Fencelog, FencelogError, UnavailableError
+from support import PATIENCE, eventually
 
 GRANT = {"resource": "r", "token": 7, "remainingMs": 600_000, "ttlMs": 600_000, "graceMs": 0}
 BUSY = {"code": "TOO_MANY_REQUESTS"}
@@ -26,7 +26,7 @@ def scripted(retry_after="1", **answers):
             verb = self.path.rsplit("/", 1)[1]
             requests.append((verb, self.headers["Idempotency-Key"], monotonic()))
             answer = answers[verb].pop(0) if answers.get(verb) else GRANT
-            self.send_response_only(429 if answer is BUSY else 200)
+            self.send_response_only(429 if answer is BUSY else answer.get("status", 200))
             self.send_header("Retry-After", retry_after)
             self.end_headers()
             self.wfile.write(json.dumps(answer).encode())
@@ -65,7 +65,8 @@ def test_a_renewal_does_not_sit_out_a_long_pause():
         Fencelog(url, timeout=PATIENCE) as client,
         client.lease("r").adopt(7),
     ):
-        assert [verb for verb, _, _ in requests] == ["healthz", "renew", "renew"]
+        verbs = [verb for verb, _, _ in requests if verb != "losses"]
+        assert verbs == ["healthz", "renew", "renew"]
 
 
 @pytest.mark.parametrize("field", ["remainingMs", "ttlMs", "token"])
@@ -75,3 +76,33 @@ def test_an_incomplete_grant_is_given_up_at_once(field):
         with Fencelog(url) as client, pytest.raises(FencelogError, match=f"has no {field}"):
             client.lease("r").acquire()
         assert requests[-1][0] == "release"
+
+
+def test_a_renewal_without_a_remaining_time_is_reported_and_extends_nothing(caplog):
+    grant = GRANT | {"remainingMs": 3000, "ttlMs": 3000}
+    with (
+        scripted(acquire=[grant], renew=[{"token": 7}]) as (url, _),
+        Fencelog(url) as client,
+        client.lease("r"),
+    ):
+        eventually(lambda: "has no remainingMs" in caplog.text)
+    assert "KeyError" not in caplog.text
+
+
+def test_a_used_up_quota_is_named():
+    full = {"status": 409, "code": "QUEUE_FULL", "detail": "a principal may have at most 2 leases"}
+    with (
+        scripted(acquire=[full]) as (url, _),
+        Fencelog(url) as client,
+        pytest.raises(BusyError, match=full["detail"]),
+    ):
+        client.lease("r").acquire()
+
+
+def test_a_waiter_that_is_turned_away_early_queues_again_and_says_so(caplog):
+    with (
+        scripted(acquire=[{"status": 409, "code": "HELD"}]) as (url, _),
+        Fencelog(url) as client,
+        client.lease("r", wait=PATIENCE),
+    ):
+        assert "Lost a place in the queue" in caplog.text

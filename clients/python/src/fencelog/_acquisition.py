@@ -18,7 +18,7 @@ from fencelog._errors import (
 )
 from fencelog._session import Session, log
 from fencelog._tenure import Tenure
-from fencelog._wire import Command, Outcome
+from fencelog._wire import Command, Outcome, until
 
 _KEEP_ALIVE = 10 / 3
 _NOTICE_ALLOWANCE = 0.25
@@ -45,6 +45,12 @@ async def acquire(session: Session, opening: Command, wait: float) -> Tenure:
             return result
         if opening["kind"] == "ACQUIRE_ALL" and result["code"] in ("LEASE_ENDED", "UNKNOWN_TICKET"):
             _withdraw(session, asking)  # Only a part of the set may have ended.
+        if opening["kind"] == "ACQUIRE" and wait and result["code"] == "HELD":
+            _withdraw(session, asking)  # A poll that was delayed could still queue the ticket.
+            if wait_ends - monotonic() > _NOTICE_ALLOWANCE:
+                log.warning("Lost a place in the queue of %r; joining again", opening["resource"])
+                await asyncio.sleep(_NOTICE_ALLOWANCE)
+                continue
         # UNKNOWN_TICKET, or a cause in _MISSED, leads to a new attempt. If the wait is over, that
         # attempt does not queue, and its refusal names the current holder.
         if result["code"] != "UNKNOWN_TICKET" and result.get("cause") not in _MISSED:
@@ -113,7 +119,7 @@ async def _queue(session: Session, asking: Command, wait_ends: float) -> Tenure 
         wait = max(0.0, wait_ends - sent_at)
         if wait:
             asking = asking | {"waitMs": math.ceil(wait * 1000)}
-        # Over HTTP, the answer comes only when the wait is over.
+        # The HTTP transport polls by itself, and returns only a grant or a refusal.
         outcome = await session.ask(asking, timeout=wait + session.timeout)
         while outcome["kind"] == "QUEUED":
             now = monotonic()
@@ -162,13 +168,3 @@ def _require(grant: Outcome, *fields: str) -> None:
                 f"the answer grants a lease but has no {field}, so it was given up;"
                 " check that the address is a Fencelog coordinator's"
             )
-
-
-async def until(event: asyncio.Event, timeout: float) -> None:
-    """Waits for the event or the timeout, and clears the event."""
-    timer = asyncio.get_running_loop().call_later(timeout, event.set)
-    try:
-        await event.wait()
-        event.clear()
-    finally:
-        timer.cancel()

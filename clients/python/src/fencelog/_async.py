@@ -4,7 +4,7 @@ import asyncio
 import operator
 import os
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from types import TracebackType
 from typing import Any, TypeVar
@@ -176,7 +176,7 @@ class AsyncFencelog:
 
     def __init__(
         self,
-        target: str | Kafka | None = None,
+        target: str | Sequence[str] | Kafka | None = None,
         *,
         key: str | None = None,
         ca_file: str | os.PathLike[str] | None = None,

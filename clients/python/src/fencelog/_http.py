@@ -1,22 +1,33 @@
-"""The HTTP transport: one request for each command. It carries no notices."""
+"""The HTTP transport: one request for each command, and short polls for a wait."""
 
 import asyncio
+import json
+import math
 import os
 import re
-import ssl
 from base64 import b64decode, b64encode
-from random import uniform
+from collections.abc import Sequence
+from functools import cached_property
 from time import monotonic
 from uuid import uuid4
 
-import httpx
+import aiohttp
 
+from fencelog import _wire
 from fencelog._errors import FencelogError
-from fencelog._wire import Command, Outcome, backoff
+from fencelog._failover import Failover, Spawn
+from fencelog._instance import DEFAULT_URL, Instance, Response, RetryError
+from fencelog._losses import Held
+from fencelog._wire import Command, Outcome
 
-_DEFAULT_URL = "http://127.0.0.1:7411"
+_POLL = 2
+_SHORT_POLL = {"Prefer": f"wait={_POLL}"}
+# How overdue an answer must be before the request is also sent to the next instance.
+_SILENCE = 2.0
+_RENEWAL_SILENCE = 0.5
+# How long a request may stay silent before it is sent again on a new connection.
 _PATIENCE = 10.0
-_PASSING_TROUBLE = {408, 429, 500, 502, 503, 504}
+_POLL_PATIENCE = _POLL + 3.0  # Well before a waiter lapses.
 _QUERIES = {"READ": "v1/read", "INSPECT": "v1/status"}
 # The one route for acquiring tells these kinds apart by the name of a field.
 _RENAMED = {
@@ -27,146 +38,164 @@ _RENAMED = {
 
 
 class HttpTransport:
-    def __init__(self, url: str | None, key: str | None, ca_file: str | os.PathLike[str] | None):
-        base = _parse(url or os.environ.get("FENCELOG_URL") or _DEFAULT_URL)
+    def __init__(
+        self,
+        urls: str | Sequence[str] | None,
+        key: str | None,
+        ca_file: str | os.PathLike[str] | None,
+        spawn: Spawn,
+    ):
+        if urls is None or urls == "":
+            urls = os.environ.get("FENCELOG_URL") or DEFAULT_URL
+        if isinstance(urls, str):
+            urls = urls.split(",")
+        if not isinstance(urls, Sequence) or not all(isinstance(url, str) for url in urls):
+            raise TypeError("the target must be a URL as a str, a list of them, or Kafka(...)")
+        if not urls:
+            raise ValueError("the list of URLs is empty")
         key = (key or os.environ.get("FENCELOG_KEY", "")).strip()
         if not re.fullmatch(r"[!-~]*", key):
             raise ValueError("the key must be printable ASCII without spaces")
-        self._where = str(base.copy_with(userinfo=b""))
-        self.trouble = f"{self._where} is silent"
-        self._client = httpx.AsyncClient(
-            base_url=base,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            verify=_trust(base, ca_file or os.environ.get("FENCELOG_CA_FILE")),
-            # Ignore the environment's proxy for a loopback address: a proxy on another machine
-            # would connect to its own loopback.
-            trust_env=not re.fullmatch(r"localhost|127(\.\d+){3}|::1", base.host),
-            # With a cap, acquires that wait could take every connection and starve renewals.
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
-        )
+        ca_file = ca_file or os.environ.get("FENCELOG_CA_FILE")
+        self._failover = Failover([Instance(url, key, ca_file) for url in urls], self._probe, spawn)
+        self._spawn = spawn
+
+    @property
+    def trouble(self) -> str:
+        return "; ".join(instance.trouble for instance in self._failover.instances)
+
+    @cached_property
+    def _client(self) -> aiohttp.ClientSession:
+        """It is made on first use, since that must happen on the session's loop."""
+        # With a limit, acquires that wait could take every connection and starve renewals.
+        connector = aiohttp.TCPConnector(limit=0, use_dns_cache=False)
+        return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
 
     async def connect(self) -> None:
-        pauses = backoff(0.1, 1)
-        probe = self._client.build_request("GET", "healthz", timeout=_PATIENCE)
-        while isinstance(response := await self._attempt(probe), float):
-            await asyncio.sleep(max(response, next(pauses)))
-        if not response.is_success:
-            raise self._stranger(response)
+        await self._failover.call(self._probe, _RENEWAL_SILENCE)
 
     async def send(self, command: Command, request_id: str | None) -> Outcome:
         request_id = request_id or uuid4().hex
-        wait_ends = monotonic() + command.get("waitMs", 0) / 1000
-        pauses = backoff(0.1, 1)
-        while isinstance(
-            response := await self._attempt(self._request(command, request_id)), float
-        ):
-            # Renewals ignore Retry-After, because the lease could expire meanwhile, and the next
-            # try may reach another instance.
-            asked = 0 if command["kind"] == "RENEW" else response
-            await asyncio.sleep(max(asked, next(pauses)))
-            if "waitMs" in command:
-                # Send only the remaining wait. The changed command needs a new request id, which is
-                # safe because the ticket alone deduplicates an acquire.
-                command = command | {"waitMs": max(0, round((wait_ends - monotonic()) * 1000))}
-                request_id = uuid4().hex
-        return self._outcome(response)
+        if command["kind"].startswith("ACQUIRE"):
+            return await self._acquire(command, request_id)
+        return await self._failover.call(
+            lambda instance: self._attempt(instance, command, request_id, _PATIENCE),
+            _RENEWAL_SILENCE if command["kind"] == "RENEW" else _SILENCE,
+        )
+
+    async def losses(self, leases: list[Held]) -> list[Outcome]:
+        """Polls once for those of the leases that were taken away. Raises if it is refused."""
+        body = {"leases": [{"resource": resource, "token": token} for resource, token in leases]}
+
+        async def attempt(instance: Instance) -> Response:
+            return await instance.request(
+                self._client, "v1/losses", _POLL_PATIENCE, body, headers=_SHORT_POLL
+            )
+
+        response = await self._failover.call(attempt, _POLL + _SILENCE)
+        if response.status >= 500:
+            # The instance may only lack room for watchers, which is no reason to leave it.
+            await asyncio.sleep(_POLL)
+            return []
+        losses: list[Outcome] | None = _fields(response).get("losses")
+        if losses is None:
+            raise FencelogError(f"a poll for losses got status {response.status}")
+        return losses
 
     async def close(self) -> None:
-        await self._client.aclose()
+        await self._client.close()
 
-    def _request(self, command: Command, request_id: str) -> httpx.Request:
+    async def _probe(self, instance: Instance) -> None:
+        response = await instance.request(self._client, "healthz", _PATIENCE)
+        instance.decided(response)
+        if response.status >= 300:
+            raise instance.stranger(response)
+
+    async def _acquire(self, command: Command, request_id: str) -> Outcome:
+        waits = "waitMs" in command
+        wait_ends = monotonic() + command.get("waitMs", 0) / 1000
+
+        async def attempt(instance: Instance) -> Outcome:
+            if not waits:
+                return await self._attempt(instance, command, request_id, _PATIENCE)
+            left = max(0.0, wait_ends - monotonic())
+            # A server that names no role may be 0.1.0, which answers only when the wait is over.
+            patience = _POLL_PATIENCE if instance.role else left + _PATIENCE
+            # The changed command needs a new request id. The ticket alone deduplicates an acquire.
+            poll = command | {"waitMs": math.ceil(left * 1000)}
+            return await self._attempt(instance, poll, uuid4().hex, patience)
+
+        # A request that loses a race is left open. After a hang-up, 0.1.0 would release the ticket,
+        # and with it the lease that another instance has granted.
+        stragglers: list[asyncio.Future[Outcome | None]] = []
+        silence = _POLL + _SILENCE if waits else _SILENCE
+        try:
+            outcome = await self._failover.call(attempt, silence, stragglers)
+            while outcome["kind"] == "PENDING":
+                outcome = await self._failover.call(attempt, silence, stragglers)
+        except BaseException:
+            for straggler in stragglers:
+                straggler.cancel()
+            raise
+        # The other kinds ask again under the same ticket, so a late grant may yet be wanted.
+        if command["kind"] == "ACQUIRE":
+            for straggler in stragglers:
+                self._spawn(self._release_if_unwanted(command["resource"], straggler, outcome))
+        return outcome
+
+    async def _release_if_unwanted(
+        self, resource: str, straggler: asyncio.Future[Outcome | None], decided: Outcome
+    ) -> None:
+        """An instance that wakes from a pause may queue the waiter again, for a second grant."""
+        late = await straggler
+        if late and late["kind"] == "ACCEPTED" and late["token"] != decided.get("token"):
+            await self.send(_wire.about_lease("RELEASE", [resource], late["token"]), None)
+
+    async def _attempt(
+        self, instance: Instance, command: Command, request_id: str, patience: float
+    ) -> Outcome:
         fields = dict(command)
         kind = fields.pop("kind")
-        if kind in _QUERIES:
-            return self._client.build_request(
-                "GET", _QUERIES[kind], params=fields, timeout=_PATIENCE
-            )
         if kind in _RENAMED:
             ours, theirs = _RENAMED[kind]
             fields[theirs] = fields.pop(ours)
             kind = "ACQUIRE"
         if "value" in fields:
             fields["valueBase64"] = b64encode(fields.pop("value")).decode()
-        return self._client.build_request(
-            "POST",
-            f"v1/{kind.lower()}",
-            json=fields,
-            headers={"Idempotency-Key": request_id},
-            timeout=httpx.Timeout(_PATIENCE, read=_PATIENCE + fields.get("waitMs", 0) / 1000),
-        )
-
-    async def _attempt(self, request: httpx.Request) -> httpx.Response | float:
-        """Sends the request once. Returns the response, or the minimum seconds before a retry."""
+        if kind in _QUERIES:
+            response = await instance.request(self._client, _QUERIES[kind], patience, query=fields)
+        else:
+            # Even without a wait, the preference tells the server to leave the ticket to us.
+            headers = {"Idempotency-Key": request_id} | (_SHORT_POLL if kind == "ACQUIRE" else {})
+            route = f"v1/{kind.lower()}"
+            response = await instance.request(self._client, route, patience, fields, None, headers)
         try:
-            response = await self._client.send(request)
-        except (httpx.RequestError, ssl.SSLError) as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise FencelogError(
-                    f"cannot trust {self._where}: {error}; for a private CA, set FENCELOG_CA_FILE"
-                ) from error
-            self.trouble = (
-                f"cannot reach {self._where} ({str(error) or type(error).__name__});"
-                f" {_advice(request.url, error)}"
-            )
-            return 0.0
-        if response.status_code in _PASSING_TROUBLE:
-            self.trouble = f"{self._where} answered {response.status_code}: {response.text[:300]!r}"
-            return _retry_after(response)
-        self.trouble = f"{self._where} is silent"
-        return response
-
-    def _outcome(self, response: httpx.Response) -> Outcome:
-        try:
-            body = {name: value for name, value in response.json().items() if value is not None}
-        except (ValueError, AttributeError):
-            raise self._stranger(response) from None
-        if not response.is_success:
-            if "code" not in body:
-                raise self._stranger(response)
-            return body | {"kind": "REFUSED", "message": body.get("detail", body["code"])}
-        if "valueBase64" in body:
-            body["value"] = b64decode(body["valueBase64"])
-        elif "value" in body:
-            body["value"] = body["value"].encode()
-        return body | {"kind": "QUEUED" if body.get("queued") else "ACCEPTED"}
-
-    def _stranger(self, response: httpx.Response) -> FencelogError:
-        return FencelogError(
-            f"{self._where} does not answer as Fencelog does:"
-            f" {response.request.url.path} gave status {response.status_code}"
-        )
+            instance.decided(response)
+        except RetryError as retry:
+            if kind == "RENEW":
+                retry.after = 0  # It ignores Retry-After, because the lease could expire meanwhile.
+            raise
+        return _outcome(instance, response)
 
 
-def _retry_after(response: httpx.Response) -> float:
-    """The server's Retry-After plus jitter, so that refused callers do not all retry together."""
-    seconds = response.headers.get("Retry-After", "")
-    return int(seconds) * uniform(1, 1.5) if re.fullmatch(r"[0-9]{1,9}", seconds) else 0.0
-
-
-def _advice(url: httpx.URL, error: Exception) -> str:
-    if url.scheme == "http" and isinstance(error, httpx.RemoteProtocolError):
-        return "if the server has TLS, use https://"
-    # OpenSSL versions use different messages for a response that is not TLS.
-    if re.search("WRONG_VERSION_NUMBER|record layer failure", str(error)):
-        return "if the server has no TLS, use http://"
-    return "check that a coordinator is running there"
-
-
-def _parse(text: str) -> httpx.URL:
+def _fields(response: Response) -> Outcome:
+    """The fields of a body, or none if it is not a JSON object."""
     try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL as error:
-        raise ValueError(f"the URL must look like {_DEFAULT_URL}: {error}") from None
-    if url.scheme not in ("http", "https") or not url.host:
-        raise ValueError(f"the URL must look like {_DEFAULT_URL}, not {text!r}")
-    return url
+        return {name: v for name, v in json.loads(response.body).items() if v is not None}
+    except (ValueError, AttributeError):
+        return {}
 
 
-def _trust(url: httpx.URL, ca_file: str | os.PathLike[str] | None) -> ssl.SSLContext:
-    if url.scheme == "http":
-        # Plain HTTP never uses the context, so skip the slow loading of the system's certificates.
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    try:
-        return ssl.create_default_context(cafile=ca_file or None)
-    except OSError as error:
-        raise ValueError(f"cannot read certificates from {ca_file}: {error}") from None
+def _outcome(instance: Instance, response: Response) -> Outcome:
+    body = _fields(response)
+    if not body or (response.status >= 300 and "code" not in body):
+        raise instance.stranger(response)
+    if response.status >= 300:
+        return body | {"kind": "REFUSED", "message": body.get("detail", body["code"])}
+    if response.status == 202:
+        return {"kind": "PENDING"}
+    if "valueBase64" in body:
+        body["value"] = b64decode(body["valueBase64"])
+    elif "value" in body:
+        body["value"] = body["value"].encode()
+    return body | {"kind": "QUEUED" if body.get("queued") else "ACCEPTED"}

@@ -168,7 +168,7 @@ class Keeper:
                 self.session.spawn(self._renew())
                 renew_at = now + tenure.ttl / 3
             change_at = tenure.at_risk_from if state is LeaseState.HELD else tenure.deadline
-            await _acquisition.until(self._news, min(renew_at, change_at) - now)
+            await _wire.until(self._news, min(renew_at, change_at) - now)
 
     async def _renew(self) -> None:
         renew = self._by_token("RENEW")
@@ -177,6 +177,8 @@ class Keeper:
         patience = min(self.session.timeout, max(0.001, self.tenure.deadline - sent_at))
         try:
             outcome = _wire.accepted(renew, await self.session.ask(renew, timeout=patience))
+            if "remainingMs" not in outcome:
+                raise FencelogError("the answer has no remainingMs, so the deadline stays")
         except LeaseLostError as loss:
             self._ended(loss)
         except FencelogError as error:

@@ -9,14 +9,15 @@ import inspect
 import logging
 import os
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
 from fencelog import _wire
 from fencelog._errors import FencelogError, UnavailableError
 from fencelog._http import HttpTransport
+from fencelog._losses import LossWatch
 from fencelog._model import Duration, Kafka
 from fencelog._threads import Pool
 from fencelog._wire import Command, Outcome, Transport
@@ -43,7 +44,7 @@ class Session:
 
     def __init__(
         self,
-        target: str | Kafka | None,
+        target: str | Sequence[str] | Kafka | None,
         key: str | None,
         ca_file: str | os.PathLike[str] | None,
         timeout: Duration,
@@ -54,6 +55,7 @@ class Session:
             raise ValueError(f"timeout must be above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds")
         require_blocking("on_renewal", on_renewal)
         self._transport: Transport
+        self._losses: LossWatch | None = None
         if isinstance(target, Kafka):
             if key or ca_file:
                 raise ValueError("key and ca_file are for HTTP; give Kafka its own settings")
@@ -61,7 +63,8 @@ class Session:
 
             self._transport = KafkaTransport(target, self._notice)
         else:
-            self._transport = HttpTransport(target, key, ca_file)
+            self._transport = http = HttpTransport(target, key, ca_file, self.spawn)
+            self._losses = LossWatch(http.losses, self._notice, self.spawn)
         self.tenants: set[Tenant] = set()
         self.closing = False
         self._listening: set[object] = set()
@@ -72,7 +75,7 @@ class Session:
         self._pid = os.getpid()
         self._lock = threading.Lock()
         self._connecting = asyncio.Lock()
-        self._watchers: dict[tuple[str, object], list[Callable[[Outcome], None]]] = {}
+        self._watchers: dict[str, list[tuple[str | int, Callable[[Outcome], None]]]] = {}
         self._tasks: set[asyncio.Future[Any]] = set()
         self._farewells: set[asyncio.Future[Any]] = set()
         self._closed: Future[None] = Future()
@@ -163,24 +166,30 @@ class Session:
     ) -> Outcome:
         _wire.check_request_id(request_id)
         await self.connect()
-        return await self.within(timeout or self.timeout, self._transport.send(command, request_id))
+        sending = self._transport.send(command, request_id)
+        outcome = await self.within(timeout or self.timeout, sending)
+        if command["kind"] in ("REVOKE", "TRANSFER") and outcome["kind"] != "REFUSED":
+            self._took_away(command, outcome["token"])
+        return outcome
 
     async def demand(self, command: Command, request_id: str | None = None) -> Outcome:
         return _wire.accepted(command, await self.ask(command, request_id))
 
     @contextmanager
     def watching(
-        self, resource: str, ticket_or_token: object, watcher: Callable[[Outcome], None]
+        self, resource: str, ticket_or_token: str | int, watcher: Callable[[Outcome], None]
     ) -> Iterator[None]:
         """On the loop only. Passes on the notices about one ticket or token."""
-        subject = (resource, ticket_or_token)
-        self._watchers.setdefault(subject, []).append(watcher)
+        self._watchers.setdefault(resource, []).append((ticket_or_token, watcher))
         try:
-            yield
+            with ExitStack() as polling:
+                if self._losses and isinstance(ticket_or_token, int):
+                    polling.enter_context(self._losses.watching((resource, ticket_or_token)))
+                yield
         finally:
-            self._watchers[subject].remove(watcher)
-            if not self._watchers[subject]:
-                del self._watchers[subject]
+            self._watchers[resource].remove((ticket_or_token, watcher))
+            if not self._watchers[resource]:
+                del self._watchers[resource]
 
     def call_listener(self, listener: Callable[[], object]) -> Future[None]:
         return self._listeners.submit(self._call, listener)
@@ -220,12 +229,19 @@ class Session:
         self._reporting -= 1
 
     def _notice(self, notice: Outcome) -> None:
-        subject = (
-            notice["resource"],
-            notice.get("token" if notice["kind"] == "ENDED" else "ticket"),
-        )
-        for watcher in self._watchers.get(subject, []):
-            watcher(notice)
+        about = notice.get("token" if notice["kind"] == "ENDED" else "ticket")
+        for subject, watcher in self._watchers.get(notice["resource"], []):
+            if subject == about:
+                watcher(notice)
+
+    def _took_away(self, command: Command, token: int) -> None:
+        """Ends this client's own lease after its revoke or transfer, before that call returns."""
+        revoked = command["kind"] == "REVOKE"
+        notice = command | {"kind": "ENDED", "cause": "REVOKED" if revoked else "TRANSFERRED"}
+        for subject, watcher in self._watchers.get(command["resource"], []):
+            # A revoke answers with the token that it ended, and a transfer with the new one.
+            if isinstance(subject, int) and (subject == token if revoked else subject < token):
+                watcher(notice)
 
     def _forget(self, task: asyncio.Future[Any]) -> None:
         self._tasks.discard(task)

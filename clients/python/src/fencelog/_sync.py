@@ -4,7 +4,7 @@ import asyncio
 import operator
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import TracebackType
 from typing import TypeVar
 
@@ -172,15 +172,15 @@ class LeaseRequest:
 class Fencelog:
     """A client of one namespace. It is thread-safe, and one is enough for a process.
 
-    `target` is a coordinator's URL (default: FENCELOG_URL, else http://127.0.0.1:7411) or `Kafka`
-    settings. `key` and `ca_file` default to FENCELOG_KEY and FENCELOG_CA_FILE. `timeout` is how
-    long a call tries for an answer. `on_renewal` gets each confirmed renewal's round-trip time in
-    seconds. The first call connects.
+    `target` is a coordinator's URL, several in a list or with commas between them, or `Kafka`
+    settings. It defaults to FENCELOG_URL, else http://127.0.0.1:7411. `key` and `ca_file` default
+    to FENCELOG_KEY and FENCELOG_CA_FILE. `timeout` is how long a call tries for an answer.
+    `on_renewal` gets each confirmed renewal's round-trip time in seconds. The first call connects.
     """
 
     def __init__(
         self,
-        target: str | Kafka | None = None,
+        target: str | Sequence[str] | Kafka | None = None,
         *,
         key: str | None = None,
         ca_file: str | os.PathLike[str] | None = None,

@@ -1,5 +1,6 @@
 """Commands and outcomes, under the field names of the Avro schemas, and what refusals mean."""
 
+import asyncio
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,8 +31,9 @@ _TEXT_FIELDS = {"resource", "ticket", "holder", "principal", "key", "unlessKey",
 class Transport(Protocol):
     """A way to the coordinator. It is used only on the session's event loop."""
 
-    trouble: str
-    """The best guess at why there is no answer."""
+    @property
+    def trouble(self) -> str:
+        """The best guess at why there is no answer."""
 
     async def connect(self) -> None:
         """Tries until commands can be sent, or until it is cancelled."""
@@ -46,6 +48,16 @@ def backoff(first: float, most: float) -> Iterator[float]:
     while True:
         yield uniform(first / 2, first)
         first = min(first * 2, most)
+
+
+async def until(event: asyncio.Event, timeout: float) -> None:
+    """Waits for the event or the timeout, and clears the event."""
+    timer = asyncio.get_running_loop().call_later(timeout, event.set)
+    try:
+        await event.wait()
+        event.clear()
+    finally:
+        timer.cancel()
 
 
 def seconds(name: str, duration: Duration) -> float:

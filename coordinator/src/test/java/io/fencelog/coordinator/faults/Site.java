@@ -103,11 +103,13 @@ final class Site {
     javaClients.add(client("java" + javaClients.size(), program, seed, contenders, pauseMs));
   }
 
-  /** It calls one coordinator's HTTP server, whether that is active, standing by or down. */
+  /** It has the URLs of both coordinators, with this one's first. */
   void addPythonClient(Node coordinator, long seed, int contenders, int pauseMs)
       throws IOException {
-    String url = "http://%s:%d".formatted(coordinator.host.address(), HTTP_PORT);
-    var program = List.of("env", "no_proxy=*", "python3", System.getProperty("faults.worker"), url);
+    String first = "http://%s:%d".formatted(coordinator.host.address(), HTTP_PORT);
+    String second = "http://%s:%d".formatted(otherThan(coordinator).host.address(), HTTP_PORT);
+    String worker = System.getProperty("faults.worker");
+    var program = List.of("env", "no_proxy=*", "python3", worker, first + "," + second);
     pythonClients.add(client("python" + pythonClients.size(), program, seed, contenders, pauseMs));
   }
 
