@@ -15,6 +15,7 @@ import pytest
 
 from fencelog import AsyncFencelog, Fencelog, Kafka
 from support import FENCELOG, PATIENCE, eventually, free_port, require
+from unaware import without_notices
 
 for name in ("FENCELOG_URL", "FENCELOG_KEY", "FENCELOG_CA_FILE"):
     os.environ.pop(name, None)
@@ -67,6 +68,12 @@ def fencelog(server):
     """A client on HTTP."""
     with Fencelog(server.url) as fencelog:
         yield fencelog
+
+
+@pytest.fixture
+def unaware_holders():
+    with without_notices():
+        yield
 
 
 @pytest.fixture

@@ -21,6 +21,8 @@ from fencelog.sql import claim
 from graphs import State, async_fenced_saver, fenced_saver, stored, three_nodes
 from support import WORKERS, Script, connect, eventually, frozen, is_postgres
 
+pytestmark = pytest.mark.usefixtures("unaware_holders")
+
 NEW = {"done": []}
 
 

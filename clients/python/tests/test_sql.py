@@ -16,6 +16,8 @@ from fencelog import AsyncFencelog, FencelogError, LeaseLostError, LeaseState, L
 from fencelog.sql import aclaim, claim
 from support import PATIENCE, WORKERS, Script, connect, frozen, is_postgres, query
 
+pytestmark = pytest.mark.usefixtures("unaware_holders")
+
 INCREMENT = "UPDATE counter SET n = n + 1"
 
 

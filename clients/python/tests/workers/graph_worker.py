@@ -7,7 +7,9 @@ sys.path.append(str(Path(__file__).parent.parent))
 
 from fencelog import Fencelog, LeaseLostError
 from graphs import fenced_saver, three_nodes
+from unaware import without_notices
 
+without_notices().start()
 database, thread_id, worker = sys.argv[1:]
 
 

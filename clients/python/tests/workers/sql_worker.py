@@ -3,12 +3,17 @@
 import sqlite3
 import sys
 from contextlib import nullcontext
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parent.parent))
 
 import psycopg
 
 from fencelog import Fencelog, LeaseLostError
 from fencelog.sql import claim
+from unaware import without_notices
 
+without_notices().start()
 database, resource, pause = sys.argv[1:]
 db = psycopg.connect(database) if "://" in database else sqlite3.connect(database)
 
