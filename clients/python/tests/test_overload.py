@@ -4,7 +4,7 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from time import monotonic
+from time import monotonic, sleep
 
 import pytest
 
@@ -26,6 +26,7 @@ def scripted(retry_after="1", **answers):
             verb = self.path.rsplit("/", 1)[1]
             requests.append((verb, self.headers["Idempotency-Key"], monotonic()))
             answer = answers[verb].pop(0) if answers.get(verb) else GRANT
+            sleep(answer.get("after", 0))
             self.send_response_only(429 if answer is BUSY else answer.get("status", 200))
             self.send_header("Retry-After", retry_after)
             self.end_headers()
@@ -106,3 +107,13 @@ def test_a_waiter_that_is_turned_away_early_queues_again_and_says_so(caplog):
         client.lease("r", wait=PATIENCE),
     ):
         assert "Lost a place in the queue" in caplog.text
+
+
+def test_a_server_that_ignores_short_polls_is_not_hung_up_on():
+    """Version 0.1.0 names no role, and would release the ticket after a hang-up."""
+    with (
+        scripted(acquire=[GRANT | {"after": 7}]) as (url, requests),
+        Fencelog(url) as client,
+        client.lease("r", wait=PATIENCE),
+    ):
+        assert [verb for verb, _, _ in requests].count("acquire") == 1
