@@ -10,6 +10,7 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -23,6 +24,8 @@ import java.util.stream.Stream;
 public record CommandShape(List<String> required, List<String> optional) {
   private static final Map<RuleVersion, Map<CommandKind, CommandShape>> SHAPES =
       new EnumMap<>(RuleVersion.class);
+
+  private static final Set<String> MAY_BE_EMPTY = Set.of("key", "unlessKey", "reason", "principal");
 
   static {
     String terms = "ttlMs graceMs maxHoldMs";
@@ -59,6 +62,11 @@ public record CommandShape(List<String> required, List<String> optional) {
   /** The kinds that a version of the rules has, with their shapes. */
   public static Map<CommandKind, CommandShape> all(RuleVersion version) {
     return Collections.unmodifiableMap(requireNonNull(SHAPES.get(version)));
+  }
+
+  /** Whether a field of text may be empty. */
+  public static boolean mayBeEmpty(String field) {
+    return MAY_BE_EMPTY.contains(field);
   }
 
   /** All fields that the kind takes, the required ones first. */

@@ -12,8 +12,8 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes Java honour HTTP_PROXY, HTTPS_PROXY and NO_PROXY, in either case, as other tools do. Loopback
- * is never proxied, and Java's own properties win.
+ * Makes Java honour HTTP_PROXY, HTTPS_PROXY and NO_PROXY, in either case, as other tools do.
+ * Loopback is never proxied, and Java's own properties win.
  */
 final class EnvironmentProxy extends Authenticator {
   private final Map<String, String> credentials = new HashMap<>();
@@ -40,12 +40,17 @@ final class EnvironmentProxy extends Authenticator {
   }
 
   private static String variable(Map<String, String> environment, String name) {
-    return environment.getOrDefault(name, environment.getOrDefault(name.toUpperCase(Locale.ROOT), "")).strip();
+    return environment
+        .getOrDefault(name, environment.getOrDefault(name.toUpperCase(Locale.ROOT), ""))
+        .strip();
   }
 
   /** The message leaves the address out, since it may hold a password. */
   private static URI parse(String scheme, String address) {
-    var invalid = Failure.usage(scheme.toUpperCase(Locale.ROOT) + "_PROXY must be an address such as http://proxy:3128");
+    var invalid =
+        Failure.usage(
+            scheme.toUpperCase(Locale.ROOT)
+                + "_PROXY must be an address such as http://proxy:3128");
     try {
       var proxy = new URI(address.contains("://") ? address : "http://" + address);
       if (proxy.getHost() == null || !"http".equalsIgnoreCase(proxy.getScheme())) {
@@ -75,6 +80,7 @@ final class EnvironmentProxy extends Authenticator {
       return null;
     }
     String[] parts = userInfo.split(":", 2);
-    return new PasswordAuthentication(parts[0], parts.length < 2 ? new char[0] : parts[1].toCharArray());
+    return new PasswordAuthentication(
+        parts[0], parts.length < 2 ? new char[0] : parts[1].toCharArray());
   }
 }

@@ -26,7 +26,7 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
   static final String URL = "fencelog.url";
   static final String KEY = "fencelog.key";
   private static final String CA_FILE = "fencelog.ca.file";
-  
+
   private static final List<String> NAMES = List.of(NAMESPACE, PRINCIPAL, TIMEOUT, CONNECT_TIMEOUT);
   private static final List<String> HTTP_NAMES =
       List.of(URL, KEY, CA_FILE, TIMEOUT, CONNECT_TIMEOUT);
@@ -60,7 +60,7 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
 
   /** The transport for properties that have a URL. */
   ClientTransport httpTransport(Map<String, ?> properties) {
-    
+
     String caFile = text(properties, CA_FILE, "");
     try {
       var servers =

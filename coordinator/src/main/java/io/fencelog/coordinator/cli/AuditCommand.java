@@ -1,10 +1,10 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.cli.Exit;
-import io.fencelog.coordinator.audit.Audit;
-import io.fencelog.coordinator.audit.Link;
-import io.fencelog.coordinator.audit.Report;
-import io.fencelog.coordinator.replay.Source;
+import io.fencelog.coordinator.tools.audit.Audit;
+import io.fencelog.coordinator.tools.audit.Link;
+import io.fencelog.coordinator.tools.audit.Report;
+import io.fencelog.coordinator.tools.replay.Source;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;

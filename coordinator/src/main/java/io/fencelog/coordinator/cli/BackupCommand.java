@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.cli;
 
-import io.fencelog.coordinator.backup.Backup;
-import io.fencelog.coordinator.backup.BackupFolder;
+import io.fencelog.coordinator.tools.backup.Backup;
+import io.fencelog.coordinator.tools.backup.BackupFolder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -4,7 +4,7 @@ import io.fencelog.avro.Limits;
 import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Settings;
 import io.fencelog.cli.DurationConverter;
-import io.fencelog.coordinator.admin.Configure;
+import io.fencelog.coordinator.tools.admin.Configure;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.cli.Exit;
-import io.fencelog.coordinator.demo.Demo;
-import io.fencelog.coordinator.demo.Swarm;
+import io.fencelog.coordinator.dev.demo.Demo;
+import io.fencelog.coordinator.dev.demo.Swarm;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.concurrent.Callable;

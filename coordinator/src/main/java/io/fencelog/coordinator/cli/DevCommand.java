@@ -1,10 +1,10 @@
 package io.fencelog.coordinator.cli;
 
-import io.fencelog.coordinator.http.Listener;
-import io.fencelog.coordinator.registry.RegistryRoutes;
+import io.fencelog.coordinator.server.http.Listener;
+import io.fencelog.coordinator.server.registry.RegistryRoutes;
+import io.fencelog.coordinator.server.webhook.Endpoint;
 import io.fencelog.coordinator.service.DevServer;
 import io.fencelog.coordinator.service.Service;
-import io.fencelog.coordinator.webhook.Endpoint;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

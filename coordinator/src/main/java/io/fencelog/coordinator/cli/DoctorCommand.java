@@ -1,9 +1,9 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.cli.Exit;
-import io.fencelog.coordinator.admin.Doctor;
-import io.fencelog.coordinator.admin.Finding;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.tools.admin.Doctor;
+import io.fencelog.coordinator.tools.admin.Finding;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;

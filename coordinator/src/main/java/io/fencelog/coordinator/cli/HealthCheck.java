@@ -3,7 +3,7 @@ package io.fencelog.coordinator.cli;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Socket;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fencelog.cli.DurationConverter;
-import io.fencelog.coordinator.history.History;
-import io.fencelog.coordinator.history.Lines;
-import io.fencelog.coordinator.history.Moment;
-import io.fencelog.coordinator.replay.Meter;
-import io.fencelog.coordinator.replay.Source;
+import io.fencelog.coordinator.tools.history.History;
+import io.fencelog.coordinator.tools.history.Lines;
+import io.fencelog.coordinator.tools.history.Moment;
+import io.fencelog.coordinator.tools.replay.Meter;
+import io.fencelog.coordinator.tools.replay.Source;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Consumer;

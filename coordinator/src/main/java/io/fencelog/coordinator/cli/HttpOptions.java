@@ -1,10 +1,10 @@
 package io.fencelog.coordinator.cli;
 
-import io.fencelog.coordinator.access.Keys;
-import io.fencelog.coordinator.embedded.Ports;
-import io.fencelog.coordinator.http.Listener;
-import io.fencelog.coordinator.http.Tls;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.server.access.Keys;
+import io.fencelog.coordinator.server.http.Listener;
+import io.fencelog.coordinator.server.http.Tls;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package io.fencelog.coordinator.cli;
 
-import io.fencelog.coordinator.admin.Init;
-import io.fencelog.coordinator.admin.SchemaIds;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.tools.admin.Init;
+import io.fencelog.coordinator.tools.admin.SchemaIds;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 

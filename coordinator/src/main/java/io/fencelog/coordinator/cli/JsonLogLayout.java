@@ -4,7 +4,7 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.IThrowableProxy;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.LayoutBase;
-import io.fencelog.coordinator.http.Json;
+import io.fencelog.coordinator.server.http.Json;
 
 /** A log message as one line of JSON, with a stack trace inside it. */
 final class JsonLogLayout extends LayoutBase<ILoggingEvent> {

@@ -3,10 +3,10 @@ package io.fencelog.coordinator.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.fencelog.client.internal.Refusals;
-import io.fencelog.coordinator.access.Key;
-import io.fencelog.coordinator.access.KeyFile;
-import io.fencelog.coordinator.access.Verb;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.server.access.Key;
+import io.fencelog.coordinator.server.access.KeyFile;
+import io.fencelog.coordinator.server.access.Verb;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package io.fencelog.coordinator.cli;
 
-import io.fencelog.coordinator.webhook.Endpoint;
+import io.fencelog.coordinator.server.webhook.Endpoint;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;

@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.cli.Terminal;
-import io.fencelog.coordinator.replay.Meter;
+import io.fencelog.coordinator.tools.replay.Meter;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;

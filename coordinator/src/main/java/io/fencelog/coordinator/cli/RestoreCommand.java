@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.cli.DurationConverter;
-import io.fencelog.coordinator.admin.SchemaIds;
-import io.fencelog.coordinator.backup.BackupFolder;
-import io.fencelog.coordinator.backup.Restore;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
-import io.fencelog.coordinator.replay.Meter;
+import io.fencelog.coordinator.tools.admin.SchemaIds;
+import io.fencelog.coordinator.tools.backup.BackupFolder;
+import io.fencelog.coordinator.tools.backup.Restore;
+import io.fencelog.coordinator.tools.replay.Meter;
 import io.fencelog.schemas.Namespace;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,13 +1,13 @@
 package io.fencelog.coordinator.cli;
 
-import io.fencelog.coordinator.embedded.DataFolder;
-import io.fencelog.coordinator.embedded.Ports;
-import io.fencelog.coordinator.http.Listener;
+import io.fencelog.coordinator.dev.embedded.DataFolder;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.server.http.Listener;
+import io.fencelog.coordinator.server.webhook.Endpoint;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.service.Startup;
 import io.fencelog.coordinator.streams.SchemaSource;
-import io.fencelog.coordinator.webhook.Endpoint;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

@@ -2,10 +2,10 @@ package io.fencelog.coordinator.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fencelog.coordinator.backup.BackupFolder;
-import io.fencelog.coordinator.replay.KafkaSource;
-import io.fencelog.coordinator.replay.Meter;
-import io.fencelog.coordinator.replay.Source;
+import io.fencelog.coordinator.tools.backup.BackupFolder;
+import io.fencelog.coordinator.tools.replay.KafkaSource;
+import io.fencelog.coordinator.tools.replay.Meter;
+import io.fencelog.coordinator.tools.replay.Source;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;

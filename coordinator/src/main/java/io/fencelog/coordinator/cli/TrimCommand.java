@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.cli;
 
-import io.fencelog.coordinator.backup.BackupFolder;
-import io.fencelog.coordinator.backup.Trim;
+import io.fencelog.coordinator.tools.backup.BackupFolder;
+import io.fencelog.coordinator.tools.backup.Trim;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -22,7 +22,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +34,7 @@ final class Validation {
   private static final int MAX_COMMANDS_WITHOUT_ONE_RESOURCE = 256;
 
   private static final List<Schema.Field> FIELDS = Command.getClassSchema().getFields();
-  private static final Set<String> MAY_BE_EMPTY = Set.of("key", "unlessKey", "reason", "principal");
+
   private static final Map<RuleVersion, Map<CommandKind, Shape>> SHAPES =
       new EnumMap<>(RuleVersion.class);
 
@@ -149,7 +148,7 @@ final class Validation {
   private static Optional<String> problem(
       String name, Object value, RuleVersion version, Limits limits) {
     if (value instanceof String text) {
-      return isName(text) && (!text.isEmpty() || MAY_BE_EMPTY.contains(name))
+      return isName(text) && (!text.isEmpty() || CommandShape.mayBeEmpty(name))
           ? Optional.empty()
           : Optional.of(name + " " + NAME_RULE);
     }

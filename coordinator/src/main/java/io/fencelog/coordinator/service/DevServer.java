@@ -1,16 +1,16 @@
 package io.fencelog.coordinator.service;
 
-import static io.fencelog.coordinator.embedded.Ports.LOOPBACK;
+import static io.fencelog.coordinator.dev.embedded.Ports.LOOPBACK;
 
-import io.fencelog.coordinator.admin.Init;
-import io.fencelog.coordinator.embedded.DataFolder;
-import io.fencelog.coordinator.embedded.EmbeddedBroker;
-import io.fencelog.coordinator.embedded.Ports;
-import io.fencelog.coordinator.http.Listener;
+import io.fencelog.coordinator.dev.embedded.DataFolder;
+import io.fencelog.coordinator.dev.embedded.EmbeddedBroker;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.server.http.Listener;
+import io.fencelog.coordinator.server.webhook.Endpoint;
 import io.fencelog.coordinator.streams.SchemaSource;
-import io.fencelog.coordinator.webhook.Endpoint;
+import io.fencelog.coordinator.tools.admin.Init;
 import io.fencelog.schemas.Namespace;
 import java.io.IOException;
 import java.nio.file.Files;

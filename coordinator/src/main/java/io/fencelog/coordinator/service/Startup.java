@@ -3,11 +3,11 @@ package io.fencelog.coordinator.service;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.client.internal.Threads;
-import io.fencelog.coordinator.http.Authenticator;
-import io.fencelog.coordinator.http.HttpServer;
-import io.fencelog.coordinator.http.Listener;
-import io.fencelog.coordinator.http.Problem;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.server.http.Authenticator;
+import io.fencelog.coordinator.server.http.HttpServer;
+import io.fencelog.coordinator.server.http.Listener;
+import io.fencelog.coordinator.server.http.Problem;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;

@@ -2,9 +2,9 @@ package io.fencelog.coordinator.streams;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fencelog.coordinator.admin.Member;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.tools.admin.Member;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

@@ -3,11 +3,11 @@ package io.fencelog.coordinator.streams;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.client.internal.Threads;
-import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.metrics.Metrics;
 import io.fencelog.coordinator.state.Replica;
+import io.fencelog.coordinator.tools.admin.TopicChecks;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.streams;
 
-import io.fencelog.coordinator.admin.TopicChecks;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.tools.admin.TopicChecks;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;

@@ -5,8 +5,6 @@ import static io.fencelog.coordinator.state.ReservedKeys.LOG_UNUSABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Genesis;
-import io.fencelog.coordinator.admin.Changelog;
-import io.fencelog.coordinator.admin.GenesisRecord;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicIds;
@@ -14,6 +12,8 @@ import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Store;
 import io.fencelog.coordinator.state.BadStateException;
 import io.fencelog.coordinator.state.RowChange;
+import io.fencelog.coordinator.tools.admin.Changelog;
+import io.fencelog.coordinator.tools.admin.GenesisRecord;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;

@@ -3,11 +3,11 @@ package io.fencelog.coordinator.streams;
 import static io.fencelog.coordinator.state.ReservedKeys.PUBLISHED;
 
 import io.fencelog.avro.Genesis;
-import io.fencelog.coordinator.admin.GenesisRecord;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.rules.Store;
+import io.fencelog.coordinator.tools.admin.GenesisRecord;
 import io.fencelog.schemas.MalformedException;
 import io.fencelog.schemas.WireSchema;
 import java.nio.ByteBuffer;

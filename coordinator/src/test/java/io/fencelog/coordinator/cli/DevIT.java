@@ -10,7 +10,7 @@ import io.fencelog.avro.Write;
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.Lease;
 import io.fencelog.client.Position;
-import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.testing.Cli;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,10 +2,10 @@ package io.fencelog.coordinator.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fencelog.coordinator.access.Caller;
-import io.fencelog.coordinator.access.Keys;
-import io.fencelog.coordinator.access.Scope;
-import io.fencelog.coordinator.access.Verb;
+import io.fencelog.coordinator.server.access.Caller;
+import io.fencelog.coordinator.server.access.Keys;
+import io.fencelog.coordinator.server.access.Scope;
+import io.fencelog.coordinator.server.access.Verb;
 import io.fencelog.coordinator.testing.Cli.Result;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -4,7 +4,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Http;
 import io.fencelog.coordinator.testing.TestKafka;

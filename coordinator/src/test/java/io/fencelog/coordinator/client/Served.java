@@ -5,13 +5,13 @@ import static org.awaitility.Awaitility.await;
 
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.Subscription;
-import io.fencelog.coordinator.access.Key;
-import io.fencelog.coordinator.access.KeyFile;
-import io.fencelog.coordinator.access.Keys;
-import io.fencelog.coordinator.access.Verb;
-import io.fencelog.coordinator.embedded.Ports;
-import io.fencelog.coordinator.http.Listener;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.server.access.Key;
+import io.fencelog.coordinator.server.access.KeyFile;
+import io.fencelog.coordinator.server.access.Keys;
+import io.fencelog.coordinator.server.access.Verb;
+import io.fencelog.coordinator.server.http.Listener;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.testing.TestKafka;
@@ -70,8 +70,6 @@ final class Served implements AutoCloseable {
   String key() {
     return keys.get("app");
   }
-
-  
 
   Fencelog connectAs(String principal) {
     return connect(

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class JsonCompatibilityTest {
   @Test
   void theHttpApi() throws IOException {
-    JsonNode document = read("coordinator/http/openapi.json");
+    JsonNode document = read("coordinator/server/http/openapi.json");
     var facts = new JsonFacts(document);
     for (var path : document.get("paths").properties()) {
       for (var method : path.getValue().properties()) {

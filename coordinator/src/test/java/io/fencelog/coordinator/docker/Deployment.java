@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.github.dockerjava.api.model.Capability;
 import com.github.dockerjava.api.model.HealthCheck;
 import com.github.dockerjava.api.model.PortBinding;
-import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.secured.Certificate;
 import io.fencelog.coordinator.testing.Programs;

@@ -1,6 +1,6 @@
 package io.fencelog.coordinator.faults;
 
-import io.fencelog.coordinator.embedded.EmbeddedBroker;
+import io.fencelog.coordinator.dev.embedded.EmbeddedBroker;
 import java.nio.file.Path;
 import java.util.HashMap;
 

@@ -1,6 +1,6 @@
 package io.fencelog.coordinator.faults;
 
-import io.fencelog.coordinator.embedded.DataFolder;
+import io.fencelog.coordinator.dev.embedded.DataFolder;
 import io.fencelog.coordinator.faults.Op.Kind;
 import io.fencelog.coordinator.faults.Op.Result;
 import io.fencelog.coordinator.log.OperatorException;

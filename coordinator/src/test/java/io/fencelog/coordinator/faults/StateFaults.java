@@ -3,7 +3,7 @@ package io.fencelog.coordinator.faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
 
-import io.fencelog.coordinator.embedded.DataFolder;
+import io.fencelog.coordinator.dev.embedded.DataFolder;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
 import java.io.IOException;

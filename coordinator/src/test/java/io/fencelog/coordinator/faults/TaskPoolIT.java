@@ -3,7 +3,6 @@ package io.fencelog.coordinator.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.avro.Write;
-import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;
@@ -11,6 +10,7 @@ import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Programs;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.coordinator.tools.audit.Audit;
 import io.fencelog.schemas.WireSchema;
 import org.junit.jupiter.api.Test;
 

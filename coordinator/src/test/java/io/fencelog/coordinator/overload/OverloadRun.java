@@ -6,10 +6,10 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.fencelog.coordinator.access.Key;
-import io.fencelog.coordinator.access.KeyFile;
-import io.fencelog.coordinator.access.Verb;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.server.access.Key;
+import io.fencelog.coordinator.server.access.KeyFile;
+import io.fencelog.coordinator.server.access.Verb;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Http;
 import io.fencelog.coordinator.testing.TestKafka;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMinutes;
 import static org.awaitility.Awaitility.await;
 
-import io.fencelog.coordinator.embedded.EmbeddedBroker;
+import io.fencelog.coordinator.dev.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.schemas.Namespace;
 import java.nio.file.Path;

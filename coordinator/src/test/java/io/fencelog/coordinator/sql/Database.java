@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.fencelog.coordinator.embedded.DataFolder;
-import io.fencelog.coordinator.embedded.Ports;
+import io.fencelog.coordinator.dev.embedded.DataFolder;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Programs;
 import java.io.IOException;

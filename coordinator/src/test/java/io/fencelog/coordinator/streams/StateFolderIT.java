@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fencelog.avro.Code;
-import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
 import io.fencelog.coordinator.state.Damage;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TopicAdmin;
 import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.coordinator.tools.audit.Audit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

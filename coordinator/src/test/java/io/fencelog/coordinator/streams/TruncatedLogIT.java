@@ -2,10 +2,10 @@ package io.fencelog.coordinator.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fencelog.coordinator.admin.Init;
-import io.fencelog.coordinator.embedded.EmbeddedBroker;
+import io.fencelog.coordinator.dev.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.coordinator.tools.admin.Init;
 import io.fencelog.schemas.Namespace;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

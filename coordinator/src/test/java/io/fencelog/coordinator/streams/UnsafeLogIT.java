@@ -7,11 +7,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.OutcomeKind;
-import io.fencelog.coordinator.audit.Audit;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TopicAdmin;
 import io.fencelog.coordinator.testing.WireClient;
+import io.fencelog.coordinator.tools.audit.Audit;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package io.fencelog.coordinator.testing;
 
-import io.fencelog.coordinator.admin.Init;
-import io.fencelog.coordinator.embedded.DataFolder;
-import io.fencelog.coordinator.embedded.EmbeddedBroker;
+import io.fencelog.coordinator.dev.embedded.DataFolder;
+import io.fencelog.coordinator.dev.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.tools.admin.Init;
 import io.fencelog.schemas.Namespace;
 import java.io.IOException;
 import java.io.UncheckedIOException;

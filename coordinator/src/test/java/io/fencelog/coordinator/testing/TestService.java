@@ -3,9 +3,9 @@ package io.fencelog.coordinator.testing;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.fencelog.client.Fencelog;
-import io.fencelog.coordinator.embedded.Ports;
-import io.fencelog.coordinator.http.Listener;
+import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.server.http.Listener;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;

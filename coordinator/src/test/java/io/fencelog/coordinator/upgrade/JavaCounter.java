@@ -1,6 +1,5 @@
 package io.fencelog.coordinator.upgrade;
 
-import java.util.HashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.client.Fencelog;
@@ -8,6 +7,7 @@ import io.fencelog.client.Lease;
 import io.fencelog.client.Position;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 
 /**
@@ -19,8 +19,13 @@ final class JavaCounter {
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
     String resource = arguments[2];
-    var properties = new HashMap<>(arguments[0].startsWith("http") ? Map.of("fencelog.url", arguments[0]) : Map.of("bootstrap.servers", arguments[0], "fencelog.namespace", arguments[1]));
-properties.put("fencelog.connect.timeout.ms", "60000"); properties.put("fencelog.timeout.ms", "120000");
+    var properties =
+        new HashMap<>(
+            arguments[0].startsWith("http")
+                ? Map.of("fencelog.url", arguments[0])
+                : Map.of("bootstrap.servers", arguments[0], "fencelog.namespace", arguments[1]));
+    properties.put("fencelog.connect.timeout.ms", "60000");
+    properties.put("fencelog.timeout.ms", "120000");
     long count = 0;
     try (var fencelog = Fencelog.connect(properties);
         var writes = fencelog.writes(Position.START)) {

@@ -139,7 +139,7 @@ class UpgradeDrill {
           release, release.run("acquire", "cli/" + release.name(), "--ttl=1h", "--url=" + a.url()));
     }
     counters.put("java/http", current.javaCounter(a.url() + "," + b.url(), "", "java/http"));
-counters.values().forEach(counter -> counter.awaitOutput("counting"));
+    counters.values().forEach(counter -> counter.awaitOutput("counting"));
   }
 
   /** Each command line writes, and every earlier step's request still gets its first answer. */

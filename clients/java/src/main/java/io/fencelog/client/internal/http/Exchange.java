@@ -119,7 +119,7 @@ final class Exchange {
       return;
     }
     // A 0.1.0 server takes no short polls, so its silence may be only the wait.
-if (waits && silent >= limit * 5 / 8) {
+    if (waits && silent >= limit * 5 / 8) {
       server.probe();
     }
     stepAfter(Math.min(limit - silent, limit / (waits ? 8 : 4)));
@@ -166,10 +166,14 @@ if (waits && silent >= limit * 5 / 8) {
       connection.setRequestProperty("Content-Type", "application/json");
       connection.setRequestProperty("Idempotency-Key", request.idempotencyKey());
       if (waits) {
-// The JDK silently repeats a POST whose connection broke, unless it is streamed, which costs a
-// millisecond. A waiter must know of a repeat, since the break may have cost it its ticket.
-connection.setFixedLengthStreamingMode(body.length); }
-if (request.shortPoll() && (waits || servers.size() > 1)) { connection.setRequestProperty("Prefer", "wait=2"); }
+        // The JDK silently repeats a POST whose connection broke, unless it is streamed, which
+        // costs a
+        // millisecond. A waiter must know of a repeat, since the break may have cost it its ticket.
+        connection.setFixedLengthStreamingMode(body.length);
+      }
+      if (request.shortPoll() && (waits || servers.size() > 1)) {
+        connection.setRequestProperty("Prefer", "wait=2");
+      }
     }
     connection.connect();
     api.connected();
@@ -189,7 +193,9 @@ if (request.shortPoll() && (waits || servers.size() > 1)) { connection.setReques
       }
     }
     try {
-      HttpResponse response = server.read(connection, retried); servers.answeredBy(server); return response;
+      HttpResponse response = server.read(connection, retried);
+      servers.answeredBy(server);
+      return response;
     } finally {
       synchronized (this) {
         here.connection = null;

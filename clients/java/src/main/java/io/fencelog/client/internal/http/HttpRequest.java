@@ -19,10 +19,16 @@ import org.jspecify.annotations.Nullable;
  * @param body the JSON to post, or null for a GET
  * @param idempotencyKey sent with every try of a POST
  * @param timeout how long to keep trying, including any wait for a lease
- * @param shortPoll whether an acquire's caller asks again after a 202, and withdraws its ticket itself
+ * @param shortPoll whether an acquire's caller asks again after a 202, and withdraws its ticket
+ *     itself
  */
 public record HttpRequest(
-    String target, @Nullable String body, String idempotencyKey, Lane lane, Duration timeout, boolean shortPoll) {
+    String target,
+    @Nullable String body,
+    String idempotencyKey,
+    Lane lane,
+    Duration timeout,
+    boolean shortPoll) {
 
   /** Each lane has its own threads, so that a flood of other calls cannot delay a renewal. */
   public enum Lane {
@@ -34,9 +40,10 @@ public record HttpRequest(
 
   /** A GET of a route such as {@code leases}. Null parameters are left out. */
   public static HttpRequest get(String route, Map<String, ?> query, Duration timeout) {
-    return new HttpRequest(target(route, query), null, "", Lane.ORDINARY, timeout, false); }
+    return new HttpRequest(target(route, query), null, "", Lane.ORDINARY, timeout, false);
+  }
 
-/** A POST to a route such as {@code write}. Without an idempotency key, it gets a random one. */
+  /** A POST to a route such as {@code write}. Without an idempotency key, it gets a random one. */
   public static HttpRequest post(
       String route, Map<String, ?> body, @Nullable String idempotencyKey, Duration timeout) {
     boolean waits = body.get("waitMs") instanceof Number wait && wait.longValue() > 0;
@@ -44,9 +51,14 @@ public record HttpRequest(
         target(route, Map.of()),
         JsonText.write(body),
         idempotencyKey == null ? UUID.randomUUID().toString() : fitForHeader(idempotencyKey),
-        route.equals("renew") ? Lane.RENEWAL : waits ? Lane.WAIT : Lane.ORDINARY, timeout, false); }
+        route.equals("renew") ? Lane.RENEWAL : waits ? Lane.WAIT : Lane.ORDINARY,
+        timeout,
+        false);
+  }
 
-HttpRequest inShortPolls() { return new HttpRequest(target, body, idempotencyKey, lane, timeout, isAcquire()); }
+  HttpRequest inShortPolls() {
+    return new HttpRequest(target, body, idempotencyKey, lane, timeout, isAcquire());
+  }
 
   boolean isAcquire() {
     return target.equals("/v1/acquire");

@@ -35,8 +35,8 @@ import org.jspecify.annotations.Nullable;
  * that of a {@link Call} is ignored, and an {@link Answer} has no position.
  *
  * <p>The server keeps a waiter's place and confirms its grant, so an ACQUIRE with a wait is
- * answered only when that wait is over, and never with QUEUED. The wait is a series of short polls, so that
- * no proxy sees a long silence.
+ * answered only when that wait is over, and never with QUEUED. The wait is a series of short polls,
+ * so that no proxy sees a long silence.
  */
 public final class HttpTransport implements ClientTransport {
   /** How many bytes of commands may await their answers before callers are made to wait. */
@@ -49,9 +49,9 @@ public final class HttpTransport implements ClientTransport {
   private static final long MAX_COMMAND_BYTES = 3 << 20;
 
   /** How much sooner than this client the log may find that a wait is over. */
-private static final long CLOCK_SLACK_MS = 50;
+  private static final long CLOCK_SLACK_MS = 50;
 
-private final HttpApi api;
+  private final HttpApi api;
   private final @Nullable LeaseWatch watch;
   private final CallOrder order = new CallOrder();
   private final List<Consumer<Outcome>> listeners = new CopyOnWriteArrayList<>();
@@ -65,7 +65,8 @@ private final HttpApi api;
   /**
    * Connects to nothing yet. Closing the transport closes the API too.
    *
-   * @param watchLeases whether to ask for news of each lease, to hear at once of a revoke or transfer
+   * @param watchLeases whether to ask for news of each lease, to hear at once of a revoke or
+   *     transfer
    */
   public HttpTransport(HttpApi api, boolean watchLeases) {
     this.api = api;
@@ -112,13 +113,17 @@ private final HttpApi api;
     boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
     count(waits ? 0 : check.bytes() + OVERHEAD_BYTES, answer);
     trackTicket(route, command, answer);
-    if (watch != null) { watch.sending(command); }
+    if (watch != null) {
+      watch.sending(command);
+    }
     // Nothing may delay a renewal, and a waiter must not delay the release that it waits for.
     List<String> ordered = route == CommandRoute.RENEW ? List.of() : Commands.resources(command);
     var unused =
         order
             .enter(ordered, route.isQuery(), waits ? CompletableFuture.allOf() : answer)
-            .whenComplete((turn, earlierError) -> exchange(new Attempt(route, command, call, start, false), answer));
+            .whenComplete(
+                (turn, earlierError) ->
+                    exchange(new Attempt(route, command, call, start, false), answer));
     return answer;
   }
 
@@ -190,7 +195,8 @@ private final HttpApi api;
 
   @Override
   public void close() {
-    api.close(); }
+    api.close();
+  }
 
   /** Hangs up on an open acquire when its ticket is released, since nobody wants its answer. */
   private void trackTicket(CommandRoute route, Command command, CompletableFuture<Answer> answer) {
@@ -209,17 +215,29 @@ private final HttpApi api;
   }
 
   /**
- * One request for a command.
- *
- * @param polled whether an earlier request of the same wait has ended without a decision
- */
-private record Attempt(CommandRoute route, Command command, Call call, long start, boolean polled) {
-long waitLeftMs() { return requireNonNullElse(command.getWaitMs(), 0L) - NANOSECONDS.toMillis(System.nanoTime() - start); }
+   * One request for a command.
+   *
+   * @param polled whether an earlier request of the same wait has ended without a decision
+   */
+  private record Attempt(
+      CommandRoute route, Command command, Call call, long start, boolean polled) {
+    long waitLeftMs() {
+      return requireNonNullElse(command.getWaitMs(), 0L)
+          - NANOSECONDS.toMillis(System.nanoTime() - start);
+    }
 
-Attempt nextPoll() { return new Attempt(route, command, call.withKey(null), start, true); } }
+    Attempt nextPoll() {
+      return new Attempt(route, command, call.withKey(null), start, true);
+    }
+  }
 
-private void exchange(Attempt attempt, CompletableFuture<Answer> answer) { if (answer.isDone()) { return; }
-CommandRoute route = attempt.route(); Command command = attempt.command(); Call call = attempt.call();
+  private void exchange(Attempt attempt, CompletableFuture<Answer> answer) {
+    if (answer.isDone()) {
+      return;
+    }
+    CommandRoute route = attempt.route();
+    Command command = attempt.command();
+    Call call = attempt.call();
     Duration left = call.timeout().minusNanos(System.nanoTime() - attempt.start());
     if (route == CommandRoute.ACQUIRE) {
       // End just before the lease keeper's own deadline, whose error cannot say what went wrong.
@@ -227,12 +245,15 @@ CommandRoute route = attempt.route(); Command command = attempt.command(); Call 
       left = left.minusMillis(Math.max(0, Math.min(beyondWaitMs / 5, 250)));
     }
     Map<String, Object> fields = CommandRoute.request(command);
-    if (attempt.polled()) { fields.put("waitMs", Math.max(1, attempt.waitLeftMs())); }
-CompletableFuture<HttpResponse> pendingResponse =
+    if (attempt.polled()) {
+      fields.put("waitMs", Math.max(1, attempt.waitLeftMs()));
+    }
+    CompletableFuture<HttpResponse> pendingResponse =
         api.send(
             route.isQuery()
                 ? HttpRequest.get(route.segment(), fields, left)
-                : HttpRequest.post(route.segment(), fields, call.idempotencyKey(), left).inShortPolls());
+                : HttpRequest.post(route.segment(), fields, call.idempotencyKey(), left)
+                    .inShortPolls());
     var unusedHangUp = answer.whenComplete((done, error) -> pendingResponse.cancel(false));
     // The next command in line starts when this one ends. If a long line fails at once, as on a
     // close, doing that on one stack would overflow it.
@@ -241,7 +262,10 @@ CompletableFuture<HttpResponse> pendingResponse =
         pendingResponse.whenCompleteAsync(
             (response, error) -> {
               try {
-                if (error == null && response.body().containsKey("pending")) { exchange(attempt.nextPoll(), answer); } else if (error == null) { answer.complete(answer(attempt, response));
+                if (error == null && response.body().containsKey("pending")) {
+                  exchange(attempt.nextPoll(), answer);
+                } else if (error == null) {
+                  answer.complete(answer(attempt, response));
                 } else {
                   answer.completeExceptionally(error);
                 }
@@ -252,16 +276,29 @@ CompletableFuture<HttpResponse> pendingResponse =
             executor);
   }
 
-  private Answer answer(Attempt attempt, HttpResponse response) { CommandRoute route = attempt.route(); Command command = attempt.command();
+  private Answer answer(Attempt attempt, HttpResponse response) {
+    CommandRoute route = attempt.route();
+    Command command = attempt.command();
     if (response.refused("UNAUTHENTICATED")) {
       throw new HttpFailure(response.body());
     }
     boolean heldEarly = response.refused("HELD") && attempt.waitLeftMs() > CLOCK_SLACK_MS;
-// A server that takes short polls never withdraws a ticket, so only its owner can have.
-if (attempt.polled() && response.refused("LEASE_ENDED") && "RELEASED".equals(response.body().get("cause"))) { return Answer.refusal(Code.HELD, null); }
-// A second grant under the caller's own key would break the promise that it takes effect once.
-boolean mayAskAgain = route == CommandRoute.ACQUIRE && response.repeat() && attempt.call().idempotencyKey() == null;
-if (attempt.polled() ? heldEarly : mayAskAgain && (heldEarly || response.refused("LEASE_ENDED"))) { throw new TicketLostException(); }
+    // A server that takes short polls never withdraws a ticket, so only its owner can have.
+    if (attempt.polled()
+        && response.refused("LEASE_ENDED")
+        && "RELEASED".equals(response.body().get("cause"))) {
+      return Answer.refusal(Code.HELD, null);
+    }
+    // A second grant under the caller's own key would break the promise that it takes effect once.
+    boolean mayAskAgain =
+        route == CommandRoute.ACQUIRE
+            && response.repeat()
+            && attempt.call().idempotencyKey() == null;
+    if (attempt.polled()
+        ? heldEarly
+        : mayAskAgain && (heldEarly || response.refused("LEASE_ENDED"))) {
+      throw new TicketLostException();
+    }
     Outcome outcome;
     try {
       outcome = route.outcome(response);

@@ -1,9 +1,7 @@
 package io.fencelog.client.internal.http;
 
-import java.util.concurrent.Future;
-import static java.util.Objects.requireNonNull;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -24,14 +22,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a holder the notice that its lease was revoked or transferred, by polling {@code /v1/losses}.
- * If that fails, or the server is 0.1.0, the next renewal finds the loss. Thread-safe.
+ * Gives a holder the notice that its lease was revoked or transferred, by polling {@code
+ * /v1/losses}. If that fails, or the server is 0.1.0, the next renewal finds the loss. Thread-safe.
  *
- * <p>A new lease gets a further poll, since hanging up on an open one would cost a connection. Leases
- * that end young are never watched, so they cost no request.
+ * <p>A new lease gets a further poll, since hanging up on an open one would cost a connection.
+ * Leases that end young are never watched, so they cost no request.
  */
 final class LeaseWatch {
   private static final long YOUNG = MILLISECONDS.toNanos(100);
@@ -68,14 +68,20 @@ final class LeaseWatch {
 
   /** Keeps track of the leases that an answer shows to be held or to be over. */
   void answered(Command command, Outcome outcome) {
-    List<String> resources = outcome.getResource() == null ? Commands.resources(command) : List.of(outcome.getResource());
+    List<String> resources =
+        outcome.getResource() == null
+            ? Commands.resources(command)
+            : List.of(outcome.getResource());
     for (String resource : outcome.getToken() == null ? List.<String>of() : resources) {
       long token = outcome.getToken();
       Held known = held.get(resource);
       switch (outcome.getKind()) {
         case GRANTED, RENEWED -> {
           Held lease = known != null && known.token >= token ? known : new Held(resource, token);
-          lease.deadline = System.nanoTime() + MILLISECONDS.toNanos(outcome.getRemainingMs() == null ? 0 : outcome.getRemainingMs());
+          lease.deadline =
+              System.nanoTime()
+                  + MILLISECONDS.toNanos(
+                      outcome.getRemainingMs() == null ? 0 : outcome.getRemainingMs());
           if (!lease.equals(known)) {
             held.put(resource, lease);
             watch(List.of(lease), YOUNG);
@@ -116,8 +122,11 @@ final class LeaseWatch {
 
   private synchronized void watch(List<Held> leases, long pause) {
     unwatched.addAll(leases);
-    if (nextPolls != null && pause == 0) { nextPolls.cancel(false); nextPolls = null; }
-if (nextPolls == null && !unwatched.isEmpty()) {
+    if (nextPolls != null && pause == 0) {
+      nextPolls.cancel(false);
+      nextPolls = null;
+    }
+    if (nextPolls == null && !unwatched.isEmpty()) {
       // The more polls are open, the more leases the next one should gather.
       nextPolls = api.schedule(Math.min(pause * (1 + openPolls), LONGEST_PAUSE), this::startPolls);
     }
@@ -127,7 +136,10 @@ if (nextPolls == null && !unwatched.isEmpty()) {
     nextPolls = null;
     long now = System.nanoTime();
     unwatched.removeIf(lease -> isOver(lease, now));
-    List<Held> due = unwatched.stream().filter(lease -> now - notBefore >= 0 && now - lease.since >= YOUNG).toList();
+    List<Held> due =
+        unwatched.stream()
+            .filter(lease -> now - notBefore >= 0 && now - lease.since >= YOUNG)
+            .toList();
     due.forEach(unwatched::remove);
     for (int from = 0; from < due.size(); from += Protocol.MAX_RESOURCES) {
       List<Held> some = due.subList(from, Math.min(due.size(), from + Protocol.MAX_RESOURCES));

@@ -1,7 +1,5 @@
 package io.fencelog.client.internal.http;
 
-import java.util.concurrent.Executors;
-import java.util.concurrent.ExecutorService;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.client.internal.Threads;
@@ -14,6 +12,8 @@ import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,11 +31,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class Server {
   static {
-// By default the JDK keeps five idle connections to a server, so a busy client would use up its ports.
-System.getProperties().putIfAbsent("http.maxConnections", "256"); }
+    // By default the JDK keeps five idle connections to a server, so a busy client would use up its
+    // ports.
+    System.getProperties().putIfAbsent("http.maxConnections", "256");
+  }
 
-private static final ExecutorService BACKGROUND = Executors.newCachedThreadPool(Threads.named("fencelog-http"));
-private static final int THREADS_PER_LANE = 32;
+  private static final ExecutorService BACKGROUND =
+      Executors.newCachedThreadPool(Threads.named("fencelog-http"));
+  private static final int THREADS_PER_LANE = 32;
   private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(4);
 
   final String url;
@@ -44,7 +47,8 @@ private static final int THREADS_PER_LANE = 32;
   private final Executor ordinary = boundedPool();
   private final Executor renewals = boundedPool();
   private final AtomicBoolean probing = new AtomicBoolean();
-  private volatile boolean standby; private volatile long answeredAt = System.nanoTime();
+  private volatile boolean standby;
+  private volatile long answeredAt = System.nanoTime();
 
   Server(String url, String key, @Nullable SSLSocketFactory tls) {
     this.url = url;
@@ -84,11 +88,14 @@ private static final int THREADS_PER_LANE = 32;
    * an IOException.
    */
   HttpResponse read(HttpURLConnection connection, boolean retried) throws IOException {
-HttpResponse response = parse(connection, retried); answeredAt = System.nanoTime();
-standby = "standby".equals(connection.getHeaderField(HttpApi.ROLE_HEADER)); return response; }
+    HttpResponse response = parse(connection, retried);
+    answeredAt = System.nanoTime();
+    standby = "standby".equals(connection.getHeaderField(HttpApi.ROLE_HEADER));
+    return response;
+  }
 
-/** As {@link #read}, for a response that does not show that commands are being decided. */
-HttpResponse parse(HttpURLConnection connection, boolean retried) throws IOException {
+  /** As {@link #read}, for a response that does not show that commands are being decided. */
+  HttpResponse parse(HttpURLConnection connection, boolean retried) throws IOException {
     int status = connection.getResponseCode();
     byte[] bytes;
     try (InputStream in =
@@ -142,13 +149,24 @@ HttpResponse parse(HttpURLConnection connection, boolean retried) throws IOExcep
   }
 
   /** Whether the last decision came through a standby, and so by a longer way. */
-boolean isStandby() { return standby; }
+  boolean isStandby() {
+    return standby;
+  }
 
-/** Asks whether the server is the active instance. */
-boolean saysItIsActive() { try { HttpURLConnection connection = open("/healthz", PROBE_TIMEOUT);
-try (InputStream body = connection.getInputStream()) { body.readAllBytes(); return "active".equals(connection.getHeaderField(HttpApi.ROLE_HEADER)); } } catch (IOException e) { return false; } }
+  /** Asks whether the server is the active instance. */
+  boolean saysItIsActive() {
+    try {
+      HttpURLConnection connection = open("/healthz", PROBE_TIMEOUT);
+      try (InputStream body = connection.getInputStream()) {
+        body.readAllBytes();
+        return "active".equals(connection.getHeaderField(HttpApi.ROLE_HEADER));
+      }
+    } catch (IOException e) {
+      return false;
+    }
+  }
 
-/** The time since this server last gave a decision, or passed a {@link #probe}. */
+  /** The time since this server last gave a decision, or passed a {@link #probe}. */
   long silentNanos() {
     return System.nanoTime() - answeredAt;
   }

@@ -1,8 +1,7 @@
 package io.fencelog.client.internal.http;
 
-import java.util.concurrent.atomic.AtomicLong;
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,6 +17,7 @@ import java.security.cert.CertificateFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The servers of one namespace, and the one that is in use. All calls stay with that one until a
- * call finds it dead, silent or stopping, and then all move to the next. They also move from a standby to
- * the active instance, which is looked for in the background. Thread-safe.
+ * call finds it dead, silent or stopping, and then all move to the next. They also move from a
+ * standby to the active instance, which is looked for in the background. Thread-safe.
  */
 public final class Servers {
   private static final long BETWEEN_SEARCHES = SECONDS.toNanos(5);
 
-private final AtomicLong nextSearch = new AtomicLong(System.nanoTime());
-private final List<Server> all;
+  private final AtomicLong nextSearch = new AtomicLong(System.nanoTime());
+  private final List<Server> all;
   private final AtomicReference<Server> current;
 
   /**
@@ -98,11 +98,26 @@ private final List<Server> all;
   }
 
   /** Looks for the active instance now and then, for as long as a standby answers. */
-void answeredBy(Server server) { long due = nextSearch.get(); long now = System.nanoTime();
-if (server.isStandby() && now - due >= 0 && nextSearch.compareAndSet(due, now + BETWEEN_SEARCHES)) {
-for (Server other : all) { if (!other.equals(server)) { Server.inBackground(() -> { if (other.saysItIsActive()) { current.compareAndSet(server, other); } }); } } } }
+  void answeredBy(Server server) {
+    long due = nextSearch.get();
+    long now = System.nanoTime();
+    if (server.isStandby()
+        && now - due >= 0
+        && nextSearch.compareAndSet(due, now + BETWEEN_SEARCHES)) {
+      for (Server other : all) {
+        if (!other.equals(server)) {
+          Server.inBackground(
+              () -> {
+                if (other.saysItIsActive()) {
+                  current.compareAndSet(server, other);
+                }
+              });
+        }
+      }
+    }
+  }
 
-/** Moves on from a server, unless another call has done so already. */
+  /** Moves on from a server, unless another call has done so already. */
   void leave(Server failed) {
     current.compareAndSet(failed, all.get((all.indexOf(failed) + 1) % all.size()));
   }

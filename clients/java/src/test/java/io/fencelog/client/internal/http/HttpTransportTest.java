@@ -1,6 +1,5 @@
 package io.fencelog.client.internal.http;
 
-import io.fencelog.avro.Cause;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
@@ -81,43 +81,62 @@ class HttpTransportTest {
     assertThat(answer.get().outcome().getKind()).isEqualTo(OutcomeKind.RENEWED);
   }
 
-  @Test void aWaitIsASeriesOfShortPollsUnderOneTicket() throws Exception {
-Command acquire = Commands.byTicket(CommandKind.ACQUIRE, "r", "t"); acquire.setWaitMs(60_000L);
-var answer = alone.send(acquire, CALL.withKey("mine"));
-HttpExchange poll = first.next();
-assertThat(poll.getRequestHeaders().getFirst("Prefer")).isEqualTo("wait=2");
-answer(poll, 202, "{'pending':true}");
+  @Test
+  void aWaitIsASeriesOfShortPollsUnderOneTicket() throws Exception {
+    Command acquire = Commands.byTicket(CommandKind.ACQUIRE, "r", "t");
+    acquire.setWaitMs(60_000L);
+    var answer = alone.send(acquire, CALL.withKey("mine"));
+    HttpExchange poll = first.next();
+    assertThat(poll.getRequestHeaders().getFirst("Prefer")).isEqualTo("wait=2");
+    answer(poll, 202, "{'pending':true}");
 
-HttpExchange next = first.next();
-assertThat(JsonText.parse(next.getRequestBody().readAllBytes())).containsEntry("ticket", "t");
-assertThat(key(next)).isNotEqualTo("mine");
-answer(next, 200, "{'token':7,'remainingMs':1000}");
-assertThat(answer.get().outcome().getToken()).isEqualTo(7); }
+    HttpExchange next = first.next();
+    assertThat(JsonText.parse(next.getRequestBody().readAllBytes())).containsEntry("ticket", "t");
+    assertThat(key(next)).isNotEqualTo("mine");
+    answer(next, 200, "{'token':7,'remainingMs':1000}");
+    assertThat(answer.get().outcome().getToken()).isEqualTo(7);
+  }
 
-@Test void callsMoveFromAStandbyToTheActiveInstance() throws Exception {
-var servers = new Servers(first.url() + "," + second.url(), "", null);
-try (var transport = new HttpTransport(new HttpApi(servers, CALL.timeout()), false)) {
-var unused = transport.send(delete("r"), CALL);
-HttpExchange call = first.next(); call.getResponseHeaders().add(HttpApi.ROLE_HEADER, "standby"); answer(call, 200, "{'version':1}");
-HttpExchange search = second.next(); search.getResponseHeaders().add(HttpApi.ROLE_HEADER, "active"); answer(search, 200, "ok");
-while (!servers.url().equals(second.url())) { Thread.sleep(5); }
-assertThat(search.getRequestURI()).hasPath("/healthz"); } }
+  @Test
+  void callsMoveFromAStandbyToTheActiveInstance() throws Exception {
+    var servers = new Servers(first.url() + "," + second.url(), "", null);
+    try (var transport = new HttpTransport(new HttpApi(servers, CALL.timeout()), false)) {
+      var unused = transport.send(delete("r"), CALL);
+      HttpExchange call = first.next();
+      call.getResponseHeaders().add(HttpApi.ROLE_HEADER, "standby");
+      answer(call, 200, "{'version':1}");
+      HttpExchange search = second.next();
+      search.getResponseHeaders().add(HttpApi.ROLE_HEADER, "active");
+      answer(search, 200, "ok");
+      while (!servers.url().equals(second.url())) {
+        Thread.sleep(5);
+      }
+      assertThat(search.getRequestURI()).hasPath("/healthz");
+    }
+  }
 
-@Test void aHolderIsToldOfALossByTheServerOrByItsOwnRevoke() throws Exception {
-try (var watching = new HttpTransport(new HttpApi(new Servers(first.url(), "", null), CALL.timeout()), true)) {
-var notices = new LinkedBlockingQueue<Outcome>(); watching.onNotice(notices::add);
-var unused = watching.send(Commands.byToken(CommandKind.RENEW, "r", 7), CALL);
-answer(first.next(), 200, "{'token':7,'remainingMs':600000}");
-HttpExchange poll = first.next();
-assertThat(poll.getRequestBody()).asString(UTF_8).contains("\"token\":7");
-answer(poll, 200, "{'losses':[{'resource':'r','token':7,'cause':'TRANSFERRED'}]}");
-assertThat(notices.take().getCause()).isEqualTo(Cause.TRANSFERRED);
+  @Test
+  void aHolderIsToldOfALossByTheServerOrByItsOwnRevoke() throws Exception {
+    try (var watching =
+        new HttpTransport(new HttpApi(new Servers(first.url(), "", null), CALL.timeout()), true)) {
+      var notices = new LinkedBlockingQueue<Outcome>();
+      watching.onNotice(notices::add);
+      var unused = watching.send(Commands.byToken(CommandKind.RENEW, "r", 7), CALL);
+      answer(first.next(), 200, "{'token':7,'remainingMs':600000}");
+      HttpExchange poll = first.next();
+      assertThat(poll.getRequestBody()).asString(UTF_8).contains("\"token\":7");
+      answer(poll, 200, "{'losses':[{'resource':'r','token':7,'cause':'TRANSFERRED'}]}");
+      assertThat(notices.take().getCause()).isEqualTo(Cause.TRANSFERRED);
 
-var revoked = watching.send(Commands.of(CommandKind.REVOKE, "other"), CALL);
-answer(first.next(), 200, "{'token':9}"); revoked.get();
-assertThat(notices).extracting(Outcome::getToken).containsExactly(9L); } }
+      var revoked = watching.send(Commands.of(CommandKind.REVOKE, "other"), CALL);
+      answer(first.next(), 200, "{'token':9}");
+      revoked.get();
+      assertThat(notices).extracting(Outcome::getToken).containsExactly(9L);
+    }
+  }
 
-@Test void laterCallsStayWithTheServerThatWorked() throws Exception {
+  @Test
+  void laterCallsStayWithTheServerThatWorked() throws Exception {
     var answer = pair.send(delete("r"), CALL);
     HttpExchange refused = first.next();
     refused.getResponseHeaders().add("Retry-After", "3600");

@@ -1,5 +1,0 @@
-/** Replays a log, and checks what the coordinator published against it. */
-@NullMarked
-package io.fencelog.coordinator.audit;
-
-import org.jspecify.annotations.NullMarked;

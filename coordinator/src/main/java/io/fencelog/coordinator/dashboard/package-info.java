@@ -1,5 +1,0 @@
-/** The dashboard's page, and the read routes that are private to it. */
-@NullMarked
-package io.fencelog.coordinator.dashboard;
-
-import org.jspecify.annotations.NullMarked;

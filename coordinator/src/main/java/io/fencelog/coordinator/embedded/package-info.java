@@ -1,5 +1,0 @@
-/** A real Kafka broker inside this process, for development, the demo and tests. */
-@NullMarked
-package io.fencelog.coordinator.embedded;
-
-import org.jspecify.annotations.NullMarked;

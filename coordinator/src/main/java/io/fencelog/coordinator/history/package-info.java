@@ -1,5 +1,0 @@
-/** Tells what happened to one resource, by replaying the log. */
-@NullMarked
-package io.fencelog.coordinator.history;
-
-import org.jspecify.annotations.NullMarked;

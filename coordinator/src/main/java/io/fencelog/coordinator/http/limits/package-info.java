@@ -1,5 +1,0 @@
-/** Limits on what HTTP callers may use, in total and for each principal. */
-@NullMarked
-package io.fencelog.coordinator.http.limits;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** How the server follows the writes and events topics, for its streams and its dashboard. */
-@NullMarked
-package io.fencelog.coordinator.outputs;
-
-import org.jspecify.annotations.NullMarked;

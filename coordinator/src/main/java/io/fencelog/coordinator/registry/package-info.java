@@ -1,5 +1,0 @@
-/** The built-in schema registry: a view of the schemas that the log has bound. */
-@NullMarked
-package io.fencelog.coordinator.registry;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Reads a namespace's records, from wherever they are kept, and runs the rules over them. */
-@NullMarked
-package io.fencelog.coordinator.replay;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,43 @@
+package io.fencelog.coordinator.server.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The resources whose names start with any of some prefixes.
+ *
+ * @param prefixes in the store's order, and with none inside another, so that scanning each in turn
+ *     meets every resource once and in order
+ */
+public record Scope(List<String> prefixes) {
+  public static final Scope ALL = new Scope(List.of(""));
+
+  public Scope {
+    List<String> given = prefixes;
+    prefixes =
+        given.stream()
+            .distinct()
+            .filter(p -> given.stream().noneMatch(other -> !p.equals(other) && p.startsWith(other)))
+            .sorted((a, b) -> Arrays.compareUnsigned(a.getBytes(UTF_8), b.getBytes(UTF_8)))
+            .toList();
+  }
+
+  public boolean contains(String resource) {
+    for (String prefix : prefixes) {
+      if (resource.startsWith(prefix)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The part of this scope that lies under a prefix. The result may be empty. */
+  public Scope within(String prefix) {
+    return new Scope(
+        contains(prefix)
+            ? List.of(prefix)
+            : prefixes.stream().filter(own -> own.startsWith(prefix)).toList());
+  }
+}

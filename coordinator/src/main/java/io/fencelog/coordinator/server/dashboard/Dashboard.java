@@ -1,0 +1,222 @@
+package io.fencelog.coordinator.server.dashboard;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.Write;
+import io.fencelog.client.internal.Threads;
+import io.fencelog.coordinator.server.access.Caller;
+import io.fencelog.coordinator.server.access.Scope;
+import io.fencelog.coordinator.server.access.Verb;
+import io.fencelog.coordinator.server.http.Authenticator;
+import io.fencelog.coordinator.server.http.Input;
+import io.fencelog.coordinator.server.http.Problem;
+import io.fencelog.coordinator.server.http.Routes;
+import io.fencelog.coordinator.server.http.StateAtPosition;
+import io.fencelog.coordinator.server.outputs.OutputFollower;
+import io.fencelog.coordinator.server.outputs.OutputTopic;
+import io.fencelog.coordinator.streams.Coordinator;
+import io.fencelog.schemas.Namespace;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+
+/**
+ * The dashboard's page, and the routes under {@code /ui} that it polls. Those routes are private to
+ * the page, and may change with it.
+ *
+ * <p>The routes read this instance's copy of the state and the output topics, so they append
+ * nothing to the log and work on a standby. One thread answers them all, so however many pages are
+ * open, they take at most one core from the thread that decides.
+ */
+public final class Dashboard implements Routes, AutoCloseable {
+  private static final int TROUBLES = 8;
+  private static final int PATIENCE_SECONDS = 3;
+  private static final Duration LINGER = Duration.ofMinutes(5);
+  private static final ObjectMapper JSON =
+      new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
+
+  /**
+   * Describes the caller, this instance, and the position of its copy of the state. {@code now} is
+   * in Unix milliseconds.
+   */
+  record Header(
+      String namespace,
+      boolean active,
+      String principal,
+      boolean authenticated,
+      boolean admin,
+      List<String> prefixes,
+      long position,
+      long logTime,
+      long now) {}
+
+  record Overview(Header header, @JsonUnwrapped Listing listing) {}
+
+  record Detail(Header header, ResourceSheet sheet) {}
+
+  record Timeline(Journal.Excerpt events, Journal.Excerpt writes) {}
+
+  private final Namespace namespace;
+  private final Coordinator coordinator;
+  private final OutputFollower<Event, LeaseIndex> index;
+  private final OutputFollower<Event, Journal> events;
+  private final OutputFollower<Write, Journal> writes;
+  private final Pulse pulse = new Pulse();
+  private final ScheduledExecutorService thread =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-dashboard"));
+
+  public Dashboard(
+      Namespace namespace,
+      OutputTopic<Event> events,
+      OutputTopic<Write> writes,
+      Coordinator coordinator) {
+    this.namespace = namespace;
+    this.coordinator = coordinator;
+    index =
+        new OutputFollower<>(
+            "lease-index", events, LINGER, new LeaseIndex.Projection(coordinator.view()));
+    this.events =
+        new OutputFollower<>("event-journal", events, LINGER, new Journal.Projection<>(Mark::of));
+    this.writes =
+        new OutputFollower<>("write-journal", writes, LINGER, new Journal.Projection<>(Mark::of));
+    var unused =
+        thread.scheduleWithFixedDelay(
+            () -> pulse.add(coordinator.metrics().totals()), 0, Pulse.STEP_SECONDS, SECONDS);
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    new Assets().addTo(routes);
+    routes.get("/ui/leases", this::leases);
+    routes.get("/ui/troubles", this::troubles);
+    routes.get("/ui/pulse", this::pulse);
+    routes.get("/ui/resource", this::resource);
+    routes.get("/ui/history", this::history);
+  }
+
+  private void leases(Context context) {
+    Caller caller = Authenticator.require(context, Verb.READ);
+    Input input = Input.query(context, "search", "page");
+    String search = input.nameOrEmpty("search");
+    long number = requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / Listing.PAGE), 1L);
+    // Refuse at once if this instance has no copy of the state, before asking Kafka anything.
+    StateAtPosition.read(coordinator.view(), StateAtPosition::position);
+    boolean first = number == 1 && search.isEmpty() && caller.scope().equals(Scope.ALL);
+    LeaseIndex.Page early =
+        first && index.ifLoaded() == null ? FirstPage.of(coordinator.view()).orElse(null) : null;
+    if (early != null) {
+      // Build the index a second later, so that its scan does not slow the page that is opening.
+      var unused = thread.schedule(this::startIndex, 1, SECONDS);
+      answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page));
+      return;
+    }
+    int skip = (int) (number - 1) * Listing.PAGE;
+    answer(
+        context,
+        index.get(),
+        leases -> overview(caller, leases.page(caller.scope(), search, skip, Listing.PAGE)));
+  }
+
+  private void startIndex() {
+    var unused = index.get();
+  }
+
+  private Overview overview(Caller caller, LeaseIndex.Page page) {
+    return StateAtPosition.read(
+        coordinator.view(), copy -> new Overview(header(caller, copy), Listing.of(copy, page)));
+  }
+
+  private void troubles(Context context) {
+    Caller caller = Authenticator.require(context, Verb.READ);
+    answer(context, events.get(), journal -> journal.troubles(caller.scope(), TROUBLES));
+  }
+
+  /** As with the metrics, any key with the read verb is accepted: the totals name no resource. */
+  private void pulse(Context context) {
+    Authenticator.require(context, Verb.READ);
+    answer(context, CompletableFuture.completedFuture(pulse), Pulse::series);
+  }
+
+  private void resource(Context context) {
+    Input input = Input.query(context, "name", "fromKey");
+    String name = Input.required("name", input.name("name"));
+    String fromKey = input.nameOrEmpty("fromKey");
+    Caller caller = Authenticator.require(context, Verb.READ, name);
+    answer(
+        context,
+        CompletableFuture.completedFuture(coordinator.view()),
+        view ->
+            StateAtPosition.read(
+                view,
+                copy -> new Detail(header(caller, copy), ResourceSheet.of(copy, name, fromKey))));
+  }
+
+  private void history(Context context) {
+    String name = Input.required("name", Input.query(context, "name").name("name"));
+    Authenticator.require(context, Verb.READ, name);
+    answer(
+        context,
+        events.get().thenCombine(writes.get(), List::of),
+        both -> new Timeline(both.get(0).watch(name), both.get(1).watch(name)));
+  }
+
+  private Header header(Caller caller, StateAtPosition copy) {
+    return new Header(
+        namespace.name(),
+        coordinator.active(),
+        caller.principal(),
+        caller.authenticated(),
+        caller.verbs().contains(Verb.ADMIN),
+        caller.scope().prefixes(),
+        copy.position(),
+        copy.logTime(),
+        Math.max(System.currentTimeMillis(), copy.appendTime()));
+  }
+
+  private <T> void answer(Context context, CompletableFuture<T> source, Function<T, Record> query) {
+    context.future(
+        () ->
+            source
+                .orTimeout(PATIENCE_SECONDS, SECONDS)
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(notYet(failure)))
+                .thenApplyAsync(query, thread)
+                .thenAccept(body -> context.contentType("application/json").result(json(body))));
+  }
+
+  private static Problem notYet(Throwable failure) {
+    if (failure instanceof TimeoutException) {
+      return Problem.unavailable("this instance is still reading, or cannot reach Kafka");
+    }
+    return Problem.unavailable(
+        String.valueOf(requireNonNullElse(failure.getCause(), failure).getMessage()));
+  }
+
+  private static byte[] json(Record body) {
+    try {
+      return JSON.writeValueAsBytes(body);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+    index.close();
+    events.close();
+    writes.close();
+  }
+}

@@ -1,0 +1,167 @@
+package io.fencelog.coordinator.server.dashboard;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Event;
+import io.fencelog.client.Position;
+import io.fencelog.client.internal.kafka.Tail;
+import io.fencelog.coordinator.server.access.Scope;
+import io.fencelog.coordinator.server.http.StateAtPosition;
+import io.fencelog.coordinator.server.outputs.OutputFollower;
+import io.fencelog.coordinator.streams.StateView;
+import io.fencelog.state.Lease;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * The live leases in the order in which the page lists them: those at risk by deadline, then the
+ * rest by name. It holds only fields that an ordinary renewal does not change, so events are enough
+ * to keep it current. Thread-safe.
+ */
+final class LeaseIndex {
+  private static final long SAFE = Long.MAX_VALUE;
+
+  /**
+   * One page of resources.
+   *
+   * @param leading how many of them, at the start, are at risk or in grace
+   * @param live how many leases the scope has
+   * @param atRisk how many of the live ones are at risk or in grace
+   * @param matches how many of the live ones the search finds
+   */
+  record Page(List<String> resources, int leading, int live, int atRisk, int matches) {}
+
+  /** The deadline is {@link #SAFE} unless the lease is at risk. */
+  private record Row(String resource, String lowerName, String holder, long token, long deadline) {
+    Row(String resource, String holder, long token, long deadline) {
+      this(resource, lower(resource), lower(holder), token, deadline);
+    }
+  }
+
+  private record Search(String text, long token) {
+    static Search of(String text) {
+      return new Search(lower(text), text.matches("[0-9]{1,16}") ? Long.parseLong(text) : 0);
+    }
+
+    boolean finds(Row row) {
+      return row.lowerName().contains(text) || row.holder().contains(text) || row.token() == token;
+    }
+  }
+
+  /**
+   * Fills an index with one scan of the state, and keeps it current from the events.
+   *
+   * <p>Decisions go on during the scan, so it may miss a lease that was granted since the last
+   * commit, and a standby's copy may be older still. The events are therefore applied from the last
+   * committed event or the copy's position, whichever is earlier.
+   */
+  record Projection(StateView view) implements OutputFollower.Projection<Event, LeaseIndex> {
+    @Override
+    public LeaseIndex load(Tail<Event> events) throws InterruptedException {
+      var index = new LeaseIndex();
+      Position published = events.seekToEnd();
+      Position scanned =
+          StateAtPosition.read(
+              view,
+              copy -> {
+                copy.state().leases().forEach(row -> index.add(row.resource(), row.value()));
+                return new Position(copy.position(), Integer.MAX_VALUE);
+              });
+      if (scanned.compareTo(published) < 0) {
+        events.seek(scanned);
+      }
+      return index;
+    }
+
+    @Override
+    public void apply(LeaseIndex index, List<Event> events) {
+      events.forEach(index::apply);
+    }
+  }
+
+  private final TreeMap<String, Row> byName = new TreeMap<>();
+  private final TreeSet<Row> atRisk =
+      new TreeSet<>(Comparator.comparingLong(Row::deadline).thenComparing(Row::resource));
+
+  synchronized void add(String resource, Lease lease) {
+    long deadline = lease.getAtRisk() ? lease.getDeadline() : SAFE;
+    put(new Row(resource, lease.getTerms().getHolder(), lease.getToken(), deadline));
+  }
+
+  /** Applies an event. Replaying old events is harmless, since a resource's last event wins. */
+  synchronized void apply(Event event) {
+    switch (event.getKind()) {
+      case GRANTED, RECOVERED -> put(row(event, SAFE));
+      case AT_RISK ->
+          put(row(event, event.getLogTime() + requireNonNullElse(event.getRemainingMs(), 0L)));
+      case RELEASED, EXPIRED, REVOKED, TRANSFERRED -> {
+        Row old = byName.remove(event.getResource());
+        if (old != null) {
+          atRisk.remove(old);
+        }
+      }
+      default -> {}
+    }
+  }
+
+  /** The search is for part of a resource or a holder, in any case, or for a whole token. */
+  synchronized Page page(Scope scope, String text, int skip, int limit) {
+    Search search = Search.of(text);
+    // Without a filter the counts are already known, so the loops can stop when the page is full.
+    boolean everything = text.isEmpty() && scope.equals(Scope.ALL);
+    var resources = new ArrayList<String>();
+    int risky = 0;
+    int safe = 0;
+    int matches = 0;
+    for (Row row : atRisk) {
+      if (everything && resources.size() == limit) {
+        break;
+      }
+      if (scope.contains(row.resource())) {
+        risky++;
+        if (search.finds(row) && matches++ >= skip && resources.size() < limit) {
+          resources.add(row.resource());
+        }
+      }
+    }
+    int leading = resources.size();
+    for (String prefix : scope.prefixes()) {
+      for (Row row : byName.tailMap(prefix).values()) {
+        if (!row.resource().startsWith(prefix) || (everything && resources.size() == limit)) {
+          break;
+        }
+        if (row.deadline() == SAFE) {
+          safe++;
+          if (search.finds(row) && matches++ >= skip && resources.size() < limit) {
+            resources.add(row.resource());
+          }
+        }
+      }
+    }
+    return everything
+        ? new Page(resources, leading, byName.size(), atRisk.size(), byName.size())
+        : new Page(resources, leading, risky + safe, risky, matches);
+  }
+
+  private void put(Row row) {
+    Row old = byName.put(row.resource(), row);
+    if (old != null) {
+      atRisk.remove(old);
+    }
+    if (row.deadline() != SAFE) {
+      atRisk.add(row);
+    }
+  }
+
+  private static Row row(Event event, long deadline) {
+    return new Row(event.getResource(), event.getHolder(), event.getToken(), deadline);
+  }
+
+  private static String lower(String text) {
+    return text.toLowerCase(Locale.ROOT);
+  }
+}

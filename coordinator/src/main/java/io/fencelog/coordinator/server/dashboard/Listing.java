@@ -1,0 +1,41 @@
+package io.fencelog.coordinator.server.dashboard;
+
+import static java.util.Comparator.comparing;
+
+import io.fencelog.avro.ResourceState;
+import io.fencelog.coordinator.server.http.StateAtPosition;
+import java.util.List;
+import java.util.Objects;
+
+/** A page of live leases, with the counts of {@link LeaseIndex.Page}. */
+record Listing(List<LeaseRow> leases, int live, int atRisk, int matches, int pageSize) {
+  static final int PAGE = 50;
+
+  /**
+   * Builds a listing from the current state. The index is a commit behind the state, so a lease on
+   * its page may since have ended, recovered or become at risk. The order and the counts are
+   * corrected to match the rows.
+   */
+  static Listing of(StateAtPosition copy, LeaseIndex.Page page) {
+    List<LeaseRow> rows =
+        page.resources().stream()
+            .map(resource -> LeaseRow.of(copy, resource))
+            .filter(Objects::nonNull)
+            .sorted(
+                comparing((LeaseRow row) -> safe(row) ? Long.MAX_VALUE : row.deadline())
+                    .thenComparing(LeaseRow::resource))
+            .toList();
+    int ended = page.resources().size() - rows.size();
+    int risky = (int) rows.stream().filter(row -> !safe(row)).count();
+    return new Listing(
+        rows,
+        page.live() - ended,
+        page.atRisk() - page.leading() + risky,
+        page.matches() - ended,
+        PAGE);
+  }
+
+  private static boolean safe(LeaseRow row) {
+    return row.state() == ResourceState.HELD;
+  }
+}

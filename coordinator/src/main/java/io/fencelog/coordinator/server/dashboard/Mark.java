@@ -1,0 +1,89 @@
+package io.fencelog.coordinator.server.dashboard;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.Cause;
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Write;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event or an accepted write, reduced to what a timeline shows. It omits the written value, so
+ * the limit on names bounds its size.
+ *
+ * @param at the append time, in Unix milliseconds
+ */
+record Mark(
+    String resource,
+    String kind,
+    long position,
+    int index,
+    long at,
+    @Nullable Long token,
+    @Nullable String holder,
+    @Nullable String key,
+    @Nullable Long version,
+    @Nullable Details details) {
+
+  /** What only an event has. */
+  record Details(
+      @Nullable Long remainingMs,
+      @Nullable Cause cause,
+      @Nullable String command,
+      @Nullable Code code,
+      @Nullable String actor,
+      @Nullable String reason) {}
+
+  /** Null for an event without a resource, and for a HELD refusal, which polling makes common. */
+  static @Nullable Mark of(Event event) {
+    if (event.getResource() == null
+        || (event.getKind() == EventKind.REFUSED && event.getCode() == Code.HELD)) {
+      return null;
+    }
+    return new Mark(
+        event.getResource(),
+        event.getKind().name(),
+        event.getPosition(),
+        event.getIndex(),
+        event.getAppendTime(),
+        event.getToken(),
+        event.getHolder(),
+        event.getKey(),
+        null,
+        new Details(
+            event.getRemainingMs(),
+            event.getCause(),
+            event.getCommand(),
+            event.getCode(),
+            event.getActor(),
+            event.getReason()));
+  }
+
+  static Mark of(Write write) {
+    return new Mark(
+        write.getResource(),
+        write.getKind().name(),
+        write.getPosition(),
+        write.getIndex(),
+        write.getAppendTime(),
+        write.getToken(),
+        write.getHolder(),
+        write.getKey(),
+        write.getVersion(),
+        null);
+  }
+
+  /** Whether a holder lost its lease, or was fenced out of a write. */
+  boolean showsTrouble() {
+    if (details == null) {
+      return false;
+    }
+    return switch (requireNonNullElse(details.code(), Code.UNKNOWN)) {
+      case STALE_TOKEN, UNKNOWN_TOKEN, LEASE_ENDED ->
+          "WRITE".equals(details.command()) || "DELETE".equals(details.command());
+      default -> details.code() == null && details.cause() != null && !kind.equals("RELEASED");
+    };
+  }
+}

@@ -1,0 +1,81 @@
+package io.fencelog.coordinator.server.http;
+
+import io.fencelog.avro.Command;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.http.CommandRoute;
+import io.fencelog.coordinator.server.access.Caller;
+import io.fencelog.coordinator.server.access.Verb;
+import io.fencelog.coordinator.server.http.limits.LeaseMemory;
+import io.javalin.http.HandlerType;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The routes that are one command and its outcome. */
+final class CommandRoutes implements Routes.Direct {
+  private final Decisions decisions;
+  private final LeaseMemory memory;
+
+  CommandRoutes(Decisions decisions, LeaseMemory memory) {
+    this.memory = memory;
+    this.decisions = decisions;
+  }
+
+  @Override
+  public void addTo(JsonRoutes routes) {
+    add(
+        routes,
+        Verb.LEASE,
+        CommandRoute.RENEW,
+        CommandRoute.RELEASE,
+        CommandRoute.WRITE,
+        CommandRoute.DELETE);
+    add(routes, Verb.ADMIN, CommandRoute.REVOKE, CommandRoute.TRANSFER);
+    add(routes, Verb.READ, CommandRoute.READ, CommandRoute.STATUS);
+  }
+
+  private void add(JsonRoutes routes, Verb verb, CommandRoute... all) {
+    for (CommandRoute route : all) {
+      routes.add(
+          route.isQuery() ? HandlerType.GET : HandlerType.POST,
+          "/v1/" + route.segment(),
+          call -> decide(call, verb, route));
+    }
+  }
+
+  private void decide(JsonCall call, Verb verb, CommandRoute route) {
+    Command command = CommandInput.read(route, call);
+    String key = route.isQuery() ? null : CommandInput.idempotencyKey(call);
+    Caller caller = CommandInput.caller(call.pass, verb, command);
+    call.then(
+        send(call.permit, command, caller, key),
+        answer -> decisions.respond(call, command, answer));
+  }
+
+  private CompletableFuture<Answer> send(
+      Permit permit, Command command, Caller caller, @Nullable String key) {
+    Call call = Decisions.call(caller, key);
+    return switch (command.getKind()) {
+      // A transfer of a free resource adds a lease.
+      case TRANSFER -> {
+        LeaseMemory.Reservation room = Decisions.reserve(memory, command, caller);
+        CompletableFuture<Answer> decision = decisions.send(command, call);
+        room.settleBy(decision);
+        yield decision;
+      }
+      // A value is charged to the budget as soon as it arrives. Otherwise values would pile up
+      // uncounted while they wait for a worker thread.
+      case READ ->
+          decisions
+              .send(command, call)
+              .thenApply(
+                  answer -> {
+                    ByteBuffer value = answer.outcome().getValue();
+                    permit.holdValue(value == null ? 0 : value.remaining());
+                    return answer;
+                  });
+      default -> decisions.send(command, call);
+    };
+  }
+}

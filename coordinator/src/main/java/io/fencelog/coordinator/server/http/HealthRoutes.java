@@ -1,0 +1,76 @@
+package io.fencelog.coordinator.server.http;
+
+import io.fencelog.client.internal.http.HttpApi;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.metrics.Metrics;
+import io.fencelog.coordinator.metrics.Vitals;
+import io.fencelog.coordinator.streams.Coordinator;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import java.util.concurrent.Future;
+
+/** The liveness check for a supervisor, and the readiness check for a load balancer. */
+final class HealthRoutes implements Routes {
+  private final Cluster cluster;
+  private final Metrics metrics;
+  private final Future<?> stopped;
+  private final Decisions decisions;
+
+  HealthRoutes(Cluster cluster, Coordinator coordinator, Decisions decisions) {
+    this.metrics = coordinator.metrics();
+    this.cluster = cluster;
+    this.stopped = coordinator.stopped();
+    this.decisions = decisions;
+  }
+
+  @Override
+  public void addTo(RoutesConfig routes) {
+    routes.get("/healthz", this::health, Authenticator.OPEN);
+    routes.get("/readyz", this::readiness, Authenticator.OPEN);
+    // Left to itself, Javalin answers every HEAD with 200.
+    routes.head("/healthz", this::health, Authenticator.OPEN);
+    routes.head("/readyz", this::readiness, Authenticator.OPEN);
+  }
+
+  private void health(Context context) {
+    answer(context, !stopped.isDone(), "stopped");
+  }
+
+  private void readiness(Context context) {
+    if (stopped.isDone()) {
+      health(context);
+      return;
+    }
+    Decisions.then(
+        context,
+        decisions.probe().handle((position, failure) -> failure == null),
+        decided ->
+            answer(context, decided, "commands are not being decided: " + cause(metrics.vitals())));
+  }
+
+  private String cause(Vitals vitals) {
+    if (!vitals.kafkaUp()) {
+      return "Kafka is out of reach";
+    }
+    if (vitals.unsafe().isPresent()) {
+      return vitals.unsafe().get();
+    }
+    if (vitals.openTransactionAt().isPresent()) {
+      return "a transaction is open on %s at offset %d; `fencelog doctor` names its producer"
+          .formatted(cluster.namespace().commands(), vitals.openTransactionAt().getAsLong());
+    }
+    if (vitals.restoring()) {
+      return "this coordinator is loading the state, with %d records to go"
+          .formatted(vitals.restoreRemaining());
+    }
+    if (vitals.lagRecords() > 0) {
+      return "this coordinator is %d records behind the log".formatted(vitals.lagRecords());
+    }
+    return "no coordinator answers; `fencelog doctor` may tell why";
+  }
+
+  private void answer(Context context, boolean well, String otherwise) {
+    context.header(HttpApi.ROLE_HEADER, decisions.role());
+    context.status(well ? 200 : 503).result((well ? "ok" : otherwise) + "\n");
+  }
+}

@@ -1,0 +1,250 @@
+package io.fencelog.coordinator.server.http.limits;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.coordinator.state.StateQueries;
+import io.fencelog.coordinator.tools.admin.LeaseCapacity;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.state.Lease;
+import io.fencelog.state.Terms;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiPredicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the live leases and waiters within what the heap can hold, by refusing commands that would
+ * add to them before they reach the log. Thread-safe.
+ *
+ * <p>The JVM's own heap figures cannot be used: they include garbage, and a standby keeps no lease
+ * in its heap until it takes over. So the size is estimated from a scan of this instance's copy of
+ * the state, plus whatever has been admitted since that scan.
+ */
+public final class LeaseMemory implements MeterBinder {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaseMemory.class);
+
+  /** The heap for one lease's row and its entries in the rules' indexes, excluding strings. */
+  private static final long LEASE_BYTES = 300;
+
+  private static final long WAITER_BYTES = 600;
+
+  /** The pause after a scan, as a multiple of the time that it took. */
+  private static final int PAUSE_FACTOR = 20;
+
+  /** A shorter pause after a refusal, because only a scan notices that leases have ended. */
+  private static final int PAUSE_FACTOR_WHEN_FULL = 4;
+
+  private static final long IDLE_PAUSE = SECONDS.toNanos(60);
+
+  /** Room that is set aside until a command has been decided. */
+  public interface Reservation {
+    void settleBy(CompletableFuture<Answer> decision);
+  }
+
+  private final long limit;
+  private final Supplier<Optional<Long>> scan;
+  private final BiPredicate<Command, String> isRetry;
+
+  /** Null while the instance has no copy of the state. */
+  private @Nullable Long scanned;
+
+  private long undecided;
+  private long grantedSinceScan;
+
+  /** A standby's copy lags, so a scan may have missed what was granted shortly before it. */
+  private long grantedBeforeScan;
+
+  private long refusals;
+  private boolean asked;
+  private boolean refusedSinceScan;
+  private boolean warned;
+  private long scannedAt;
+  private long scanNanos;
+
+  /**
+   * Takes its share of a heap of this many bytes.
+   *
+   * @param scan runs {@link #sizeOf} on the instance's copy of the state, if it has one
+   * @param isRetry runs {@link #hasTicket} on that copy
+   */
+  public LeaseMemory(
+      long heap, Supplier<Optional<Long>> scan, BiPredicate<Command, String> isRetry) {
+    this.isRetry = isRetry;
+    this.limit = LeaseCapacity.bytes(heap);
+    this.scan = scan;
+  }
+
+  /** The heap that the rules need for a state's leases and waiters. */
+  public static long sizeOf(StateQueries state) {
+    long[] bytes = {0};
+    state
+        .leases()
+        .forEach(row -> bytes[0] += LEASE_BYTES + size(row.cursor(), row.value().getTerms()));
+    state
+        .waiters()
+        .forEach(row -> bytes[0] += WAITER_BYTES + size(row.cursor(), row.value().getTerms()));
+    return bytes[0];
+  }
+
+  /** Whether a principal's acquire already has its lease or its place in a queue. */
+  public static boolean hasTicket(StateQueries state, Command command, String principal) {
+    String ticket = command.getTicket();
+    if (ticket == null) {
+      return false;
+    }
+    for (String name : Commands.resources(command)) {
+      Lease lease = state.lease(name);
+      if (lease != null
+          && ticket.equals(lease.getTerms().getTicket())
+          && principal.equals(lease.getTerms().getPrincipal())) {
+        return true;
+      }
+    }
+    String resource = command.getResource();
+    return resource != null && state.waiter(resource, principal, ticket) != null;
+  }
+
+  /**
+   * Sets room aside for what an acquire or a transfer may be granted, or returns null if there is
+   * none. The retry of an acquire that is in the state needs no room.
+   */
+  public @Nullable Reservation reserve(Command command, String principal) {
+    long bytes = mostGranted(command, principal);
+    if (!tryReserve(bytes)) {
+      if (isRetry.test(command, principal)) {
+        return decision -> {};
+      }
+      countRefusal();
+      return null;
+    }
+    return decision -> {
+      var unused =
+          decision.whenComplete(
+              (answer, failure) -> settle(bytes, answer == null || !answer.refused()));
+    };
+  }
+
+  /** Whether {@link #reserve} is likely to read the state, and so to block. */
+  public synchronized boolean isRefusing() {
+    return refusedSinceScan;
+  }
+
+  private synchronized boolean tryReserve(long bytes) {
+    asked = true;
+    // Before the first scan the state may be nearly full, so assume that only a sixteenth is free.
+    long known = scanned != null ? scanned : limit - limit / 16;
+    if (bytes > 0 && known + grantedBeforeScan + grantedSinceScan + undecided >= limit) {
+      return false;
+    }
+    undecided += bytes;
+    return true;
+  }
+
+  private synchronized void countRefusal() {
+    refusals++;
+    refusedSinceScan = true;
+  }
+
+  private synchronized void settle(long bytes, boolean mayBeGranted) {
+    undecided -= bytes;
+    grantedSinceScan += mayBeGranted ? bytes : 0;
+  }
+
+  /** Scans if that is due. One thread must call this about once a second. */
+  public void refresh() {
+    long start = System.nanoTime();
+    long granted;
+    synchronized (this) {
+      boolean changing = asked || grantedSinceScan + grantedBeforeScan > 0;
+      long pause =
+          Math.max(
+              (refusedSinceScan ? PAUSE_FACTOR_WHEN_FULL : PAUSE_FACTOR) * scanNanos,
+              changing ? 0 : IDLE_PAUSE);
+      if (scanned != null && start - scannedAt < pause) {
+        return;
+      }
+      asked = false;
+      refusedSinceScan = false;
+      granted = grantedSinceScan;
+    }
+    Long bytes = scan.get().orElse(null);
+    synchronized (this) {
+      scanned = bytes;
+      grantedSinceScan -= granted;
+      grantedBeforeScan = granted;
+      scannedAt = System.nanoTime();
+      scanNanos = scannedAt - start;
+    }
+    report(ratio());
+  }
+
+  private void report(double ratio) {
+    if (ratio >= 1 && !warned) {
+      warned = true;
+      LOG.warn(
+          "Refusing new acquires: live leases fill the {} MiB that this heap has for them. Revoke"
+              + " those that have leaked, or give every coordinator a larger -Xmx",
+          limit >> 20);
+    } else if (ratio < 0.9 && warned) {
+      warned = false;
+      LOG.info("The heap has room for new leases again");
+    }
+  }
+
+  private synchronized double ratio() {
+    return scanned == null ? Double.NaN : (double) scanned / limit;
+  }
+
+  private synchronized long refusals() {
+    return refusals;
+  }
+
+  /** The most heap that a command's leases can take. */
+  public static long mostGranted(Command command, String principal) {
+    long terms = size(command.getHolder()) + size(principal) + size(command.getTicket());
+    List<String> names = Commands.resources(command);
+    if (command.getKind() == CommandKind.ACQUIRE_ANY) {
+      return LEASE_BYTES + terms + 2 * Protocol.MAX_NAME_BYTES;
+    }
+    return names.stream().mapToLong(name -> LEASE_BYTES + terms + 2 * size(name)).sum();
+  }
+
+  /** After a renewal, the table of leases and the schedule each have a copy of the name. */
+  private static long size(String name, Terms terms) {
+    return 2 * size(name)
+        + size(terms.getHolder())
+        + size(terms.getPrincipal())
+        + size(terms.getTicket());
+  }
+
+  private static long size(@Nullable String text) {
+    if (text == null) {
+      return 0;
+    }
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) > 0x7f) {
+        return 2L * text.length();
+      }
+    }
+    return text.length();
+  }
+
+  @Override
+  public void bindTo(MeterRegistry registry) {
+    Limits.countShed(registry, "leases", this, LeaseMemory::refusals);
+    Gauge.builder("fencelog.lease.memory.ratio", this, LeaseMemory::ratio)
+        .description("How full the heap's room for leases is. From 1, new acquires are refused")
+        .register(registry);
+  }
+}

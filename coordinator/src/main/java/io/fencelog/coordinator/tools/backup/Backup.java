@@ -1,0 +1,358 @@
+package io.fencelog.coordinator.tools.backup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fencelog.backup.KafkaRecord;
+import io.fencelog.coordinator.dev.embedded.DataFolder;
+import io.fencelog.coordinator.log.Cluster;
+import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.rules.LogRecord;
+import io.fencelog.coordinator.tools.replay.Cursor;
+import io.fencelog.coordinator.tools.replay.Gap;
+import io.fencelog.coordinator.tools.replay.KafkaSource;
+import io.fencelog.coordinator.tools.replay.Meter;
+import io.fencelog.coordinator.tools.replay.Topic;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.kafka.common.errors.InterruptException;
+
+/**
+ * An incremental backup. It adds to a folder what a namespace has gained since the last run: the
+ * log, the published writes and events, and a snapshot of the state. A replay could reproduce the
+ * outputs, but they are saved so that an offline audit can compare the replay with what was really
+ * published.
+ *
+ * <p>The log is always saved first. So the folder never has an output without its command, and a
+ * failure to save the rest cannot lose a command.
+ */
+public final class Backup implements AutoCloseable {
+  private static final long MAX_FILE_PAYLOAD_BYTES = 256 << 20;
+
+  /** The fewest records that are worth a new snapshot while following. */
+  private static final long SNAPSHOT_EVERY = 1_000_000;
+
+  /**
+   * The pause after a background replay, as a multiple of the time that it took. The pause is
+   * needed because each replay rereads the newest file from its start.
+   */
+  private static final int REST_FACTOR = 10;
+
+  private static final Duration LONGEST_REST = Duration.ofSeconds(30);
+
+  private static final Set<String> HARMLESS = Set.of("fencelog.lock", Manifest.DRAFT, "lost+found");
+
+  private final Path path;
+  private final KafkaSource kafka;
+  private final DataFolder lock;
+  private final Consumer<String> warnings;
+  private final Map<Topic, PartWriter> writers = new EnumMap<>(Topic.class);
+  private final Set<Topic> skipped = EnumSet.noneOf(Topic.class);
+
+  /** How far this run has read each topic, which may be past its last record. */
+  private final Map<Topic, Long> copied = new EnumMap<>(Topic.class);
+
+  private final Snapshotter snapshotter = new Snapshotter();
+  private BackupFolder saved;
+
+  /** Opens a backup, and checks that the folder is intact and of this log before changing it. */
+  public static Backup open(Cluster cluster, Path path, Meter meter, Consumer<String> warnings) {
+    KafkaSource kafka = KafkaSource.open(cluster);
+    DataFolder lock = null;
+    try {
+      if (isNew(path)) {
+        blank(path, kafka).requireContinuedBy(kafka);
+      } else {
+        Manifest.read(path);
+      }
+      lock = DataFolder.lock(path);
+      return new Backup(path, kafka, lock, meter, warnings);
+    } catch (RuntimeException e) {
+      kafka.close();
+      if (lock != null) {
+        lock.close();
+      }
+      throw e;
+    }
+  }
+
+  private Backup(
+      Path path, KafkaSource kafka, DataFolder lock, Meter meter, Consumer<String> warnings) {
+    this.path = path;
+    this.kafka = kafka;
+    this.lock = lock;
+    this.warnings = warnings;
+    if (isNew(path)) {
+      blank(path, kafka).manifest().write(path);
+    }
+    saved = BackupFolder.open(path, meter);
+    kafka.refresh();
+    saved.requireContinuedBy(kafka);
+    tidy();
+  }
+
+  private static BackupFolder blank(Path path, KafkaSource kafka) {
+    return new BackupFolder(
+        path, new Manifest(kafka.namespace().name(), kafka.topicId(), -1, List.of(), List.of()));
+  }
+
+  private static boolean isNew(Path path) {
+    if (Files.exists(path.resolve(Manifest.FILE))) {
+      return false;
+    }
+    if (Files.isDirectory(path) && !HARMLESS.containsAll(list(path))) {
+      throw new OperatorException(
+          "%s is not empty, and not a Fencelog backup (it has no %s): choose another folder"
+              .formatted(path, Manifest.FILE));
+    }
+    return true;
+  }
+
+  private static List<String> list(Path folder) {
+    try (var files = Files.list(folder)) {
+      return files.map(file -> String.valueOf(file.getFileName())).toList();
+    } catch (IOException e) {
+      throw BackupFolder.failure("read", folder, e);
+    }
+  }
+
+  /** Removes old snapshots, and anything that an interrupted run wrote beyond the manifest. */
+  private void tidy() {
+    Map<String, Long> lengths = new HashMap<>();
+    saved.manifest().files().forEach(part -> lengths.put(part.file(), part.bytes()));
+    for (String name : list(path)) {
+      Path file = path.resolve(name);
+      Long length = lengths.get(name);
+      try {
+        if (length == null && Part.NAME.matcher(name).matches()) {
+          Files.delete(file);
+        } else if (length != null && Files.size(file) > length) {
+          try (var channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            channel.truncate(length);
+          }
+        }
+      } catch (IOException e) {
+        throw BackupFolder.failure("tidy", file, e);
+      }
+    }
+  }
+
+  /** Saves all that Kafka has now, reads it back, and says what was done. */
+  public List<String> run(Meter meter) {
+    long before = saved.records(Topic.COMMANDS);
+    copy(meter);
+    List.copyOf(writers.keySet()).forEach(this::finish);
+    snapshotter.catchUp(saved, meter);
+    snapshotter.write(saved).ifPresent(snapshot -> commit(saved.manifest().with(snapshot)));
+    long added = saved.records(Topic.COMMANDS) - before;
+    List<String> lines = new ArrayList<>();
+    lines.add(String.format(Locale.ROOT, "Saved %,d new records of the log.", added));
+    lines.addAll(saved.report(snapshotter.undecidable()));
+    return lines;
+  }
+
+  /**
+   * Backs up continuously until the thread is interrupted, and waits out Kafka outages. The replay
+   * and its snapshots run on another thread, so that they do not delay the saving of records.
+   */
+  public void follow(Duration pause) {
+    ExecutorService background = Executors.newSingleThreadExecutor();
+    CompletableFuture<Optional<Part>> replaying = null;
+    long replayedEnd = -1;
+    long startedAt = 0;
+    long restUntil = System.nanoTime();
+    try {
+      while (true) {
+        copyIfReachable();
+        long now = System.nanoTime();
+        if (replaying != null && replaying.isDone()) {
+          replaying.join().ifPresent(snapshot -> commit(saved.manifest().with(snapshot)));
+          snapshotter.undecidable().map(BackupFolder::describe).ifPresent(warnings);
+          replaying = null;
+          restUntil = now + Math.min(REST_FACTOR * (now - startedAt), LONGEST_REST.toNanos());
+        }
+        if (replaying == null
+            && snapshotter.undecidable().isEmpty()
+            && saved.end(Topic.COMMANDS) > replayedEnd
+            && (now - restUntil >= 0 || isSnapshotDue())) {
+          replayedEnd = saved.end(Topic.COMMANDS);
+          startedAt = now;
+          replaying = replayOn(background);
+        }
+        Thread.sleep(pause.toMillis());
+      }
+    } catch (InterruptedException | InterruptException stopped) {
+      // Stopping is safe, because everything that the manifest names is already on disk.
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    } finally {
+      stop(background);
+    }
+  }
+
+  private boolean isSnapshotDue() {
+    long rows = saved.manifest().snapshot().map(Part::records).orElse(0L);
+    return saved.sinceSnapshot() > Math.max(SNAPSHOT_EVERY, rows);
+  }
+
+  private CompletableFuture<Optional<Part>> replayOn(ExecutorService background) {
+    boolean due = isSnapshotDue();
+    if (due) {
+      tidy();
+    }
+    BackupFolder sofar = saved;
+    return CompletableFuture.supplyAsync(
+        () -> {
+          snapshotter.catchUp(sofar, Meter.NONE);
+          return due || snapshotter.undecidable().isPresent()
+              ? snapshotter.write(sofar)
+              : Optional.empty();
+        },
+        background);
+  }
+
+  /** Gives a snapshot that is under way the time to remove its temporary files. */
+  private static void stop(ExecutorService background) {
+    background.shutdownNow();
+    try {
+      Thread.interrupted();
+      background.awaitTermination(10, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void copyIfReachable() {
+    try {
+      copy(Meter.NONE);
+    } catch (RuntimeException e) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw new InterruptException("interrupted");
+      }
+      if (!Cluster.isOutage(e)) {
+        throw e;
+      }
+      checkpoint(-1);
+      warnings.accept("will try again: " + e.getMessage());
+    }
+  }
+
+  private void copy(Meter meter) {
+    kafka.refresh();
+    saved.requireContinuedBy(kafka);
+    copy(Topic.COMMANDS, meter);
+    checkpoint(-1);
+    for (Topic output : Topic.OUTPUTS) {
+      if (saved.isContinuedBy(kafka, output)) {
+        skipped.remove(output);
+        commit(saved.manifest().withoutEndlessGap(output));
+        copy(output, meter);
+      } else if (skipped.add(output)) {
+        checkpoint(-1);
+        commit(saved.manifest().with(Gap.onwards(output, saved.manifest().resumeOffset(output))));
+        warnings.accept(
+            output.in(kafka.namespace())
+                + " is gone or has lost records, so it is left out. A restore does not need it");
+      }
+    }
+    checkpoint(skipped.isEmpty() && !kafka.commitsUnknown() ? kafka.committed() : -1);
+  }
+
+  private void copy(Topic topic, Meter meter) {
+    long next = Math.max(saved.manifest().resumeOffset(topic), copied.getOrDefault(topic, 0L));
+    long from = Math.max(next, kafka.start(topic));
+    long until = kafka.end(topic);
+    String kind = Part.kindOf(topic);
+    String task = "Saving " + kind;
+    try (Cursor records = kafka.read(topic, from, until)) {
+      for (LogRecord record = records.next(); record != null; record = records.next()) {
+        if (record.offset() > next) {
+          recordGaps(topic, next, record.offset());
+        }
+        PartWriter writer = writers.get(topic);
+        if (writer == null) {
+          // Named after where the reading resumed, so that aborted records do not look like a gap.
+          Path file = path.resolve(Part.name(kind, saved.manifest().resumeOffset(topic)));
+          writer = new PartWriter(file, KafkaRecord.getClassSchema());
+          writers.put(topic, writer);
+        }
+        writer.append(record);
+        next = record.offset() + 1;
+        if (writer.payloadBytes() >= MAX_FILE_PAYLOAD_BYTES) {
+          finish(topic);
+        }
+        meter.show(task, next - from, until - from);
+      }
+    }
+    recordGaps(topic, next, until);
+    copied.put(topic, until);
+  }
+
+  /**
+   * Records what Kafka has deleted between two offsets. A gap enters the manifest after the records
+   * that precede it and before those that follow, so an interrupted run cannot hide a gap.
+   */
+  private void recordGaps(Topic topic, long from, long until) {
+    if (kafka.gaps(topic).stream().allMatch(gap -> gap.within(from, until).isEmpty())) {
+      return;
+    }
+    checkpoint(-1);
+    for (Gap gap : Gaps.unsaved(saved, kafka, topic, from, until)) {
+      commit(saved.manifest().with(gap));
+      warnings.accept("the backup lacks " + Gaps.describe(gap, kafka.namespace()));
+    }
+  }
+
+  /** Syncs the open files and updates the manifest, so that they are part of the backup. */
+  private void checkpoint(long committed) {
+    Manifest next = saved.manifest().withCommitted(committed);
+    for (var open : writers.entrySet()) {
+      if (open.getValue().lastOffset() >= saved.end(open.getKey())) {
+        next = next.with(open.getValue().sync());
+      }
+    }
+    commit(next);
+  }
+
+  private void finish(Topic topic) {
+    try (PartWriter writer = requireNonNull(writers.remove(topic))) {
+      Part part = writer.sync();
+      PartReader.readBack(path, part);
+      commit(saved.manifest().with(part));
+    }
+  }
+
+  private void commit(Manifest next) {
+    if (!next.equals(saved.manifest())) {
+      next.write(path);
+      saved = new BackupFolder(path, next);
+    }
+  }
+
+  @Override
+  public void close() {
+    try (lock;
+        kafka;
+        snapshotter) {
+      writers.values().forEach(PartWriter::close);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+package io.fencelog.coordinator.tools.history;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Write;
+import io.fencelog.coordinator.rules.Leases;
+import io.fencelog.state.EndedLease;
+import io.fencelog.state.Entry;
+import io.fencelog.state.Lease;
+import io.fencelog.state.Progress;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.Base64;
+import java.util.Locale;
+import java.util.Objects;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** The JSON form of a history. Fields that do not apply are left out. */
+final class Facts {
+  private static final DateTimeFormatter TIME =
+      new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
+
+  private Facts() {}
+
+  /** An event as JSON. A refusal seldom names a holder, so the token's holder is filled in. */
+  static ObjectNode of(Event event, @Nullable String holderOfToken) {
+    boolean refused = event.getKind() == EventKind.REFUSED;
+    return start(
+            event.getKind().name(), event.getResource(), event.getPosition(), event.getAppendTime())
+        .put("index", event.getIndex())
+        .put("command", event.getCommand())
+        .put("key", refused ? requireNonNullElse(event.getKey(), "") : null)
+        .put("code", Objects.toString(event.getCode(), null))
+        .put("token", event.getToken())
+        .put("holder", event.getHolder() != null ? event.getHolder() : holderOfToken)
+        .put("principal", event.getPrincipal())
+        .put("actor", event.getActor())
+        .put("authenticated", event.getAuthenticated())
+        .put("cause", Objects.toString(event.getCause(), null))
+        .put("reason", event.getReason())
+        .put("message", event.getMessage())
+        .removeNulls();
+  }
+
+  static ObjectNode of(Write write) {
+    ObjectNode fact =
+        start(
+                write.getKind().name(),
+                write.getResource(),
+                write.getPosition(),
+                write.getAppendTime())
+            .put("index", write.getIndex())
+            .put("key", write.getKey())
+            .put("version", write.getVersion())
+            .put("token", write.getToken())
+            .put("holder", write.getHolder())
+            .put("principal", write.getPrincipal())
+            .put("authenticated", write.getAuthenticated())
+            .put("inGrace", write.getInGrace());
+    return withValue(fact, write.getValue());
+  }
+
+  static ObjectNode lease(
+      String resource,
+      long position,
+      Progress last,
+      @Nullable Lease lease,
+      @Nullable EndedLease ended) {
+    ObjectNode fact = start("LEASE", resource, position, last.getAppendTime());
+    if (lease != null) {
+      return fact.put("state", Leases.state(lease, last.getLogTime()).name())
+          .put("token", lease.getToken())
+          .put("holder", lease.getTerms().getHolder())
+          .put("principal", lease.getTerms().getPrincipal())
+          .put("authenticated", lease.getTerms().getAuthenticated())
+          .put("remainingMs", Leases.remainingMs(lease, last.getLogTime()));
+    }
+    fact.put("state", "FREE");
+    return ended == null
+        ? fact
+        : fact.put("token", ended.getToken()).put("cause", ended.getCause());
+  }
+
+  static ObjectNode entry(String resource, String key, Entry entry) {
+    ObjectNode fact =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("kind", "ENTRY")
+            .put("resource", resource)
+            .put("position", entry.getPosition())
+            .put("key", key)
+            .put("version", entry.getVersion())
+            .put("token", entry.getToken());
+    return withValue(fact, entry.getValue());
+  }
+
+  private static ObjectNode start(String kind, String resource, long position, long appendTime) {
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("kind", kind)
+        .put("resource", resource)
+        .put("position", position)
+        .put("time", TIME.format(Instant.ofEpochMilli(appendTime)));
+  }
+
+  private static ObjectNode withValue(ObjectNode fact, @Nullable ByteBuffer value) {
+    if (value == null) {
+      return fact;
+    }
+    try {
+      return fact.put("value", UTF_8.newDecoder().decode(value.duplicate()).toString());
+    } catch (CharacterCodingException e) {
+      return fact.put("valueBase64", Base64.getEncoder().encodeToString(Utils.toArray(value)));
+    }
+  }
+}

@@ -1,5 +1,0 @@
-/** Posts the warnings about leases to an operator's URL. */
-@NullMarked
-package io.fencelog.coordinator.webhook;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,122 @@
+package io.fencelog.coordinator.server.http.limits;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.coordinator.state.StateQueries;
+import io.fencelog.coordinator.testing.MemoryLog;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class LeaseMemoryTest {
+  /** It leaves 4 MiB for leases, which three sets of 1,000 long names do not quite fill. */
+  private static final long HEAP = 48 << 20;
+
+  private final MemoryLog log = MemoryLog.withGenesis();
+  private final LeaseMemory memory = watching();
+
+  private LeaseMemory watching() {
+    var state = new StateQueries(log.store);
+    var fresh =
+        new LeaseMemory(
+            HEAP,
+            () -> Optional.of(LeaseMemory.sizeOf(state)),
+            (command, principal) -> LeaseMemory.hasTicket(state, command, principal));
+    fresh.refresh();
+    return fresh;
+  }
+
+  private static List<String> names(int set) {
+    return IntStream.range(0, 1_000).mapToObj(n -> set + "/" + n + "x".repeat(500)).toList();
+  }
+
+  private static Command acquire(int set) {
+    Command command = Commands.of(CommandKind.ACQUIRE_ALL, names(set));
+    command.setHolder("leak");
+    command.setTicket("ticket" + set);
+    return command;
+  }
+
+  /** Acquires sets until one is refused, and returns the token of the last that was not. */
+  private long fill() {
+    long token = 0;
+    for (int set = 0; set < 4; set++) {
+      LeaseMemory.Reservation room = memory.reserve(acquire(set), "");
+      var answer = new Answer(log.ask(acquire(set)), 1, false);
+      room.settleBy(completedFuture(answer));
+      token = answer.outcome().getToken();
+    }
+    assertThat(memory.reserve(acquire(4), "")).isNull();
+    return token;
+  }
+
+  @Test
+  void aFullHeapStillLetsInTheRetryOfAGrantOrAWait() {
+    Command wait = Commands.byTicket(CommandKind.ACQUIRE, names(0).get(0), "waiter");
+    wait.setHolder("waiter");
+    wait.setWaitMs(60_000L);
+    fill();
+    assertThat(memory.reserve(wait, "")).isNull();
+    log.ask(wait);
+
+    assertThat(memory.reserve(wait, "")).isNotNull();
+    assertThat(memory.reserve(acquire(0), "")).isNotNull();
+    assertThat(memory.reserve(acquire(0), "someone else")).isNull();
+  }
+
+  @Test
+  void aLeakIsStoppedBetweenScansAndAcquiresGoOnAfterARelease() {
+    long token = fill();
+
+    log.ask(Commands.byToken(CommandKind.RELEASE, names(3), token));
+
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () -> {
+              memory.refresh();
+              return memory.reserve(acquire(4), "") != null;
+            });
+  }
+
+  @Test
+  void anotherInstanceSeesTheSameFromItsCopyOfTheState() {
+    fill();
+    LeaseMemory standby = watching();
+    var meters = new SimpleMeterRegistry();
+    standby.bindTo(meters);
+
+    assertThat(standby.reserve(acquire(4), "")).isNull();
+    assertThat(meters.get("fencelog.lease.memory.ratio").gauge().value()).isBetween(1.0, 1.5);
+    assertThat(meters.get("fencelog.requests.shed").functionCounter().count()).isEqualTo(1);
+  }
+
+  @Test
+  void undecidedAcquiresCountAndRefusedOnesDoNot() {
+    var open = IntStream.range(0, 4).mapToObj(set -> memory.reserve(acquire(set), "")).toList();
+    assertThat(memory.reserve(acquire(4), "")).isNull();
+
+    open.get(0).settleBy(completedFuture(Answer.refusal(Code.HELD, null)));
+
+    assertThat(memory.reserve(acquire(4), "")).isNotNull();
+  }
+
+  @Test
+  void littleIsLetInWhileTheStateIsUnknown() {
+    var blind = new LeaseMemory(HEAP, Optional::empty, (command, principal) -> false);
+    blind.refresh();
+
+    assertThat(blind.reserve(acquire(0), "")).isNotNull();
+    assertThat(blind.reserve(acquire(1), "")).isNull();
+  }
+}

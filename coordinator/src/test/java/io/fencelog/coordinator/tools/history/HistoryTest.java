@@ -1,0 +1,128 @@
+package io.fencelog.coordinator.tools.history;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fencelog.coordinator.tools.replay.Meter;
+import io.fencelog.coordinator.tools.replay.RecordedLog;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class HistoryTest {
+  private final RecordedLog log = new RecordedLog(0);
+
+  @BeforeEach
+  void work() {
+    log.askAs(
+        "a", "alice", "acquire job holder=A ttlMs=1000 graceMs=1000", "acquire job2 holder=X");
+    log.askAs("b", "alice", "write job key=k value=one token=1", "write job value=plain token=1");
+    log.time += 1_500;
+    log.askAs("c", "alice", "write job key=k value=two token=1");
+    log.time += 1_500;
+    log.askAs("d", "bob", "acquire job holder=B", "acquire job holder=C");
+    log.askAs("e", "alice", "write job key=k value=stale token=1");
+    log.askAs("f", "bob", "delete job key=k token=4");
+    log.askAs("g", "boss", "revoke job reason=hung");
+  }
+
+  @Test
+  void tellsWhoHeldAndWhoWrote() {
+    assertThat(String.join("\n", changes(null, Moment.START, Moment.END)).replaceAll(" +", " "))
+        .isEqualTo(
+            """
+            2030-01-31T12:00:00.000Z 1 GRANTED token=1 holder=A principal=alice (asserted)
+            2030-01-31T12:00:00.000Z 2 WRITTEN key=k version=1 token=1 holder=A principal=alice (asserted) value=one
+            2030-01-31T12:00:00.000Z 2 WRITTEN key="" version=1 token=1 holder=A principal=alice (asserted) value=plain
+            2030-01-31T12:00:01.500Z 3 WRITTEN key=k version=2 token=1 holder=A principal=alice (asserted) value=two [in grace]
+            2030-01-31T12:00:03.000Z 4 EXPIRED cause=EXPIRED token=1 holder=A principal=alice (asserted)
+            2030-01-31T12:00:03.000Z 4 GRANTED token=4 holder=B principal=bob (asserted)
+            2030-01-31T12:00:03.000Z 5 REFUSED command=WRITE code=STALE_TOKEN key=k token=1 holder=A principal=alice (asserted)
+            2030-01-31T12:00:03.000Z 6 DELETED key=k version=3 token=4 holder=B principal=bob (asserted)
+            2030-01-31T12:00:03.000Z 7 REVOKED cause=REVOKED token=4 holder=B reason=hung principal=bob actor=boss (asserted)\
+            """);
+  }
+
+  @Test
+  void narrowsByKeyPositionAndTime() {
+    assertThat(changes("", Moment.START, Moment.END)).singleElement().asString().contains("plain");
+    assertThat(changes("k", Moment.position(5), Moment.position(5)))
+        .singleElement()
+        .asString()
+        .contains("STALE_TOKEN", "holder=A");
+    assertThat(changes(null, moment("2030-01-31T12:00:01Z"), moment("2030-01-31T12:00:01.5Z")))
+        .singleElement()
+        .asString()
+        .contains("value=two");
+  }
+
+  @Test
+  void showsTheStateAsItWas() {
+    assertThat(at(moment("2030-01-31T12:00:02Z")))
+        .extracting(ObjectNode::toString)
+        .containsExactly(
+            """
+            {"kind":"LEASE","resource":"job","position":3,"time":"2030-01-31T12:00:01.500Z","state":"GRACE","token":1,"holder":"A","principal":"alice","authenticated":false,"remainingMs":0}\
+            """,
+            """
+            {"kind":"ENTRY","resource":"job","position":2,"key":"","version":1,"token":1,"value":"plain"}\
+            """,
+            """
+            {"kind":"ENTRY","resource":"job","position":3,"key":"k","version":2,"token":1,"value":"two"}\
+            """);
+    assertThat(at(Moment.END)).hasSize(2).first().asString().contains("FREE", "REVOKED");
+    assertThatThrownBy(() -> at(moment("2030-01-30"))).hasMessageContaining("begins later");
+  }
+
+  @Test
+  void aValueCannotForgeALineOrSteerTheTerminal() {
+    log.ask("acquire job holder=D");
+    log.ask("write job key=z token=8 value=a\nb\u001b[2J\u009b" + (char) 0x202e + "x".repeat(100));
+
+    assertThat(changes("z", Moment.START, Moment.END).get(0))
+        .contains("value=\"a\\nb\\u001B[2J\\u009B\\u202Exxx")
+        .endsWith("\"...");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "2030-01-31",
+        "2030-01-31T00:00Z",
+        " 2030-01-31 00:00:00 UTC ",
+        "2030-01-31t01:00:00.000+01:00",
+        "2030-01-31 05:30:00 +0530",
+        "2030-01-30 19:00:00-05"
+      })
+  void readsTimesAsPeopleTypeThem(String text) {
+    assertThat(moment(text)).isEqualTo(Moment.time(Instant.parse("2030-01-31T00:00:00Z")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2030-01-31T12:00", "01/02/2030", "2030-02-30", "-1", ""})
+  void guessesNoZoneAndNoOrderOfFields(String text) {
+    assertThat(Moment.parse(text)).isEmpty();
+  }
+
+  private static Moment moment(String text) {
+    return Moment.parse(text).orElseThrow();
+  }
+
+  private List<String> changes(String key, Moment since, Moment until) {
+    List<String> lines = new ArrayList<>();
+    new History(log, "job", key, Meter.NONE)
+        .changes(since, until, fact -> lines.add(Lines.of(fact)));
+    return lines;
+  }
+
+  private List<ObjectNode> at(Moment moment) {
+    List<ObjectNode> facts = new ArrayList<>();
+    new History(log, "job", null, Meter.NONE).at(moment, facts::add);
+    return facts;
+  }
+}
