@@ -30,13 +30,15 @@ import picocli.CommandLine.Option;
     name = "bench/run",
     description = {
       "Measure Fencelog beside its peers, and print the report in Markdown.",
-      "A whole run takes about 20 minutes, and wants an idle machine. Servers keep their data in TMPDIR."
+      "A whole run takes about 30 minutes, and wants an idle machine. Servers keep their data in TMPDIR."
     },
     subcommands = ScaleCommand.class,
     sortOptions = false,
     usageHelpWidth = 100)
 public final class Main implements Callable<Integer> {
-  @Option(names = "--quick", description = "Only write and cycle on the first six systems.")
+  @Option(
+      names = "--quick",
+      description = "About 10 minutes: write, cycle, handoff and clients, in shorter rounds.")
   boolean quick;
 
   @Option(
@@ -59,7 +61,7 @@ public final class Main implements Callable<Integer> {
   @Option(
       names = "--seconds",
       paramLabel = "S",
-      description = "The length of one measurement. Default: 3, or 1.6 with --quick.")
+      description = "The length of one measurement. Default: 3, or 1.2 with --quick.")
   @Nullable Double seconds;
 
   @Option(
@@ -123,9 +125,11 @@ public final class Main implements Callable<Integer> {
             ? EnumSet.range(SystemName.FENCELOG, SystemName.KAFKA_FLOOR)
             : EnumSet.range(SystemName.FENCELOG, SystemName.POSTGRESQL_BATCHED);
     Set<Workload> usualWorkloads =
-        quick ? EnumSet.of(Workload.WRITE, Workload.CYCLE) : EnumSet.allOf(Workload.class);
-    double window = seconds != null ? seconds : quick ? 1.6 : 3;
-    double share = warmUp != null ? warmUp : quick ? 0.85 : 1;
+        quick
+            ? EnumSet.of(Workload.WRITE, Workload.CYCLE, Workload.HANDOFF, Workload.CLIENTS)
+            : EnumSet.allOf(Workload.class);
+    double window = seconds != null ? seconds : quick ? 1.2 : 3;
+    double share = warmUp != null ? warmUp : quick ? 0.75 : 1;
     require(rounds >= 1, "--rounds must be at least 1", rounds);
     require(window >= 0.1 && window <= 600, "--seconds must be from 0.1 to 600", window);
     require(share >= 0 && share <= 100, "--warm-up must be from 0 to 100", share);

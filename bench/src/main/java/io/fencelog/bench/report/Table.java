@@ -1,5 +1,6 @@
 package io.fencelog.bench.report;
 
+import io.fencelog.bench.compare.Audit;
 import io.fencelog.bench.compare.Cell;
 import io.fencelog.bench.compare.LogCost;
 import io.fencelog.bench.compare.Plan;
@@ -28,7 +29,7 @@ public final class Table {
             measurements(results),
             targets.isEmpty() ? "" : Target.table(targets),
             logCosts(results.logCosts),
-            conditions(results))
+            conditions(results) + results.audit.map(Table::audit).orElse(""))
         .filter(part -> !part.isEmpty())
         .collect(Collectors.joining("\n"));
   }
@@ -109,6 +110,11 @@ public final class Table {
             String.join("; ", results.versions.values()),
             bySystem(results.warmUps, WarmUp::toString),
             bySystem(results.bystanderCores, Figures::percent));
+  }
+
+  private static String audit(Audit audit) {
+    return "- The audit of the run's %s commands passed, at %s a second.\n"
+        .formatted(Figures.count(audit.commands()), Figures.of(audit.commandsPerSecond()));
   }
 
   private static <T> String bySystem(Map<SystemName, T> values, Function<T, String> words) {

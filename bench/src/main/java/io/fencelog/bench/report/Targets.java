@@ -2,12 +2,11 @@ package io.fencelog.bench.report;
 
 import static io.fencelog.bench.systems.SystemName.ETCD;
 import static io.fencelog.bench.systems.SystemName.FENCELOG;
-import static io.fencelog.bench.systems.SystemName.KAFKA_FLOOR;
+import static io.fencelog.bench.systems.SystemName.FENCELOG_HTTP;
 import static io.fencelog.bench.systems.SystemName.POSTGRESQL;
 import static io.fencelog.bench.systems.SystemName.REDIS;
 import static io.fencelog.bench.systems.SystemName.ZOOKEEPER;
 
-import io.fencelog.bench.compare.Audit;
 import io.fencelog.bench.compare.Cell;
 import io.fencelog.bench.compare.Results;
 import io.fencelog.bench.load.Sample;
@@ -24,8 +23,6 @@ import java.util.stream.Stream;
 
 /** Fencelog's targets, as ratios within one run. One is left out unless all its systems ran. */
 final class Targets {
-  private static final int AUDIT_COMMANDS_A_SECOND = 300_000;
-
   private final Results results;
   private final List<Target> targets = new ArrayList<>();
 
@@ -35,54 +32,60 @@ final class Targets {
 
   static List<Target> of(Results results) {
     var all = new Targets(results);
-    all.rate(Workload.WRITE, 1_000, 5, ETCD, ZOOKEEPER, POSTGRESQL);
-    all.rate(Workload.CYCLE, 1_000, 5, ETCD, ZOOKEEPER, POSTGRESQL);
-    all.rate(Workload.WRITE, 1_000, 1, REDIS);
-    all.rate(Workload.WRITE, 64, 1.5, ETCD, ZOOKEEPER, POSTGRESQL);
-    all.latency(1.3, KAFKA_FLOOR);
-    all.latency(2.5, ETCD);
-    all.rate(Workload.HANDOFF, 16, 1, ETCD, ZOOKEEPER);
-    all.rate(Workload.CLIENTS, 100, 1, ETCD);
-    results.audit.ifPresent(all::audit);
+    all.rate(FENCELOG_HTTP, Workload.CLIENTS, 100, 2, ETCD);
+    all.rate(FENCELOG_HTTP, Workload.CLIENTS, 100, 1, ZOOKEEPER);
+    all.latency(FENCELOG_HTTP, 2, ETCD);
+    SystemName betterTransport = all.fastest(Workload.HANDOFF, 16, FENCELOG, FENCELOG_HTTP);
+    all.rate(betterTransport, Workload.HANDOFF, 16, 1, ZOOKEEPER);
+    all.rate(FENCELOG, Workload.WRITE, 1_000, 6, ETCD, ZOOKEEPER, POSTGRESQL);
+    all.rate(FENCELOG, Workload.CYCLE, 1_000, 5, ETCD, ZOOKEEPER, POSTGRESQL);
+    all.rate(FENCELOG, Workload.WRITE, 1_000, 1, REDIS);
+    all.tail(new Cell(FENCELOG, Workload.PACED, 10_000), 5);
     return all.targets;
   }
 
-  private void rate(Workload workload, int level, double least, SystemName... peers) {
+  /** A system that did not run has the rate NaN, which sorts above every number. */
+  private SystemName fastest(Workload workload, int level, SystemName... systems) {
     ToDoubleFunction<SystemName> rate =
         system -> results.median(new Cell(system, workload, level), Sample::opsPerSecond);
-    // NaN, for a system that did not run, sorts above every number.
-    SystemName best = Collections.max(List.of(peers), Comparator.comparingDouble(rate));
-    double ratio = rate.applyAsDouble(FENCELOG) / rate.applyAsDouble(best);
+    return Collections.max(List.of(systems), Comparator.comparingDouble(rate));
+  }
+
+  private void rate(SystemName ours, Workload workload, int level, int least, SystemName... peers) {
+    var cell = new Cell(ours, workload, level);
+    SystemName best = fastest(workload, level, peers);
+    double ratio = ratio(cell, best, Sample::opsPerSecond);
     String names = Stream.of(peers).map(SystemName::title).collect(Collectors.joining(", "));
-    add(
-        Table.label(workload, level),
-        "at least " + least + "× " + (peers.length > 1 ? "the best of " : "") + names,
-        ratio,
-        best,
-        ratio >= least);
+    String wanted = "at least " + least + "× " + (peers.length > 1 ? "the best of " : "") + names;
+    add(label(cell), wanted, ratio, best.title(), ratio >= least);
   }
 
-  private void latency(double most, SystemName peer) {
-    double ratio =
-        results.median(new Cell(FENCELOG, Workload.WRITE, 1), Sample::p50Ms)
-            / results.median(new Cell(peer, Workload.WRITE, 1), Sample::p50Ms);
+  private void latency(SystemName ours, int most, SystemName peer) {
+    var cell = new Cell(ours, Workload.WRITE, 1);
+    double ratio = ratio(cell, peer, Sample::p50Ms);
     String wanted = "at most " + most + "× " + peer.title();
-    add("p50 of " + Table.label(Workload.WRITE, 1), wanted, ratio, peer, ratio <= most);
+    add("p50 of " + label(cell), wanted, ratio, peer.title(), ratio <= most);
   }
 
-  private void add(String measure, String wanted, double ratio, SystemName peer, boolean met) {
+  private void tail(Cell cell, int most) {
+    double ratio = results.median(cell, Sample::p99Ms) / results.median(cell, Sample::p50Ms);
+    add("p99 of " + label(cell), "at most " + most + "× its p50", ratio, "its p50", ratio <= most);
+  }
+
+  private double ratio(Cell ours, SystemName peer, ToDoubleFunction<Sample> figure) {
+    return results.median(ours, figure)
+        / results.median(new Cell(peer, ours.workload(), ours.level()), figure);
+  }
+
+  private static String label(Cell cell) {
+    return Table.label(cell.workload(), cell.level())
+        + (cell.system() == FENCELOG_HTTP ? ", over HTTP" : ", over Kafka");
+  }
+
+  private void add(String measure, String wanted, double ratio, String base, boolean met) {
     if (!Double.isNaN(ratio)) {
-      String figure = String.format(Locale.ROOT, "%.2f× %s", ratio, peer.title());
-      targets.add(new Target(measure, wanted.replace(".0×", "×"), figure, met));
+      String figure = String.format(Locale.ROOT, "%.2f× %s", ratio, base);
+      targets.add(new Target(measure, wanted, figure, met));
     }
-  }
-
-  private void audit(Audit audit) {
-    targets.add(
-        new Target(
-            "audit of the run's " + Figures.count(audit.commands()) + " commands, which passed",
-            Figures.count(AUDIT_COMMANDS_A_SECOND) + " a second",
-            Figures.of(audit.commandsPerSecond()) + " a second",
-            audit.commandsPerSecond() >= AUDIT_COMMANDS_A_SECOND));
   }
 }

@@ -20,6 +20,8 @@ public final class LargeState {
   private LargeState() {}
 
   public static List<Target> run(Stage stage) {
+    int live = stage.scaled(1_000_000);
+    stage.raiseLeaseQuotas(live);
     Operation few = writes(stage, "few-", Operation.RESOURCES);
     WarmUp.run(
         stage.dev.server(),
@@ -29,7 +31,6 @@ public final class LargeState {
 
     int past = stage.scaled(10_000_000);
     ClosedLoop.forEach(past, Stage.BULK_IN_FLIGHT, i -> acquireAndRelease(stage, i));
-    int live = stage.scaled(1_000_000);
     System.err.println("  taking " + Figures.count(live) + " leases");
     double after = medianRate(stage, writes(stage, "live-", live));
 

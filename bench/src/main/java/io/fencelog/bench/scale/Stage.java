@@ -23,6 +23,8 @@ public final class Stage implements AutoCloseable {
   /** For filling the state, where only the rate matters. */
   static final int BULK_IN_FLIGHT = 5_000;
 
+  private static final int DEFAULT_LEASE_QUOTA = 1_000_000;
+
   final DevServer dev;
   final Fencelog client;
   final Wire wire;
@@ -41,6 +43,15 @@ public final class Stage implements AutoCloseable {
 
   Duration scaled(Duration duration) {
     return Duration.ofMillis(Math.round(duration.toMillis() * size));
+  }
+
+  /** Makes room for this many leases, beside those that the other checks have left. */
+  void raiseLeaseQuotas(int leases) {
+    int quota = DEFAULT_LEASE_QUOTA + leases;
+    dev.site()
+        .run(
+            "configure",
+            dev.verb("configure", "--max-leases=" + quota, "--max-leases-per-principal=" + quota));
   }
 
   /** Takes leases on the prefix plus each number below the count, and gives their tokens. */

@@ -8,25 +8,35 @@ import io.fencelog.client.LeaseLostException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.jspecify.annotations.Nullable;
 
 /** Fencelog through its public Java client, with that client's defaults. */
 final class FencelogClient implements Client {
-  private final DevServer dev;
   private final Fencelog fencelog;
+  private final Supplier<Wire> transport;
   private volatile @Nullable Wire renewals;
 
-  private FencelogClient(DevServer dev) {
-    this.dev = dev;
-    fencelog = Fencelog.connect(dev.kafka());
+  private FencelogClient(String address, Supplier<Wire> transport) {
+    this.transport = transport;
+    fencelog = Fencelog.connect(address);
   }
 
-  static Subject subject(DevServer dev) {
+  static Subject overKafka(DevServer dev) {
     String versions =
         "Fencelog %s on Kafka %s"
             .formatted(Programs.version(Fencelog.class), Programs.version(KafkaProducer.class));
-    return new LeaseSubject(dev.server(), versions, 'a', () -> new FencelogClient(dev));
+    return new LeaseSubject(
+        dev.server(), versions, 'a', () -> new FencelogClient(dev.kafka(), () -> new Wire(dev)));
+  }
+
+  static Subject overHttp(DevServer dev) {
+    return new LeaseSubject(
+        dev.server(),
+        "Fencelog %s over HTTP".formatted(Programs.version(Fencelog.class)),
+        'b',
+        () -> new FencelogClient(dev.url().toString(), () -> new Wire(dev.url())));
   }
 
   @Override
@@ -57,7 +67,7 @@ final class FencelogClient implements Client {
   public CompletableFuture<?> renew(String resource, long token) {
     Wire wire = renewals;
     if (wire == null) {
-      wire = new Wire(dev);
+      wire = transport.get();
       renewals = wire;
     }
     return wire.renew(resource, token);

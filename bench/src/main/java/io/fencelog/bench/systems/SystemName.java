@@ -7,12 +7,12 @@ import java.util.Set;
 /** The systems that can be measured. */
 public enum SystemName {
   FENCELOG("Fencelog", 180),
+  FENCELOG_HTTP("Fencelog, HTTP", 120),
   ETCD("etcd", 60),
   ZOOKEEPER("ZooKeeper", 60),
   POSTGRESQL("PostgreSQL", 30),
   REDIS("Redis", 30),
   KAFKA_FLOOR("Kafka floor", 30),
-  FENCELOG_HTTP("Fencelog, HTTP", 45),
   POSTGRESQL_BATCHED("PostgreSQL, batched", 10),
 
   /** The previous release's server, under this client. It runs only when it is named. */
@@ -39,12 +39,11 @@ public enum SystemName {
     return switch (workload) {
       case WRITE -> true;
       // ZooKeeper renews a session, and not a lock.
-      case RENEW -> Set.of(FENCELOG, FENCELOG_PREVIOUS, ETCD, POSTGRESQL, REDIS).contains(this);
-      case CYCLE -> this != FENCELOG_HTTP && this != POSTGRESQL_BATCHED;
+      case RENEW -> !Set.of(ZOOKEEPER, KAFKA_FLOOR, POSTGRESQL_BATCHED).contains(this);
+      case CYCLE -> this != POSTGRESQL_BATCHED;
       // The others have no durable queue.
-      case HANDOFF -> Set.of(FENCELOG, ETCD, ZOOKEEPER).contains(this);
-      case CLIENTS -> this == FENCELOG || this == ETCD;
-      case PACED -> this == FENCELOG;
+      case HANDOFF, CLIENTS -> Set.of(FENCELOG, FENCELOG_HTTP, ETCD, ZOOKEEPER).contains(this);
+      case PACED -> this == FENCELOG || this == FENCELOG_HTTP;
     };
   }
 

@@ -15,9 +15,9 @@ public final class Systems {
 
   public Subject start(SystemName system) {
     return switch (system) {
-      case FENCELOG -> FencelogClient.subject(dev());
-      case FENCELOG_PREVIOUS -> FencelogClient.subject(DevServer.startPrevious(site));
-      case FENCELOG_HTTP -> FencelogHttpClient.subject(dev());
+      case FENCELOG -> FencelogClient.overKafka(dev());
+      case FENCELOG_PREVIOUS -> FencelogClient.overKafka(DevServer.startPrevious(site));
+      case FENCELOG_HTTP -> FencelogClient.overHttp(dev());
       case KAFKA_FLOOR -> new KafkaFloor(dev());
       case ETCD -> EtcdClient.subject(site);
       case ZOOKEEPER -> ZooKeeperClient.subject(site);

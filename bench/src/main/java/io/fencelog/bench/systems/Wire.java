@@ -8,9 +8,14 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.bench.load.Waits;
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.http.HttpApi;
+import io.fencelog.client.internal.http.HttpTransport;
+import io.fencelog.client.internal.http.Servers;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.schemas.Namespace;
+import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -22,15 +27,25 @@ import java.util.concurrent.CompletableFuture;
 public final class Wire implements AutoCloseable {
   private static final Call CALL = new Call("", false, null, Duration.ofMinutes(1));
 
-  private final KafkaTransport transport;
+  private final ClientTransport transport;
 
-  public Wire(String kafka, String namespace) {
-    transport = KafkaTransport.start(Map.of("bootstrap.servers", kafka), new Namespace(namespace));
+  private Wire(ClientTransport transport) {
+    this.transport = transport;
     try {
       transport.awaitReady(CALL.timeout());
     } catch (InterruptedException e) {
       throw Waits.interrupted(e);
     }
+  }
+
+  public Wire(String kafka, String namespace) {
+    this(KafkaTransport.start(Map.of("bootstrap.servers", kafka), new Namespace(namespace)));
+  }
+
+  Wire(URI url) {
+    this(
+        new HttpTransport(
+            new HttpApi(new Servers(url.toString(), "", null), CALL.timeout()), false));
   }
 
   public Wire(DevServer dev) {

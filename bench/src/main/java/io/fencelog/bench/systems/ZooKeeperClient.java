@@ -56,6 +56,8 @@ final class ZooKeeperClient implements Client {
               "clientPortAddress=" + Site.LOOPBACK,
               "clientPort=" + port,
               "forceSync=yes",
+              // The default allows only 60 clients from one address.
+              "maxClientCnxns=0",
               "admin.enableServer=false"));
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -2,6 +2,7 @@ package io.fencelog.bench.report;
 
 import static io.fencelog.bench.systems.SystemName.ETCD;
 import static io.fencelog.bench.systems.SystemName.FENCELOG;
+import static io.fencelog.bench.systems.SystemName.FENCELOG_HTTP;
 import static io.fencelog.bench.systems.SystemName.KAFKA_FLOOR;
 import static io.fencelog.bench.systems.SystemName.POSTGRESQL;
 import static io.fencelog.bench.systems.SystemName.REDIS;
@@ -54,15 +55,31 @@ class ReportTest {
     measured(ZOOKEEPER, 1, 10_000);
     measured(POSTGRESQL, 1, 8_000);
     measured(REDIS, 1, 40_000);
-    measured(KAFKA_FLOOR, 1, 1);
+    measured(FENCELOG_HTTP, 2.5, 1);
 
     assertThat(Targets.of(results).stream().map(target -> target.figure() + " " + target.met()))
+        .containsExactly("2.50× etcd false", "4.00× ZooKeeper false", "1.00× Redis true");
+  }
+
+  @Test
+  void handoffIsJudgedByTheBetterTransportAndTheTailByItsOwnMedian() {
+    results.add(new Cell(FENCELOG, Workload.HANDOFF, 16), new Sample(300, 1, 9, 20, 1));
+    results.add(new Cell(FENCELOG_HTTP, Workload.HANDOFF, 16), new Sample(600, 1, 9, 20, 1));
+    results.add(new Cell(ZOOKEEPER, Workload.HANDOFF, 16), new Sample(500, 1, 9, 20, 1));
+    results.add(new Cell(FENCELOG, Workload.PACED, 10_000), new Sample(10_000, 2, 12, 20, 1));
+
+    assertThat(Targets.of(results))
         .containsExactly(
-            "4.00× ZooKeeper false",
-            "1.00× Redis true",
-            "4.00× ZooKeeper true",
-            "2.00× Kafka floor false",
-            "2.00× etcd true");
+            new Target(
+                "handoff, 16 contenders, over HTTP",
+                "at least 1× ZooKeeper",
+                "1.20× ZooKeeper",
+                true),
+            new Target(
+                "p99 of write, paced at 10,000 a second, over Kafka",
+                "at most 5× its p50",
+                "6.00× its p50",
+                false));
   }
 
   @Test
