@@ -2,9 +2,11 @@ package io.fencelog.bench;
 
 import static io.fencelog.bench.load.Failure.require;
 
+import io.fencelog.bench.compare.ColdStart;
 import io.fencelog.bench.compare.Comparison;
 import io.fencelog.bench.compare.Plan;
 import io.fencelog.bench.compare.Results;
+import io.fencelog.bench.compare.Suite;
 import io.fencelog.bench.load.Failure;
 import io.fencelog.bench.process.Site;
 import io.fencelog.bench.report.Chart;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** What {@code bench/run} runs. */
 @Command(
@@ -36,6 +39,16 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     usageHelpWidth = 100)
 public final class Main implements Callable<Integer> {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "SUITE",
+      description = {
+        "java (the default): Java clients, and one node of each system.",
+        "python: 16 processes of Python, beside redis-py and kazoo.",
+        "replicated: three replicas of Fencelog, etcd and ZooKeeper."
+      })
+  Suite suite = Suite.JAVA;
+
   @Option(
       names = "--quick",
       description = "About 10 minutes: write, cycle, handoff and clients, in shorter rounds.")
@@ -104,17 +117,21 @@ public final class Main implements Callable<Integer> {
     }
     requireWritable(json);
     requireWritable(chart);
-    Programs.requireInstalled(plan.systems());
+    Programs.requireInstalled(plan.order(0));
+    Results results;
     try (var site = new Site()) {
-      Results results = new Comparison(plan, site).run();
-      System.out.print(Table.of(results));
-      if (json != null) {
-        Files.writeString(json, Json.of(results));
-      }
-      if (chart != null) {
-        Files.writeString(chart, Chart.of(results));
-        System.err.println("The chart is in " + chart);
-      }
+      results = new Comparison(plan, site).run();
+    }
+    if (suite == Suite.JAVA && !quick) {
+      ColdStart.measure(results);
+    }
+    System.out.print(Table.of(results));
+    if (json != null) {
+      Files.writeString(json, Json.of(results));
+    }
+    if (chart != null) {
+      Files.writeString(chart, Chart.of(results));
+      System.err.println("The chart is in " + chart);
     }
     return 0;
   }
@@ -135,6 +152,7 @@ public final class Main implements Callable<Integer> {
     require(share >= 0 && share <= 100, "--warm-up must be from 0 to 100", share);
     var plan =
         new Plan(
+            suite,
             systems.isEmpty() ? usualSystems : EnumSet.copyOf(systems),
             workloads.isEmpty() ? usualWorkloads : EnumSet.copyOf(workloads),
             rounds,
@@ -142,7 +160,7 @@ public final class Main implements Callable<Integer> {
             share);
     require(
         plan.systems().stream().anyMatch(system -> !plan.cells(system).isEmpty()),
-        "none of those systems does any of",
+        "in the suite " + suite + ", none of those systems does any of",
         plan.workloads());
     return plan;
   }

@@ -1,9 +1,6 @@
 package io.fencelog.bench.compare;
 
-import io.fencelog.bench.load.ClosedLoop;
 import io.fencelog.bench.load.Failure;
-import io.fencelog.bench.load.OpenLoop;
-import io.fencelog.bench.load.Operation;
 import io.fencelog.bench.load.Sample;
 import io.fencelog.bench.systems.Subject;
 import io.fencelog.bench.systems.SystemName;
@@ -13,14 +10,12 @@ import java.time.Duration;
 /**
  * One thing to measure.
  *
- * @param level one of {@linkplain Workload#levels its workload's}
+ * @param level one of {@linkplain Suite#levels its suite's} for the workload
  */
 public record Cell(SystemName system, Workload workload, int level) {
   Sample measure(Subject subject, Duration leadIn, Duration window) {
-    try (Operation operation = subject.open(workload, level)) {
-      return workload == Workload.PACED
-          ? OpenLoop.measure(operation, level, leadIn, window)
-          : ClosedLoop.measure(operation, level, leadIn, window);
+    try {
+      return subject.measure(workload, level, leadIn, window);
     } catch (RuntimeException e) {
       throw new Failure(this + ": " + e.getMessage(), e);
     }

@@ -42,7 +42,7 @@ public final class Comparison {
   public Comparison(Plan plan, Site site) {
     this.plan = plan;
     this.site = site;
-    systems = new Systems(site);
+    systems = plan.suite().systems(site);
     results = new Results(plan, Hardware.describe(site));
   }
 
@@ -51,7 +51,7 @@ public final class Comparison {
     // All start before any is warmed up, so that a broken one costs no time.
     for (SystemName system : plan.order(0)) {
       System.err.println("Starting " + system);
-      Subject subject = systems.start(system);
+      Subject subject = plan.suite().start(systems, system);
       subject.verify();
       subjects.put(system, subject);
       results.versions.put(system, subject.versions());
@@ -62,7 +62,9 @@ public final class Comparison {
       plan.order(round).forEach(system -> measure(system, requireNonNull(subjects.get(system))));
     }
     Subject fencelog = subjects.get(SystemName.FENCELOG);
-    if (fencelog != null && plan.workloads().contains(Workload.RENEW)) {
+    if (fencelog != null
+        && plan.cells(SystemName.FENCELOG).stream()
+            .anyMatch(cell -> cell.workload() == Workload.RENEW)) {
       System.err.println("Measuring the log's growth");
       results.logCosts.addAll(LogCost.measure(systems.dev(), fencelog, plan));
     }
@@ -89,8 +91,7 @@ public final class Comparison {
     for (Supplier<Sample> step : costly) {
       var unused = step.get();
     }
-    Duration longest =
-        Duration.ofSeconds(Math.round(system.longestWarmUp().toSeconds() * plan.warmUpShare()));
+    Duration longest = plan.longestWarmUp(system);
     results.warmUps.put(
         system, WarmUp.run(subject.server(), longest, steps.isEmpty() ? costly : steps));
   }

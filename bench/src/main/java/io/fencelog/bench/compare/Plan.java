@@ -15,6 +15,7 @@ import java.util.Set;
  * @param warmUpShare how much of its longest warm-up each system may have
  */
 public record Plan(
+    Suite suite,
     Set<SystemName> systems,
     Set<Workload> workloads,
     int rounds,
@@ -23,9 +24,13 @@ public record Plan(
 
   public List<Cell> cells(SystemName system) {
     return workloads.stream()
-        .filter(system::does)
-        .flatMap(load -> load.levels().stream().map(level -> new Cell(system, load, level)))
+        .flatMap(
+            load -> suite.levels(system, load).stream().map(level -> new Cell(system, load, level)))
         .toList();
+  }
+
+  Duration longestWarmUp(SystemName system) {
+    return Duration.ofSeconds(Math.round(system.longestWarmUp().toSeconds() * warmUpShare));
   }
 
   /** New clients need longer, to connect and to find their pace. */
@@ -34,7 +39,7 @@ public record Plan(
   }
 
   /** Each round starts further along the list, so that no system always follows the same one. */
-  List<SystemName> order(int round) {
+  public List<SystemName> order(int round) {
     List<SystemName> order = new ArrayList<>(systems);
     order.removeIf(system -> cells(system).isEmpty());
     if (round % 2 == 1) {

@@ -2,6 +2,7 @@ package io.fencelog.bench.compare;
 
 import io.fencelog.bench.load.Sample;
 import io.fencelog.bench.systems.SystemName;
+import io.fencelog.bench.systems.Workload;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -17,6 +18,7 @@ public final class Results {
   public final String hardware;
   public final Map<SystemName, String> versions = new EnumMap<>(SystemName.class);
   public final Map<SystemName, WarmUp> warmUps = new EnumMap<>(SystemName.class);
+  public final Map<SystemName, ColdStart> coldStarts = new EnumMap<>(SystemName.class);
 
   /** In each system's worst round, the cores that the other systems' idle servers used. */
   public final Map<SystemName, Double> bystanderCores = new EnumMap<>(SystemName.class);
@@ -37,6 +39,16 @@ public final class Results {
 
   public Set<Cell> cells() {
     return samples.keySet();
+  }
+
+  /** The levels at which some system did a workload. */
+  public List<Integer> levels(Workload workload) {
+    return cells().stream()
+        .filter(cell -> cell.workload() == workload)
+        .map(Cell::level)
+        .distinct()
+        .sorted()
+        .toList();
   }
 
   /** Over the rounds, or NaN if the cell was not measured. */

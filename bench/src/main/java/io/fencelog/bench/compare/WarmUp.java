@@ -45,8 +45,7 @@ public record WarmUp(double seconds, boolean steady) {
   }
 
   private static double compilerSeconds(Server server) {
-    return Usage.compilerSeconds(server.pid())
-        + Usage.compilerSeconds(ProcessHandle.current().pid());
+    return server.compilerSeconds() + Usage.compilerSeconds(ProcessHandle.current().pid());
   }
 
   @Override

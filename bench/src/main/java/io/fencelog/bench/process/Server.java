@@ -23,11 +23,27 @@ public final class Server {
   private final String name;
   private final Process process;
   private final Path log;
+  private final List<Server> companions;
 
   Server(String name, Process process, Path log) {
+    this(name, process, log, List.of());
+  }
+
+  private Server(String name, Process process, Path log, List<Server> companions) {
+    this.companions = companions;
     this.name = name;
     this.process = process;
     this.log = log;
+  }
+
+  /** The first of a cluster's processes, with the others counted in its use of CPU. */
+  public static Server group(List<Server> members) {
+    Server first = members.get(0);
+    return new Server(first.name, first.process, first.log, members.subList(1, members.size()));
+  }
+
+  boolean includes(Server other) {
+    return pid() == other.pid() || companions.contains(other);
   }
 
   public long pid() {
@@ -99,7 +115,14 @@ public final class Server {
   }
 
   public double cpuSeconds() {
-    return family().stream().mapToDouble(each -> Usage.cpuSeconds(each.pid())).sum();
+    return family().stream().mapToDouble(each -> Usage.cpuSeconds(each.pid())).sum()
+        + companions.stream().mapToDouble(Server::cpuSeconds).sum();
+  }
+
+  /** The CPU time of Java's just-in-time compilers. */
+  public double compilerSeconds() {
+    return Usage.compilerSeconds(pid())
+        + companions.stream().mapToDouble(Server::compilerSeconds).sum();
   }
 
   /** Its data is thrown away, so it gets only a moment in which to free what else it holds. */

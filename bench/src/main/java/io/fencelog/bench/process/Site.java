@@ -55,6 +55,20 @@ public final class Site implements AutoCloseable {
     }
   }
 
+  /** All different, which those of separate calls need not be until they are in use. */
+  public static List<Integer> freePorts(int count) {
+    return Stream.generate(Site::freePort).distinct().limit(count).toList();
+  }
+
+  /** Writes a file in one of the run's folders. */
+  public Path write(String folderName, String fileName, List<String> lines) {
+    try {
+      return Files.write(folder(folderName).resolve(fileName), lines);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   public Path folder(String name) {
     try {
       return Files.createDirectories(folder.resolve(name));
@@ -87,7 +101,10 @@ public final class Site implements AutoCloseable {
 
   /** The CPU time so far of every server but one. */
   public double cpuSecondsBeside(Server measured) {
-    return servers.stream().filter(s -> !s.equals(measured)).mapToDouble(Server::cpuSeconds).sum();
+    return servers.stream()
+        .filter(s -> !measured.includes(s))
+        .mapToDouble(Server::cpuSeconds)
+        .sum();
   }
 
   /** Fails with its last words if a server has died. */

@@ -70,7 +70,7 @@ public final class Chart {
       text("", MARGIN, top + (row + 1) * LINE, systems.get(row).title());
     }
     int x = MARGIN + LABEL_WIDTH;
-    for (int level : workload.levels()) {
+    for (int level : results.levels(workload)) {
       text("head", x, top, Table.label(workload, level));
       bars(systems.stream().map(system -> new Cell(system, workload, level)).toList(), x, top);
       x += PANEL_WIDTH;

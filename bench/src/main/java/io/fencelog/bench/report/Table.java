@@ -2,9 +2,11 @@ package io.fencelog.bench.report;
 
 import io.fencelog.bench.compare.Audit;
 import io.fencelog.bench.compare.Cell;
+import io.fencelog.bench.compare.ColdStart;
 import io.fencelog.bench.compare.LogCost;
 import io.fencelog.bench.compare.Plan;
 import io.fencelog.bench.compare.Results;
+import io.fencelog.bench.compare.Suite;
 import io.fencelog.bench.compare.WarmUp;
 import io.fencelog.bench.load.Sample;
 import io.fencelog.bench.systems.SystemName;
@@ -23,13 +25,13 @@ public final class Table {
   private Table() {}
 
   public static String of(Results results) {
-    List<Target> targets = Targets.of(results);
+    List<Target> targets = results.plan.suite() == Suite.JAVA ? Targets.of(results) : List.of();
     return Stream.of(
             legend(results.plan),
             measurements(results),
             targets.isEmpty() ? "" : Target.table(targets),
             logCosts(results.logCosts),
-            conditions(results) + results.audit.map(Table::audit).orElse(""))
+            conditions(results) + coldStarts(results) + results.audit.map(Table::audit).orElse(""))
         .filter(part -> !part.isEmpty())
         .collect(Collectors.joining("\n"));
   }
@@ -46,10 +48,11 @@ public final class Table {
 
   private static String legend(Plan plan) {
     return """
+        %s
         Each cell has operations a second ± half their range, and below that p50 / p99 in ms: medians of %s
         rounds of %s s.
         """
-        .formatted(plan.rounds(), plan.window().toMillis() / 1e3);
+        .formatted(plan.suite().description(), plan.rounds(), plan.window().toMillis() / 1e3);
   }
 
   private static String measurements(Results results) {
@@ -58,11 +61,9 @@ public final class Table {
     var text = new StringBuilder(row("workload", systems.stream().map(SystemName::title)));
     text.append("|---|").append("--:|".repeat(systems.size())).append('\n');
     for (Workload workload : results.plan.workloads()) {
-      for (int level : workload.levels()) {
-        if (systems.stream().anyMatch(system -> system.does(workload))) {
-          Stream<Cell> cells = systems.stream().map(system -> new Cell(system, workload, level));
-          text.append(row(label(workload, level), cells.map(cell -> cell(results, cell))));
-        }
+      for (int level : results.levels(workload)) {
+        Stream<Cell> cells = systems.stream().map(system -> new Cell(system, workload, level));
+        text.append(row(label(workload, level), cells.map(cell -> cell(results, cell))));
       }
     }
     return text.toString();
@@ -110,6 +111,16 @@ public final class Table {
             String.join("; ", results.versions.values()),
             bySystem(results.warmUps, WarmUp::toString),
             bySystem(results.bystanderCores, Figures::percent));
+  }
+
+  private static String coldStarts(Results results) {
+    return results.coldStarts.isEmpty()
+        ? ""
+        : "- From a server's start to %s%% of its warmed rate of %s: %s.\n"
+            .formatted(
+                Math.round(100 * ColdStart.FULL_SPEED),
+                label(Workload.WRITE, ColdStart.IN_FLIGHT),
+                bySystem(results.coldStarts, ColdStart::toString));
   }
 
   private static String audit(Audit audit) {

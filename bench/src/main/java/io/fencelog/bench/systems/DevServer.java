@@ -1,5 +1,7 @@
 package io.fencelog.bench.systems;
 
+import static io.fencelog.bench.systems.Programs.ROOT;
+
 import io.fencelog.bench.process.Server;
 import io.fencelog.bench.process.Site;
 import io.fencelog.bench.process.Usage;
@@ -13,12 +15,11 @@ import java.util.stream.Stream;
 
 /**
  * {@code fencelog dev} with its defaults: one broker that syncs each record, and one coordinator.
+ * Or, if it is replicated, {@code fencelog serve} and a cluster of such brokers.
  *
  * @param kafka the broker's address
  */
 public record DevServer(Site site, Server server, Path data, String kafka, URI url) {
-  private static final Path ROOT = Path.of(System.getProperty("bench.root"));
-
   /** Flags for its Java go after any in FENCELOG_JAVA_OPTS. */
   public static DevServer start(Site site, String javaOptions) {
     return start(site, "fencelog", ROOT, javaOptions);
@@ -28,6 +29,28 @@ public record DevServer(Site site, Server server, Path data, String kafka, URI u
   public static DevServer startPrevious(Site site) {
     site.run("release", List.of(ROOT.resolve(".ci/release").toString(), "0.1.0"));
     return start(site, "fencelog-previous", ROOT.resolve("target/releases/0.1.0"), "");
+  }
+
+  /** With three brokers, {@code init} chooses three replicas, of which two must be in sync. */
+  static DevServer startReplicated(Site site, int brokers) {
+    var kafka = KafkaCluster.start(site, brokers);
+    String bootstrap = kafka.bootstrapServers();
+    site.run("init", verbFor(bootstrap, "init", "--replication-factor=" + brokers));
+    Path data = site.folder("fencelog");
+    Server coordinator =
+        site.start(
+            "fencelog",
+            Map.of(),
+            command(
+                ROOT,
+                "serve",
+                "--bootstrap-server=" + bootstrap,
+                "--state-dir=" + data,
+                "--port=0"));
+    URI url = URI.create(coordinator.awaitOutput("ready: url=(\\S+) ").group(1));
+    Server all =
+        Server.group(Stream.concat(Stream.of(coordinator), kafka.brokers().stream()).toList());
+    return new DevServer(site, all, data, bootstrap, url);
   }
 
   private static DevServer start(Site site, String name, Path source, String javaOptions) {
@@ -44,6 +67,10 @@ public record DevServer(Site site, Server server, Path data, String kafka, URI u
 
   /** A verb for this broker. On a busy machine, a new Java can spend the usual timeout starting. */
   public List<String> verb(String... arguments) {
+    return verbFor(kafka, arguments);
+  }
+
+  private static List<String> verbFor(String kafka, String... arguments) {
     List<String> command = new ArrayList<>(command(ROOT, arguments));
     command.add("--bootstrap-server=" + kafka);
     command.add("--property=default.api.timeout.ms=60000");

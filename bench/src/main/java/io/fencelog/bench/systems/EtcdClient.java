@@ -13,9 +13,7 @@ import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.DeleteOption;
 import io.etcd.jetcd.options.PutOption;
 import io.fencelog.bench.load.Waits;
-import io.fencelog.bench.process.Server;
 import io.fencelog.bench.process.Site;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,32 +37,9 @@ final class EtcdClient implements Client {
     keepAlives = new EtcdKeepAlives(port);
   }
 
-  static Subject subject(Site site) {
-    int port = Site.freePort();
-    String peer = url(Site.freePort());
-    Server server =
-        site.start(
-            "etcd",
-            Map.of(),
-            List.of(
-                "etcd",
-                "--data-dir=" + site.folder("etcd").resolve("data"),
-                "--listen-client-urls=" + url(port),
-                "--advertise-client-urls=" + url(port),
-                "--listen-peer-urls=" + peer,
-                "--initial-advertise-peer-urls=" + peer,
-                "--initial-cluster=default=" + peer,
-                // Room for the whole run, so that it pays for no compaction.
-                "--quota-backend-bytes=" + (8L << 30),
-                "--logger=zap",
-                "--log-level=error"));
-    server.awaitPort(port);
-    String versions =
-        "etcd %s with jetcd %s"
-            .formatted(
-                Programs.version(site.run("etcd", List.of("etcd", "--version"))),
-                Programs.version(KV.class));
-    return new LeaseSubject(server, versions, 'a', () -> new EtcdClient(port));
+  static Subject subject(Peer etcd) {
+    String versions = etcd.version() + " with jetcd " + Programs.version(KV.class);
+    return new LeaseSubject(etcd.server(), versions, 'a', () -> new EtcdClient(etcd.port()));
   }
 
   private static String url(int port) {

@@ -32,7 +32,7 @@ import org.apache.kafka.common.serialization.LongSerializer;
  * topic on Fencelog's broker, and a consumer answers it on an unsynced one. Each operation is a
  * record of its own, and a cycle is two round trips.
  */
-final class KafkaFloor implements Subject {
+final class KafkaFloor implements JavaSubject {
   private static final String REQUESTS = "floor.requests";
   private static final String REPLIES = "floor.replies";
 

@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** The workloads, with the same names, values and checks for every system that has leases. */
-final class LeaseSubject implements Subject {
+final class LeaseSubject implements JavaSubject {
   private static final int SETUP_IN_FLIGHT = 200;
 
   private final Server server;

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 
 /** Finds the peers where Debian puts them, and the versions of their clients. */
 public final class Programs {
+  static final Path ROOT = Path.of(System.getProperty("bench.root"));
   static final Path ZOOKEEPER = Path.of("/usr/share/java/zookeeper.jar");
 
   private Programs() {}

@@ -4,7 +4,6 @@ import static io.fencelog.bench.load.Failure.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.bench.load.Waits;
-import io.fencelog.bench.process.Server;
 import io.fencelog.bench.process.Site;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -16,7 +15,6 @@ import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.channel.Channel;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,19 +59,9 @@ final class RedisScripts implements Client {
     }
   }
 
-  static Subject subject(Site site) {
-    int port = Site.freePort();
-    List<String> command = new ArrayList<>(List.of("redis-server", "--bind", Site.LOOPBACK));
-    command.addAll(List.of("--port", "" + port, "--dir", site.folder("redis").toString()));
-    command.addAll(List.of("--appendonly", "yes", "--appendfsync", "always", "--save", ""));
-    Server server = site.start("redis", Map.of(), command);
-    server.awaitPort(port);
-    String versions =
-        "Redis %s with Lettuce %s"
-            .formatted(
-                Programs.version(site.run("redis", List.of("redis-server", "--version"))),
-                Programs.version(RedisClient.class));
-    return new LeaseSubject(server, versions, 'a', () -> new RedisScripts(port));
+  static Subject subject(Peer redis) {
+    String versions = redis.version() + " with Lettuce " + Programs.version(RedisClient.class);
+    return new LeaseSubject(redis.server(), versions, 'a', () -> new RedisScripts(redis.port()));
   }
 
   private static byte[] bytes(Object text) {

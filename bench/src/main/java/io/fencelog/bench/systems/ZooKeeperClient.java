@@ -3,14 +3,8 @@ package io.fencelog.bench.systems;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.load.Failure;
-import io.fencelog.bench.process.Server;
 import io.fencelog.bench.process.Site;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -44,45 +38,11 @@ final class ZooKeeperClient implements Client {
     }
   }
 
-  static Subject subject(Site site) {
-    int port = Site.freePort();
-    Path folder = site.folder("zookeeper");
-    Path settings = folder.resolve("zoo.cfg");
-    try {
-      Files.write(
-          settings,
-          List.of(
-              "dataDir=" + folder,
-              "clientPortAddress=" + Site.LOOPBACK,
-              "clientPort=" + port,
-              "forceSync=yes",
-              // The default allows only 60 clients from one address.
-              "maxClientCnxns=0",
-              "admin.enableServer=false"));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    Server server =
-        site.start("zookeeper", Map.of(), java("server.ZooKeeperServerMain", settings.toString()));
-    server.awaitPort(port);
+  static Subject subject(Peer zooKeeper) {
     String versions =
-        "ZooKeeper %s with Curator %s"
-            .formatted(
-                Programs.version(site.run("zookeeper", java("version.VersionInfoMain", ""))),
-                Programs.version(CuratorFramework.class));
-    return new LeaseSubject(server, versions, 'a', () -> new ZooKeeperClient(port));
-  }
-
-  /** With the collector that Fencelog's launcher chooses. */
-  private static List<String> java(String main, String argument) {
-    return List.of(
-        Site.javaTool("java"),
-        "-XX:+UseParallelGC",
-        "-Xms1g",
-        "-cp",
-        Programs.ZOOKEEPER.toString(),
-        "org.apache.zookeeper." + main,
-        argument);
+        zooKeeper.version() + " with Curator " + Programs.version(CuratorFramework.class);
+    return new LeaseSubject(
+        zooKeeper.server(), versions, 'a', () -> new ZooKeeperClient(zooKeeper.port()));
   }
 
   private static String lock(String resource) {

@@ -12,8 +12,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fencelog.bench.compare.Cell;
+import io.fencelog.bench.compare.ColdStart;
 import io.fencelog.bench.compare.Plan;
 import io.fencelog.bench.compare.Results;
+import io.fencelog.bench.compare.Suite;
 import io.fencelog.bench.load.Sample;
 import io.fencelog.bench.systems.SystemName;
 import io.fencelog.bench.systems.Workload;
@@ -30,7 +32,12 @@ class ReportTest {
   private final Results results =
       new Results(
           new Plan(
-              EnumSet.allOf(SystemName.class), Set.of(Workload.WRITE), 3, Duration.ofSeconds(1), 1),
+              Suite.JAVA,
+              EnumSet.allOf(SystemName.class),
+              Set.of(Workload.WRITE),
+              3,
+              Duration.ofSeconds(1),
+              1),
           "a machine");
 
   private void measured(SystemName system, double p50Ms, double... rates) {
@@ -88,6 +95,14 @@ class ReportTest {
     measured(ZOOKEEPER, 1, 1_000);
 
     assertThat(Targets.of(results)).isEmpty();
+  }
+
+  @Test
+  void aColdStartThatRanOutOfTimeIsOnlyALowerBound() {
+    results.coldStarts.put(FENCELOG, new ColdStart(180.2, false));
+    results.coldStarts.put(ETCD, new ColdStart(3.6, true));
+
+    assertThat(Table.of(results)).contains(": Fencelog over 180 s; etcd 4 s.");
   }
 
   @Test
