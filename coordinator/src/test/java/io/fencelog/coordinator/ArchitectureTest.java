@@ -7,12 +7,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Store;
 import io.fencelog.coordinator.rules.Table;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
@@ -96,7 +100,22 @@ class ArchitectureTest {
 
   @Test
   void packagesDependOneWay() {
-    slices().matching("io.fencelog.coordinator.(*)..").should().beFreeOfCycles().check(PRODUCT);
+    var part =
+        Pattern.compile("io\\.fencelog\\.coordinator\\.((?:(?:server|tools|dev)\\.)?\\w+).*");
+    var parts =
+        new SliceAssignment() {
+          @Override
+          public SliceIdentifier getIdentifierOf(JavaClass type) {
+            var name = part.matcher(type.getPackageName());
+            return name.matches() ? SliceIdentifier.of(name.group(1)) : SliceIdentifier.ignore();
+          }
+
+          @Override
+          public String getDescription() {
+            return "the coordinator's packages";
+          }
+        };
+    slices().assignedFrom(parts).should().beFreeOfCycles().check(PRODUCT);
   }
 
   /** NullAway passes over a package that is not marked. */
