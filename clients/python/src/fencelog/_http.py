@@ -88,13 +88,16 @@ class HttpTransport:
         body = {"leases": [{"resource": resource, "token": token} for resource, token in leases]}
 
         async def attempt(instance: Instance) -> Response:
-            return await instance.request(
+            response = await instance.request(
                 self._client, "v1/losses", _POLL_PATIENCE, body, headers=_SHORT_POLL
             )
+            # An instance that only lacks room for watchers is not worth leaving.
+            if response.status >= 500 and b"watchers" not in response.body:
+                raise RetryError(_POLL)
+            return response
 
         response = await self._failover.call(attempt, _POLL + _SILENCE)
         if response.status >= 500:
-            # The instance may only lack room for watchers, which is no reason to leave it.
             await asyncio.sleep(_POLL)
             return []
         losses: list[Outcome] | None = _fields(response).get("losses")

@@ -81,6 +81,8 @@ class Instance:
             ) from error
         except (aiohttp.ClientError, OSError) as error:
             self.trouble = f"cannot reach {self.where} {_explain(url, error)}"
+            if not isinstance(error, aiohttp.SocketTimeoutError):
+                self.role = None  # It may come back as another release.
             raise RetryError from error
 
     def decided(self, response: Response) -> None:
@@ -90,7 +92,7 @@ class Instance:
             self.trouble = f"{self.where} answered {response.status}: {text!r}"
             raise RetryError(_retry_after(response))
         self.trouble = f"{self.where} is silent"
-        if response.status == 200:
+        if response.status in (200, 202):
             self.role = response.headers.get("Fencelog-Role")
 
     def stranger(self, response: Response) -> FencelogError:

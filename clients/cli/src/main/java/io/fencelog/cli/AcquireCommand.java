@@ -7,6 +7,7 @@ import io.fencelog.client.internal.Transport;
 import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.client.internal.http.HttpTransport;
 import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.client.internal.lease.KeptLease;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -106,8 +107,11 @@ final class AcquireCommand extends ClientCommand {
             ? http
             : new ResumableTransport(http, earlierTicket, next -> save(wanted, next));
     try (var keepers = new Keepers(transport)) {
-      Outcome outcome =
-          Attempts.awaitGrant(command, keepers.handOver(command, remote.call(requestId)));
+      KeptLease attempt = keepers.handOver(command, remote.call(requestId));
+      if (transport.equals(http)) {
+        withdrawOnExit(attempt, remote, http);
+      }
+      Outcome outcome = Attempts.awaitGrant(command, attempt);
       var grant = new Json(CommandRoute.response(command, outcome));
       if (pending != null) {
         pending.granted(grant);
@@ -123,6 +127,21 @@ final class AcquireCommand extends ClientCommand {
       }
       throw failure;
     }
+  }
+
+  /** An interrupted wait that nothing could resume must not keep its place, or be granted. */
+  private static void withdrawOnExit(KeptLease attempt, Remote remote, HttpTransport http) {
+    Runnable withdraw =
+        () -> {
+          try {
+            if (!attempt.decision().isDone() && attempt.cancelUnlessGranted()) {
+              Attempts.awaitWithdrawal(remote, http);
+            }
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          }
+        };
+    Runtime.getRuntime().addShutdownHook(new Thread(withdraw));
   }
 
   private void save(AcquireTarget wanted, String ticket) {

@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 record Remote(HttpApi api, Duration timeout) {
   static final String DEFAULT_URL = "http://127.0.0.1:7411";
 
-  private static final String ONLY_LOOPBACK =
-      "(\\s*(https?://)?(localhost|127[0-9.]+)(:[0-9]+)?(/[^,]*)?,?)+";
-
   /** Long enough for a failover to a standby. */
   private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(20);
 
@@ -41,13 +38,12 @@ record Remote(HttpApi api, Duration timeout) {
     if (!key.matches("[!-~]*")) {
       throw Failure.usage("FENCELOG_KEY has spaces or other characters that no key has");
     }
-    if (!urls.matches(ONLY_LOOPBACK)) {
-      EnvironmentProxy.apply(environment, System.getProperties());
-    }
+
     String caFile = environment.getOrDefault("FENCELOG_CA_FILE", "");
     boolean ownTrust = !caFile.isEmpty() && urls.matches("(?is).*https:.*");
     try {
       var servers = new Servers(urls, key, ownTrust ? trusting(Path.of(caFile)) : null);
+      EnvironmentProxy.apply(servers.urls(), environment, System.getProperties());
       return new Remote(
           new HttpApi(servers, requireNonNullElse(timeout, DEFAULT_CONNECT_TIMEOUT)),
           requireNonNullElse(timeout, DEFAULT_TIMEOUT));

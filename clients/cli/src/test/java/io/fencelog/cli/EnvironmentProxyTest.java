@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
@@ -13,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class EnvironmentProxyTest {
   @Test
   void aCallGoesThroughTheProxy() throws Exception {
-    var proxy = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    var proxy = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     proxy.createContext(
         "/",
         call -> {
@@ -38,14 +40,27 @@ class EnvironmentProxyTest {
   }
 
   @Test
-  void noProxyCoversSubdomains() {
+  void noProxyCoversSubdomainsAndRanges() {
     var system = new Properties();
     EnvironmentProxy.apply(
-        Map.of("https_proxy", "http://p:3128/", "NO_PROXY", ".corp, db:7411"), system);
+        List.of("https://a.corp", "https://10.1.2.3:7411", "https://11.0.0.1", "https://notcorp"),
+        Map.of("https_proxy", "http://my_proxy:3128/", "NO_PROXY", ".corp, 10.0.0.0/8"),
+        system);
 
     assertThat(system)
-        .containsEntry("https.proxyHost", "p")
-        .containsEntry("http.nonProxyHosts", "localhost|127.*|[::1]|corp|*.corp|db|*.db");
+        .containsEntry("https.proxyHost", "my_proxy")
+        .containsEntry("http.nonProxyHosts", "localhost|127.*|[::1]|a.corp|10.1.2.3");
+  }
+
+  @Test
+  void aVariableThatNoUrlNeedsIsIgnored() {
+    var system = new Properties();
+    EnvironmentProxy.apply(
+        List.of("http://127.0.0.1:7411", "http://db"),
+        Map.of("HTTP_PROXY", "socks5://p", "HTTPS_PROXY", "?", "no_proxy", "db"),
+        system);
+
+    assertThat(system).isEmpty();
   }
 
   @Test
@@ -53,7 +68,9 @@ class EnvironmentProxyTest {
     assertThatThrownBy(
             () ->
                 EnvironmentProxy.apply(
-                    Map.of("HTTP_PROXY", "socks5://me:secret@p"), new Properties()))
+                    List.of("http://a"),
+                    Map.of("HTTP_PROXY", "socks5://me:secret@p"),
+                    new Properties()))
         .hasMessageContaining("HTTP_PROXY must be")
         .hasMessageNotContaining("secret");
   }

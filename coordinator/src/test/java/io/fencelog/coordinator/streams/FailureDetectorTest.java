@@ -9,27 +9,26 @@ import org.junit.jupiter.api.Test;
 
 class FailureDetectorTest {
   private static final long NEVER = -1;
-  private static final LongUnaryOperator PROMPTLY = sentAt -> sentAt + 10;
 
   private final FailureDetector detector = new FailureDetector();
 
   @Test
   void aSilentCoordinatorIsRemovedOnceWhileKafkaWorks() {
     detector.heard("a", 0);
-    assertThat(removedAt(0, 5_000, PROMPTLY)).isEqualTo(810);
-    assertThat(removedAt(810, 60_000, PROMPTLY)).isEqualTo(NEVER);
+    assertThat(removedAt(0, 5_000, this::promptly)).isEqualTo(810);
+    assertThat(removedAt(810, 60_000, this::promptly)).isEqualTo(NEVER);
   }
 
   @Test
   void oneThatWasNeverHeardIsLeftToTheGroup() {
-    assertThat(removedAt(0, 60_000, PROMPTLY)).isEqualTo(NEVER);
+    assertThat(removedAt(0, 60_000, this::promptly)).isEqualTo(NEVER);
   }
 
   @Test
   void aLateHeartbeatClearsIt() {
     for (long beat = 0; beat < 60_000; beat += 790) {
       detector.heard("a", beat);
-      assertThat(removedAt(beat, beat + 790, PROMPTLY)).isEqualTo(NEVER);
+      assertThat(removedAt(beat, beat + 790, this::promptly)).isEqualTo(NEVER);
     }
   }
 
@@ -45,7 +44,7 @@ class FailureDetectorTest {
     detector.heard("a", 0);
     assertThat(removedAt(0, 10_000, sentAt -> Long.MAX_VALUE)).isEqualTo(NEVER);
     detector.heard("a", 10_000); // It was written before the outage.
-    assertThat(removedAt(10_000, 60_000, PROMPTLY)).isBetween(16_800L, 17_300L);
+    assertThat(removedAt(10_000, 60_000, this::promptly)).isBetween(16_800L, 17_300L);
   }
 
   @Test
@@ -53,10 +52,15 @@ class FailureDetectorTest {
     for (long round = 0; round < 4; round++) {
       long beat = round * 20_000;
       detector.heard("a", beat);
-      assertThat(removedAt(beat, beat + 20_000, PROMPTLY) - beat).isEqualTo((800L << round) + 10);
+      assertThat(removedAt(beat, beat + 20_000, this::promptly) - beat)
+          .isEqualTo((800L << round) + 10);
     }
     detector.heard("a", 400_000);
-    assertThat(removedAt(400_000, 420_000, PROMPTLY)).isEqualTo(400_810);
+    assertThat(removedAt(400_000, 420_000, this::promptly)).isEqualTo(400_810);
+  }
+
+  private long promptly(long sentAt) {
+    return sentAt + 10;
   }
 
   /** Lets time pass with no heartbeat, while Kafka returns each probe at the given time. */

@@ -10,6 +10,7 @@ import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.http.CommandRoute;
+import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.coordinator.server.access.Caller;
@@ -189,6 +190,7 @@ final class AcquireRoute implements Routes.Direct {
           } else if (answer == null) {
             throw new CompletionException(ending.failure());
           } else if (pending) {
+            request.response.getHeaders().put(HttpApi.ROLE_HEADER, decisions.role());
             request.send(202, new Json().put("pending", true));
           } else {
             decisions.respond(request, command, answer);

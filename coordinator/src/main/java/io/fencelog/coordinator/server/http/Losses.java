@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
  * The leases that were lately revoked or transferred, and the callers that wait to hear of theirs.
  * It only saves a holder the wait for its next renewal, so it may forget. Thread-safe.
  */
+@SuppressWarnings("CollectionUndefinedEquality") // A watcher is its future, by identity.
 public final class Losses {
   /** Enough to cover the moment between two requests of a caller. */
   private static final int REMEMBERED = 2_000;

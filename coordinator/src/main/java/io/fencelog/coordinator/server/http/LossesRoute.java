@@ -38,6 +38,7 @@ final class LossesRoute implements Routes.Direct {
     routes.add(HandlerType.POST, "/v1/losses", this::await);
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // A request is its future, by identity.
   private void await(JsonCall call) {
     List<Losses.Lease> leases = leases(call);
     call.permit.becomeWatcher(WATCH_BYTES * leases.size());

@@ -156,6 +156,21 @@ class VerbsIT {
   }
 
   @Test
+  void anInterruptedWaitLeavesTheQueue() throws Exception {
+    try (var fencelog = SERVICE.connect();
+        var unused = fencelog.lease("interrupted").acquire();
+        Cli waiter = Cli.start("acquire", "interrupted", "--wait=5m", "--url=" + SERVICE.url())) {
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> fencelog.inspect("interrupted").waiters() == 1);
+
+      waiter.terminate();
+
+      assertThat(fencelog.inspect("interrupted").waiters()).isZero();
+    }
+  }
+
+  @Test
   void aSimpleVerbLoadsNoHeavyLibrary() {
     assertThat(
             shell.output(

@@ -34,6 +34,9 @@ final class Exchange {
   /** A server answers 503 by itself well within this time, unless the request is a wait. */
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(20);
 
+  /** Short enough to ask again before a waiter lapses, if a poll is silently dropped. */
+  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(5);
+
   private static final long SILENCE = SECONDS.toNanos(2);
 
   /** Short enough to reach the next server before a waiter lapses. */
@@ -48,6 +51,7 @@ final class Exchange {
     long backOffMs = 100;
     String trouble = "timed out";
     boolean hopeless;
+    boolean takesShortPolls;
   }
 
   final CompletableFuture<HttpResponse> result = new CompletableFuture<>();
@@ -158,17 +162,19 @@ final class Exchange {
 
   private HttpResponse exchange(Server server, Tries here) throws IOException {
     boolean waits = request.lane() == HttpRequest.Lane.WAIT;
-    HttpURLConnection connection =
-        server.open(request.target(), waits ? request.timeout().plusSeconds(1) : READ_TIMEOUT);
+    // A 0.1.0 server answers only when the wait is over, and withdraws a waiter that hangs up.
+    here.takesShortPolls |= request.shortPoll() && server.takesShortPolls();
+    Duration ofWait = here.takesShortPolls ? POLL_TIMEOUT : request.timeout().plusSeconds(1);
+    HttpURLConnection connection = server.open(request.target(), waits ? ofWait : READ_TIMEOUT);
     byte[] body = request.body() == null ? null : request.body().getBytes(UTF_8);
     if (body != null) {
       connection.setDoOutput(true);
       connection.setRequestProperty("Content-Type", "application/json");
       connection.setRequestProperty("Idempotency-Key", request.idempotencyKey());
-      if (waits) {
-        // The JDK silently repeats a POST whose connection broke, unless it is streamed, which
-        // costs a
-        // millisecond. A waiter must know of a repeat, since the break may have cost it its ticket.
+      if (waits && !here.takesShortPolls && System.getProperty("http.proxyHost") == null) {
+        // The JDK silently repeats a POST whose connection broke, unless it is streamed. A waiter
+        // must know of a repeat, since with 0.1.0 the break has cost it its ticket. But a streamed
+        // request cannot answer a proxy's demand for a password.
         connection.setFixedLengthStreamingMode(body.length);
       }
       if (request.shortPoll() && (waits || servers.size() > 1)) {
@@ -216,7 +222,12 @@ final class Exchange {
    */
   private void releaseIfUnwanted(Map<String, Object> grant) {
     HttpResponse decided = result.isCompletedExceptionally() ? null : result.join();
-    if (decided != null && !Objects.equals(decided.body().get("token"), grant.get("token"))) {
+    // After a short poll, the late grant may be the very one that a later poll has got.
+    boolean undecided =
+        decided == null || decided.body().containsKey("pending") || grant.containsKey("pending");
+    if (decided != null
+        && !undecided
+        && !Objects.equals(decided.body().get("token"), grant.get("token"))) {
       var lease = new HashMap<>(grant);
       lease.keySet().retainAll(List.of("resource", "resources", "token"));
       var unused = api.send(HttpRequest.post("release", lease, null, READ_TIMEOUT));

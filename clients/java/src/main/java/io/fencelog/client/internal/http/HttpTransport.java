@@ -1,5 +1,6 @@
 package io.fencelog.client.internal.http;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -25,7 +26,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -113,6 +116,9 @@ public final class HttpTransport implements ClientTransport {
     boolean waits = requireNonNullElse(command.getWaitMs(), 0L) > 0;
     count(waits ? 0 : check.bytes() + OVERHEAD_BYTES, answer);
     trackTicket(route, command, answer);
+    var open = new AtomicReference<Future<?>>(answer);
+    var unusedHangUp =
+        answer.whenComplete((done, error) -> requireNonNull(open.get()).cancel(false));
     if (watch != null) {
       watch.sending(command);
     }
@@ -123,7 +129,7 @@ public final class HttpTransport implements ClientTransport {
             .enter(ordered, route.isQuery(), waits ? CompletableFuture.allOf() : answer)
             .whenComplete(
                 (turn, earlierError) ->
-                    exchange(new Attempt(route, command, call, start, false), answer));
+                    exchange(new Attempt(route, command, call, start, false, open), answer));
     return answer;
   }
 
@@ -218,16 +224,22 @@ public final class HttpTransport implements ClientTransport {
    * One request for a command.
    *
    * @param polled whether an earlier request of the same wait has ended without a decision
+   * @param open the latest request, to hang up on if the answer is no longer wanted
    */
   private record Attempt(
-      CommandRoute route, Command command, Call call, long start, boolean polled) {
+      CommandRoute route,
+      Command command,
+      Call call,
+      long start,
+      boolean polled,
+      AtomicReference<Future<?>> open) {
     long waitLeftMs() {
       return requireNonNullElse(command.getWaitMs(), 0L)
           - NANOSECONDS.toMillis(System.nanoTime() - start);
     }
 
     Attempt nextPoll() {
-      return new Attempt(route, command, call.withKey(null), start, true);
+      return new Attempt(route, command, call.withKey(null), start, true, open);
     }
   }
 
@@ -254,7 +266,10 @@ public final class HttpTransport implements ClientTransport {
                 ? HttpRequest.get(route.segment(), fields, left)
                 : HttpRequest.post(route.segment(), fields, call.idempotencyKey(), left)
                     .inShortPolls());
-    var unusedHangUp = answer.whenComplete((done, error) -> pendingResponse.cancel(false));
+    attempt.open().set(pendingResponse);
+    if (answer.isDone()) {
+      pendingResponse.cancel(false);
+    }
     // The next command in line starts when this one ends. If a long line fails at once, as on a
     // close, doing that on one stack would overflow it.
     Executor executor = pendingResponse.isDone() ? Server::inBackground : Runnable::run;

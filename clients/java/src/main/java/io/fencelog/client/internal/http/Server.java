@@ -47,7 +47,7 @@ final class Server {
   private final Executor ordinary = boundedPool();
   private final Executor renewals = boundedPool();
   private final AtomicBoolean probing = new AtomicBoolean();
-  private volatile boolean standby;
+  private volatile @Nullable String role;
   private volatile long answeredAt = System.nanoTime();
 
   Server(String url, String key, @Nullable SSLSocketFactory tls) {
@@ -90,7 +90,7 @@ final class Server {
   HttpResponse read(HttpURLConnection connection, boolean retried) throws IOException {
     HttpResponse response = parse(connection, retried);
     answeredAt = System.nanoTime();
-    standby = "standby".equals(connection.getHeaderField(HttpApi.ROLE_HEADER));
+    role = connection.getHeaderField(HttpApi.ROLE_HEADER);
     return response;
   }
 
@@ -150,7 +150,12 @@ final class Server {
 
   /** Whether the last decision came through a standby, and so by a longer way. */
   boolean isStandby() {
-    return standby;
+    return "standby".equals(role);
+  }
+
+  /** Whether it has just named its role, as 0.1.0 does not. Older news may predate a downgrade. */
+  boolean takesShortPolls() {
+    return role != null && silentNanos() < PROBE_TIMEOUT.toNanos();
   }
 
   /** Asks whether the server is the active instance. */

@@ -1,6 +1,7 @@
 package io.fencelog.client.internal.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -164,6 +165,32 @@ class HttpTransportTest {
     HttpExchange release = second.next();
     assertThat(release.getRequestURI()).hasPath("/v1/release");
     assertThat(body(release)).isEqualTo(Map.of("resource", "r", "token", 9L));
+  }
+
+  @Test
+  void aLateGrantIsKeptIfAnotherServerHasOnlyEndedAPoll() throws Exception {
+    var answer = pair.send(Commands.byTicket(CommandKind.ACQUIRE, "r", "t"), CALL);
+    HttpExchange silent = first.next();
+    answer(second.next(), 202, "{'pending':true}");
+    answer(second.next(), 200, "{'resource':'r','token':7}");
+    answer.get();
+
+    answer(silent, 200, "{'resource':'r','token':7}");
+    assertThat(second.requests.poll(500, MILLISECONDS)).isNull();
+  }
+
+  @Test
+  void aPollThatIsSilentlyDroppedIsSentAgain() throws Exception {
+    Command acquire = Commands.byTicket(CommandKind.ACQUIRE, "r", "t");
+    acquire.setWaitMs(600_000L);
+    var answer = alone.send(acquire, new Call("", false, null, Duration.ofMinutes(10)));
+    HttpExchange poll = first.next();
+    poll.getResponseHeaders().add(HttpApi.ROLE_HEADER, "active");
+    answer(poll, 202, "{'pending':true}");
+
+    first.next();
+    answer(first.next(), 200, "{'resource':'r','token':7}");
+    assertThat(answer.get().outcome().getToken()).isEqualTo(7);
   }
 
   @Test
