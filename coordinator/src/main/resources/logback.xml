@@ -26,6 +26,10 @@
           level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
 
   <!-- Kafka warns of much that it mends by itself, such as each attempt to reconnect. -->
+  <!-- The embedded broker's heartbeats are frequent, so a slow start makes one late, harmlessly. -->
+  <logger name="org.apache.kafka.controller.ReplicationControlManager"
+          level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
+
   <root level="${FENCELOG_LIBRARY_LOG:-ERROR}">
     <appender-ref ref="stderr"/>
   </root>
