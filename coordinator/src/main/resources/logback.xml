@@ -9,7 +9,9 @@
 
   <logger name="io.fencelog" level="${FENCELOG_LOG:-INFO}"/>
 
-  <!-- Only a server says when it becomes active or stands by: ServerLog lifts this. -->
+  <!-- Only a server says when it becomes active or stands by, or that its heap is too small for
+       the quotas: ServerLog lifts these. -->
+  <logger name="io.fencelog.coordinator.streams.CommandProcessor" level="ERROR"/>
   <logger name="io.fencelog.coordinator.streams.Role" level="WARN"/>
 
   <!-- These call an ordinary recovery from a crash an error, though nothing is to be done. -->

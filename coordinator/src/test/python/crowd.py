@@ -46,14 +46,14 @@ async def take_a_turn(name: str) -> int:
     return token
 
 
-async def follow(stream: Connection) -> None:
-    """Expects every version of the entry, once and in order."""
-    reader, writer = stream
-    for version in range(1, WRITES + 1):
+async def follow(stream: Connection, versions: range) -> None:
+    """Expects these versions of the entry, once and in order."""
+    reader, _ = stream
+    for version in versions:
         while not (line := await reader.readline()).startswith(b"data: "):
             assert line, "the stream ended"
-        assert json.loads(line[6:])["version"] == version
-    writer.close()
+        got = json.loads(line[6:])["version"]
+        assert got == version, (got, version)
 
 
 async def waiting() -> int:
@@ -79,7 +79,9 @@ async def main() -> None:
     streams = await asyncio.gather(
         *(send(f"writes?prefix=news&{starts[n % 2]}") for n in range(STREAMS))
     )
-    followers = asyncio.gather(*map(follow, streams))
+    # A snapshot leaves out an entry that changes before it is sent, so the next write must wait.
+    await asyncio.gather(*(follow(stream, range(1, 2)) for stream in streams))
+    followers = asyncio.gather(*(follow(stream, range(2, WRITES + 1)) for stream in streams))
     slowest = 0.0
     for left in range(WRITES - 1, 0, -1):
         await asyncio.sleep(max(0, until - time.monotonic()) / left)
@@ -88,6 +90,8 @@ async def main() -> None:
         slowest = max(slowest, time.monotonic() - sent)
     assert await waiting() == WAITERS
     await followers
+    for _, writer in streams:
+        writer.close()
 
     for grant in grants:
         await call("release", resource=grant["resource"], token=grant["token"])

@@ -19,6 +19,7 @@ final class ServerLog {
 
   static void reportRole() {
     context().getLogger("io.fencelog.coordinator.streams.Role").setLevel(null);
+    context().getLogger("io.fencelog.coordinator.streams.CommandProcessor").setLevel(null);
   }
 
   static void useJson() {
