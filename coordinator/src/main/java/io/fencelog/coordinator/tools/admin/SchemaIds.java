@@ -5,6 +5,7 @@ import io.fencelog.avro.Settings;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,11 +27,16 @@ public interface SchemaIds {
 
   /** The ids from the registry that a cluster's properties name, or else the built-in ones. */
   static SchemaIds of(Cluster cluster) {
+    Map<WireSchema<?>, Integer> known = new HashMap<>();
     return cluster
         .registry()
         .<SchemaIds>map(
             registry ->
-                schema -> registry.register(schema.subject(cluster.namespace()), schema.text()))
+                schema ->
+                    known.computeIfAbsent(
+                        schema,
+                        absent ->
+                            registry.register(schema.subject(cluster.namespace()), schema.text())))
         .orElse(BUILT_IN);
   }
 
