@@ -22,12 +22,16 @@ import org.eclipse.jetty.util.Callback;
  * threads that another caller's renewal needs.
  *
  * <p>Each request belongs to a {@link Lane}. It claims room in that lane's budget before its body
- * is read, and keeps it until its response is sent: see {@link Intake}. A command with a small body
- * is then parsed and sent on the thread that read it, which costs less than a change of threads
- * would. Other urgent requests run on Jetty's threads, ordinary ones queue for a small worker pool,
- * and lists for a single thread, so that they leave CPU time for the thread that decides.
+ * is read, and keeps it until its response is sent: see {@link Intake}. While connections are few,
+ * a small command is then parsed and sent on the thread that read it, which costs less than a
+ * change of threads would. Other urgent requests run on Jetty's threads, ordinary ones queue for a
+ * small worker pool, and lists for a single thread, so that they leave CPU time for the thread that
+ * decides.
  */
 final class Admission extends Handler.Wrapper {
+  /** A renewal waits for the reading thread to get through the other connections' requests. */
+  private static final int FEW_CONNECTIONS = 256;
+
   private final Authenticator authenticator;
   private final Limits limits;
   private final JsonRoutes direct;
@@ -75,14 +79,9 @@ final class Admission extends Handler.Wrapper {
     // Without a valid key the answer is 401 whatever the body says, so it is not read.
     boolean hasBody = lane.countsBytes() && principal != null && request.getMethod().equals("POST");
     Callback done = lane == Lane.URGENT ? callback : closingIfCrowded(request, response, callback);
-    new Intake(
-            request,
-            response,
-            done,
-            lane,
-            permit,
-            requireNonNull(getHandler()),
-            direct.serves(request))
+    boolean inline =
+        direct.serves(request) && (lane == Lane.URGENT || connections(request) <= FEW_CONNECTIONS);
+    new Intake(request, response, done, lane, permit, requireNonNull(getHandler()), inline)
         .start(hasBody);
     return true;
   }
@@ -94,13 +93,17 @@ final class Admission extends Handler.Wrapper {
    */
   private Callback closingIfCrowded(Request request, Response response, Callback callback) {
     var connection = request.getConnectionMetaData();
-    if (connection.getConnector().getConnectedEndPoints().size() < limits.connections / 4 * 3) {
+    if (connections(request) < limits.connections / 4 * 3) {
       return callback;
     }
     response.getHeaders().put(HttpHeader.CONNECTION, "close");
     EndPoint socket = connection.getConnection().getEndPoint();
     Runnable close = socket::close;
     return Callback.from(callback, close);
+  }
+
+  private static int connections(Request request) {
+    return request.getConnectionMetaData().getConnector().getConnectedEndPoints().size();
   }
 
   @Override

@@ -111,7 +111,7 @@ public final class HttpServer implements AutoCloseable {
     http.setHeaderCacheCaseSensitive(true);
     // The cache would take about 100 KB of heap for each connection that is used twice.
     http.setHeaderCacheSize(0);
-    var connector = new ServerConnector(server, tls, new HttpConnectionFactory(http));
+    var connector = new PacedConnector(server, tls, new HttpConnectionFactory(http));
     connector.setHost(listener.host());
     connector.setPort(listener.port());
     connector.setAcceptQueueSize(ACCEPT_QUEUE);

@@ -31,7 +31,7 @@ final class Intake {
   private final Lane lane;
   private final Permit permit;
   private final Request.Handler routes;
-  private final boolean neverBlocks;
+  private final boolean inline;
   private byte[] body = {};
   private int length;
 
@@ -47,8 +47,8 @@ final class Intake {
       Lane lane,
       Permit permit,
       Request.Handler routes,
-      boolean neverBlocks) {
-    this.neverBlocks = neverBlocks;
+      boolean inline) {
+    this.inline = inline;
     this.request = request;
     this.response = response;
     this.lane = lane;
@@ -145,7 +145,7 @@ final class Intake {
 
   private void dispatch(Request whole) {
     whole.setAttribute(Permit.ATTRIBUTE, permit);
-    if (neverBlocks && length <= Limits.SMALL_BYTES) {
+    if (inline && length <= Limits.SMALL_BYTES) {
       run(whole);
     } else {
       permit.executor.execute(() -> run(whole));

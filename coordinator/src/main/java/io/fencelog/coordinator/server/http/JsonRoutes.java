@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The routes that agents call all the time. They run on Jetty itself, ahead of Javalin, whose
  * servlet layer costs more than deciding a command does. A route must never block, since one with a
- * small body runs on the thread that read it.
+ * small body may run on the thread that read it.
  */
 public final class JsonRoutes extends Handler.Wrapper {
   private static final HttpField NO_STORE =
