@@ -24,6 +24,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -198,8 +200,10 @@ class OverloadRun {
           f.loop(1, f.get("/ui/leases?search=x"));
           f.loop(1, f.get("/ui/troubles"));
         };
-    keepALease("leak", LEAK_SECONDS, leak);
-    assertHeapIsFull();
+    // The leak goes on until the heap is full, however long that takes this machine.
+    var full = CompletableFuture.runAsync(this::assertHeapIsFull, task -> new Thread(task).start());
+    keepALease("leak", LEAK_SECONDS, leak, full);
+    full.join();
 
     server.close();
     serve("successor");
@@ -237,6 +241,11 @@ class OverloadRun {
   }
 
   private void keepALease(String name, int seconds, Consumer<Flood> start) throws Exception {
+    keepALease(name, seconds, start, CompletableFuture.completedFuture(null));
+  }
+
+  private void keepALease(String name, int seconds, Consumer<Flood> start, Future<?> atLeastUntil)
+      throws Exception {
     try (var flood = new Flood(url, flooder.secret())) {
       start.accept(flood);
       long lease = acquire(worker, Http.json("{'resource':'%s','ttlMs':%s}", name, TTL_MS));
@@ -246,7 +255,7 @@ class OverloadRun {
       long slowestMs = 0;
       flood.start();
       long end = System.nanoTime() + MILLISECONDS.toNanos(1_000L * seconds);
-      while (System.nanoTime() < end) {
+      while (System.nanoTime() < end || !atLeastUntil.isDone()) {
         NANOSECONDS.sleep(confirmedAt + MILLISECONDS.toNanos(TTL_MS / 3) - System.nanoTime());
         long sentAt = System.nanoTime();
         Http.Reply renewal = as(worker).post("/v1/renew", reference);

@@ -21,6 +21,7 @@ final class Batch {
   long load;
 
   int sends;
+  long acknowledgedAt;
 
   /** When to send it again, or {@code Long.MAX_VALUE} while it is on its way to the broker. */
   long resendAt = Long.MAX_VALUE;

@@ -127,7 +127,15 @@ final class Exchange {
   }
 
   void replied(long number, Reply reply) {
-    Batch batch = locked(() -> outbox.answered(number, reply.getOutcomes()));
+    Batch batch =
+        locked(
+            () -> {
+              Batch answered = outbox.answered(number, reply.getOutcomes());
+              if (answered != null) {
+                outbox.pace(answered, now());
+              }
+              return answered;
+            });
     if (batch != null) {
       settle(batch, reply.getOutcomes(), reply.getPosition(), reply.getRepeat());
     }

@@ -34,6 +34,8 @@ final class Outbox {
   /** The queue size above which callers that can block are made to wait. */
   static final long ROOM_BYTES = 16 << 20;
 
+  private static final long SMALLEST_WINDOW_BYTES = WINDOW_BYTES / 16;
+  private static final long SLOW_ANSWER = TimeUnit.MILLISECONDS.toNanos(250);
   private static final long FIRST_RESEND = TimeUnit.SECONDS.toNanos(1);
   private static final int MAX_DOUBLINGS = 3;
   private static final long LIMIT_MEMORY = TimeUnit.MINUTES.toNanos(1);
@@ -54,6 +56,7 @@ final class Outbox {
   private final List<Batch> resends = new ArrayList<>();
   private long queuedBytes;
   private long unansweredLoad;
+  private long window = WINDOW_BYTES;
   private int unacknowledged;
   private long batches;
   private RuleVersion version = RuleVersion.V1;
@@ -133,7 +136,7 @@ final class Outbox {
   }
 
   boolean hasWork() {
-    boolean open = unansweredLoad < WINDOW_BYTES && !(queue.isEmpty() && urgentSets.isEmpty());
+    boolean open = unansweredLoad < window && !(queue.isEmpty() && urgentSets.isEmpty());
     if (unacknowledged == 0) {
       return open || !urgent.isEmpty() || !resends.isEmpty();
     }
@@ -153,7 +156,7 @@ final class Outbox {
       }
     }
     resends.clear();
-    while (unansweredLoad < WINDOW_BYTES && !(queue.isEmpty() && urgentSets.isEmpty())) {
+    while (unansweredLoad < window && !(queue.isEmpty() && urgentSets.isEmpty())) {
       boolean contended = !queue.isEmpty() && !urgentSets.isEmpty();
       boolean set = contended ? setsLead <= 0 : queue.isEmpty();
       long load = place((set ? urgentSets : queue).removeFirst(), filling, ready);
@@ -165,8 +168,22 @@ final class Outbox {
 
   /** The producer is done with a request. If no reply comes, it is resent after a growing pause. */
   void acknowledged(Batch batch, long now) {
+    batch.acknowledgedAt = now;
     unacknowledged--;
     batch.resendAt = now + (FIRST_RESEND << Math.min(batch.sends++, MAX_DOUBLINGS));
+  }
+
+  /**
+   * Halves the window after a slow answer, and widens it again with each prompt one. How long a
+   * window delays a renewal depends on the coordinator's speed, which is low on a small or
+   * just-started host.
+   */
+  void pace(Batch answered, long now) {
+    boolean slow = answered.sends > 0 && now - answered.acknowledgedAt > SLOW_ANSWER;
+    window =
+        slow
+            ? Math.max(SMALLEST_WINDOW_BYTES, window / 2)
+            : Math.min(WINDOW_BYTES, window + answered.load / 4);
   }
 
   /** As {@link #remove}, for a request whose reply has come. */

@@ -106,6 +106,29 @@ class OutboxTest {
   }
 
   @Test
+  void slowAnswersNarrowTheWindowAndPromptOnesWidenIt() {
+    for (int i = 0; i < 30_000; i++) {
+      writes("w");
+    }
+    int wide = answerAWindow(SECOND);
+    int narrow = answerAWindow(0);
+
+    assertThat(narrow).isLessThan(wide / 10);
+    assertThat(answerAWindow(0)).isGreaterThan(narrow);
+  }
+
+  /** Answers all that may be sent after this long, and returns how many commands that was. */
+  private int answerAWindow(long after) {
+    int commands = 0;
+    for (Batch batch : outbox.take()) {
+      outbox.acknowledged(batch, 0);
+      outbox.pace(outbox.answered(batch.number, List.of()), after);
+      commands += batch.commands.size();
+    }
+    return commands;
+  }
+
+  @Test
   void readsOfLargeValuesFillTheWindowWithTheirReplies() {
     offer(READ, "r", CALL);
     Batch first = outbox.take().get(0);
