@@ -7,9 +7,11 @@ import io.fencelog.avro.OutcomeKind;
 import io.fencelog.schemas.RuleVersion;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * completes no future, and its owner guards it with a lock.
  *
  * <p>Batching adds no linger time. An idle outbox sends a command at once. While the broker has yet
- * to acknowledge an earlier record, commands accumulate and are then sent together.
+ * to acknowledge an earlier record, or two requests await their replies, commands accumulate and
+ * are then sent together. A record costs Kafka about the same however many commands it has.
  *
  * <p>The log is decided in order, so a flood of writes could delay a renewal until its lease
  * expires. The outbox therefore allows only a window of unanswered commands in the log, and
@@ -33,6 +36,9 @@ final class Outbox {
 
   /** The queue size above which callers that can block are made to wait. */
   static final long ROOM_BYTES = 16 << 20;
+
+  /** One request can be on its way through the broker while the one before it is being decided. */
+  private static final int PIPELINE_DEPTH = 2;
 
   private static final long SMALLEST_WINDOW_BYTES = WINDOW_BYTES / 16;
   private static final long SLOW_ANSWER = TimeUnit.MILLISECONDS.toNanos(250);
@@ -54,6 +60,13 @@ final class Outbox {
   private final FairQueue queue = new FairQueue();
   private final Map<Long, Batch> unanswered = new LinkedHashMap<>();
   private final List<Batch> resends = new ArrayList<>();
+
+  /**
+   * The unanswered requests that were first sent since the last sweep. Only these fill the
+   * pipeline, so a lost reply holds up other commands for one sweep and not until its resend.
+   */
+  private final Set<Batch> recent = new HashSet<>();
+
   private long queuedBytes;
   private long unansweredLoad;
   private long window = WINDOW_BYTES;
@@ -138,7 +151,9 @@ final class Outbox {
   boolean hasWork() {
     boolean open = unansweredLoad < window && !(queue.isEmpty() && urgentSets.isEmpty());
     if (unacknowledged == 0) {
-      return open || !urgent.isEmpty() || !resends.isEmpty();
+      boolean gathering =
+          recent.size() >= PIPELINE_DEPTH && queue.size() < maxCommands && urgentSets.isEmpty();
+      return (open && !gathering) || !urgent.isEmpty() || !resends.isEmpty();
     }
     return open && queue.size() >= maxCommands;
   }
@@ -202,6 +217,7 @@ final class Outbox {
     Batch batch = unanswered.remove(number);
     if (batch != null) {
       unansweredLoad -= batch.load;
+      recent.remove(batch);
     }
     return batch;
   }
@@ -211,6 +227,7 @@ final class Outbox {
     if (now - limitedAt > LIMIT_MEMORY) {
       maxCommands = MAX_COMMANDS;
     }
+    recent.clear();
     var expired = new ArrayList<Pending>();
     for (FairQueue waiting : List.of(urgent, urgentSets, queue)) {
       waiting.removeIf(
@@ -255,6 +272,7 @@ final class Outbox {
         || batch.load + load > MAX_BATCH_BYTES) {
       batch = new Batch(batches++, alone);
       unanswered.put(batch.number, batch);
+      recent.add(batch);
       ready.add(batch);
       if (alone) {
         // Later commands must not join an earlier request, and so overtake this one.

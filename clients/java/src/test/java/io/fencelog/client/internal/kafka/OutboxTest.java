@@ -61,6 +61,36 @@ class OutboxTest {
     assertThat(take()).containsExactly("bcd");
   }
 
+  private void sendTwoRequestsAndQueue(String... resources) {
+    for (String resource : List.of("x", "y")) {
+      writes(resource);
+      outbox.acknowledged(outbox.take().get(0), 0);
+    }
+    writes(resources);
+    assertThat(outbox.hasWork()).isFalse();
+  }
+
+  @Test
+  void gathersWhileTwoRequestsAwaitTheirReplies() {
+    sendTwoRequestsAndQueue("a", "b");
+    outbox.answered(0, List.of());
+    assertThat(take()).containsExactly("ab");
+  }
+
+  @Test
+  void aRenewalDoesNotWaitForThoseReplies() {
+    sendTwoRequestsAndQueue("a");
+    offer(RENEW, "R", CALL);
+    assertThat(take()).containsExactly("Ra");
+  }
+
+  @Test
+  void lostRepliesHoldUpOtherCommandsOnlyUntilTheNextSweep() {
+    sendTwoRequestsAndQueue("a");
+    outbox.sweep(1);
+    assertThat(take()).containsExactly("a");
+  }
+
   @Test
   void aKeyedCommandTravelsAloneAndKeepsItsPlace() {
     writes("a", "b");
