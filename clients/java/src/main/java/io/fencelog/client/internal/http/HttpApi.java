@@ -1,16 +1,12 @@
 package io.fencelog.client.internal.http;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
-import io.fencelog.client.internal.Threads;
+import io.fencelog.client.internal.Alarms;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 
 /** Makes calls of the HTTP API, each with its retries and failover. Thread-safe. */
 public final class HttpApi implements AutoCloseable {
@@ -20,9 +16,7 @@ public final class HttpApi implements AutoCloseable {
   final Servers servers;
   final Duration connectTimeout;
   private final Set<Exchange> open = ConcurrentHashMap.newKeySet();
-  private final ScheduledThreadPoolExecutor timer =
-      new ScheduledThreadPoolExecutor(
-          1, Threads.named("fencelog-http-timer"), new ThreadPoolExecutor.DiscardPolicy());
+  private final Alarms timer = new Alarms("fencelog-http-timer");
   private volatile boolean reached;
 
   /**
@@ -34,7 +28,6 @@ public final class HttpApi implements AutoCloseable {
   public HttpApi(Servers servers, Duration connectTimeout) {
     this.servers = servers;
     this.connectTimeout = connectTimeout;
-    timer.setRemoveOnCancelPolicy(true);
   }
 
   public Servers servers() {
@@ -55,7 +48,7 @@ public final class HttpApi implements AutoCloseable {
     var exchange = new Exchange(this, request);
     open.add(exchange);
     var unused = exchange.result.whenComplete((response, error) -> open.remove(exchange));
-    if (timer.isShutdown()) {
+    if (timer.isClosed()) {
       exchange.abandon();
     } else {
       exchange.start();
@@ -78,7 +71,7 @@ public final class HttpApi implements AutoCloseable {
   /** Hangs up on the calls that are open, and fails them. */
   @Override
   public void close() {
-    timer.shutdownNow();
+    timer.close();
     open.forEach(Exchange::abandon);
   }
 
@@ -87,6 +80,6 @@ public final class HttpApi implements AutoCloseable {
   }
 
   Future<?> schedule(long delayNanos, Runnable task) {
-    return timer.schedule(task, delayNanos, NANOSECONDS);
+    return timer.set(delayNanos, task);
   }
 }

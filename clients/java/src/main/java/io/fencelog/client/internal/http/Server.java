@@ -1,7 +1,5 @@
 package io.fencelog.client.internal.http;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import io.fencelog.client.internal.Threads;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,8 +12,6 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLException;
@@ -27,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It uses {@link HttpURLConnection} because the JDK's newer client sets up TLS even for plain
  * HTTP, which takes longer than all the rest of a command-line call. The price is a thread for each
- * open request. Each server has its own threads, so a silent one cannot use up those of another.
+ * open request. Each server has its own limit on them, so a silent one cannot hold up another.
  */
 final class Server {
   static {
@@ -44,8 +40,8 @@ final class Server {
   final String url;
   private final String key;
   private final @Nullable SSLSocketFactory tls;
-  private final Executor ordinary = boundedPool();
-  private final Executor renewals = boundedPool();
+  private final Executor ordinary = new LimitedExecutor(BACKGROUND, THREADS_PER_LANE);
+  private final Executor renewals = new LimitedExecutor(BACKGROUND, THREADS_PER_LANE);
   private final AtomicBoolean probing = new AtomicBoolean();
   private volatile @Nullable String role;
   private volatile long answeredAt = System.nanoTime();
@@ -208,19 +204,5 @@ final class Server {
     } catch (IOException notJson) {
       return null;
     }
-  }
-
-  /** A pool that has no thread while it is idle, and so needs no shutdown. */
-  private static Executor boundedPool() {
-    var pool =
-        new ThreadPoolExecutor(
-            THREADS_PER_LANE,
-            THREADS_PER_LANE,
-            10,
-            SECONDS,
-            new LinkedBlockingQueue<>(),
-            Threads.named("fencelog-http"));
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
   }
 }

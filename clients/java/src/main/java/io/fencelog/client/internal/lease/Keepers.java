@@ -2,16 +2,13 @@ package io.fencelog.client.internal.lease;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
+import io.fencelog.client.internal.Alarms;
 import io.fencelog.client.internal.Call;
-import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.Transport;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Runs any number of {@link LeaseKeeper}s over one transport, on the real clock and one timer
@@ -23,13 +20,10 @@ public final class Keepers implements AutoCloseable {
   private final Transport transport;
   private final long origin = System.nanoTime();
   private final Map<String, Set<KeptLease>> byResource = new ConcurrentHashMap<>();
-  private final ScheduledThreadPoolExecutor timer =
-      new ScheduledThreadPoolExecutor(
-          1, Threads.named("fencelog-renewer"), new ThreadPoolExecutor.DiscardPolicy());
+  private final Alarms timer = new Alarms("fencelog-renewer");
 
   public Keepers(Transport transport) {
     this.transport = transport;
-    timer.setRemoveOnCancelPolicy(true);
     transport.onNotice(this::notice);
   }
 
@@ -66,7 +60,7 @@ public final class Keepers implements AutoCloseable {
    */
   @Override
   public void close() {
-    timer.shutdownNow();
+    timer.close();
   }
 
   private KeptLease start(
@@ -85,7 +79,7 @@ public final class Keepers implements AutoCloseable {
   }
 
   private void notice(Outcome notice) {
-    if (notice.getResource() != null && !timer.isShutdown()) {
+    if (notice.getResource() != null && !timer.isClosed()) {
       byResource.getOrDefault(notice.getResource(), Set.of()).forEach(l -> l.notice(notice));
     }
   }
@@ -114,6 +108,6 @@ public final class Keepers implements AutoCloseable {
   }
 
   Future<?> schedule(long at, Runnable task) {
-    return timer.schedule(task, at - now(), TimeUnit.NANOSECONDS);
+    return timer.set(at - now(), task);
   }
 }
