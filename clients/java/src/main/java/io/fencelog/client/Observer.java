@@ -4,11 +4,13 @@ import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Write;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Refusals;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +27,8 @@ public final class Observer implements AutoCloseable {
   private final Fencelog fencelog;
   private final String resource;
   private final List<String> keys;
-  private final Subscription<Event> events;
-  private final @Nullable Subscription<Write> writes;
+  private final News<Event> events;
+  private final @Nullable News<Write> writes;
   private @Nullable Observation last;
   private boolean mayHaveChanged = true;
 
@@ -35,8 +37,8 @@ public final class Observer implements AutoCloseable {
     this.resource = resource;
     this.keys = keys;
     Position now = fencelog.position();
-    events = fencelog.events(now, resource);
-    writes = keys.isEmpty() ? null : fencelog.writes(now, resource);
+    events = new News<>(after -> fencelog.events(after, resource), now);
+    writes = keys.isEmpty() ? null : new News<>(after -> fencelog.writes(after, resource), now);
   }
 
   /**
@@ -76,12 +78,13 @@ public final class Observer implements AutoCloseable {
    */
   private void awaitNews(Duration timeout) throws InterruptedException {
     List<Write> written = writes == null ? List.of() : writes.poll(Duration.ZERO);
-    mayHaveChanged =
+    mayHaveChanged |=
         written.stream()
             .anyMatch(
                 write -> resource.equals(write.getResource()) && keys.contains(write.getKey()));
+    List<Event> happened = events.poll(written.isEmpty() ? timeout : Duration.ZERO);
     mayHaveChanged |=
-        events.poll(written.isEmpty() ? timeout : Duration.ZERO).stream()
+        happened.stream()
             .anyMatch(
                 event ->
                     resource.equals(event.getResource()) && event.getKind() != EventKind.REFUSED);
@@ -119,6 +122,46 @@ public final class Observer implements AutoCloseable {
     events.close();
     if (writes != null) {
       writes.close();
+    }
+  }
+
+  /**
+   * A subscription that outlives a gap. Retention may have removed every record up to its position,
+   * and then all that is left of the topic is new. A fresh read makes up for what was removed.
+   */
+  private final class News<T> {
+    private final Function<Position, Subscription<T>> subscribe;
+    private volatile Subscription<T> subscription;
+    private boolean closed;
+
+    News(Function<Position, Subscription<T>> subscribe, Position after) {
+      this.subscribe = subscribe;
+      subscription = subscribe.apply(after);
+    }
+
+    List<T> poll(Duration timeout) throws InterruptedException {
+      try {
+        return subscription.poll(timeout);
+      } catch (FencelogException e) {
+        if (!String.valueOf(e.getMessage()).contains(Refusals.GAP)) {
+          throw e;
+        }
+        restart();
+        mayHaveChanged = true;
+        return List.of();
+      }
+    }
+
+    private synchronized void restart() {
+      if (!closed) {
+        subscription.close();
+        subscription = subscribe.apply(Position.START);
+      }
+    }
+
+    synchronized void close() {
+      closed = true;
+      subscription.close();
     }
   }
 }

@@ -176,18 +176,30 @@ class EntriesIT {
       readUntil(writes, write -> true);
       var topic = new TopicPartition(served.cluster.namespace().writes(), 0);
       admin.deleteRecords(Map.of(topic, RecordsToDelete.beforeOffset(-1))).all().get();
-      lease.write("k", bytes("kept"));
     }
     // A server that streamed the trimmed record still has it in memory, so ask one that did not.
     try (Service fresh = via == Via.HTTP ? served.startInstance() : null;
         var reader =
             served.connect(fresh == null ? Map.of() : Map.of("fencelog.url", fresh.url()));
         var resumed = reader.writes(saved);
-        var fromStart = reader.writes(Position.START)) {
+        var fromStart = reader.writes(Position.START);
+        var observer = reader.observe("trimmed", "k")) {
+      assertThat(observer.next().entries().get("k").version()).isEqualTo(1);
       assertThatThrownBy(() -> resumed.poll(LONG))
           .isInstanceOf(FencelogException.class)
           .hasMessageContaining("no longer reaches back to position " + saved);
+      try (Lease lease = lease("trimmed")) {
+        lease.write("k", bytes("kept"));
+      }
+      assertThat(observer.next().entries().get("k").version()).isEqualTo(2);
       assertThat(fromStart.poll(LONG)).extracting(Write::getVersion).containsExactly(2L);
+    }
+    // The same holds now that the topic has a record again.
+    try (Service fresh = via == Via.HTTP ? served.startInstance() : null;
+        var reader =
+            served.connect(fresh == null ? Map.of() : Map.of("fencelog.url", fresh.url()));
+        var resumed = reader.writes(saved)) {
+      assertThatThrownBy(() -> resumed.poll(LONG)).hasMessageContaining("no longer reaches back");
     }
   }
 

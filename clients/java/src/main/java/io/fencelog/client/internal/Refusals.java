@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * can improve without changing a replay; the Java client, HTTP and the CLI all take it from here.
  */
 public final class Refusals {
+  /** Part of the error for a topic that was trimmed past a reader, over either transport. */
+  public static final String GAP = "no longer reaches back to position";
+
   private Refusals() {}
 
   /** One line that says why a command was refused and, where it helps, what to do next. */

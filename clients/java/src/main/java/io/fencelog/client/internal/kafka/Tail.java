@@ -4,6 +4,7 @@ import io.fencelog.client.FencelogException;
 import io.fencelog.client.Position;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.RecordStream;
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.schemas.MalformedException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -126,6 +127,11 @@ public final class Tail<T> implements RecordStream<T> {
     position = after;
     placed = false;
     arrived = false;
+  }
+
+  /** Whether records have been removed from the topic's start. */
+  public synchronized boolean isTrimmed() throws InterruptedException {
+    return translatingErrors(() -> startOffset() > 0);
   }
 
   /** Skips all that the topic has now. Returns its last record's position, or else the start. */
@@ -384,8 +390,8 @@ public final class Tail<T> implements RecordStream<T> {
 
   private FencelogException gap() {
     return new FencelogException(
-        "%s no longer reaches back to position %s, so records may have been missed"
-            .formatted(partition.topic(), position));
+        "%s %s %s, so records may have been missed"
+            .formatted(partition.topic(), Refusals.GAP, position));
   }
 
   private static Duration since(long nanoTime) {

@@ -29,6 +29,7 @@ final class Feed<T extends SpecificRecordBase>
   private final long windowBytes;
   private final OutputFollower<T, Window> follower;
   private final Set<Subscriber> subscribers = ConcurrentHashMap.newKeySet();
+  private volatile long lastOpenedAt;
   private volatile boolean closed;
 
   Feed(String name, OutputTopic<T> topic, long windowBytes) {
@@ -47,6 +48,7 @@ final class Feed<T extends SpecificRecordBase>
   }
 
   void join(Subscriber subscriber) {
+    lastOpenedAt = subscriber.openedAt();
     subscribers.add(subscriber);
     if (closed) {
       subscriber.end();
@@ -67,7 +69,12 @@ final class Feed<T extends SpecificRecordBase>
 
   @Override
   public Window load(Tail<T> tail) throws InterruptedException {
-    return new Window(tail.seekToEnd(), windowBytes);
+    Position last = tail.seekToEnd();
+    if (!last.equals(Position.START) || !tail.isTrimmed()) {
+      return new Window(last, windowBytes);
+    }
+    long now = subscribers.stream().mapToLong(Subscriber::openedAt).min().orElse(lastOpenedAt);
+    return Window.ofEmptiedTopic(ResumePoint.past(now), windowBytes);
   }
 
   @Override

@@ -59,12 +59,11 @@ public final class StreamRoutes implements Routes {
     Scope scope = Authenticator.readable(context, query.nameOrEmpty("prefix"));
     LongFunction<CompletableFuture<ResumePoint>> start = start(context, feed, query);
     // The output topics lag behind the replies, so the current position must come from the log.
+    CompletableFuture<Long> now = decisions.now(Decisions.TIMEOUT);
     Decisions.thenAsync(
         context,
-        decisions
-            .now(Decisions.TIMEOUT)
-            .thenComposeAsync(start::apply, Decisions.executor(context)),
-        point -> new Subscriber(context, feed, backlog, scope, point).open(context));
+        now.thenComposeAsync(start::apply, Decisions.executor(context)),
+        point -> new Subscriber(context, feed, backlog, scope, point, now.join()).open(context));
   }
 
   /** Where a stream starts, given the log's position. */

@@ -33,6 +33,7 @@ final class Subscriber {
   private final Feed<?> feed;
   private final Backlog backlog;
   private final Scope scope;
+  private final long openedAt;
   private final String principal;
   private final ConnectionProbe connection;
   private final Response response;
@@ -48,7 +49,14 @@ final class Subscriber {
   private volatile boolean ended;
   private volatile CompletableFuture<Boolean> writing = completedFuture(true);
 
-  Subscriber(Context context, Feed<?> feed, Backlog backlog, Scope scope, ResumePoint start) {
+  Subscriber(
+      Context context,
+      Feed<?> feed,
+      Backlog backlog,
+      Scope scope,
+      ResumePoint start,
+      long openedAt) {
+    this.openedAt = openedAt;
     this.feed = feed;
     this.backlog = backlog;
     this.scope = scope;
@@ -77,6 +85,11 @@ final class Subscriber {
 
   ResumePoint point() {
     return point;
+  }
+
+  /** The log's position when the stream was opened. */
+  long openedAt() {
+    return openedAt;
   }
 
   String principal() {

@@ -32,6 +32,9 @@ final class Window {
   private Position floor;
   private long bytes;
 
+  /** Whether the window has all that is left of a topic that was emptied. */
+  private boolean hasAll;
+
   /**
    * Starts empty.
    *
@@ -44,19 +47,33 @@ final class Window {
     this.capacityBytes = capacityBytes;
   }
 
+  /**
+   * Starts empty, for a topic whose records have all been removed. Nothing says where they ended,
+   * so a reader that resumes from before {@code now} may have missed some, and is not covered.
+   */
+  static Window ofEmptiedTopic(Position now, long capacityBytes) {
+    var window = new Window(now, capacityBytes);
+    window.hasAll = true;
+    return window;
+  }
+
   synchronized void add(Frame frame) {
+    if (hasAll && frame.position().compareTo(floor) < 0) {
+      floor = frame.position();
+    }
     frames.put(frame.position(), frame);
     bytes += frame.weight();
     while (bytes > capacityBytes) {
       Frame oldest = frames.pollFirstEntry().getValue();
       bytes -= oldest.weight();
       floor = oldest.position();
+      hasAll = false;
     }
   }
 
   /** Whether everything that has come after a position is here. */
   synchronized boolean covers(Position after) {
-    return after.compareTo(floor) >= 0;
+    return after.compareTo(floor) >= 0 || (hasAll && after.equals(Position.START));
   }
 
   /** The next chunk for a reader, or null if its next records have already left the window. */

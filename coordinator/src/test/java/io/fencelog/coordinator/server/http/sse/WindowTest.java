@@ -29,6 +29,21 @@ class WindowTest {
   }
 
   @Test
+  void anEmptiedTopicServesNewReadersButNotOnesThatMayHaveMissedARecord() {
+    var emptied = Window.ofEmptiedTopic(at(10), 1_000);
+    assertThat(emptied.covers(at(10))).isTrue();
+    assertThat(emptied.covers(Position.START)).isTrue();
+    assertThat(emptied.covers(at(8))).isFalse();
+
+    emptied.add(new Window.Frame(at(8), "committed late", new byte[10]));
+    assertThat(emptied.covers(at(8))).isTrue();
+    assertThat(emptied.covers(at(7))).isFalse();
+
+    emptied.add(new Window.Frame(at(11), "too large to keep both", new byte[500]));
+    assertThat(emptied.covers(Position.START)).isFalse();
+  }
+
+  @Test
   void aReaderMovesPastWhatIsNotForItButNotPastWhatDidNotFit() {
     add(11, "mine", 10);
     add(12, "other", 20);
