@@ -2,12 +2,16 @@ package io.fencelog.coordinator.faults;
 
 import static java.util.stream.Collectors.joining;
 
+import io.fencelog.client.Fencelog;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** Times the longest silence that a client meets when a server fails, and when it comes back. */
 final class Failover {
@@ -32,6 +36,18 @@ final class Failover {
 
   private Failover(Site site) {
     this.site = site;
+  }
+
+  /** Takes leases that outlast the run. Their client stays open, since a close would end them. */
+  static void hold(Site site, int leases) {
+    if (leases > 0) {
+      Fencelog client = Site.connect(site.cluster);
+      IntStream.range(0, leases)
+          .mapToObj(i -> client.lease("idle/" + i).ttl(Duration.ofDays(1)).acquireAsync())
+          .toList()
+          .forEach(CompletableFuture::join);
+      Site.say("holding %,d other leases", leases);
+    }
   }
 
   static void measure(Site site, int rounds, boolean brokers) throws InterruptedException {

@@ -63,6 +63,17 @@ final class FaultRun implements Callable<Integer> {
   @Option(names = "--brokers", description = "With --failover, time those of a broker too.")
   boolean brokers;
 
+  @Option(
+      names = "--leases",
+      paramLabel = "N",
+      description = "With --failover, hold this many other leases meanwhile.")
+  int leases;
+
+  @Option(
+      names = "--overload",
+      description = "Break nothing, flood for the --duration, and fail if there is a takeover.")
+  boolean overload;
+
   @Option(names = "--check", paramLabel = "FILE", description = "Only judge a run's history.")
   @Nullable Path check;
 
@@ -81,6 +92,10 @@ final class FaultRun implements Callable<Integer> {
     require(rounds == null || rounds > 0, "--failover needs at least one round");
     require(rounds != null || !brokers, "--brokers needs --failover");
     require(rounds == null || only.isEmpty(), "--only does not go with --failover");
+    require(
+        leases == 0 || (leases > 0 && rounds != null), "--leases needs --failover, and 1 or more");
+    require(
+        !overload || (rounds == null && only.isEmpty()), "--overload goes only with --duration");
     if (check != null) {
       require(Files.isRegularFile(check), "there is no file " + check);
       try {
@@ -96,9 +111,12 @@ final class FaultRun implements Callable<Integer> {
     try (var recorded = new History(file)) {
       // Longer transactions leave more answers for a successor to decide again.
       List<String> options =
-          rounds == null ? List.of("--property=commit.interval.ms=1000") : List.of();
+          rounds == null && !overload ? List.of("--property=commit.interval.ms=1000") : List.of();
       var site = new Site(folder, recorded, options);
       try {
+        if (overload) {
+          return overload(site, file);
+        }
         run(site);
       } catch (RuntimeException e) {
         // Without the topic, the checker would only report every write as missing.
@@ -133,6 +151,7 @@ final class FaultRun implements Callable<Integer> {
     } else {
       site.addJavaClient(seed, 0, 50);
       site.start();
+      Failover.hold(site, leases);
       Failover.measure(site, rounds, brokers);
     }
     for (Node client : site.clients()) {
@@ -147,6 +166,19 @@ final class FaultRun implements Callable<Integer> {
     } catch (IllegalStateException e) {
       site.problems.add("the audit failed: " + e.getMessage());
     }
+  }
+
+  /** The flood's writes are not in the history, so only takeovers and lost leases are judged. */
+  private int overload(Site site, Path history) throws IOException, InterruptedException {
+    site.addJavaClient(seed, 0, 1_000);
+    site.start();
+    Overload.inflict(site, Duration.parse("PT" + duration));
+    for (Node client : site.clients()) {
+      client.kill();
+    }
+    var problems = new ArrayList<>(site.problems);
+    checkNoLoss(History.read(history), problems);
+    return conclude(problems, "no takeover, and no lease lost");
   }
 
   /** Reads up to one last write, which follows all that any client was told. */
@@ -170,13 +202,23 @@ final class FaultRun implements Callable<Integer> {
     if (rounds == null) {
       evidence.figures().forEach(System.out::println);
       problems.addAll(evidence.gaps());
-    } else if (ops.stream().anyMatch(op -> op.kind() == Kind.LOSS)) {
-      problems.add("the client lost a lease that had the default TTL");
+    } else {
+      checkNoLoss(ops, problems);
     }
     Checker.check(ops).forEach(violation -> problems.add(violation.toString()));
+    return conclude(problems, "no promise broken");
+  }
+
+  private static void checkNoLoss(List<Op> ops, List<String> problems) {
+    if (ops.stream().anyMatch(op -> op.kind() == Kind.LOSS)) {
+      problems.add("the client lost a lease that had the default TTL");
+    }
+  }
+
+  private static int conclude(List<String> problems, String success) {
     problems.stream().limit(20).forEach(System.out::println);
     System.out.println(
-        problems.isEmpty() ? "PASSED: no promise broken" : "FAILED: problems: " + problems.size());
+        problems.isEmpty() ? "PASSED: " + success : "FAILED: problems: " + problems.size());
     return problems.isEmpty() ? 0 : 1;
   }
 

@@ -106,11 +106,14 @@ final class Site {
   /** It has the URLs of both coordinators, with this one's first. */
   void addPythonClient(Node coordinator, long seed, int contenders, int pauseMs)
       throws IOException {
-    String first = "http://%s:%d".formatted(coordinator.host.address(), HTTP_PORT);
-    String second = "http://%s:%d".formatted(otherThan(coordinator).host.address(), HTTP_PORT);
+    String urls = url(coordinator) + "," + url(otherThan(coordinator));
     String worker = System.getProperty("faults.worker");
-    var program = List.of("env", "no_proxy=*", "python3", worker, first + "," + second);
+    var program = List.of("env", "no_proxy=*", "python3", worker, urls);
     pythonClients.add(client("python" + pythonClients.size(), program, seed, contenders, pauseMs));
+  }
+
+  static String url(Node coordinator) {
+    return "http://%s:%d".formatted(coordinator.host.address(), HTTP_PORT);
   }
 
   private Node client(String name, List<String> program, long seed, int contenders, int pauseMs)
