@@ -173,7 +173,12 @@ def test_a_worker_keeps_its_lease_and_its_place_whichever_instance_fails(
     def role(url):
         return httpx.get(f"{url}/healthz", trust_env=False).headers["Fencelog-Role"]
 
+    def can_take_over(url):
+        metrics = httpx.get(f"{url}/metrics", trust_env=False).text
+        return re.search(r"^fencelog_standby(\{.*})? 1", metrics, re.MULTILINE)
+
     def instance(wanted):
+        eventually(lambda: any(map(can_take_over, processes)))
         eventually(lambda: sorted(map(role, processes)) == ["active", "standby"])
         return next(url for url in processes if role(url) == wanted)
 

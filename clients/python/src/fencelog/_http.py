@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import math
 import os
 import re
@@ -20,6 +21,8 @@ from fencelog._instance import DEFAULT_URL, Instance, Response, RetryError
 from fencelog._losses import Held
 from fencelog._wire import Command, Outcome
 
+_log = logging.getLogger("fencelog")
+
 _POLL = 2
 _SHORT_POLL = {"Prefer": f"wait={_POLL}"}
 # How overdue an answer must be before the request is also sent to the next instance.
@@ -28,6 +31,7 @@ _RENEWAL_SILENCE = 0.5
 # How long a request may stay silent before it is sent again on a new connection.
 _PATIENCE = 10.0
 _POLL_PATIENCE = _POLL + 3.0  # Well before a waiter lapses.
+_LAPSE = 10.0
 _QUERIES = {"READ": "v1/read", "INSPECT": "v1/status"}
 # The one route for acquiring tells these kinds apart by the name of a field.
 _RENAMED = {
@@ -121,6 +125,8 @@ class HttpTransport:
         async def attempt(instance: Instance) -> Outcome:
             if not waits:
                 return await self._attempt(instance, command, request_id, _PATIENCE)
+            if instance.role is None:
+                await self._probe(instance)
             left = max(0.0, wait_ends - monotonic())
             # A server that names no role may be 0.1.0, which answers only when the wait is over.
             patience = _POLL_PATIENCE if instance.role else left + _PATIENCE
@@ -135,7 +141,14 @@ class HttpTransport:
         try:
             outcome = await self._failover.call(attempt, silence, stragglers)
             while outcome["kind"] == "PENDING":
+                polled_at = monotonic()
                 outcome = await self._failover.call(attempt, silence, stragglers)
+                # A poll under a lapsed ticket joins the queue again, and gets no word of that.
+                if outcome["kind"] == "PENDING" and monotonic() - polled_at > _LAPSE:
+                    _log.warning(
+                        "The wait for %r was interrupted, and may have lost its place in the queue",
+                        command["resource"],
+                    )
         except BaseException:
             for straggler in stragglers:
                 straggler.cancel()

@@ -195,8 +195,7 @@ public final class Fencelog implements AutoCloseable {
   }
 
   /**
-   * Ends a resource's live lease at once, with no grace, and returns its token. Its holder is told,
-   * though over HTTP perhaps only at its next renewal.
+   * Ends a resource's live lease at once, with no grace, and returns its token. Its holder is told.
    *
    * @throws RefusedException with NOT_FOUND if there is no live lease
    */

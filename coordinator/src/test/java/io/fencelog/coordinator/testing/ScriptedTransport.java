@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 /** A transport whose acquires the test answers. Other commands are only recorded. */
 public final class ScriptedTransport implements Transport {
   /** An acquire that awaits its answer. */
-  public record Asked(Command command, CompletableFuture<Answer> answer) {}
+  public record Asked(Command command, Call call, CompletableFuture<Answer> answer) {}
 
   private final BlockingQueue<Asked> acquires = new LinkedBlockingQueue<>();
   private final List<Command> sent = new CopyOnWriteArrayList<>();
@@ -29,7 +29,7 @@ public final class ScriptedTransport implements Transport {
     var answer = new CompletableFuture<Answer>();
     sent.add(command);
     if (command.getKind() == CommandKind.ACQUIRE) {
-      acquires.add(new Asked(command, answer));
+      acquires.add(new Asked(command, call, answer));
     }
     return answer;
   }

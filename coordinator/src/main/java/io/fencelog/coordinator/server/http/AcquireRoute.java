@@ -180,6 +180,7 @@ final class AcquireRoute implements Routes.Direct {
           one.connection().giveBack(request.response);
           Answer answer = ending.answer();
           boolean pending = PENDING.equals(answer);
+          boolean logIsSilent = !lease.wasAnswered();
           boolean wanted = answer == null ? stopped : !answer.refused();
           end(
               ticket,
@@ -189,6 +190,9 @@ final class AcquireRoute implements Routes.Direct {
             throw hungUp();
           } else if (answer == null) {
             throw new CompletionException(ending.failure());
+          } else if (pending && logIsSilent) {
+            // A 202 would keep the caller here while its place in the queue lapses.
+            throw Problem.unavailable("the log has not answered; ask again with the same ticket");
           } else if (pending) {
             request.response.getHeaders().put(HttpApi.ROLE_HEADER, decisions.role());
             request.send(202, new Json().put("pending", true));

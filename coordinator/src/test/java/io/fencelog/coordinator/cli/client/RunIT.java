@@ -133,7 +133,7 @@ class RunIT {
 
   @Test
   void aRevokeEndsTheCommand() {
-    Cli run = start("revoked --ttl 30s -- sh -c 'echo started; sleep 300'");
+    Cli run = start("revoked --ttl 1h -- sh -c 'echo started; sleep 300'");
 
     shell.output("fencelog revoke revoked --reason looping");
 

@@ -5,7 +5,10 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
 import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.coordinator.server.http.limits.LeaseMemory;
 import io.fencelog.coordinator.testing.Http;
@@ -70,13 +73,25 @@ class AcquireRouteTest {
 
   @Test
   void aShortPollEndsWithoutADecisionAndKeepsThePlace() throws Exception {
-    var open = http.with("Prefer", "respond-async, wait=1").postAsync("/v1/acquire", WAIT);
-    log.nextAcquire();
+    var open = http.with("Prefer", "respond-async, wait=2").postAsync("/v1/acquire", WAIT);
+    var queued = new Outcome();
+    queued.setKind(OutcomeKind.QUEUED);
+    log.nextAcquire().answer().complete(new Answer(queued, 1, false));
 
     assertThat(open.join().status()).isEqualTo(202);
     assertThat(open.join().body()).contains("\"pending\":true");
     server.close();
     assertThat(log.tickets(RELEASE)).isEmpty();
+  }
+
+  @Test
+  void anInstanceThatCannotReachTheLogSendsAPollElsewhere() throws Exception {
+    var open = http.with("Prefer", "wait=1").postAsync("/v1/acquire", WAIT);
+    var sent = log.nextAcquire();
+
+    open.join().refused(503, "UNAVAILABLE");
+    assertThat(log.tickets(RELEASE)).isEmpty();
+    assertThat(sent.call().timeout()).isEqualTo(Decisions.TIMEOUT);
   }
 
   @Test

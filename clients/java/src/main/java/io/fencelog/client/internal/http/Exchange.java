@@ -51,7 +51,7 @@ final class Exchange {
     long backOffMs = 100;
     String trouble = "timed out";
     boolean hopeless;
-    boolean takesShortPolls;
+    volatile boolean takesShortPolls;
   }
 
   final CompletableFuture<HttpResponse> result = new CompletableFuture<>();
@@ -163,7 +163,9 @@ final class Exchange {
   private HttpResponse exchange(Server server, Tries here) throws IOException {
     boolean waits = request.lane() == HttpRequest.Lane.WAIT;
     // A 0.1.0 server answers only when the wait is over, and withdraws a waiter that hangs up.
-    here.takesShortPolls |= request.shortPoll() && server.takesShortPolls();
+    if (request.shortPoll() && server.takesShortPolls()) {
+      here.takesShortPolls = true;
+    }
     Duration ofWait = here.takesShortPolls ? POLL_TIMEOUT : request.timeout().plusSeconds(1);
     HttpURLConnection connection = server.open(request.target(), waits ? ofWait : READ_TIMEOUT);
     byte[] body = request.body() == null ? null : request.body().getBytes(UTF_8);
@@ -198,13 +200,32 @@ final class Exchange {
         out.write(body);
       }
     }
+    Future<?> check =
+        waits && request.shortPoll() && !here.takesShortPolls
+            ? api.schedule(
+                POLL_TIMEOUT.toNanos(),
+                () -> Server.inBackground(() -> hangUpIfDropped(server, here, connection)))
+            : CompletableFuture.allOf();
     try {
       HttpResponse response = server.read(connection, retried);
       servers.answeredBy(server);
       return response;
     } finally {
+      check.cancel(false);
       synchronized (this) {
         here.connection = null;
+      }
+    }
+  }
+
+  /** A server that names its role would have ended the poll by now, so the network has lost it. */
+  private void hangUpIfDropped(Server server, Tries here, HttpURLConnection connection) {
+    if (server.askRole() != null) {
+      synchronized (this) {
+        if (connection.equals(here.connection)) {
+          here.takesShortPolls = true;
+          Server.hangUp(connection);
+        }
       }
     }
   }

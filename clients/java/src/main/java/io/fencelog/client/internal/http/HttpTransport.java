@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Write;
@@ -18,6 +19,7 @@ import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.CommandCheck;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.RecordStream;
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.TicketLostException;
 import java.time.Duration;
 import java.util.List;
@@ -32,6 +34,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Has commands decided through the HTTP API, one request each. The principal is the API key's, so
@@ -53,6 +56,9 @@ public final class HttpTransport implements ClientTransport {
 
   /** How much sooner than this client the log may find that a wait is over. */
   private static final long CLOCK_SLACK_MS = 50;
+
+  /** How long a waiter keeps its place without a sign of life. */
+  private static final Duration LAPSE = Duration.ofSeconds(10);
 
   private final HttpApi api;
   private final @Nullable LeaseWatch watch;
@@ -239,7 +245,7 @@ public final class HttpTransport implements ClientTransport {
     }
 
     Attempt nextPoll() {
-      return new Attempt(route, command, call.withKey(null), start, true, open);
+      return new Attempt(route, command, call, start, true, open);
     }
   }
 
@@ -260,11 +266,16 @@ public final class HttpTransport implements ClientTransport {
     if (attempt.polled()) {
       fields.put("waitMs", Math.max(1, attempt.waitLeftMs()));
     }
+    long sentAt = System.nanoTime();
     CompletableFuture<HttpResponse> pendingResponse =
         api.send(
             route.isQuery()
                 ? HttpRequest.get(route.segment(), fields, left)
-                : HttpRequest.post(route.segment(), fields, call.idempotencyKey(), left)
+                : HttpRequest.post(
+                        route.segment(),
+                        fields,
+                        attempt.polled() ? null : call.idempotencyKey(),
+                        left)
                     .inShortPolls());
     attempt.open().set(pendingResponse);
     if (answer.isDone()) {
@@ -278,6 +289,7 @@ public final class HttpTransport implements ClientTransport {
             (response, error) -> {
               try {
                 if (error == null && response.body().containsKey("pending")) {
+                  warnIfLapsed(command, sentAt);
                   exchange(attempt.nextPoll(), answer);
                 } else if (error == null) {
                   answer.complete(answer(attempt, response));
@@ -289,6 +301,17 @@ public final class HttpTransport implements ClientTransport {
               }
             },
             executor);
+  }
+
+  /** A poll under a lapsed ticket joins the queue again, and its answer does not say so. */
+  private static void warnIfLapsed(Command acquire, long polledAt) {
+    if (acquire.getKind() == CommandKind.ACQUIRE
+        && System.nanoTime() - polledAt > LAPSE.toNanos()) {
+      LoggerFactory.getLogger(HttpTransport.class)
+          .warn(
+              "The wait for {} was interrupted, and may have lost its place in the queue",
+              Refusals.subject(acquire));
+    }
   }
 
   private Answer answer(Attempt attempt, HttpResponse response) {
@@ -309,8 +332,12 @@ public final class HttpTransport implements ClientTransport {
         route == CommandRoute.ACQUIRE
             && response.repeat()
             && attempt.call().idempotencyKey() == null;
+    boolean expiredUnseen =
+        response.refused("LEASE_ENDED")
+            && "EXPIRED".equals(response.body().get("cause"))
+            && attempt.call().idempotencyKey() == null;
     if (attempt.polled()
-        ? heldEarly
+        ? heldEarly || expiredUnseen
         : mayAskAgain && (heldEarly || response.refused("LEASE_ENDED"))) {
       throw new TicketLostException();
     }

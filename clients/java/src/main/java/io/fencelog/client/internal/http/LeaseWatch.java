@@ -181,7 +181,11 @@ final class LeaseWatch {
       }
       // A server that is stopping answers at once.
       return losses.isEmpty() && System.nanoTime() - start < YOUNG ? LONGEST_PAUSE : 0;
+    } catch (RetryLater busy) {
+      return LONGEST_PAUSE;
     } catch (IOException e) {
+      // A holder may make no other call until its next renewal.
+      api.servers.leave(server);
       return LONGEST_PAUSE;
     } catch (RuntimeException refused) {
       return PAUSE_AFTER_REFUSAL;

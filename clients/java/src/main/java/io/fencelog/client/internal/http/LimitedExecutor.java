@@ -32,7 +32,14 @@ final class LimitedExecutor implements Executor {
       }
       running++;
     }
-    threads.execute(() -> runFrom(task));
+    try {
+      threads.execute(() -> runFrom(task));
+    } catch (RuntimeException | Error noThread) {
+      synchronized (this) {
+        running--;
+      }
+      throw noThread;
+    }
   }
 
   private void runFrom(Runnable first) {

@@ -154,16 +154,16 @@ final class Server {
     return role != null && silentNanos() < PROBE_TIMEOUT.toNanos();
   }
 
-  /** Asks whether the server is the active instance. */
-  boolean saysItIsActive() {
+  /** Asks for the server's role. Null if it cannot be reached or names none, as 0.1.0 does not. */
+  @Nullable String askRole() {
     try {
       HttpURLConnection connection = open("/healthz", PROBE_TIMEOUT);
       try (InputStream body = connection.getInputStream()) {
         body.readAllBytes();
-        return "active".equals(connection.getHeaderField(HttpApi.ROLE_HEADER));
+        return connection.getHeaderField(HttpApi.ROLE_HEADER);
       }
     } catch (IOException e) {
-      return false;
+      return null;
     }
   }
 

@@ -108,7 +108,7 @@ public final class Servers {
         if (!other.equals(server)) {
           Server.inBackground(
               () -> {
-                if (other.saysItIsActive()) {
+                if ("active".equals(other.askRole())) {
                   current.compareAndSet(server, other);
                 }
               });

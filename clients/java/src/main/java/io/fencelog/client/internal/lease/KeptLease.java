@@ -12,6 +12,7 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Transport;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -58,6 +59,7 @@ public final class KeptLease {
   private final Queue<Runnable> followUps = new ArrayDeque<>();
   private List<String> listeningTo = List.of();
   private boolean following;
+  private volatile boolean answered;
   private @Nullable Future<?> alarm;
   private long alarmAt = LeaseKeeper.NEVER;
 
@@ -93,6 +95,11 @@ public final class KeptLease {
    */
   public CompletableFuture<Answer> decision() {
     return decision;
+  }
+
+  /** Whether any of its commands has had an answer, which shows that the log can be reached. */
+  public boolean wasAnswered() {
+    return answered;
   }
 
   /** What the lease covers, once it is granted. */
@@ -232,15 +239,22 @@ public final class KeptLease {
       return () -> settle(send, Answer.refusal(Code.FORBIDDEN, "the ticket is the caller's"), null);
     }
     String key = send.opening() ? call.idempotencyKey() : null;
+    // A caller that polls sends its acquire again and again, so in an outage each must not stay
+    // queued for the whole wait.
+    Duration timeout =
+        mayRelease ? send.timeout() : Collections.min(List.of(send.timeout(), call.timeout()));
     CompletableFuture<Answer> pending =
         transport.send(
-            send.command(), new Call(call.principal(), call.authenticated(), key, send.timeout()));
+            send.command(), new Call(call.principal(), call.authenticated(), key, timeout));
     return () -> {
       var unused = pending.whenComplete((answer, error) -> settle(send, answer, error));
     };
   }
 
   private void settle(Action.Send send, Answer answer, @Nullable Throwable error) {
+    if (error == null) {
+      answered = true;
+    }
     step(
         now ->
             error == null

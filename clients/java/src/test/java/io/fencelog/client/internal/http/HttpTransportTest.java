@@ -17,8 +17,10 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Write;
 import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.TicketLostException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -27,6 +29,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
 import org.apache.avro.Schema;
@@ -181,9 +184,7 @@ class HttpTransportTest {
 
   @Test
   void aPollThatIsSilentlyDroppedIsSentAgain() throws Exception {
-    Command acquire = Commands.byTicket(CommandKind.ACQUIRE, "r", "t");
-    acquire.setWaitMs(600_000L);
-    var answer = alone.send(acquire, new Call("", false, null, Duration.ofMinutes(10)));
+    var answer = startAWait();
     HttpExchange poll = first.next();
     poll.getResponseHeaders().add(HttpApi.ROLE_HEADER, "active");
     answer(poll, 202, "{'pending':true}");
@@ -191,6 +192,56 @@ class HttpTransportTest {
     first.next();
     answer(first.next(), 200, "{'resource':'r','token':7}");
     assertThat(answer.get().outcome().getToken()).isEqualTo(7);
+  }
+
+  private CompletableFuture<Answer> startAWait() {
+    Command acquire = Commands.byTicket(CommandKind.ACQUIRE, "r", "t");
+    acquire.setWaitMs(600_000L);
+    return alone.send(acquire, new Call("", false, null, Duration.ofMinutes(10)));
+  }
+
+  @Test
+  void aFirstPollThatIsSilentlyDroppedIsSentAgainOnceTheServerNamesItsRole() throws Exception {
+    var answer = startAWait();
+    first.next();
+    HttpExchange health = first.next();
+    assertThat(health.getRequestURI()).hasPath("/healthz");
+    health.getResponseHeaders().add(HttpApi.ROLE_HEADER, "active");
+    answer(health, 200, "ok");
+
+    answer(first.next(), 200, "{'resource':'r','token':7}");
+    assertThat(answer.get().outcome().getToken()).isEqualTo(7);
+  }
+
+  @Test
+  void aWaitAtAServerThatNamesNoRoleIsLeftOpen() throws Exception {
+    var answer = startAWait();
+    HttpExchange wait = first.next();
+    answer(first.next(), 200, "ok");
+    assertThat(first.requests.poll(500, MILLISECONDS)).isNull();
+
+    answer(wait, 200, "{'resource':'r','token':7}");
+    assertThat(answer.get().outcome().getToken()).isEqualTo(7);
+  }
+
+  @Test
+  void aGrantThatExpiredBetweenTwoPollsCallsForANewTicket() throws Exception {
+    var answer = startAWait();
+    answer(first.next(), 202, "{'pending':true}");
+    answer(first.next(), 409, "{'code':'LEASE_ENDED','cause':'EXPIRED'}");
+    assertThatThrownBy(answer::get).hasCauseInstanceOf(TicketLostException.class);
+  }
+
+  @Test
+  void thePollForLossesLeavesADeadServer() throws Exception {
+    var servers = new Servers(first.url() + "," + second.url(), "", null);
+    try (var watching = new HttpTransport(new HttpApi(servers, CALL.timeout()), true)) {
+      var unused = watching.send(Commands.byToken(CommandKind.RENEW, "r", 7), CALL);
+      answer(first.next(), 200, "{'token':7,'remainingMs':600000}");
+      first.next();
+      first.close();
+      assertThat(second.next().getRequestURI()).hasPath("/v1/losses");
+    }
   }
 
   @Test
