@@ -73,7 +73,7 @@ public final class Codec<T extends SpecificRecordBase> {
     if (toParsingForm(version).equals(toParsingForm(schema))) {
       return this;
     }
-    var writer = new PlainWriter(version);
+    var writer = new PlainWriter(version, schema);
     return new Codec<>(schema, writer::write, plain(version), writer::canWrite);
   }
 

@@ -1,11 +1,15 @@
 package io.fencelog.schemas;
 
+import static org.apache.avro.SchemaNormalization.toParsingForm;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.avro.Schema;
-import org.apache.avro.generic.IndexedRecord;
 import org.apache.avro.io.Encoder;
+import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,10 +25,24 @@ final class PlainWriter {
 
   private final int symbols;
 
-  PlainWriter(Schema schema) {
-    type = schema.getType();
-    parts = PlainReader.partsOf(schema).stream().map(PlainWriter::new).toArray(PlainWriter[]::new);
-    symbols = type == Schema.Type.ENUM ? schema.getEnumSymbols().size() : 0;
+  /** Whether the generated class has a field or symbol, at any depth, that this layout lacks. */
+  private final boolean narrower;
+
+  /** The record's fields that this layout lacks, or holds only some values of. */
+  private final int[] fieldsToCheck;
+
+  PlainWriter(Schema layout, Schema generated) {
+    type = layout.getType();
+    List<Schema> own = PlainReader.partsOf(layout);
+    List<Schema> all = PlainReader.partsOf(generated);
+    parts = new PlainWriter[own.size()];
+    Arrays.setAll(parts, i -> new PlainWriter(own.get(i), all.get(i)));
+    symbols = type == Schema.Type.ENUM ? layout.getEnumSymbols().size() : 0;
+    narrower = !toParsingForm(layout).equals(toParsingForm(generated));
+    fieldsToCheck =
+        IntStream.range(0, all.size())
+            .filter(i -> i >= parts.length || parts[i].narrower)
+            .toArray();
   }
 
   /** Whether the value uses no field or symbol that this layout lacks. */
@@ -35,14 +53,23 @@ final class PlainWriter {
     return switch (type) {
       case UNION -> parts[1].canWrite(value);
       case ENUM -> ((Enum<?>) value).ordinal() < symbols;
-      case ARRAY -> ((List<?>) value).stream().allMatch(parts[0]::canWrite);
-      case RECORD -> canWriteFields((IndexedRecord) value);
+      case ARRAY -> canWriteItems((List<?>) value);
+      case RECORD -> canWriteFields((SpecificRecordBase) value);
       default -> true;
     };
   }
 
-  private boolean canWriteFields(IndexedRecord record) {
-    for (int i = record.getSchema().getFields().size() - 1; i >= 0; i--) {
+  private boolean canWriteItems(List<?> items) {
+    for (Object item : items) {
+      if (!parts[0].canWrite(item)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean canWriteFields(SpecificRecordBase record) {
+    for (int i : fieldsToCheck) {
       Object field = record.get(i);
       if (field != null && (i >= parts.length || !parts[i].canWrite(field))) {
         return false;
@@ -61,12 +88,12 @@ final class PlainWriter {
       case BYTES -> out.writeBytes((ByteBuffer) value);
       case ENUM -> out.writeEnum(((Enum<?>) value).ordinal());
       case ARRAY -> writeItems((List<?>) value, out);
-      case RECORD -> writeFields((IndexedRecord) value, out);
+      case RECORD -> writeFields((SpecificRecordBase) value, out);
       default -> throw new AssertionError(type);
     }
   }
 
-  private void writeFields(IndexedRecord record, Encoder out) throws IOException {
+  private void writeFields(SpecificRecordBase record, Encoder out) throws IOException {
     for (int i = 0; i < parts.length; i++) {
       Object field = record.get(i);
       if (parts[i].type != Schema.Type.UNION) {

@@ -29,7 +29,10 @@ class CodecTest {
   private static final Codec<Request> CODEC = WireSchema.REQUEST.codec();
 
   static List<WireSchema<?>> schemas() {
-    return WireSchema.ALL;
+    return Arrays.stream(RuleVersion.values())
+        .flatMap(version -> WireSchema.all(version).stream())
+        .distinct()
+        .toList();
   }
 
   private static Request write(int commands) {
@@ -54,6 +57,28 @@ class CodecTest {
       T record = wire.codec().decode(bytes.toByteArray());
       assertThat(wire.codec().encode(record)).isEqualTo(bytes.toByteArray());
     }
+  }
+
+  @ParameterizedTest
+  @MethodSource("schemas")
+  <T extends SpecificRecordBase> void aLayoutAcceptsExactlyWhatItWouldKeepWhole(WireSchema<T> wire)
+      throws IOException {
+    Codec<T> newest = wire.at(RuleVersion.NEWEST).codec();
+    Schema schema = wire.at(RuleVersion.NEWEST).schema();
+    var writer = new PlainWriter(wire.schema(), schema);
+    int kept = 0;
+    for (Object datum : new RandomData(schema, 1_000, 1L)) {
+      var bytes = new ArrayEncoder();
+      new GenericDatumWriter<>(schema).write(datum, bytes);
+      T record = newest.decode(bytes.toByteArray());
+
+      var unchecked = new ArrayEncoder();
+      writer.write(record, unchecked);
+      boolean whole = wire.codec().decode(unchecked.toByteArray()).equals(record);
+      assertThat(wire.codec().canEncode(record)).as("%s", record).isEqualTo(whole);
+      kept += whole ? 1 : 0;
+    }
+    assertThat(kept).isPositive();
   }
 
   @Test
