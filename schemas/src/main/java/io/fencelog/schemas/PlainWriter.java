@@ -1,7 +1,5 @@
 package io.fencelog.schemas;
 
-import static org.apache.avro.SchemaNormalization.toParsingForm;
-
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -25,11 +23,8 @@ final class PlainWriter {
 
   private final int symbols;
 
-  /** Whether the generated class has a field or symbol, at any depth, that this layout lacks. */
-  private final boolean narrower;
-
-  /** The record's fields that this layout lacks, or holds only some values of. */
-  private final int[] fieldsToCheck;
+  /** The parts that this layout lacks, or holds only some values of. */
+  private final int[] partsToCheck;
 
   PlainWriter(Schema layout, Schema generated) {
     type = layout.getType();
@@ -38,11 +33,17 @@ final class PlainWriter {
     parts = new PlainWriter[own.size()];
     Arrays.setAll(parts, i -> new PlainWriter(own.get(i), all.get(i)));
     symbols = type == Schema.Type.ENUM ? layout.getEnumSymbols().size() : 0;
-    narrower = !toParsingForm(layout).equals(toParsingForm(generated));
-    fieldsToCheck =
+    partsToCheck =
         IntStream.range(0, all.size())
-            .filter(i -> i >= parts.length || parts[i].narrower)
+            .filter(i -> i >= parts.length || parts[i].isNarrowerThan(all.get(i)))
             .toArray();
+  }
+
+  /** Whether the generated class has a field or symbol, at any depth, that this layout lacks. */
+  private boolean isNarrowerThan(Schema generated) {
+    return type == Schema.Type.ENUM
+        ? symbols < generated.getEnumSymbols().size()
+        : partsToCheck.length > 0;
   }
 
   /** Whether the value uses no field or symbol that this layout lacks. */
@@ -69,7 +70,7 @@ final class PlainWriter {
   }
 
   private boolean canWriteFields(SpecificRecordBase record) {
-    for (int i : fieldsToCheck) {
+    for (int i : partsToCheck) {
       Object field = record.get(i);
       if (field != null && (i >= parts.length || !parts[i].canWrite(field))) {
         return false;

@@ -35,6 +35,13 @@ class CodecTest {
         .toList();
   }
 
+  private static byte[] encodedByAvro(Schema schema, Object datum) throws IOException {
+    var bytes = new ByteArrayOutputStream();
+    new GenericDatumWriter<>(schema)
+        .write(datum, EncoderFactory.get().directBinaryEncoder(bytes, null));
+    return bytes.toByteArray();
+  }
+
   private static Request write(int commands) {
     var command = new Command();
     command.setKind(CommandKind.WRITE);
@@ -51,11 +58,9 @@ class CodecTest {
       throws IOException {
     Schema schema = new Schema.Parser().parse(wire.text());
     for (Object datum : new RandomData(schema, 200, 1L)) {
-      var bytes = new ByteArrayOutputStream();
-      new GenericDatumWriter<>(schema)
-          .write(datum, EncoderFactory.get().directBinaryEncoder(bytes, null));
-      T record = wire.codec().decode(bytes.toByteArray());
-      assertThat(wire.codec().encode(record)).isEqualTo(bytes.toByteArray());
+      byte[] bytes = encodedByAvro(schema, datum);
+      T record = wire.codec().decode(bytes);
+      assertThat(wire.codec().encode(record)).isEqualTo(bytes);
     }
   }
 
@@ -68,10 +73,7 @@ class CodecTest {
     var writer = new PlainWriter(wire.schema(), schema);
     int kept = 0;
     for (Object datum : new RandomData(schema, 1_000, 1L)) {
-      var bytes = new ArrayEncoder();
-      new GenericDatumWriter<>(schema).write(datum, bytes);
-      T record = newest.decode(bytes.toByteArray());
-
+      T record = newest.decode(encodedByAvro(schema, datum));
       var unchecked = new ArrayEncoder();
       writer.write(record, unchecked);
       boolean whole = wire.codec().decode(unchecked.toByteArray()).equals(record);
@@ -79,6 +81,24 @@ class CodecTest {
       kept += whole ? 1 : 0;
     }
     assertThat(kept).isPositive();
+  }
+
+  @Test
+  void aLayoutRefusesASymbolThatItLacks() {
+    Schema generated = CommandKind.getClassSchema();
+    List<String> symbols = generated.getEnumSymbols();
+    Schema older = Schema.createEnum("CommandKind", null, null, symbols.subList(0, 1));
+    var writer = new PlainWriter(commandOf(older), commandOf(generated));
+    var command = new Command();
+    command.setKind(CommandKind.valueOf(symbols.get(0)));
+    assertThat(writer.canWrite(command)).isTrue();
+    command.setKind(CommandKind.valueOf(symbols.get(1)));
+    assertThat(writer.canWrite(command)).isFalse();
+  }
+
+  private static Schema commandOf(Schema kind) {
+    return Schema.createRecord(
+        "Command", null, null, false, List.of(new Schema.Field("kind", kind)));
   }
 
   @Test
