@@ -25,7 +25,8 @@ public record CommandShape(List<String> required, List<String> optional) {
   private static final Map<RuleVersion, Map<CommandKind, CommandShape>> SHAPES =
       new EnumMap<>(RuleVersion.class);
 
-  private static final Set<String> MAY_BE_EMPTY = Set.of("key", "unlessKey", "reason", "principal");
+  private static final Set<String> MAY_BE_EMPTY =
+      Set.of("key", "unlessKey", "reason", "principal", "prefix", "after");
 
   static {
     String terms = "ttlMs graceMs maxHoldMs";
@@ -48,9 +49,22 @@ public record CommandShape(List<String> required, List<String> optional) {
     declare(V1, CommandKind.RESTORE_ENTRY, "resource token version", "key value");
     declare(V1, CommandKind.OPEN, "", "waitMs");
 
-    for (CommandKind kind : EnumSet.range(CommandKind.ACQUIRE, CommandKind.ACQUIRE_HANDED)) {
-      declare(V2, kind, "", "idempotencyKey");
-    }
+    declare(V2, CommandKind.RENEW, "", "queue");
+    declare(V2, CommandKind.RELEASE, "", "queue coolDownMs reason");
+    declare(V2, CommandKind.COMMIT, "token", "resource resources holder changes submit then");
+    declare(V2, CommandKind.SUBMIT, "queue tasks", "");
+    declare(V2, CommandKind.ACQUIRE_TASK, "queue ticket holder", terms + " waitMs");
+    declare(V2, CommandKind.RETRY, "resource", "");
+    declare(V2, CommandKind.PURGE, "", "resource prefix finishedBefore after");
+    declare(V2, CommandKind.LIST_TASKS, "queue", "state after limit");
+    declare(V2, CommandKind.LIST_ENTRIES, "", "prefix key after limit");
+    declare(V2, CommandKind.LIST_LEASES, "", "prefix holder after limit");
+    declare(V2, CommandKind.RESTORE_TASK, "queue task", "");
+    Stream.of(
+            EnumSet.range(CommandKind.ACQUIRE, CommandKind.ACQUIRE_HANDED),
+            EnumSet.range(CommandKind.COMMIT, CommandKind.LIST_LEASES))
+        .flatMap(Set::stream)
+        .forEach(kind -> declare(V2, kind, "", "idempotencyKey"));
     declare(V2, CommandKind.CONFIGURE, "", "quotas");
   }
 

@@ -33,6 +33,24 @@ public final class Protocol {
   /** The most resources in one command's list. */
   public static final int MAX_RESOURCES = 1_000;
 
+  /** The most changes in a commit, tasks in a submission, or items in a page. */
+  public static final int MAX_ITEMS = 1_000;
+
+  /** The most attempts that a task may be given. */
+  public static final int MAX_ATTEMPTS = 1_000_000;
+
+  /** The most bytes of names and values in the changes and tasks of one command. */
+  public static final int MAX_PAYLOAD_BYTES = 900_000;
+
+  /** The most bytes of UTF-8 in the cursor of a list, which may hold two names. */
+  public static final int MAX_CURSOR_BYTES = 2 * MAX_NAME_BYTES + 1;
+
+  /** Stands for the holder of a resource that is cooling down. */
+  public static final String COOL_DOWN_HOLDER = "(cool-down)";
+
+  /** Stands for the holder of a resource that is being purged, and of the purge's deletes. */
+  public static final String PURGE_HOLDER = "(purge)";
+
   /** The highest token. JSON readers keep every integer up to here exact. */
   public static final long MAX_TOKEN = (1L << 53) - 2;
 

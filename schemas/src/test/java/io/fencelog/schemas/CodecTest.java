@@ -76,11 +76,20 @@ class CodecTest {
       T record = newest.decode(encodedByAvro(schema, datum));
       var unchecked = new ArrayEncoder();
       writer.write(record, unchecked);
-      boolean whole = wire.codec().decode(unchecked.toByteArray()).equals(record);
+      boolean whole = decodesTo(record, wire.codec(), unchecked.toByteArray());
       assertThat(wire.codec().canEncode(record)).as("%s", record).isEqualTo(whole);
       kept += whole ? 1 : 0;
     }
     assertThat(kept).isPositive();
+  }
+
+  private static <T extends SpecificRecordBase> boolean decodesTo(
+      T record, Codec<T> codec, byte[] bytes) {
+    try {
+      return codec.decode(bytes).equals(record);
+    } catch (MalformedException unknownSymbol) {
+      return false;
+    }
   }
 
   @Test
@@ -109,13 +118,13 @@ class CodecTest {
   }
 
   @Test
-  void readsABlockThatDeclaresItsSize() {
+  void readsABlockThatDeclaresItsSize() throws IOException {
     byte[] plain = CODEC.encode(write(1));
-    byte[] sized = new byte[plain.length + 1];
-    System.arraycopy(plain, 1, sized, 2, plain.length - 1);
-    sized[0] = 1; // A count of -1.
-    sized[1] = (byte) (2 * (plain.length - 5));
-    assertThat(CODEC.decode(sized)).isEqualTo(write(1));
+    var sized = new ArrayEncoder();
+    sized.writeLong(-1); // A negative count, which the size follows.
+    sized.writeLong(plain.length - 5);
+    sized.writeFixed(plain, 1, plain.length - 1);
+    assertThat(CODEC.decode(sized.toByteArray())).isEqualTo(write(1));
   }
 
   @ParameterizedTest

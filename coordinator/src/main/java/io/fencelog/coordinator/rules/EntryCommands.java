@@ -1,24 +1,29 @@
 package io.fencelog.coordinator.rules;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Write;
-import io.fencelog.avro.WriteKind;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.state.Block;
 import io.fencelog.state.Entry;
 import io.fencelog.state.Lease;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The commands that write, delete and read entries. */
 final class EntryCommands {
+  private final State state;
   private final Table<Entry> entries;
 
-  EntryCommands(Table<Entry> entries) {
-    this.entries = entries;
+  EntryCommands(State state) {
+    this.state = state;
+    this.entries = state.entries();
   }
 
   /** A write or a delete. The check of the token and the change are one step. */
@@ -27,51 +32,24 @@ final class EntryCommands {
     if (refusal != null) {
       return refusal;
     }
-    String key = requireNonNullElse(command.getKey(), "");
-    String row = State.key(resource.name, key);
-    Entry old = entries.get(row);
-    long visibleVersion = old == null || old.getValue() == null ? 0 : old.getVersion();
-    if (command.getExpectedVersion() != null && command.getExpectedVersion() != visibleVersion) {
-      Outcome conflict = Outcomes.refused(Code.VERSION_CONFLICT);
-      conflict.setVersion(visibleVersion);
-      return conflict;
+    Entry old = get(resource.name, command.getKey());
+    ByteBuffer value = command.getValue();
+    refusal = conflict(old, value, command.getExpectedVersion());
+    if (refusal != null) {
+      return refusal;
     }
-    boolean delete = command.getKind() == CommandKind.DELETE;
-    if (delete && visibleVersion == 0) {
-      return Outcomes.refused(Code.NOT_FOUND);
-    }
-
-    Lease lease = requireNonNull(resource.lease());
-    // A transferred lease that has been written under is in use, so it can no longer be claimed.
-    resource.stopAwaitingHolder(lease);
-    long version = old == null ? 1 : old.getVersion() + 1;
-    Write write = step.write();
-    write.setKind(delete ? WriteKind.DELETED : WriteKind.WRITTEN);
-    write.setResource(resource.name);
-    write.setKey(key);
-    write.setVersion(version);
-    write.setValue(command.getValue());
-    write.setToken(lease.getToken());
-    write.setHolder(lease.getTerms().getHolder());
-    write.setPrincipal(step.principal);
-    write.setAuthenticated(step.authenticated);
-    write.setInGrace(step.now >= lease.getDeadline());
-    entries.put(
-        row,
-        new Entry(version, command.getValue(), lease.getToken(), step.position, write.getIndex()));
-
-    Outcome outcome = Outcomes.of(delete ? OutcomeKind.DELETED : OutcomeKind.WRITTEN);
-    outcome.setVersion(version);
+    Write write = put(resource.name, command.getKey(), old, value, resource.use(), step);
+    Outcome outcome = Outcomes.of(value == null ? OutcomeKind.DELETED : OutcomeKind.WRITTEN);
+    outcome.setVersion(write.getVersion());
     return outcome;
   }
 
   Outcome read(Command command, Step step) {
-    Entry entry =
-        entries.get(State.key(command.getResource(), requireNonNullElse(command.getKey(), "")));
-    if (entry == null || entry.getValue() == null) {
+    Entry entry = visible(command.getResource(), command.getKey());
+    if (entry == null) {
       return Outcomes.refused(Code.NOT_FOUND);
     }
-    if (!step.reserve(entry.getValue().remaining())) {
+    if (!step.room.reserve(entry.getValue().remaining())) {
       return Outcomes.refused(Code.TRY_AGAIN);
     }
     Outcome outcome = Outcomes.of(OutcomeKind.FOUND);
@@ -82,7 +60,90 @@ final class EntryCommands {
   }
 
   boolean exists(String resource, String key) {
-    Entry entry = entries.get(State.key(resource, key));
-    return entry != null && entry.getValue() != null;
+    return visible(resource, key) != null;
+  }
+
+  /** An entry's row, which has no value if the entry was deleted. */
+  @Nullable Entry get(String resource, @Nullable String key) {
+    return entries.get(State.key(resource, requireNonNullElse(key, "")));
+  }
+
+  /** Why an entry cannot be set to a value, or deleted if that is null. Null if it can. */
+  static @Nullable Outcome conflict(
+      @Nullable Entry old, @Nullable ByteBuffer value, @Nullable Long expectedVersion) {
+    long visibleVersion = old == null || old.getValue() == null ? 0 : old.getVersion();
+    if (expectedVersion != null && expectedVersion != visibleVersion) {
+      Outcome conflict = Outcomes.refused(Code.VERSION_CONFLICT);
+      conflict.setVersion(visibleVersion);
+      return conflict;
+    }
+    return value == null && visibleVersion == 0 ? Outcomes.refused(Code.NOT_FOUND) : null;
+  }
+
+  /** Stores and publishes a change, under a lease whose token has been checked. */
+  Write put(
+      String resource,
+      @Nullable String givenKey,
+      @Nullable Entry old,
+      @Nullable ByteBuffer value,
+      Lease lease,
+      Step step) {
+    String key = requireNonNullElse(givenKey, "");
+    long version = old == null ? 1 : old.getVersion() + 1;
+    Write write = step.write(resource, key, version, value);
+    write.setToken(lease.getToken());
+    write.setHolder(lease.getTerms().getHolder());
+    write.setPrincipal(step.principal);
+    write.setAuthenticated(step.authenticated);
+    write.setInGrace(step.now >= lease.getDeadline());
+    entries.put(
+        State.key(resource, key),
+        new Entry(version, value, lease.getToken(), step.position, write.getIndex()));
+    return write;
+  }
+
+  /**
+   * Removes as many of a resource's entries as the step may, and publishes their deletes. Returns
+   * whether none is left. Otherwise the purge notes where to go on, so that the next scan need not
+   * step over the store's tombstones.
+   */
+  boolean purgeSome(String resource, Block purge, Step step) {
+    String prefix = State.key(resource, "");
+    List<String> rows = new ArrayList<>();
+    boolean[] done = {true};
+    entries.scan(
+        prefix,
+        prefix + purge.getResumeAt(),
+        (row, entry) -> {
+          String key = row.substring(prefix.length());
+          if (!step.rows.takeRow(entry.getValue())) {
+            purge.setResumeAt(key);
+            done[0] = false;
+            return false;
+          }
+          if (entry.getValue() != null) {
+            Write write = step.write(resource, key, entry.getVersion() + 1, null);
+            write.setToken(purge.getToken());
+            write.setHolder(Protocol.PURGE_HOLDER);
+            write.setPrincipal(purge.getPrincipal());
+            write.setAuthenticated(purge.getAuthenticated());
+          }
+          return rows.add(row);
+        });
+    rows.forEach(entries::delete);
+    return done[0];
+  }
+
+  /** Whether a resource's remaining entries belong to a purge, and so no longer count. */
+  static boolean isBeingPurged(State state, String resource) {
+    Block block = state.blocks().get(resource);
+    return block != null && block.getPurging();
+  }
+
+  private @Nullable Entry visible(String resource, @Nullable String key) {
+    Entry entry = get(resource, key);
+    return entry == null || entry.getValue() == null || isBeingPurged(state, resource)
+        ? null
+        : entry;
   }
 }

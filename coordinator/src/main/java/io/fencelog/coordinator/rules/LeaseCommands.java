@@ -11,6 +11,7 @@ import io.fencelog.avro.Limits;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.ResourceState;
+import io.fencelog.state.Block;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Terms;
@@ -72,12 +73,12 @@ final class LeaseCommands {
   }
 
   static Outcome grant(Command command, Resource free, Step step) {
-    Lease lease = free.grant(terms(command, step), step.address, null);
+    Lease lease = free.grant(terms(command, step), step.address, null, null);
     return free.nameHolder(describe(OutcomeKind.GRANTED, lease, step));
   }
 
   /** The refusal for a resource that is not free. */
-  private static Outcome busy(Resource resource) {
+  static Outcome busy(Resource resource) {
     return resource.nameHolder(Outcomes.refused(resource.isTaken() ? Code.HELD : Code.TRY_AGAIN));
   }
 
@@ -131,9 +132,8 @@ final class LeaseCommands {
     if (refusal != null) {
       return refusal;
     }
-    resource.end(requireNonNull(resource.lease()), Cause.RELEASED, null);
-    resource.settle();
-    return Outcomes.of(OutcomeKind.RELEASED, token);
+    long coolDownMs = requireNonNullElse(command.getCoolDownMs(), 0L);
+    return resource.release(requireNonNull(resource.lease()), command.getReason(), coolDownMs);
   }
 
   private Outcome withdraw(Command command, Resource resource, Step step) {
@@ -162,7 +162,11 @@ final class LeaseCommands {
       outcome.setState(Leases.state(lease, step.now));
     } else {
       outcome = Outcomes.of(OutcomeKind.INSPECTED);
-      outcome.setState(ResourceState.FREE);
+      if (resource.block() == null) {
+        outcome.setState(ResourceState.FREE);
+      } else {
+        resource.nameHolder(outcome).setState(ResourceState.HELD);
+      }
       EndedLease ended = resource.ended();
       if (ended != null) {
         outcome.setToken(ended.getToken());
@@ -177,6 +181,12 @@ final class LeaseCommands {
     Outcome refusal =
         command.getIfToken() == null ? null : resource.checkToken(command.getIfToken());
     Lease lease = resource.lease();
+    Block coolDown = resource.coolDown();
+    if (refusal == null && coolDown != null) {
+      resource.cutShort(coolDown, Cause.REVOKED, command.getReason());
+      resource.settle();
+      return Outcomes.of(OutcomeKind.REVOKED, coolDown.getToken());
+    }
     if (refusal != null || lease == null) {
       return refusal != null ? refusal : Outcomes.refused(Code.NOT_FOUND);
     }
@@ -195,21 +205,28 @@ final class LeaseCommands {
       return Outcomes.refused(Code.TRY_AGAIN);
     }
     Lease old = resource.lease();
-    if (old == null && resource.isTaken()) {
+    Block coolDown = resource.coolDown();
+    String replaced =
+        old != null
+            ? old.getTerms().getPrincipal()
+            : coolDown != null ? coolDown.getPrincipal() : null;
+    if (replaced == null && resource.isTaken()) {
       return resource.nameHolder(Outcomes.refused(Code.HELD));
     }
     Terms terms = terms(command, step);
-    boolean keepsPrincipal =
-        old != null && old.getTerms().getPrincipal().equals(terms.getPrincipal());
+    String principal = terms.getPrincipal();
     refusal =
-        usage.refusal(old == null ? 1 : 0, terms.getPrincipal(), keepsPrincipal ? 0 : 1, step);
+        usage.refusal(
+            replaced == null ? 1 : 0, principal, principal.equals(replaced) ? 0 : 1, step);
     if (refusal != null) {
       return refusal;
     }
     if (old != null) {
       resource.end(old, Cause.TRANSFERRED, command.getReason());
+    } else if (coolDown != null) {
+      resource.cutShort(coolDown, Cause.TRANSFERRED, command.getReason());
     }
-    Lease lease = resource.grant(terms, null, null);
+    Lease lease = resource.grant(terms, null, null, null);
     return resource.nameHolder(describe(OutcomeKind.TRANSFERRED, lease, step));
   }
 
@@ -231,7 +248,7 @@ final class LeaseCommands {
         : null;
   }
 
-  private static Terms terms(Command command, Step step) {
+  static Terms terms(Command command, Step step) {
     Limits limits = step.configuration.limits();
     return new Terms(
         command.getHolder(),
@@ -251,7 +268,7 @@ final class LeaseCommands {
     return outcome;
   }
 
-  private static Outcome queued(Waiter waiter, Step step) {
+  static Outcome queued(Waiter waiter, Step step) {
     Outcome outcome = Outcomes.of(OutcomeKind.QUEUED);
     outcome.setRemainingMs(waiter.getWaitUntil() - step.now);
     return outcome;

@@ -5,25 +5,29 @@ import static io.fencelog.schemas.RuleVersion.V2;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Quotas;
-import io.fencelog.state.Terms;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Counts the live leases and waiters, in all and for each principal, and holds them to the quotas.
- * A waiter counts as the lease that it may become, so a grant from a queue never exceeds a quota. A
- * lease counts until a step has ended it, which after a mass expiry may be a little past its time.
+ * A cool-down counts as the lease that it follows. A waiter counts as the lease that it may become,
+ * so a grant from a queue never exceeds a quota. A lease counts until a step has ended it, which
+ * after a mass expiry may be a little past its time.
  */
 final class QuotaUsage {
   private final Map<String, Integer> byPrincipal = new HashMap<>();
   private int total;
 
-  /** Adds a lease or waiter if the sign is 1, and subtracts it if the sign is -1. */
-  void count(Terms terms, int sign) {
+  /** Adds a lease, waiter or cool-down if the sign is 1, and subtracts it if the sign is -1. */
+  void count(String principal, int sign) {
     total += sign;
-    byPrincipal.merge(
-        terms.getPrincipal(), sign, (was, change) -> was + change == 0 ? null : was + change);
+    byPrincipal.compute(
+        principal,
+        (same, was) -> {
+          int now = sign + (was == null ? 0 : was);
+          return now == 0 ? null : now;
+        });
   }
 
   /** The refusal if a quota has no room for this many more, or null. Version 1 has no quotas. */

@@ -89,7 +89,11 @@ final class RequestDeduplicator {
       } else if (first == null || Validation.isRead(command)) {
         outcomes.add(decide.apply(command));
       } else {
-        outcomes.add(first.getOutcomes().get(outcomes.size()));
+        Outcome stored = first.getOutcomes().get(outcomes.size());
+        // A task's value needs room again, since this reply may have other values in it.
+        boolean fits =
+            stored.getAttempt() == null || step.room.reserve(stored.getValue().remaining());
+        outcomes.add(fits ? stored : Outcomes.refused(Code.TRY_AGAIN));
       }
     }
     Reply reply = step.reply(outcomes);
@@ -104,14 +108,17 @@ final class RequestDeduplicator {
   }
 
   /**
-   * A row is the digest and then the reply, without the values that were read. The reply's first
-   * byte would be 0, for its absent request id, so it is used to say which schema follows: 0 for
-   * version 1, 1 for version 2, and so on.
+   * A row is the digest and then the reply, without the values and pages that were read. The
+   * reply's first byte would be 0, for its absent request id, so it is used to say which schema
+   * follows: 0 for version 1, 1 for version 2, and so on.
    */
   private static ByteBuffer row(byte[] digest, Reply reply) {
     List<Outcome> outcomes = new ArrayList<>(reply.getOutcomes());
     outcomes.replaceAll(
-        read -> read.getKind() != OutcomeKind.FOUND ? read : Outcomes.of(OutcomeKind.FOUND));
+        read ->
+            read.getKind() == OutcomeKind.FOUND || read.getKind() == OutcomeKind.LISTED
+                ? Outcomes.of(OutcomeKind.FOUND)
+                : read);
     var kept = new Reply(null, reply.getPosition(), reply.getAppendTime(), true, outcomes);
     WireSchema<Reply> schema = WireSchema.REPLY.oldestFor(kept);
     byte[] body = schema.codec().encode(kept);

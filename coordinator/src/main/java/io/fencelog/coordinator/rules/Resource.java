@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.rules;
 
-import static io.fencelog.schemas.Protocol.WAITER_LIFE_MS;
 import static io.fencelog.schemas.RuleVersion.V2;
+import static java.util.Objects.requireNonNull;
 
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
@@ -9,7 +9,9 @@ import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import io.fencelog.schemas.Protocol;
 import io.fencelog.state.Address;
+import io.fencelog.state.Block;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Terms;
@@ -28,7 +30,8 @@ final class Resource {
   static final long NEVER = Long.MAX_VALUE;
 
   /** Where a change of a resource is recorded. */
-  record Ledgers(State state, SpentTickets tickets, QuotaUsage usage) {}
+  record Ledgers(
+      State state, SpentTickets tickets, QuotaUsage usage, Tasks tasks, EntryCommands entries) {}
 
   final String name;
   final long dueWhenOpened;
@@ -40,10 +43,14 @@ final class Resource {
   private final long quarantinedUntil;
   private @Nullable Lease lease;
 
-  /** Null when there are no waiters: the queue is never empty. */
-  private @Nullable Queue queue;
+  /** A cool-down or a purge. There is never one beside a lease. */
+  private @Nullable Block block;
 
-  Resource(String name, Ledgers ledgers, @Nullable Queue queue, long quarantinedUntil, Step step) {
+  /** Null when there are no waiters: the queue is never empty. */
+  private @Nullable WaitList queue;
+
+  Resource(
+      String name, Ledgers ledgers, @Nullable WaitList queue, long quarantinedUntil, Step step) {
     this.quarantinedUntil = quarantinedUntil;
     this.name = name;
     this.ledgers = ledgers;
@@ -51,13 +58,21 @@ final class Resource {
     this.queue = queue;
     this.step = step;
     this.lease = state.leases().get(name);
-    this.dueWhenOpened = due(lease, queue, quarantinedUntil);
+    this.block = state.blocks().get(name);
+    this.dueWhenOpened = due(lease, block, queue, quarantinedUntil);
     this.handOverWhenOpened = HandOver.of(name, lease);
   }
 
   /** The next log time at which a resource changes without a command, or {@link #NEVER}. */
-  static long due(@Nullable Lease lease, @Nullable Queue queue, long quarantinedUntil) {
-    long lapse = queue == null ? NEVER : Queue.lapsesAt(queue.nextToLapse());
+  static long due(
+      @Nullable Lease lease,
+      @Nullable Block block,
+      @Nullable WaitList queue,
+      long quarantinedUntil) {
+    long lapse = queue == null ? NEVER : queue.nextLapseAt();
+    if (block != null) {
+      return Math.min(lapse, block.getDueAt());
+    }
     if (lease == null) {
       return queue == null ? NEVER : Math.min(lapse, quarantinedUntil);
     }
@@ -65,11 +80,23 @@ final class Resource {
     return Math.min(lapse, Math.min(warning, Leases.expiresAt(lease)));
   }
 
+  long due() {
+    return due(lease, block, queue, quarantinedUntil);
+  }
+
+  @Nullable Block block() {
+    return block;
+  }
+
+  @Nullable Block coolDown() {
+    return block == null || block.getPurging() ? null : block;
+  }
+
   @Nullable Lease lease() {
     return lease;
   }
 
-  @Nullable Queue queue() {
+  @Nullable WaitList queue() {
     return queue;
   }
 
@@ -82,10 +109,10 @@ final class Resource {
   }
 
   /**
-   * Applies the changes that have fallen due. It expires the lease or marks it at risk, drops
-   * lapsed waiters, and then grants a free resource to the first remaining waiter. Once the step
-   * has used up its allowance of lapses, a lapsed waiter keeps its place and blocks the queue until
-   * a later step.
+   * Applies the changes that have fallen due. It expires the lease or marks it at risk, ends a
+   * cool-down or goes on with a purge, drops lapsed waiters, and then grants a free resource to the
+   * first remaining waiter. Once the step has used up its allowance of lapses, a lapsed waiter
+   * keeps its place and blocks the queue until a later step.
    */
   void settle() {
     if (lease != null && step.now >= Leases.expiresAt(lease)) {
@@ -94,6 +121,10 @@ final class Resource {
       lease.setAtRisk(true);
       state.leases().put(name, lease);
       announce(EventKind.AT_RISK, lease);
+    } else if (block != null && block.getPurging()) {
+      goOnPurging(block);
+    } else if (block != null && step.now >= block.getDueAt()) {
+      unblock(block);
     }
     while (queue != null && hasLapsed(queue.nextToLapse()) && step.takeLapse()) {
       lapse(queue.nextToLapse());
@@ -101,7 +132,7 @@ final class Resource {
     if (queue != null && !isTaken() && !grantedInThisStep() && !hasLapsed(queue.first())) {
       Waiter waiter = queue.first();
       leave(waiter);
-      Lease offered = grant(waiter.getTerms(), waiter.getAddress(), waiter);
+      Lease offered = grant(waiter.getTerms(), waiter.getAddress(), waiter, null);
       Outcome notice = Outcomes.of(OutcomeKind.OFFERED, offered.getToken());
       notice.setTicket(waiter.getTerms().getTicket());
       if (step.since(V2)) {
@@ -115,7 +146,7 @@ final class Resource {
   }
 
   private boolean hasLapsed(Waiter waiter) {
-    return step.now >= Queue.lapsesAt(waiter);
+    return WaitList.hasLapsed(waiter, step);
   }
 
   private void lapse(Waiter waiter) {
@@ -136,9 +167,17 @@ final class Resource {
     return waiter;
   }
 
-  /** Whether it has a live lease, or is quarantined because one may have survived a restore. */
+  /**
+   * Whether it has a live lease, is cooling down or being purged, or is quarantined because a lease
+   * may have survived a restore.
+   */
   boolean isTaken() {
-    return lease != null || step.now < quarantinedUntil;
+    return lease != null || block != null || step.now < quarantinedUntil;
+  }
+
+  /** Whether it is neither taken nor awaited. */
+  boolean isIdle() {
+    return !isTaken() && queue == null;
   }
 
   boolean grantedInThisStep() {
@@ -147,15 +186,18 @@ final class Resource {
 
   /** Whether it may be granted to a newcomer, who must not overtake a waiter. */
   boolean isFree() {
-    return !isTaken() && !grantedInThisStep() && queue == null;
+    return isIdle() && !grantedInThisStep();
   }
 
   /**
    * Starts a lease. Until it is renewed, a lease granted to a waiter lasts only until that waiter's
    * next sign of life was due. Dead waiters therefore time out concurrently, and any number of them
    * delay the queue by at most one waiter timeout.
+   *
+   * @param attempt the number of the task's attempt, if this grant is one
    */
-  Lease grant(Terms terms, @Nullable Address address, @Nullable Waiter waiter) {
+  Lease grant(
+      Terms terms, @Nullable Address address, @Nullable Waiter waiter, @Nullable Integer attempt) {
     if (isTaken() || !step.granted.add(name)) {
       throw new AssertionError("a second grant of " + name + " at " + step.position);
     }
@@ -166,8 +208,8 @@ final class Resource {
     granted.setDeadline(
         waiter == null ? Leases.deadlineFrom(granted, step.now) : waiter.getAliveUntil());
     state.leases().put(name, granted);
-    ledgers.usage().count(terms, 1);
-    announce(EventKind.GRANTED, granted);
+    ledgers.usage().count(terms.getPrincipal(), 1);
+    announce(EventKind.GRANTED, granted).setAttempt(attempt);
     lease = granted;
     return granted;
   }
@@ -189,6 +231,15 @@ final class Resource {
     }
   }
 
+  /**
+   * The live lease, for a write. A transferred one is then in use, and can no longer be claimed.
+   */
+  Lease use() {
+    Lease live = requireNonNull(lease);
+    stopAwaitingHolder(live);
+    return live;
+  }
+
   void stopAwaitingHolder(Lease live) {
     if (live.getAwaitsHolder()) {
       live.setAwaitsHolder(false);
@@ -196,11 +247,22 @@ final class Resource {
     }
   }
 
+  /** Ends the lease at its holder's wish, and lets in the next waiter unless it cools down. */
+  Outcome release(Lease live, @Nullable String reason, long coolDownMs) {
+    end(live, Cause.RELEASED, reason, coolDownMs);
+    settle();
+    return Outcomes.of(OutcomeKind.RELEASED, live.getToken());
+  }
+
   void end(Lease live, Cause cause, @Nullable String reason) {
+    end(live, cause, reason, 0);
+  }
+
+  private void end(Lease live, Cause cause, @Nullable String reason, long coolDownMs) {
     Terms terms = live.getTerms();
     lease = null;
     state.leases().delete(name);
-    ledgers.usage().count(terms, -1);
+    ledgers.usage().count(terms.getPrincipal(), -1);
     ledgers.tickets().leaseEnded(name, terms, cause, step);
     state
         .ended()
@@ -215,12 +277,12 @@ final class Resource {
           case TRANSFERRED -> EventKind.TRANSFERRED;
           default -> EventKind.EXPIRED;
         };
-    Event event = event(kind, live);
+    Event event = step.event(kind, name, live);
     event.setCause(cause);
+    event.setReason(reason);
     if (kind == EventKind.REVOKED || kind == EventKind.TRANSFERRED) {
       event.setActor(step.principal);
       event.setAuthenticated(step.authenticated);
-      event.setReason(reason);
     }
     if (cause != Cause.RELEASED) {
       Outcome notice = Outcomes.of(OutcomeKind.ENDED, live.getToken());
@@ -228,6 +290,56 @@ final class Resource {
       notice.setReason(reason);
       step.notice(live.getAddress(), name, notice);
     }
+    // A task that has failed has nothing to cool down for, and can be retried or purged at once.
+    boolean failed = ledgers.tasks().leaseEnded(name, live, cause, reason, coolDownMs, step);
+    if (coolDownMs > 0 && !failed) {
+      event.setCoolDownMs(coolDownMs);
+      ledgers.usage().count(terms.getPrincipal(), 1);
+      block =
+          new Block(
+              false,
+              step.now + coolDownMs,
+              live.getToken(),
+              terms.getPrincipal(),
+              step.authenticated,
+              "");
+      state.blocks().put(name, block);
+    }
+  }
+
+  /** Ends a cool-down for a revoke or a transfer. */
+  void cutShort(Block coolDown, Cause cause, @Nullable String reason) {
+    unblock(coolDown);
+    Event event = step.eventByCaller(EventKind.COOL_DOWN_ENDED, name);
+    event.setToken(coolDown.getToken());
+    event.setCause(cause);
+    event.setReason(reason);
+    ledgers.tasks().coolDownEnded(name, coolDown, step);
+  }
+
+  /**
+   * Forgets a free resource's highest token, and removes its entries. Old tokens are still refused,
+   * since only a live lease's passes, and new ones are still higher, since they are positions.
+   */
+  void purge() {
+    step.granted.add(name); // The deletes carry this step's token.
+    state.ended().delete(name);
+    goOnPurging(new Block(true, step.now, step.position, step.principal, step.authenticated, ""));
+  }
+
+  private void goOnPurging(Block purge) {
+    if (!ledgers.entries().purgeSome(name, purge, step)) {
+      block = purge;
+      state.blocks().put(name, purge);
+    } else if (block != null) {
+      unblock(block);
+    }
+  }
+
+  private void unblock(Block over) {
+    block = null;
+    state.blocks().delete(name);
+    ledgers.usage().count(over.getPrincipal(), over.getPurging() ? 0 : -1);
   }
 
   /** The fencing check. Returns null for the live lease's token, and a refusal for any other. */
@@ -267,6 +379,9 @@ final class Resource {
     if (lease != null) {
       outcome.setHolder(lease.getTerms().getHolder());
       outcome.setRemainingMs(Leases.remainingMs(lease, step.now));
+    } else if (block != null) {
+      outcome.setHolder(block.getPurging() ? Protocol.PURGE_HOLDER : Protocol.COOL_DOWN_HOLDER);
+      outcome.setRemainingMs(Math.max(0, block.getDueAt() - step.now));
     } else if (isTaken()) {
       outcome.setHolder("(quarantine after a restore)");
       outcome.setRemainingMs(quarantinedUntil - step.now);
@@ -275,47 +390,25 @@ final class Resource {
   }
 
   Waiter join(Terms terms, long waitMs) {
-    long arrival = queue == null ? 0 : queue.nextArrival();
-    long waitUntil = step.now + Math.min(waitMs, Bounds.DURATION_CEILING_MS);
-    var waiter = new Waiter(arrival, terms, waitUntil, 0L, null);
-    keepAlive(waiter);
-    ledgers.usage().count(terms, 1);
-    return waiter;
+    if (queue == null) {
+      queue = new WaitList(name, state.waiters(), ledgers.usage());
+    }
+    return queue.join(terms, waitMs, step);
   }
 
   void keepAlive(Waiter waiter) {
-    if (queue == null) {
-      queue = new Queue();
-    }
-    queue.remove(waiter);
-    waiter.setAliveUntil(step.now + WAITER_LIFE_MS);
-    waiter.setAddress(step.address);
-    queue.add(waiter);
-    state.waiters().put(State.key(name, Queue.key(waiter)), waiter);
+    requireNonNull(queue).keepAlive(waiter, step);
   }
 
   void leave(Waiter waiter) {
-    ledgers.usage().count(waiter.getTerms(), -1);
-    state.waiters().delete(State.key(name, Queue.key(waiter)));
-    if (queue != null) {
-      queue.remove(waiter);
-      queue = queue.size() == 0 ? null : queue;
-    }
+    requireNonNull(queue).leave(waiter);
+    queue = queue.size() == 0 ? null : queue;
   }
 
-  private void announce(EventKind kind, Lease live) {
-    Event event = event(kind, live);
+  private Event announce(EventKind kind, Lease live) {
+    Event event = step.event(kind, name, live);
     event.setRemainingMs(Leases.remainingMs(live, step.now));
     event.setGraceMs(Leases.graceMs(live));
-  }
-
-  private Event event(EventKind kind, Lease live) {
-    Event event = step.event(kind);
-    event.setResource(name);
-    event.setToken(live.getToken());
-    event.setHolder(live.getTerms().getHolder());
-    event.setPrincipal(live.getTerms().getPrincipal());
-    event.setAuthenticated(live.getTerms().getAuthenticated());
     return event;
   }
 }

@@ -1,9 +1,8 @@
 package io.fencelog.coordinator.rules;
 
+import io.fencelog.state.Block;
 import io.fencelog.state.Lease;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -11,41 +10,44 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives commands access to settled resources, and schedules when each one is next due. */
 final class Resources {
-  private record Due(long at, String resource) {}
-
   final LeaseCounts leaseCounts = new LeaseCounts();
-
   final QuotaUsage usage = new QuotaUsage();
+  final Tasks tasks;
+
   private final Resource.Ledgers ledgers;
   private final Restoring restoring;
-  private final Map<String, Queue> queues = new HashMap<>();
-  private final TreeSet<Due> schedule =
-      new TreeSet<>(Comparator.comparingLong(Due::at).thenComparing(Due::resource));
+  private final Map<String, WaitList> queues = new HashMap<>();
+  private final Schedule schedule = new Schedule();
   private final TreeSet<HandOver> handOvers = new TreeSet<>(HandOver.ORDER);
 
-  Resources(State state, Restoring restoring, SpentTickets tickets) {
-    this.ledgers = new Resource.Ledgers(state, tickets, usage);
+  Resources(State state, Restoring restoring, SpentTickets tickets, EntryCommands entries) {
     this.restoring = restoring;
-    state
-        .waiters()
-        .forEach(
-            (key, waiter) -> {
-              String name = key.substring(0, key.indexOf(State.SEPARATOR));
-              queues.computeIfAbsent(name, absent -> new Queue()).add(waiter);
-              usage.count(waiter.getTerms(), 1);
-            });
+    tasks = new Tasks(state, usage, restoring);
+    ledgers = new Resource.Ledgers(state, tickets, usage, tasks, entries);
+    WaitList.load(
+        state.waiters(),
+        name -> queues.computeIfAbsent(name, absent -> new WaitList(name, state.waiters(), usage)));
     state
         .leases()
         .load(
             (name, lease) -> {
-              schedule.add(new Due(due(lease, queues.get(name)), name));
+              schedule(name, lease, null);
               leaseCounts.count(name, lease, 0, 1);
-              usage.count(lease.getTerms(), 1);
+              usage.count(lease.getTerms().getPrincipal(), 1);
               replace(null, HandOver.of(name, lease));
             });
-    queues.forEach((name, queue) -> leaseCounts.count(name, null, queue.size(), 1));
+    state
+        .blocks()
+        .load(
+            (name, block) -> {
+              schedule(name, null, block);
+              usage.count(block.getPrincipal(), block.getPurging() ? 0 : 1);
+            });
     queues.forEach(
-        (name, queue) -> schedule.add(new Due(due(state.leases().get(name), queue), name)));
+        (name, queue) -> {
+          leaseCounts.count(name, null, queue.size(), 1);
+          schedule(name, state.leases().get(name), state.blocks().get(name));
+        });
   }
 
   /** Settles a resource and runs an action on it. The action must not open another resource. */
@@ -56,12 +58,31 @@ final class Resources {
     return result;
   }
 
+  void settle(String name, Step step) {
+    close(open(name, step));
+  }
+
+  int waiters(String name) {
+    WaitList queue = queues.get(name);
+    return queue == null ? 0 : queue.size();
+  }
+
   /** The resource of this holder's oldest unclaimed transfer. Its lease may have expired since. */
   @Nullable String handedTo(String principal, String holder) {
     HandOver first = handOvers.ceiling(new HandOver(principal, holder, 0, ""));
     return first != null && first.principal().equals(principal) && first.holder().equals(holder)
         ? first.resource()
         : null;
+  }
+
+  /** Settles a bounded number of due resources, so that a mass expiry does not delay renewals. */
+  void sweep(Step step, int most) {
+    leaseCounts.advance(step.now);
+    schedule.due(step.now, most).forEach(name -> settle(name, step));
+  }
+
+  long nextDue() {
+    return Math.min(schedule.next(), tasks.nextDue());
   }
 
   private Resource open(String name, Step step) {
@@ -75,18 +96,15 @@ final class Resources {
   private void close(Resource resource) {
     leaseCounts.count(resource.name, resource.lease(), resource.waiters(), 1);
     replace(resource.handOverWhenOpened, HandOver.of(resource.name, resource.lease()));
-    Queue queue = resource.queue();
+    WaitList queue = resource.queue();
     if (queue == null) {
       queues.remove(resource.name);
     } else {
       queues.put(resource.name, queue);
     }
-    long due = due(resource.lease(), queue);
-    if (due != resource.dueWhenOpened) {
-      schedule.remove(new Due(resource.dueWhenOpened, resource.name));
-      if (due != Resource.NEVER) {
-        schedule.add(new Due(due, resource.name));
-      }
+    schedule.move(resource.name, resource.dueWhenOpened, resource.due());
+    if (resource.isIdle()) {
+      tasks.idle(resource.name);
     }
   }
 
@@ -99,20 +117,8 @@ final class Resources {
     }
   }
 
-  /** Settles a bounded number of due resources, so that a mass expiry does not delay renewals. */
-  void sweep(Step step, int most) {
-    leaseCounts.advance(step.now);
-    if (nextDue() <= step.now) {
-      List<Due> due = schedule.stream().takeWhile(d -> d.at() <= step.now).limit(most).toList();
-      due.forEach(each -> close(open(each.resource(), step)));
-    }
-  }
-
-  long nextDue() {
-    return schedule.isEmpty() ? Resource.NEVER : schedule.first().at();
-  }
-
-  private long due(@Nullable Lease lease, @Nullable Queue queue) {
-    return Resource.due(lease, queue, restoring.quarantinedUntil());
+  private void schedule(String name, @Nullable Lease lease, @Nullable Block block) {
+    long due = Resource.due(lease, block, queues.get(name), restoring.quarantinedUntil());
+    schedule.move(name, Resource.NEVER, due);
   }
 }

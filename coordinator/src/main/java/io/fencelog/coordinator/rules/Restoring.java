@@ -43,13 +43,15 @@ final class Restoring {
     return restore.getQuarantinedUntil();
   }
 
-  Outcome run(Command command, Step step, Genesis genesis) {
+  Outcome run(Command command, Step step, Genesis genesis, Tasks tasks) {
     if (isOpen()) {
       return Outcomes.refused(Code.INVALID, "the namespace is not being restored");
     }
     if (command.getKind() == CommandKind.OPEN) {
       long waitMs = requireNonNullElse(command.getWaitMs(), 0L);
       save(new Restore(true, step.now + Math.min(waitMs, Bounds.DURATION_CEILING_MS)));
+    } else if (command.getKind() == CommandKind.RESTORE_TASK) {
+      tasks.restore(command.getQueue(), command.getTask(), step);
     } else if (command.getToken() >= genesis.getBase()) {
       return Outcomes.refused(Code.INVALID, "a restored token must be below the base");
     } else if (command.getKind() == CommandKind.RESTORE_TOKEN) {

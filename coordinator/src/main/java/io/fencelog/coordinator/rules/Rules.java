@@ -26,8 +26,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A step advances the log's clock, decodes the request ({@link Envelope}, {@link
  * Configuration}), answers a retry with its stored reply ({@link RequestDeduplicator}), runs each
  * command ({@link LeaseCommands}, {@link EntryCommands}, {@link ChoiceCommands}, {@link
- * SetCommands}), and then settles some of the resources that have an expiry or other change due
- * ({@link Resources}). Tokens are issued and checked in {@link Resource}.
+ * SetCommands}, {@link QueueCommands} and so on), and then settles some of the resources and queues
+ * that have an expiry or other change due ({@link Resources}, {@link Tasks}). Tokens are issued and
+ * checked in {@link Resource}.
  *
  * <p>The log says which {@link RuleVersion} decides it. Where versions differ, the code asks {@link
  * Step#since}.
@@ -40,8 +41,8 @@ public final class Rules {
   public static final long MAX_CLOCK_STEP_MS = 3_000;
 
   /**
-   * How many resources a record settles, plus one for each of its commands. It decides which token
-   * a waiter gets, so changing it needs a new rule version.
+   * How many resources a record settles, and how many queues, plus one for each of its commands. It
+   * decides which token a waiter gets, so changing it needs a new rule version.
    */
   private static final int SWEEP = 64;
 
@@ -56,6 +57,10 @@ public final class Rules {
   private final EntryCommands entries;
   private final ChoiceCommands choices;
   private final SetCommands sets;
+  private final CommitCommand commits;
+  private final QueueCommands queues;
+  private final PurgeCommand purges;
+  private final ListCommands lists;
 
   private @Nullable Progress progress;
 
@@ -78,11 +83,16 @@ public final class Rules {
     requests = new RequestDeduplicator(state, now);
     tickets = new SpentTickets(state, now);
     restoring = new Restoring(state);
-    resources = new Resources(state, restoring, tickets);
+    entries = new EntryCommands(state);
+    resources = new Resources(state, restoring, tickets, entries);
     leases = new LeaseCommands(tickets, resources.usage);
-    entries = new EntryCommands(state.entries());
     choices = new ChoiceCommands(resources, tickets, leases, entries);
     sets = new SetCommands(resources, tickets, leases);
+    commits = new CommitCommand(resources, sets, entries);
+    var tasks = new TaskReader(state);
+    queues = new QueueCommands(resources, tasks, tickets, leases, restoring);
+    purges = new PurgeCommand(state, resources);
+    lists = new ListCommands(state, resources, tasks);
   }
 
   /** The log's identity and current settings, once it has them. */
@@ -172,14 +182,15 @@ public final class Rules {
         step.answerHello(configuration.shippedSchemas());
       } else {
         Request request = configuration.admit(record, step.requestId);
-        commands = request.getCommands().size();
         step.begin(request);
+        commands = request.getCommands().size();
         requests.answer(request, step, command -> run(command, step, genesis));
       }
     } catch (Unreadable e) {
       step.refuseUnread(e);
     }
     resources.sweep(step, SWEEP + commands);
+    queues.sweep(step, SWEEP + commands);
     requests.forgetSome(now);
     tickets.forgetSome(now);
     return step.decision();
@@ -194,23 +205,47 @@ public final class Rules {
       case TICK -> Outcomes.of(OutcomeKind.APPLIED);
       case GENESIS -> Outcomes.refused(Code.INVALID, "the log already has its genesis");
       case CONFIGURE -> configuration.configure(command);
-      case RESTORE_TOKEN, RESTORE_ENTRY, OPEN -> restoring.run(command, step, genesis);
-      default -> {
-        if (!restoring.isOpen()) {
-          yield Outcomes.refused(Code.INVALID, "the restore of this namespace has not finished");
-        }
+      case RESTORE_TOKEN, RESTORE_ENTRY, RESTORE_TASK, OPEN ->
+          restoring.run(command, step, genesis, resources.tasks);
+      default ->
+          restoring.isOpen()
+              ? run(command, step)
+              : Outcomes.refused(Code.INVALID, "the restore of this namespace has not finished");
+    };
+  }
 
-        yield Validation.hasOneResource(command)
-            ? resources.with(command.getResource(), step, one -> run(command, one, step))
-            : runOnSeveral(command, step);
-      }
+  private Outcome run(Command command, Step step) {
+    if (command.getQueue() != null) {
+      return runOnQueue(command, step);
+    }
+    return switch (command.getKind()) {
+      case COMMIT -> commits.commit(command, step);
+      case RETRY -> queues.retry(command, step);
+      case PURGE -> purges.purge(command, step);
+      case LIST_ENTRIES -> lists.entries(command, step);
+      case LIST_LEASES -> lists.leases(command, step);
+      default ->
+          Validation.hasOneResource(command)
+              ? resources.with(command.getResource(), step, one -> run(command, one, step))
+              : runOnSeveral(command, step);
+    };
+  }
+
+  private Outcome runOnQueue(Command command, Step step) {
+    return switch (command.getKind()) {
+      case SUBMIT -> queues.submit(command, step);
+      case ACQUIRE_TASK -> queues.acquire(command, step);
+      case RENEW -> queues.renew(command, step);
+      case RELEASE -> queues.withdraw(command, step);
+      case LIST_TASKS -> lists.tasks(command, step);
+      default -> throw new AssertionError(command.getKind());
     };
   }
 
   private Outcome runOnSeveral(Command command, Step step) {
     return switch (command.getKind()) {
       case ACQUIRE_ANY -> choices.acquireAny(command, step);
-      case ACQUIRE_HANDED -> choices.acquireHanded(command, step);
+      case ACQUIRE_HANDED -> queues.withTask(choices.acquireHanded(command, step), step);
       case ACQUIRE_ALL -> sets.acquire(command, step);
       case RENEW -> sets.renew(command, command.getToken(), step, OutcomeKind.RENEWED);
       case RELEASE ->

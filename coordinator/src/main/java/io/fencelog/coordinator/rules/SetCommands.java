@@ -33,7 +33,9 @@ final class SetCommands {
     if (tickets.spentOn(command.getTicket(), step) != null) {
       return acquireAgain(command, step);
     }
-    Outcome refusal = firstRefusal(command, step, member -> leases.obstacle(command, member, step));
+    Outcome refusal =
+        firstRefusal(
+            command.getResources(), step, member -> leases.obstacle(command, member, step));
     refusal = refusal != null ? refusal : leases.overQuota(command.getResources().size(), step);
     if (refusal != null) {
       return refusal;
@@ -45,7 +47,7 @@ final class SetCommands {
   private Outcome acquireAgain(Command command, Step step) {
     Outcome refusal =
         firstRefusal(
-            command,
+            command.getResources(),
             step,
             member ->
                 LeaseCommands.leaseOfTicket(command, member, step) != null
@@ -55,27 +57,16 @@ final class SetCommands {
                         Outcomes.refused(Code.LEASE_ENDED)));
     return refusal != null
         ? refusal
-        : renew(command, firstLease(command, step).getToken(), step, OutcomeKind.GRANTED);
+        : renew(
+            command,
+            firstLease(command.getResources(), step).getToken(),
+            step,
+            OutcomeKind.GRANTED);
   }
 
   /** Renews every member, or none if one is lost, so that a broken set is not kept alive. */
   Outcome renew(Command command, long token, Step step, OutcomeKind kind) {
-    Outcome refusal =
-        firstRefusal(command, step, member -> member.checkToken(token, command.getHolder()));
-    if (refusal != null) {
-      return refusal;
-    }
-    // Unrelated leases granted in the same step share this token. Their terms may differ, and then
-    // one outcome could not describe them all.
-    Terms terms = firstLease(command, step).getTerms();
-    refusal =
-        firstRefusal(
-            command,
-            step,
-            member ->
-                terms.equals(requireNonNull(member.lease()).getTerms())
-                    ? null
-                    : Outcomes.refused(Code.INVALID, "resources were not acquired together"));
+    Outcome refusal = checkToken(command.getResources(), token, command.getHolder(), step);
     return refusal != null
         ? refusal
         : onEach(
@@ -86,6 +77,24 @@ final class SetCommands {
               member.renew(lease);
               return member.nameHolder(LeaseCommands.describe(kind, lease, step));
             });
+  }
+
+  /** The fencing check for a set. Returns null if every member has one lease with this token. */
+  @Nullable Outcome checkToken(List<String> names, long token, @Nullable String holder, Step step) {
+    Outcome refusal = firstRefusal(names, step, member -> member.checkToken(token, holder));
+    if (refusal != null || names.size() == 1) {
+      return refusal;
+    }
+    // Unrelated leases granted in the same step share this token. Their terms may differ, and then
+    // one outcome could not describe them all.
+    Terms terms = firstLease(names, step).getTerms();
+    return firstRefusal(
+        names,
+        step,
+        member ->
+            terms.equals(requireNonNull(member.lease()).getTerms())
+                ? null
+                : Outcomes.refused(Code.INVALID, "resources were not acquired together"));
   }
 
   /** Releases what is left of a set. If a member had been lost, the outcome says so. */
@@ -112,13 +121,13 @@ final class SetCommands {
     return result;
   }
 
-  private Lease firstLease(Command command, Step step) {
-    return requireNonNull(resources.with(command.getResources().get(0), step, Resource::lease));
+  private Lease firstLease(List<String> names, Step step) {
+    return requireNonNull(resources.with(names.get(0), step, Resource::lease));
   }
 
   private @Nullable Outcome firstRefusal(
-      Command command, Step step, Function<Resource, @Nullable Outcome> check) {
-    for (String name : command.getResources()) {
+      List<String> names, Step step, Function<Resource, @Nullable Outcome> check) {
+    for (String name : names) {
       Outcome refusal = resources.with(name, step, check);
       if (refusal != null) {
         return Outcomes.about(name, refusal);

@@ -23,21 +23,21 @@ final class SpentTickets {
 
   void cancel(String resource, String ticket, Step step) {
     if (!step.since(V2) || endOf(resource, ticket, step) == null) {
-      tickets.put(ticketKey(resource, ticket, step), step.now, ByteBuffer.allocate(0));
+      tickets.put(key(resource, step.principal, ticket), step.now, ByteBuffer.allocate(0));
     }
     spendOnNothing(ticket, step);
   }
 
   void leaseEnded(String resource, Terms terms, Cause cause, Step step) {
     if (step.since(V2) && terms.getTicket() != null) {
-      String key = State.key(resource, State.key(terms.getPrincipal(), terms.getTicket()));
+      String key = key(resource, terms.getPrincipal(), terms.getTicket());
       tickets.put(key, step.now, ByteBuffer.wrap(cause.name().getBytes(UTF_8)));
     }
   }
 
   /** Why a ticket can no longer get this resource, or null if it can. */
   @Nullable Cause endOf(String resource, String ticket, Step step) {
-    byte[] cause = tickets.recall(ticketKey(resource, ticket, step), step.now);
+    byte[] cause = tickets.recall(key(resource, step.principal, ticket), step.now);
     if (cause == null) {
       return null;
     }
@@ -46,7 +46,11 @@ final class SpentTickets {
 
   /** Records the resource chosen for a ticket. An empty name just marks the ticket as used. */
   void spend(String ticket, String chosen, Step step) {
-    tickets.put(ticketKey("", ticket, step), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
+    spend(step.principal, ticket, chosen, step);
+  }
+
+  void spend(String principal, String ticket, String chosen, Step step) {
+    tickets.put(key("", principal, ticket), step.now, ByteBuffer.wrap(chosen.getBytes(UTF_8)));
   }
 
   /** Marks an unused ticket as used, so that no later acquire can choose a resource with it. */
@@ -58,12 +62,16 @@ final class SpentTickets {
 
   /** The name that was given to {@link #spend}, or null if the ticket is unused. */
   @Nullable String spentOn(String ticket, Step step) {
-    byte[] chosen = tickets.recall(ticketKey("", ticket, step), step.now);
+    return spentOn(step.principal, ticket, step);
+  }
+
+  @Nullable String spentOn(String principal, String ticket, Step step) {
+    byte[] chosen = tickets.recall(key("", principal, ticket), step.now);
     return chosen == null ? null : new String(chosen, UTF_8);
   }
 
-  private static String ticketKey(String resource, String ticket, Step step) {
-    return State.key(resource, State.key(step.principal, ticket));
+  private static String key(String resource, String principal, String ticket) {
+    return State.key(resource, State.key(principal, ticket));
   }
 
   void forgetSome(long now) {

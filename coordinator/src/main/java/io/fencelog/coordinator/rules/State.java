@@ -5,12 +5,17 @@ import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Settings;
 import io.fencelog.schemas.Codec;
 import io.fencelog.state.Binding;
+import io.fencelog.state.Block;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Entry;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Memory;
 import io.fencelog.state.Progress;
+import io.fencelog.state.QueueHead;
 import io.fencelog.state.Restore;
+import io.fencelog.state.Task;
+import io.fencelog.state.TaskPlace;
+import io.fencelog.state.TaskValue;
 import io.fencelog.state.Waiter;
 import java.util.Optional;
 
@@ -28,6 +33,12 @@ import java.util.Optional;
  * @param ended by resource
  * @param waiters by resource, principal and ticket
  * @param entries by resource and key
+ * @param blocks the cool-downs, and the purges that are under way, by resource
+ * @param queues by name
+ * @param tasks by resource
+ * @param taskValues by resource, unless the value is empty
+ * @param places by queue, state and place
+ * @param taskWaiters by queue, principal and ticket
  * @param requests by period, principal and request id
  * @param tickets those that are spent, by period, resource, principal and ticket
  */
@@ -42,6 +53,12 @@ public record State(
     Table<EndedLease> ended,
     Table<Waiter> waiters,
     Table<Entry> entries,
+    Table<Block> blocks,
+    Table<QueueHead> queues,
+    Table<Task> tasks,
+    Table<TaskValue> taskValues,
+    Table<TaskPlace> places,
+    Table<Waiter> taskWaiters,
     Table<Memory> requests,
     Table<Memory> tickets) {
   /** The key in a table that has one row. */
@@ -68,6 +85,15 @@ public record State(
       new Codec<>(Waiter.getClassSchema(), Waiter::customEncode);
   private static final Codec<Entry> ENTRY =
       new Codec<>(Entry.getClassSchema(), Entry::customEncode);
+  private static final Codec<Block> BLOCK =
+      new Codec<>(Block.getClassSchema(), Block::customEncode);
+  private static final Codec<QueueHead> QUEUE_HEAD =
+      new Codec<>(QueueHead.getClassSchema(), QueueHead::customEncode);
+  private static final Codec<Task> TASK = new Codec<>(Task.getClassSchema(), Task::customEncode);
+  private static final Codec<TaskValue> TASK_VALUE =
+      new Codec<>(TaskValue.getClassSchema(), TaskValue::customEncode);
+  private static final Codec<TaskPlace> TASK_PLACE =
+      new Codec<>(TaskPlace.getClassSchema(), TaskPlace::customEncode);
   private static final Codec<Memory> MEMORY =
       new Codec<>(Memory.getClassSchema(), Memory::customEncode);
 
@@ -84,6 +110,12 @@ public record State(
         new Table<>(store, 'X', ENDED_LEASE),
         new Table<>(store, 'W', WAITER),
         new Table<>(store, 'E', ENTRY),
+        new Table<>(store, 'C', BLOCK),
+        new Table<>(store, 'H', QUEUE_HEAD),
+        new Table<>(store, 'K', TASK),
+        new Table<>(store, 'U', TASK_VALUE),
+        new Table<>(store, 'I', TASK_PLACE),
+        new Table<>(store, 'A', WAITER),
         new Table<>(store, 'M', MEMORY),
         new Table<>(store, 'T', MEMORY));
   }

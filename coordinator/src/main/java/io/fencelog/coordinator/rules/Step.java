@@ -4,6 +4,7 @@ import static io.fencelog.schemas.RuleVersion.V2;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Outcome;
@@ -11,9 +12,12 @@ import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Write;
+import io.fencelog.avro.WriteKind;
 import io.fencelog.coordinator.rules.Decision.Delivery;
 import io.fencelog.schemas.RuleVersion;
 import io.fencelog.state.Address;
+import io.fencelog.state.Lease;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -24,20 +28,21 @@ import org.jspecify.annotations.Nullable;
 
 /** The context for applying one record: its position, time and caller, and the outputs so far. */
 final class Step {
-  /** A little under Kafka's default limit on a record. */
-  private static final int MAX_REPLY_BYTES = 1_000_000;
-
-  /** The largest encoded size of an outcome without its value: one name and a few numbers. */
-  private static final int MAX_OUTCOME_BYTES = 620;
-
   /**
-   * From version 2, how many waiters lapse in a step, plus one for each of its commands. It decides
-   * which token a waiter gets, so changing it needs a new rule version.
+   * From version 2, how many waiters lapse in a step, plus one for each of its commands. As many
+   * delayed tasks become ready, and as many are offered or passed over. It decides which token a
+   * waiter gets, so changing it needs a new rule version.
    */
-  private static final int LAPSES = 256;
+  private static final int MOVES = 256;
+
+  /** How many rows the lists and purges of a step read. Changing it needs a new rule version. */
+  private static final int ROWS = 4_096;
 
   /** The base plus the record's offset, and so the token of every grant made in this step. */
   final long position;
+
+  /** The broker's time, in Unix milliseconds. */
+  final long appendTime;
 
   /** The time on the log's clock. */
   final long now;
@@ -50,18 +55,21 @@ final class Step {
 
   final Configuration configuration;
   final StepObserver observer;
+  final Allowance promotions = new Allowance(MOVES);
+  final Allowance offers = new Allowance(MOVES);
+  final Allowance rows = new Allowance(ROWS);
+
+  ReplyRoom room = new ReplyRoom(List.of());
 
   @Nullable String requestId;
   String principal = "";
   boolean authenticated;
 
-  private final long appendTime;
+  private final Allowance lapses = new Allowance(MOVES);
   private final List<Delivery> deliveries = new ArrayList<>();
   private final List<Event> events = new ArrayList<>();
   private final List<Write> writes = new ArrayList<>();
   private OptionalInt unknownSchemaId = OptionalInt.empty();
-  private int roomForValues;
-  private int lapsesLeft = LAPSES;
 
   Step(
       long position,
@@ -78,15 +86,17 @@ final class Step {
     this.address = address;
   }
 
-  void begin(Request request) {
+  void begin(Request request) throws Unreadable {
+    room = new ReplyRoom(request.getCommands());
+    if (room.isOverdrawn()) {
+      throw new Unreadable(
+          Code.TOO_LARGE, "the ids of the request's tasks would not fit its reply");
+    }
     principal = request.getPrincipal();
     authenticated = request.getAuthenticated();
-    lapsesLeft += request.getCommands().size();
-    roomForValues = MAX_REPLY_BYTES;
-    for (Command command : request.getCommands()) {
-      roomForValues -=
-          Validation.hasOneResource(command) ? MAX_OUTCOME_BYTES : 2 * MAX_OUTCOME_BYTES;
-    }
+    lapses.add(request.getCommands().size());
+    promotions.add(request.getCommands().size());
+    offers.add(request.getCommands().size());
   }
 
   /** Whether the log is at this rule version or a later one. */
@@ -96,16 +106,7 @@ final class Step {
 
   /** Counts a waiter's lapse against this step's allowance, if there is any left. */
   boolean takeLapse() {
-    return !since(V2) || lapsesLeft-- > 0;
-  }
-
-  /** Takes room in the reply for a value that was read, if there is enough. */
-  boolean reserve(int bytes) {
-    if (bytes > roomForValues) {
-      return false;
-    }
-    roomForValues -= bytes;
-    return true;
+    return !since(V2) || lapses.take();
   }
 
   /** Adds an event, for the caller to fill in. */
@@ -120,9 +121,34 @@ final class Step {
     return event;
   }
 
-  /** Adds a write, for the caller to fill in. */
-  Write write() {
+  /** Adds an event about a lease. */
+  Event event(EventKind kind, String resource, Lease lease) {
+    Event event = event(kind);
+    event.setResource(resource);
+    event.setToken(lease.getToken());
+    event.setHolder(lease.getTerms().getHolder());
+    event.setPrincipal(lease.getTerms().getPrincipal());
+    event.setAuthenticated(lease.getTerms().getAuthenticated());
+    return event;
+  }
+
+  /** Adds an event about what the caller did to a resource on which it needs no lease. */
+  Event eventByCaller(EventKind kind, String resource) {
+    Event event = event(kind);
+    event.setResource(resource);
+    event.setActor(principal);
+    event.setAuthenticated(authenticated);
+    return event;
+  }
+
+  /** Adds a write, or a delete if the value is null. The caller fills in who made it. */
+  Write write(String resource, String key, long version, @Nullable ByteBuffer value) {
     var write = new Write();
+    write.setKind(value == null ? WriteKind.DELETED : WriteKind.WRITTEN);
+    write.setResource(resource);
+    write.setKey(key);
+    write.setVersion(version);
+    write.setValue(value);
     write.setPosition(position);
     write.setIndex(events.size() + writes.size());
     write.setAppendTime(appendTime);
@@ -140,8 +166,10 @@ final class Step {
       Event event = event(EventKind.REFUSED);
       event.setCommand(command.getKind().name());
       event.setResource(
-          outcome.getResource() != null ? outcome.getResource() : ifName(command.getResource()));
-      event.setKey(ifName(command.getKey()));
+          outcome.getResource() != null ? outcome.getResource() : ifName(subject(command)));
+      Integer change = outcome.getChange();
+      event.setKey(
+          ifName(change == null ? command.getKey() : command.getChanges().get(change).getKey()));
       event.setHolder(ifName(command.getHolder()));
       event.setToken(command.getToken() != null ? command.getToken() : command.getIfToken());
       event.setPrincipal(principal);
@@ -153,12 +181,22 @@ final class Step {
     return outcome;
   }
 
+  /** The resource that a command names, or else the prefix of those that it is about. */
+  private static @Nullable String subject(Command command) {
+    if (command.getResource() != null) {
+      return command.getResource();
+    }
+    return command.getQueue() != null ? command.getQueue() + '/' : command.getPrefix();
+  }
+
   /**
-   * Whether an acquire that cannot queue found nothing available. Its caller waits by polling, so
-   * these refusals would flood the events topic.
+   * Whether an acquire that leaves the choice to the rules found nothing available. Its caller may
+   * wait by polling, so these refusals would flood the events topic.
    */
   private static boolean foundNothing(Command command, Outcome refusal) {
     return !Validation.hasOneResource(command)
+        && command.getKind() != CommandKind.COMMIT
+        && command.getKind() != CommandKind.PURGE
         && List.of(Code.HELD, Code.FINISHED, Code.NOT_FOUND).contains(refusal.getCode());
   }
 

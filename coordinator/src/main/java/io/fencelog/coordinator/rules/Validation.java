@@ -15,13 +15,17 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
+import io.fencelog.avro.TaskState;
 import io.fencelog.schemas.CommandShape;
+import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.RuleVersion;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -123,7 +127,19 @@ final class Validation {
         return invalid(problem.get());
       }
     }
-    if (kind == CommandKind.RENEW || kind == CommandKind.RELEASE) {
+    if (command.getQueue() != null && (kind == CommandKind.RENEW || kind == CommandKind.RELEASE)) {
+      boolean onlyTicket =
+          Stream.of(
+                  command.getResource(),
+                  command.getResources(),
+                  command.getToken(),
+                  command.getCoolDownMs(),
+                  command.getReason())
+              .allMatch(Objects::isNull);
+      if (!onlyTicket || command.getTicket() == null) {
+        return invalid(kind + " with queue needs a ticket, and takes only holder besides");
+      }
+    } else if (kind == CommandKind.RENEW || kind == CommandKind.RELEASE) {
       if ((command.getResource() == null) == (command.getResources() == null)
           && !withdrawsAChoice(command)) {
         return invalid(kind + " needs either resource or resources");
@@ -142,11 +158,19 @@ final class Validation {
     if (command.getValue() != null && command.getValue().remaining() > most) {
       return Outcomes.refused(Code.TOO_LARGE, "value must be at most " + most + " bytes");
     }
-    return null;
+    return Payloads.problem(command, limits);
   }
 
   private static Optional<String> problem(
       String name, Object value, RuleVersion version, Limits limits) {
+    if (name.equals("queue")) {
+      return Payloads.queueProblem((String) value);
+    }
+    if (name.equals("after")) {
+      return bytes((String) value) > Protocol.MAX_CURSOR_BYTES
+          ? Optional.of("after must be the next of an earlier outcome")
+          : Optional.empty();
+    }
     if (value instanceof String text) {
       return isName(text) && (!text.isEmpty() || CommandShape.mayBeEmpty(name))
           ? Optional.empty()
@@ -156,12 +180,18 @@ final class Validation {
       return switch (name) {
         case "token", "ifToken", "version" -> Bounds.outside(name, number, 1, MAX_TOKEN);
         case "ttlMs" -> Bounds.outside(name, number, limits.getMinTtlMs(), limits.getMaxTtlMs());
-        case "graceMs" -> Bounds.outside(name, number, 0, limits.getMaxTtlMs());
+        case "graceMs", "coolDownMs" -> Bounds.outside(name, number, 0, limits.getMaxTtlMs());
         case "maxHoldMs" -> Bounds.outside(name, number, 1, Bounds.DURATION_CEILING_MS);
         default -> Bounds.outside(name, number, 0, Long.MAX_VALUE);
       };
     }
-    if (value instanceof List<?> names) {
+    if (value instanceof Integer limit) {
+      return Bounds.outside(name, limit, 1, Protocol.MAX_ITEMS);
+    }
+    if (value == TaskState.UNKNOWN) {
+      return Optional.of("state must be ready, delayed, running, finished or failed");
+    }
+    if (value instanceof List<?> names && name.equals("resources")) {
       return problem(names);
     }
     if (value instanceof Genesis genesis) {
@@ -214,21 +244,36 @@ final class Validation {
     return text.length() * 3 <= MAX_NAME_BYTES || text.getBytes(UTF_8).length <= MAX_NAME_BYTES;
   }
 
+  static int bytes(@Nullable String text) {
+    return text == null ? 0 : text.getBytes(UTF_8).length;
+  }
+
+  /** Whether the command's outcome has no need to name a resource, or to carry a cursor. */
   static boolean hasOneResource(Command command) {
-    return command.getResources() == null
-        && command.getKind() != CommandKind.ACQUIRE_HANDED
-        && !withdrawsAChoice(command);
+    return switch (command.getKind()) {
+      case ACQUIRE_HANDED, ACQUIRE_TASK, COMMIT, PURGE, LIST_TASKS, LIST_ENTRIES, LIST_LEASES ->
+          false;
+      case RENEW, RELEASE ->
+          command.getResources() == null
+              && command.getQueue() == null
+              && !withdrawsAChoice(command);
+      default -> command.getResources() == null;
+    };
   }
 
   static boolean withdrawsAChoice(Command command) {
     return command.getKind() == CommandKind.RELEASE
         && command.getTicket() != null
         && command.getResource() == null
-        && command.getResources() == null;
+        && command.getResources() == null
+        && command.getQueue() == null;
   }
 
   static boolean isRead(Command command) {
-    return command.getKind() == CommandKind.READ || command.getKind() == CommandKind.INSPECT;
+    return switch (command.getKind()) {
+      case READ, INSPECT, LIST_TASKS, LIST_ENTRIES, LIST_LEASES -> true;
+      default -> false;
+    };
   }
 
   /** Whether a command has an idempotency key that is valid, on a kind that takes one. */

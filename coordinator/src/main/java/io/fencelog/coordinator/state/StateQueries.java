@@ -3,10 +3,13 @@ package io.fencelog.coordinator.state;
 import io.fencelog.avro.Genesis;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Store;
+import io.fencelog.coordinator.rules.TaskReader;
+import io.fencelog.state.Block;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Entry;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Progress;
+import io.fencelog.state.QueueHead;
 import io.fencelog.state.Restore;
 import io.fencelog.state.Waiter;
 import java.util.Map;
@@ -74,6 +77,33 @@ public final class StateQueries {
   /** A resource's waiters, by principal and ticket rather than by arrival. */
   public Selection<Waiter> waiters(String resource) {
     return new Selection<>(state.waiters(), State.key(resource, ""), "");
+  }
+
+  /** A resource's cool-down, or its purge if that is under way. */
+  public @Nullable Block block(String resource) {
+    return state.blocks().get(resource);
+  }
+
+  public Selection<Block> blocks() {
+    return new Selection<>(state.blocks(), "", "");
+  }
+
+  /** The queues that have tasks. A row's cursor is the queue's name. */
+  public Selection<QueueHead> queues() {
+    return new Selection<>(state.queues(), "", "");
+  }
+
+  public TaskReader tasks() {
+    return new TaskReader(state);
+  }
+
+  public @Nullable Waiter taskWaiter(String queue, String principal, String ticket) {
+    return state.taskWaiters().get(State.key(queue, State.key(principal, ticket)));
+  }
+
+  /** The workers that wait for a task. A row's resource is the name of their queue. */
+  public Selection<Waiter> taskWaiters() {
+    return new Selection<>(state.taskWaiters(), "", "");
   }
 
   /** An entry. One that was deleted is still there, with its version and no value. */

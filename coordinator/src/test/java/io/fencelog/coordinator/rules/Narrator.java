@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecordBase;
 
 /**
  * Acts out one line of a story, and tells what came of it. A line is one of:
@@ -37,8 +38,9 @@ import java.util.stream.Stream;
  *   <li>{@code quotas IN_ALL PER_PRINCIPAL}
  * </ul>
  *
- * <p>T1, T2... are the tokens in the order of their grants. Two things are checked at every step
- * instead of being told: a token is its record's offset, and each refused change makes an event.
+ * <p>T1, T2... are the tokens in the order of their grants and purges. Two things are checked at
+ * every step instead of being told: a token is its record's offset, and each refused change makes
+ * an event.
  */
 final class Narrator {
   private static final Pattern REQUEST = Pattern.compile("(?:#(\\S+) )?(?:as (\\S+): )?(.*)");
@@ -100,7 +102,7 @@ final class Narrator {
   private List<String> request(String line) {
     String spelled =
         Pattern.compile("=T(\\d+)")
-            .matcher(line)
+            .matcher(line.replace('~', '\t'))
             .replaceAll(name -> "=" + tokens.get(Integer.parseInt(name.group(1)) - 1));
     var parts = REQUEST.matcher(spelled);
     assertThat(parts.matches()).isTrue();
@@ -133,6 +135,9 @@ final class Narrator {
 
   private List<String> describe(Decision decision) {
     for (Event event : decision.events()) {
+      if (event.getKind() == EventKind.PURGED && !tokens.contains(event.getPosition())) {
+        tokens.add(event.getPosition());
+      }
       if (event.getKind() == EventKind.GRANTED && !tokens.contains(event.getToken())) {
         assertThat(event.getToken()).isEqualTo(event.getPosition());
         tokens.add(event.getToken());
@@ -154,6 +159,8 @@ final class Narrator {
                 event.getResource(),
                 event.getHolder(),
                 event.getCause(),
+                event.getAttempt() == null ? null : "attempt " + event.getAttempt(),
+                event.getCoolDownMs() == null ? null : "cooling for " + event.getCoolDownMs(),
                 actor));
       }
     }
@@ -167,7 +174,8 @@ final class Narrator {
               "v" + write.getVersion(),
               show("token", write.getToken()),
               show("value", write.getValue()),
-              write.getInGrace() ? "in grace" : null));
+              write.getInGrace() ? "in grace" : null,
+              Boolean.TRUE.equals(write.getLastInCommit()) ? "last" : null));
     }
     return told;
   }
@@ -191,6 +199,20 @@ final class Narrator {
   private Object show(String field, Object value) {
     if (value instanceof ByteBuffer bytes) {
       return UTF_8.decode(bytes.duplicate());
+    }
+    if (value instanceof List<?> list) {
+      return list.stream()
+          .map(item -> show(field, item).toString())
+          .collect(joining(",", "[", "]"));
+    }
+    if (value instanceof SpecificRecordBase record) {
+      return record.getSchema().getFields().stream()
+          .filter(own -> record.get(own.pos()) != null && !own.name().equals("endedAt"))
+          .map(own -> show(own.name(), record.get(own.pos())).toString())
+          .collect(joining("|"));
+    }
+    if (field.equals("next")) {
+      return value.toString().replace('\t', '~');
     }
     return field.equals("token") ? "T" + (tokens.indexOf((Long) value) + 1) : value;
   }

@@ -95,10 +95,10 @@ class SchemasTest {
     Decision hello = log.append("id".getBytes(UTF_8), Map.of("fencelog.hello", new byte[0]), null);
 
     assertThat(hello.deliveries().get(0).schemas())
-        .containsOnlyKeys(1, 2, 3, 4, 2001, 2002)
+        .containsOnlyKeys(1, 2, 3, 4, 2001, 2002, 2003, 2004)
         .containsEntry(1, WireSchema.REQUEST.at(V1).text())
         .containsEntry(2001, WireSchema.REQUEST.text())
-        .containsEntry(4, WireSchema.WRITE.text());
+        .containsEntry(4, WireSchema.WRITE.at(V1).text());
     assertThat(hello.events()).isEmpty();
   }
 

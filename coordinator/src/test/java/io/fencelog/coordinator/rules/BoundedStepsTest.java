@@ -1,0 +1,214 @@
+package io.fencelog.coordinator.rules;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Reply;
+import io.fencelog.avro.TaskInfo;
+import io.fencelog.avro.Write;
+import io.fencelog.avro.WriteKind;
+import io.fencelog.coordinator.testing.Commands;
+import io.fencelog.coordinator.testing.MemoryLog;
+import io.fencelog.schemas.WireSchema;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Queues, purges and lists that are too large for one step, or for one reply. */
+class BoundedStepsTest {
+  private final MemoryLog log = MemoryLog.withGenesis();
+
+  @Test
+  void manyDelayedTasksBecomeReadyOverSeveralStepsAndKeepTheirOrder() {
+    log.ask("submit queue=q tasks=" + items(1_000, "%d|delayMs=1000"));
+    List<Decision> ticks = log.pass(1_000);
+
+    assertThat(ticks).hasSizeGreaterThan(3);
+    assertThat(log.ask("list_tasks queue=q state=ready limit=1000").getTasks())
+        .extracting(TaskInfo::getId)
+        .containsExactlyElementsOf(List.of(items(1_000, "%d").split(",", -1)));
+    assertThat(log.rules().nextDueInMs()).isEmpty();
+  }
+
+  @Test
+  void manyWaitersAreServedOverSeveralStepsInOrder() {
+    for (int i = 0; i < 600; i++) {
+      log.ask("acquire_task queue=q waitMs=5000 holder=" + i);
+    }
+    List<Decision> steps = new ArrayList<>();
+    steps.add(
+        log.request("s", "", List.of(Commands.parse("submit queue=q tasks=" + items(600, "%d")))));
+    steps.addAll(log.pass(0));
+
+    assertThat(steps).hasSize(3);
+    assertThat(steps.stream().flatMap(step -> step.events().stream()))
+        .filteredOn(event -> event.getKind() == EventKind.GRANTED)
+        .hasSize(600)
+        .allMatch(event -> event.getResource().equals("q/" + event.getHolder()));
+  }
+
+  @Test
+  void aResourceWithManyEntriesIsGoneAtOnceAndHeldUntilItsRowsAre() {
+    long token = log.ask("acquire big holder=A").getToken();
+    for (int part = 0; part < 10; part++) {
+      log.ask("commit big token=%s changes=%s".formatted(token, items(1_000, part + "-%d:v")));
+    }
+    log.ask("release big token=" + token);
+    long position = log.nextOffset;
+
+    Decision first =
+        log.request(
+            "p",
+            "",
+            Stream.of("purge big", "read big key=9-999", "acquire big holder=B")
+                .map(Commands::parse)
+                .toList());
+    assertThat(first.deliveries().get(0).reply().getOutcomes())
+        .extracting(Outcome::getCode)
+        .containsExactly(null, Code.NOT_FOUND, Code.HELD);
+    assertThat(first.writes()).hasSizeLessThan(5_000);
+
+    log.failOver();
+    List<Write> deletes = new ArrayList<>(first.writes());
+    log.pass(0).forEach(tick -> deletes.addAll(tick.writes()));
+    assertThat(deletes)
+        .hasSize(10_000)
+        .allMatch(write -> write.getKind() == WriteKind.DELETED && write.getToken() == position);
+    assertThat(tablesInUse()).isSubsetOf('G', 'P', 'B', 'V', 'M', 'T');
+    assertThat(log.ask("acquire big holder=B").getToken()).isGreaterThan(position);
+  }
+
+  @Test
+  void aPurgeOfManyTasksGoesOnFromItsCursorAndLeavesOnlyTheRetryMemory() {
+    for (int part = 0; part < 3; part++) {
+      log.ask("submit queue=q tasks=" + items(1_000, part + "-%d:v"));
+    }
+    for (int i = 0; i < 3_000; i++) {
+      Outcome task = log.ask("acquire_task queue=q holder=" + i);
+      log.ask(
+          "commit %s token=%s changes=r:v then=finish"
+              .formatted(task.getResource(), task.getToken()));
+    }
+
+    List<Outcome> pages = pages("purge prefix=q/");
+    assertThat(pages).hasSizeGreaterThan(2);
+    assertThat(pages.stream().mapToInt(Outcome::getPurged).sum()).isEqualTo(3_000);
+    log.pass(0);
+    assertThat(tablesInUse()).isSubsetOf('G', 'P', 'B', 'V', 'M', 'T');
+  }
+
+  @Test
+  void aPageEndsWhenTheReplyIsFullOrTheStepHasReadEnough() {
+    long token = log.ask("acquire big holder=A").getToken();
+    for (int i = 0; i < 5; i++) {
+      log.ask("write big token=%s key=a%s value=%s".formatted(token, i, "v".repeat(400_000)));
+    }
+    for (int part = 0; part < 5; part++) {
+      log.ask(
+          "commit big token=%s changes=%s".formatted(token, items(1_000, "b" + part + "-%d:v")));
+    }
+
+    assertThat(log.ask("list_entries prefix=big").getEntries()).hasSize(2);
+    assertThat(
+            pages("list_entries limit=1000").stream()
+                .mapToInt(page -> page.getEntries().size())
+                .sum())
+        .isEqualTo(5_005);
+    assertThat(pages("list_entries key=b4-999"))
+        .extracting(page -> page.getEntries().size())
+        .containsExactly(0, 1);
+  }
+
+  @Test
+  void manyPagesInOneRequestStillMakeAReplyThatAClientDecodes() {
+    log.ask("submit queue=q tasks=" + items(1_000, "%d"));
+    List<Command> commands = new ArrayList<>();
+    IntStream.range(0, 8)
+        .forEach(i -> commands.add(Commands.parse("submit queue=q tasks=" + items(1_000, "%d"))));
+    IntStream.range(0, 4)
+        .forEach(i -> commands.add(Commands.parse("list_tasks queue=q limit=1000")));
+
+    Reply reply = log.request("many", "", commands).deliveries().get(0).reply();
+    assertThat(WireSchema.REPLY.codec().unframe(log.rules().frame(reply))).isEqualTo(reply);
+    assertThat(reply.getOutcomes().get(11).getCode()).isEqualTo(Code.TRY_AGAIN);
+  }
+
+  @Test
+  void aTaskIsNotGrantedIfItsValueHasNoRoomInTheReply() {
+    for (String id : List.of("1", "2")) {
+      log.ask("submit queue=q tasks=%s:%s".formatted(id, "v".repeat(500_000)));
+    }
+    String first = "acquire_task queue=q holder=A idempotencyKey=a";
+    String second = "acquire_task queue=q holder=B idempotencyKey=b";
+
+    assertThat(log.ask(first, "acquire_task queue=q holder=B").getCode()).isEqualTo(Code.TRY_AGAIN);
+    assertThat(log.ask(second).getAttempt()).isEqualTo(1);
+    // Both outcomes are remembered, and still do not fit one reply.
+    assertThat(log.ask(first, second).getCode()).isEqualTo(Code.TRY_AGAIN);
+  }
+
+  @Test
+  void anOversizedCommitIsRefusedWhole() {
+    long token = log.ask("acquire job holder=A").getToken();
+    String commit = "commit job token=" + token + " changes=";
+
+    assertThat(log.ask(commit + items(1_001, "%d:v")).getMessage())
+        .contains("at most 1000 changes");
+    assertThat(log.ask(commit + items(2, "%d:" + "v".repeat(460_000))).getMessage())
+        .contains("900000 bytes");
+    assertThat(log.ask(commit + "a:v,b:" + "v".repeat(524_289)))
+        .returns(Code.TOO_LARGE, Outcome::getCode)
+        .returns(1, Outcome::getChange);
+    assertThat(log.ask("list_entries").getEntries()).isEmpty();
+  }
+
+  @Test
+  void aNamespaceHasABoundedNumberOfQueues() {
+    for (int from = 0; from < Tasks.MAX_QUEUES; from += 1_000) {
+      log.ask(
+          IntStream.range(from, from + 1_000)
+              .mapToObj(i -> Commands.parse("submit tasks=1 queue=q" + i))
+              .toList());
+    }
+    log.failOver();
+    assertThat(log.ask("submit queue=more tasks=1").getCode()).isEqualTo(Code.QUEUE_FULL);
+
+    long token = log.ask("acquire_task queue=q0 holder=A").getToken();
+    log.ask("commit q0/1 then=finish token=" + token, "purge q0/1");
+    assertThat(log.ask("submit queue=more tasks=1").getAdded()).containsExactly("1");
+  }
+
+  private List<Outcome> pages(String text) {
+    List<Outcome> pages = new ArrayList<>();
+    Command command = Commands.parse(text);
+    do {
+      pages.add(log.ask(command));
+      command.setAfter(pages.get(pages.size() - 1).getNext());
+    } while (command.getAfter() != null);
+    return pages;
+  }
+
+  private Set<Character> tablesInUse() {
+    Set<Character> letters = new HashSet<>();
+    log.store.scan(
+        new byte[0],
+        new byte[] {-1},
+        (key, row) -> {
+          letters.add((char) key[0]);
+          return true;
+        });
+    return letters;
+  }
+
+  private static String items(int count, String format) {
+    return IntStream.range(0, count).mapToObj(format::formatted).collect(joining(","));
+  }
+}
