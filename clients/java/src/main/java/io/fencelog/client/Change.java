@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.EntryChange;
 import io.fencelog.client.internal.Commands;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,16 @@ public final class Change {
    */
   public Change idempotencyKey(String idempotencyKey) {
     return new Change(key, value, expectedVersion, requireNonNull(idempotencyKey));
+  }
+
+  EntryChange inCommit(@Nullable String resource) {
+    if (idempotencyKey != null) {
+      throw new IllegalArgumentException(
+          "set the idempotency key on the commit, not on its change");
+    }
+    return value == null
+        ? new EntryChange(resource, key, null, true, expectedVersion)
+        : new EntryChange(resource, key, ByteBuffer.wrap(value), null, expectedVersion);
   }
 
   Command command(String resource, long token) {

@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.EntryInfo;
 import io.fencelog.avro.Event;
+import io.fencelog.avro.LeaseInfo;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.ResourceState;
 import io.fencelog.avro.Write;
@@ -16,6 +18,7 @@ import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +28,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -150,6 +153,11 @@ public final class Fencelog implements AutoCloseable {
     return new LeaseRequest(session, Commands.handedTo(holder));
   }
 
+  /** A queue of tasks, whose resources are {@code NAME/ID}. Nothing is sent until it is used. */
+  public TaskQueue queue(String name) {
+    return new TaskQueue(session, name);
+  }
+
   /** Follows who holds a resource, such as a leader, and its entries under these keys. */
   public Observer observe(String resource, String... keys) {
     return new Observer(this, requireNonNull(resource, "resource"), List.of(keys));
@@ -176,22 +184,78 @@ public final class Fencelog implements AutoCloseable {
    * @throws VersionConflictException if the change expects another version
    */
   public long apply(String resource, long token, Change change) {
-    return ask(change.command(resource, token), change.idempotencyKey, Outcome::getVersion);
+    return session.ask(change.command(resource, token), change.idempotencyKey, Outcome::getVersion);
   }
 
   /** As {@link #apply}, without waiting for the answer. */
   public CompletableFuture<Long> applyAsync(String resource, long token, Change change) {
-    return askAsync(change.command(resource, token), change.idempotencyKey, Outcome::getVersion);
+    return session.askAsync(
+        change.command(resource, token), change.idempotencyKey, Outcome::getVersion);
+  }
+
+  /** As {@link Lease#commit}, under a token that came from elsewhere. */
+  public Committed commit(String resource, long token, Commit commit) {
+    Command command = commit.command(List.of(resource), null, token);
+    return session.ask(command, commit.idempotencyKey, Committed::of);
+  }
+
+  /**
+   * The entries of the resources whose names start with a prefix, by resource and key. The stream
+   * fetches pages as it goes, and has all that was acknowledged before the call.
+   */
+  public Stream<EntryInfo> entries(String prefix) {
+    return session.list(Commands.under(CommandKind.LIST_ENTRIES, prefix), Outcome::getEntries);
+  }
+
+  /** As {@link #entries(String)}, but only those with this key, such as each task's result. */
+  public Stream<EntryInfo> entries(String prefix, String key) {
+    Command command = Commands.under(CommandKind.LIST_ENTRIES, prefix);
+    command.setKey(requireNonNull(key, "key"));
+    return session.list(command, Outcome::getEntries);
+  }
+
+  /** As {@link #entries(String)}, for the live leases. */
+  public Stream<LeaseInfo> leases(String prefix) {
+    return session.list(Commands.under(CommandKind.LIST_LEASES, prefix), Outcome::getLeases);
+  }
+
+  /**
+   * Removes a resource for good, with its entries and its task, and says whether there was anything
+   * to remove. Its old tokens are still refused, and its versions start again at 1.
+   *
+   * @throws BusyException if it is held, awaited, cooling down or an unfinished task
+   */
+  public boolean purge(String resource) {
+    return session.ask(Commands.of(CommandKind.PURGE, resource), null, Outcome::getPurged) > 0;
+  }
+
+  /**
+   * {@linkplain #purge Purges} the resources whose names start with a prefix, which must not be
+   * empty, and returns how many those were. It passes over those that are busy.
+   */
+  public long purgePrefix(String prefix) {
+    return purgeAll(Commands.under(CommandKind.PURGE, prefix));
+  }
+
+  /** As {@link #purgePrefix(String)}, but only tasks that finished or failed before a time. */
+  public long purgePrefix(String prefix, Instant finishedBefore) {
+    Command command = Commands.under(CommandKind.PURGE, prefix);
+    command.setFinishedBefore(finishedBefore.toEpochMilli());
+    return purgeAll(command);
+  }
+
+  private long purgeAll(Command command) {
+    return session.pages(command).mapToLong(Outcome::getPurged).sum();
   }
 
   /** Says who holds a resource and how many wait for it. */
   public ResourceStatus inspect(String resource) {
-    return ask(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
+    return session.ask(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
   }
 
   /** As {@link #inspect}, without waiting for the answer. */
   public CompletableFuture<ResourceStatus> inspectAsync(String resource) {
-    return askAsync(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
+    return session.askAsync(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
   }
 
   /**
@@ -200,7 +264,7 @@ public final class Fencelog implements AutoCloseable {
    * @throws RefusedException with NOT_FOUND if there is no live lease
    */
   public long revoke(String resource, String reason) {
-    return ask(revokeCommand(resource, null, reason), null, Outcome::getToken);
+    return session.ask(revokeCommand(resource, null, reason), null, Outcome::getToken);
   }
 
   /**
@@ -209,17 +273,17 @@ public final class Fencelog implements AutoCloseable {
    * @throws LeaseLostException if that lease is over already
    */
   public long revoke(String resource, long ifToken, String reason) {
-    return ask(revokeCommand(resource, ifToken, reason), null, Outcome::getToken);
+    return session.ask(revokeCommand(resource, ifToken, reason), null, Outcome::getToken);
   }
 
   /** As {@link #revoke(String, String)}, without waiting for the answer. */
   public CompletableFuture<Long> revokeAsync(String resource, String reason) {
-    return askAsync(revokeCommand(resource, null, reason), null, Outcome::getToken);
+    return session.askAsync(revokeCommand(resource, null, reason), null, Outcome::getToken);
   }
 
   /** As {@link #revoke(String, long, String)}, without waiting for the answer. */
   public CompletableFuture<Long> revokeAsync(String resource, long ifToken, String reason) {
-    return askAsync(revokeCommand(resource, ifToken, reason), null, Outcome::getToken);
+    return session.askAsync(revokeCommand(resource, ifToken, reason), null, Outcome::getToken);
   }
 
   /**
@@ -228,12 +292,12 @@ public final class Fencelog implements AutoCloseable {
    * LeaseRequest#adopt}.
    */
   public long transfer(String resource, Transfer transfer) {
-    return ask(transfer.command(resource), null, Outcome::getToken);
+    return session.ask(transfer.command(resource), null, Outcome::getToken);
   }
 
   /** As {@link #transfer}, without waiting for the answer. */
   public CompletableFuture<Long> transferAsync(String resource, Transfer transfer) {
-    return askAsync(transfer.command(resource), null, Outcome::getToken);
+    return session.askAsync(transfer.command(resource), null, Outcome::getToken);
   }
 
   /** The present end of the log: after all that was acknowledged so far, and before all to come. */
@@ -280,9 +344,10 @@ public final class Fencelog implements AutoCloseable {
   /**
    * Withdraws every waiter and ends every lease, so that successors need not wait for a TTL.
    *
-   * <p>A lease that is still held is first lost, with the reason CLIENT_CLOSED. It is released once
-   * its {@linkplain LeaseRequest#run work} has returned or, if it was acquired by hand, once its
-   * loss listener has. A lease whose work takes over 30 s to stop is left to expire.
+   * <p>It first gives the running tasks of {@link TaskQueue#work} up to 30 s to end. A lease that
+   * is still held is then lost, with the reason CLIENT_CLOSED. It is released once its {@linkplain
+   * LeaseRequest#run work} has returned or, if it was acquired by hand, once its loss listener has.
+   * A lease whose work takes over 30 s to stop is left to expire.
    */
   @Override
   public void close() {
@@ -322,16 +387,5 @@ public final class Fencelog implements AutoCloseable {
         free ? Optional.empty() : Optional.ofNullable(inspected.getHolder()),
         Duration.ofMillis(Math.max(0, requireNonNullElse(inspected.getRemainingMs(), 0L))),
         requireNonNullElse(inspected.getWaiters(), 0));
-  }
-
-  private <T> T ask(Command command, @Nullable String key, Function<Outcome, T> result) {
-    return session.await(
-        session.send(command, key), a -> result.apply(Session.accepted(command, a).outcome()));
-  }
-
-  private <T> CompletableFuture<T> askAsync(
-      Command command, @Nullable String key, Function<Outcome, T> result) {
-    return session.async(
-        session.send(command, key), a -> result.apply(Session.accepted(command, a).outcome()));
   }
 }

@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Outcome;
 import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.KeptLease;
 import java.time.Duration;
@@ -27,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * <p>Writes throw {@link LeaseLostException} if the lease is over, {@link UnavailableException} if
  * their outcome is unknown, and {@link RefusedException} for bad input.
  */
-public final class Lease implements AutoCloseable {
+public sealed class Lease implements AutoCloseable permits Task {
   private static final Logger log = LoggerFactory.getLogger(Lease.class);
 
   private final Session session;
@@ -49,7 +52,7 @@ public final class Lease implements AutoCloseable {
     this.member = null;
   }
 
-  private Lease(Lease whole, String member) {
+  Lease(Lease whole, @Nullable String member) {
     this.session = whole.session;
     this.guard = whole.guard;
     this.kept = whole.kept;
@@ -165,6 +168,29 @@ public final class Lease implements AutoCloseable {
     return session.async(session.send(command, change.idempotencyKey), a -> version(command, a));
   }
 
+  /**
+   * Makes several changes under this lease's token, all or none. If the commit is refused for its
+   * input, the lease goes on, even if the commit would have ended it.
+   *
+   * @throws VersionConflictException if a change expects another version
+   */
+  public Committed commit(Commit commit) {
+    Command command = commit.command(resources(), member, token());
+    return session.await(
+        send(command, commit.idempotencyKey), a -> Committed.of(accepted(command, a)));
+  }
+
+  /** As {@link #commit}, without waiting for the answer. */
+  public CompletableFuture<Committed> commitAsync(Commit commit) {
+    Command command = commit.command(resources(), member, token());
+    try {
+      return session.async(
+          send(command, commit.idempotencyKey), a -> Committed.of(accepted(command, a)));
+    } catch (LeaseLostException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
   /** Reads an entry of this resource, as {@link Fencelog#read} does. Reading needs no lease. */
   public Optional<Entry> read(String key) {
     Command command = Fencelog.readCommand(resource(), key);
@@ -186,16 +212,31 @@ public final class Lease implements AutoCloseable {
     }
   }
 
-  /** As {@link #release}, without waiting for the answer. */
+  /**
+   * Gives the lease up, and keeps what it covers from everyone for a while. That holds a job's lock
+   * for at least so long, or has a task retried later.
+   *
+   * @param coolDown at most the namespace's longest TTL. A revoke or transfer cuts it short
+   * @param reason why, for the events topic and the task. It is cut to one line of 512 bytes
+   * @throws LeaseLostException if the lease had been lost or released before
+   */
+  public void release(Duration coolDown, String reason) {
+    Command command = Commands.byToken(CommandKind.RELEASE, resources(), token());
+    command.setCoolDownMs(Commands.millis("coolDown", coolDown));
+    command.setReason(reason.isEmpty() ? null : Commands.asReason(reason));
+    session.await(send(command, null), a -> accepted(command, a));
+  }
+
+  /** As {@link #release()}, without waiting for the answer. */
   public CompletableFuture<Void> releaseAsync() {
     return startRelease().whenCompleteAsync((done, error) -> {}, session.completions);
   }
 
-  /** As {@link #release}, but throws nothing. */
+  /** As {@link #release()}, but throws nothing. */
   @Override
   public void close() {
     try {
-      finish();
+      end();
     } catch (LeaseLostException e) {
       log.debug("Closed a lost lease", e);
     }
@@ -214,7 +255,7 @@ public final class Lease implements AutoCloseable {
    * Releases the lease, and throws only if it was lost. An unconfirmed release is only logged,
    * because it does not invalidate the work.
    */
-  void finish() {
+  void end() {
     try {
       release();
     } catch (LeaseLostException e) {
@@ -227,6 +268,12 @@ public final class Lease implements AutoCloseable {
   /** Releases the lease, or withdraws the pending acquire, and ignores the result. */
   void letGo() {
     var unused = startRelease();
+  }
+
+  /** As {@link #letGo}, for a lease that has not reached its caller, and so was never used. */
+  void withdraw() {
+    kept.withdraw();
+    letGo();
   }
 
   /**
@@ -265,9 +312,40 @@ public final class Lease implements AutoCloseable {
     return Refusals.lost(resources().get(0), token(), reason, what);
   }
 
+  /**
+   * Sends a commit or a release. One that may end the lease suspends it until its answer, since
+   * another holder may have the resource before that answer arrives.
+   */
+  private CompletableFuture<Answer> send(Command command, @Nullable String key) {
+    ensureHeld();
+    if (command.getKind() == CommandKind.COMMIT && command.getThen() == null) {
+      return session.send(command, key);
+    }
+    if (!kept.suspend()) {
+      throw loss(Reason.RELEASED, "has ended");
+    }
+    return session
+        .send(command, key)
+        .whenComplete(
+            (answer, error) -> {
+              if (error != null) {
+                kept.giveUp(loss(Reason.OTHER, "may have ended: its release went unanswered"));
+              }
+              boolean ended = error == null && !answer.refused();
+              kept.resume(ended);
+              if (ended) {
+                letGo();
+              }
+            });
+  }
+
   private long version(Command command, Answer answer) {
+    return accepted(command, answer).getVersion();
+  }
+
+  private Outcome accepted(Command command, Answer answer) {
     try {
-      return Session.accepted(command, answer).outcome().getVersion();
+      return Session.accepted(command, answer).outcome();
     } catch (LeaseLostException e) {
       kept.lose(Session.copy(e));
       throw e;

@@ -14,7 +14,9 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -156,7 +158,11 @@ public final class LeaseRequest {
    * withdraw.
    */
   public CompletableFuture<Lease> acquireAsync() {
-    return async(acquireCommand());
+    return acquireAsync(Function.identity());
+  }
+
+  <T> CompletableFuture<T> acquireAsync(Function<Lease, T> handle) {
+    return async(acquireCommand(), handle);
   }
 
   /**
@@ -173,7 +179,7 @@ public final class LeaseRequest {
 
   /** As {@link #adopt}, without waiting for the answer. */
   public CompletableFuture<Lease> adoptAsync(long token) {
-    return async(adoptCommand(token));
+    return async(adoptCommand(token), Function.identity());
   }
 
   /**
@@ -206,7 +212,7 @@ public final class LeaseRequest {
     } catch (Throwable failure) {
       boolean interruptedForLoss = guard.workEnded();
       try {
-        lease.finish();
+        lease.end();
       } catch (LeaseLostException loss) {
         if (failure instanceof InterruptedException && !interruptedForLoss) {
           // The interrupt came from the caller, and throwing the loss must not swallow it.
@@ -220,7 +226,7 @@ public final class LeaseRequest {
       throw failure;
     }
     guard.workEnded();
-    lease.finish();
+    lease.end();
     return result;
   }
 
@@ -251,12 +257,12 @@ public final class LeaseRequest {
       throw Session.rethrown(e);
     } finally {
       if (!granted) {
-        lease.letGo();
+        lease.withdraw();
       }
     }
   }
 
-  private CompletableFuture<Lease> async(Command opening) {
+  private <T> CompletableFuture<T> async(Command opening, Function<Lease, T> handle) {
     Lease lease;
     try {
       lease = start(opening, guard(null));
@@ -266,14 +272,16 @@ public final class LeaseRequest {
     } catch (UnavailableException e) {
       return CompletableFuture.failedFuture(e);
     }
-    var result = new CompletableFuture<Lease>();
+    var result = new CompletableFuture<T>();
+    var granted = new AtomicReference<T>();
     var unusedDelivery =
         session
             .async(lease.decision(), answer -> Session.accepted(opening, answer))
             .whenComplete(
                 (answer, error) -> {
                   if (error == null) {
-                    result.complete(lease);
+                    granted.set(handle.apply(lease));
+                    result.complete(granted.get());
                   } else {
                     result.completeExceptionally(
                         error instanceof CompletionException ? error.getCause() : error);
@@ -284,8 +292,8 @@ public final class LeaseRequest {
     var unusedCleanUp =
         result.whenComplete(
             (delivered, error) -> {
-              if (!lease.equals(delivered)) {
-                lease.letGo();
+              if (delivered == null || !delivered.equals(granted.get())) {
+                lease.withdraw();
               }
             });
     return result;
@@ -298,7 +306,7 @@ public final class LeaseRequest {
     guard.watch(lease);
     if (session.isClosed()) {
       // A concurrent close may have listed the session's leases before this one was added.
-      lease.letGo();
+      lease.withdraw();
       session.requireOpen();
     }
     return lease;

@@ -1,15 +1,19 @@
 package io.fencelog.client;
 
 import io.fencelog.avro.Command;
+import io.fencelog.avro.Outcome;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.ClientTransport;
+import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.schemas.Protocol;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -24,6 +28,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,13 +47,14 @@ import org.slf4j.LoggerFactory;
  */
 final class Session {
   private static final Logger log = LoggerFactory.getLogger(Fencelog.class);
-  private static final Duration WORK_PATIENCE = Duration.ofSeconds(30);
+  static final Duration WORK_PATIENCE = Duration.ofSeconds(30);
   private static final Duration ANSWER_PATIENCE = Duration.ofSeconds(5);
 
   final ClientTransport transport;
   final Keepers keepers;
   final Call call;
   final Set<Lease> leases = ConcurrentHashMap.newKeySet();
+  final Set<WorkLoop> workLoops = ConcurrentHashMap.newKeySet();
   final List<Consumer<Duration>> renewalListeners = new CopyOnWriteArrayList<>();
   final Executor listeners =
       new ThreadPoolExecutor(
@@ -106,6 +113,35 @@ final class Session {
     return transport.send(command, idempotencyKey == null ? call : call.withKey(idempotencyKey));
   }
 
+  /** Sends a command, waits for its outcome, and throws if that is a refusal. */
+  <T> T ask(Command command, @Nullable String key, Function<Outcome, T> result) {
+    return await(send(command, key), a -> result.apply(accepted(command, a).outcome()));
+  }
+
+  <T> CompletableFuture<T> askAsync(
+      Command command, @Nullable String key, Function<Outcome, T> result) {
+    return async(send(command, key), a -> result.apply(accepted(command, a).outcome()));
+  }
+
+  /** The outcomes of a command and of its repetitions from each cursor, sent as they are needed. */
+  Stream<Outcome> pages(Command first) {
+    UnaryOperator<@Nullable Outcome> following =
+        page -> {
+          if (page == null || page.getNext() == null) {
+            return null;
+          }
+          Command command = Commands.copy(first);
+          command.setAfter(page.getNext());
+          return ask(command, null, Function.identity());
+        };
+    return Stream.iterate(ask(first, null, Function.identity()), Objects::nonNull, following);
+  }
+
+  <T> Stream<T> list(Command command, Function<Outcome, List<T>> items) {
+    command.setLimit(Protocol.MAX_ITEMS);
+    return pages(command).flatMap(page -> items.apply(page).stream());
+  }
+
   <A, T> T await(CompletableFuture<A> answer, Function<A, T> result) {
     try {
       return result.apply(answer.get());
@@ -136,8 +172,14 @@ final class Session {
     }
   }
 
-  /** Stops the guarded work, releases the leases, and only then closes the transport. */
+  /**
+   * Lets running tasks end, stops the other guarded work, releases the leases, and only then closes
+   * the transport.
+   */
   void close() {
+    long drainedBy = System.nanoTime() + WORK_PATIENCE.toNanos();
+    workLoops.forEach(WorkLoop::stop);
+    workLoops.forEach(loop -> loop.drain(drainedBy));
     synchronized (this) {
       if (closed) {
         return;

@@ -8,6 +8,7 @@ import io.fencelog.schemas.Protocol;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.avro.Schema;
+import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,21 +18,12 @@ import org.jspecify.annotations.Nullable;
 public final class CommandCheck {
   private @Nullable Answer refusal;
   private long bytes;
+  private int items;
 
   public CommandCheck(Command command, Call call) {
-    for (Schema.Field field : command.getSchema().getFields()) {
-      Object value = command.get(field.pos());
-      if (value instanceof String text) {
-        check(field.name(), text);
-      } else if (value instanceof ByteBuffer buffer) {
-        bytes += buffer.remaining();
-      }
-    }
+    check(command);
     check("principal", call.principal());
     check("idempotency key", requireNonNullElse(call.idempotencyKey(), ""));
-    if (command.getResources() != null) {
-      check(command.getResources());
-    }
     if (command.getKind() == null) {
       refusal = Answer.refusal(Code.INVALID, "the command has no kind");
     } else if ("".equals(call.idempotencyKey())) {
@@ -49,12 +41,42 @@ public final class CommandCheck {
     return bytes;
   }
 
-  private void check(List<String> resources) {
-    resources.forEach(name -> check("resource", name));
-    if (resources.size() > Protocol.MAX_RESOURCES) {
+  /** How many resources, changes and tasks the command lists. */
+  public int items() {
+    return items;
+  }
+
+  private void check(SpecificRecordBase record) {
+    for (Schema.Field field : record.getSchema().getFields()) {
+      Object value = record.get(field.pos());
+      if (value != null) {
+        checkValue(field.name(), value);
+      }
+    }
+  }
+
+  private void checkValue(String field, Object value) {
+    if (value instanceof String text) {
+      check(field, text);
+    } else if (value instanceof ByteBuffer buffer) {
+      bytes += buffer.remaining();
+    } else if (value instanceof List<?> list) {
+      check(field, list);
+    } else if (value instanceof SpecificRecordBase record) {
+      check(record);
+    }
+  }
+
+  private void check(String field, List<?> list) {
+    items += list.size();
+    list.forEach(item -> checkValue("resource", item));
+    if (field.equals("resources") && list.size() > Protocol.MAX_RESOURCES) {
       String rule = "resources must have 1 to %s names, not %s";
+      refusal = Answer.refusal(Code.INVALID, rule.formatted(Protocol.MAX_RESOURCES, list.size()));
+    } else if (list.size() > Protocol.MAX_ITEMS) {
+      String rule = "one command has at most %s %s, not %s";
       refusal =
-          Answer.refusal(Code.INVALID, rule.formatted(Protocol.MAX_RESOURCES, resources.size()));
+          Answer.refusal(Code.TOO_LARGE, rule.formatted(Protocol.MAX_ITEMS, field, list.size()));
     }
   }
 
@@ -69,7 +91,7 @@ public final class CommandCheck {
         refusal = Answer.refusal(Code.INVALID, "the " + field + " has an unpaired surrogate");
       }
     }
-    if (length > Protocol.MAX_NAME_BYTES) {
+    if (length > Protocol.MAX_NAME_BYTES && !field.equals("after")) {
       String limit = " is longer than " + Protocol.MAX_NAME_BYTES + " bytes of UTF-8";
       refusal = Answer.refusal(Code.TOO_LARGE, "the " + field + limit);
     }

@@ -1,8 +1,15 @@
 package io.fencelog.client.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.NewTask;
+import io.fencelog.schemas.Protocol;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -11,6 +18,8 @@ import java.util.Objects;
 public final class Commands {
   /** A duration that stands for "no limit", and is still safe to add to a time in nanoseconds. */
   public static final Duration LONGEST = Duration.ofDays(36_500);
+
+  private static final int SUBMIT_BYTES = 256 << 10;
 
   private Commands() {}
 
@@ -36,6 +45,50 @@ public final class Commands {
     acquire.setResource(null);
   }
 
+  public static Command onQueue(CommandKind kind, String queue) {
+    var command = new Command();
+    command.setKind(kind);
+    command.setQueue(Objects.requireNonNull(queue, "queue"));
+    return command;
+  }
+
+  /** A list or a purge of the resources whose names start with a prefix. */
+  public static Command under(CommandKind kind, String prefix) {
+    var command = new Command();
+    command.setKind(kind);
+    command.setPrefix(Objects.requireNonNull(prefix, "prefix"));
+    return command;
+  }
+
+  /** As many SUBMIT commands as these tasks need. Each leaves room in its request for others. */
+  public static List<Command> submit(String queue, List<NewTask> tasks) {
+    List<Command> commands = new ArrayList<>();
+    List<NewTask> batch = List.of();
+    long bytes = 0;
+    for (NewTask task : tasks) {
+      long size =
+          3L * task.getId().length() + (task.getValue() == null ? 0 : task.getValue().remaining());
+      bytes += size;
+      if (batch.isEmpty() || batch.size() == Protocol.MAX_ITEMS || bytes > SUBMIT_BYTES) {
+        batch = new ArrayList<>();
+        bytes = size;
+        Command command = onQueue(CommandKind.SUBMIT, queue);
+        command.setTasks(batch);
+        commands.add(command);
+      }
+      batch.add(task);
+    }
+    return commands;
+  }
+
+  /** Any text as a valid reason: on one line, and cut to the length of a name. */
+  public static String asReason(String text) {
+    var bytes = ByteBuffer.allocate(Protocol.MAX_NAME_BYTES);
+    String line = text.replaceAll("[\\p{Cc}\\p{Cs}]+", " ").strip();
+    UTF_8.newEncoder().encode(CharBuffer.wrap(line), bytes, true); // It stops at a whole character.
+    return new String(bytes.array(), 0, bytes.position(), UTF_8);
+  }
+
   public static Command handedTo(String holder) {
     var command = new Command();
     command.setKind(CommandKind.ACQUIRE_HANDED);
@@ -50,7 +103,7 @@ public final class Commands {
         : Objects.requireNonNullElse(command.getResources(), List.of());
   }
 
-  /** A RENEW or RELEASE of a lease, whether it covers one resource or a set. */
+  /** A RENEW, RELEASE or COMMIT of a lease, whether it covers one resource or a set. */
   public static Command byToken(CommandKind kind, List<String> resources, long token) {
     Command command = resources.size() == 1 ? of(kind, resources.get(0)) : of(kind, resources);
     command.setToken(token);

@@ -6,6 +6,7 @@ import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.EntryChange;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.BusyException;
 import io.fencelog.client.FencelogException;
@@ -14,6 +15,7 @@ import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.RefusedException;
 import io.fencelog.client.VersionConflictException;
+import io.fencelog.schemas.Protocol;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -34,6 +36,26 @@ public final class Refusals {
     if (refusal.getMessage() != null) {
       return refusal.getMessage();
     }
+    if (refusal.getChange() != null) {
+      return explainChange(command, refusal);
+    }
+    if (command.getQueue() != null && refusal.getResource() == null) {
+      String queue = "the queue " + quote(command.getQueue());
+      switch (code(refusal)) {
+        case HELD -> {
+          return "no task of " + queue + " is ready";
+        }
+        case FINISHED -> {
+          return "nothing is left to do: "
+              + queue
+              + " has no task that is ready, delayed or running";
+        }
+        case QUEUE_FULL -> {
+          return "too many workers wait for " + queue + "; try again later";
+        }
+        default -> {}
+      }
+    }
     String resource =
         refusal.getResource() == null ? subject(command) : quote(refusal.getResource());
     long token = token(command);
@@ -44,7 +66,6 @@ public final class Refusals {
                   ? "none of the resources is free; "
                   : "")
               + resource
-              + " is held"
               + blocker(refusal);
       case FINISHED ->
           "nothing is left to do: there is an entry "
@@ -58,7 +79,11 @@ public final class Refusals {
               + resource
               + " has been granted again since";
       case UNKNOWN_TOKEN ->
-          "token " + token + " was never granted for " + resource + " in this namespace";
+          "token "
+              + token
+              + " was never granted for "
+              + resource
+              + " in this namespace, or the resource was purged since";
       case UNKNOWN_TICKET -> "the ticket neither holds nor awaits " + resource + "; acquire again";
       case LEASE_ENDED -> lease + " " + ending(refusal.getCause());
       case FORBIDDEN -> lease + " belongs to another principal or holder";
@@ -72,6 +97,7 @@ public final class Refusals {
           switch (command.getKind()) {
             case READ, DELETE -> entry(command) + " does not exist";
             case ACQUIRE_HANDED -> "no lease awaits " + quote(command.getHolder());
+            case RETRY -> "there is no task " + resource;
             default -> resource + " has no live lease";
           };
       case REQUEST_ID_REUSED ->
@@ -81,6 +107,18 @@ public final class Refusals {
       case INVALID, TOO_LARGE, MALFORMED, UNKNOWN_SCHEMA, SCHEMA_REFUSED ->
           "refused as " + refusal.getCode();
     };
+  }
+
+  /** Explains a commit's refusal as that of the change at fault. */
+  private static String explainChange(Command commit, Outcome refusal) {
+    EntryChange change = commit.getChanges().get(refusal.getChange());
+    Command alone = Commands.of(CommandKind.DELETE, refusal.getResource());
+    alone.setKey(change.getKey());
+    alone.setExpectedVersion(change.getExpectedVersion());
+    Outcome own = Answer.refusal(code(refusal), null).outcome();
+    own.setVersion(refusal.getVersion());
+    return "nothing was committed because of changes[%s]: %s"
+        .formatted(refusal.getChange(), explain(alone, own));
   }
 
   /** The exception that a user of the Java client gets for a refusal. */
@@ -146,6 +184,12 @@ public final class Refusals {
   /** What a command is about, in a few words. */
   public static String subject(Command command) {
     List<String> names = Commands.resources(command);
+    if (command.getQueue() != null) {
+      return "a task of " + quote(command.getQueue());
+    }
+    if (command.getPrefix() != null) {
+      return "the resources under " + quote(command.getPrefix());
+    }
     if (names.isEmpty()) {
       return "the hand-over"
           + (command.getHolder() == null ? "" : " to " + quote(command.getHolder()));
@@ -171,8 +215,14 @@ public final class Refusals {
   }
 
   private static String blocker(Outcome refusal) {
-    String by = refusal.getHolder() == null ? "" : " by " + quote(refusal.getHolder());
     Long ms = refusal.getRemainingMs();
+    if (Protocol.PURGE_HOLDER.equals(refusal.getHolder())) {
+      return " is being purged";
+    } else if (Protocol.COOL_DOWN_HOLDER.equals(refusal.getHolder()) && ms != null) {
+      return String.format(Locale.ROOT, " is held by a cool-down for another %.1f s", ms / 1000.0);
+    }
+    String by =
+        " is held" + (refusal.getHolder() == null ? "" : " by " + quote(refusal.getHolder()));
     if (ms == null) {
       return by;
     }

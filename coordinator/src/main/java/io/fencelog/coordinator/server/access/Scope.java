@@ -3,6 +3,7 @@ package io.fencelog.coordinator.server.access;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -12,6 +13,9 @@ import java.util.List;
  *     meets every resource once and in order
  */
 public record Scope(List<String> prefixes) {
+  private static final Comparator<String> STORE_ORDER =
+      (a, b) -> Arrays.compareUnsigned(a.getBytes(UTF_8), b.getBytes(UTF_8));
+
   public static final Scope ALL = new Scope(List.of(""));
 
   public Scope {
@@ -20,7 +24,7 @@ public record Scope(List<String> prefixes) {
         given.stream()
             .distinct()
             .filter(p -> given.stream().noneMatch(other -> !p.equals(other) && p.startsWith(other)))
-            .sorted((a, b) -> Arrays.compareUnsigned(a.getBytes(UTF_8), b.getBytes(UTF_8)))
+            .sorted(STORE_ORDER)
             .toList();
   }
 
@@ -31,6 +35,17 @@ public record Scope(List<String> prefixes) {
       }
     }
     return false;
+  }
+
+  /** The prefixes that have names at or after this one, or else just the last. */
+  public List<String> from(String name) {
+    int first = 0;
+    while (first < prefixes.size() - 1
+        && !name.startsWith(prefixes.get(first))
+        && STORE_ORDER.compare(name, prefixes.get(first)) > 0) {
+      first++;
+    }
+    return prefixes.subList(first, prefixes.size());
   }
 
   /** The part of this scope that lies under a prefix. The result may be empty. */

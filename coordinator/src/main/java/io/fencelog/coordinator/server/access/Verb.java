@@ -6,10 +6,12 @@ import java.util.Locale;
 public enum Verb {
   /** Read, status, lists and streams. */
   READ,
-  /** Acquire, renew, release, write and delete. */
+  /** Acquire, renew, release, write, delete, commit, submit and retry. */
   LEASE,
   /** Revoke and transfer, whoever holds the lease. */
-  ADMIN;
+  ADMIN,
+  /** Remove resources for good. */
+  PURGE;
 
   /** The verb with this name, in any case. */
   public static Verb parse(String name) {
@@ -18,7 +20,7 @@ public enum Verb {
         return verb;
       }
     }
-    throw new IllegalArgumentException("a verb is read, lease or admin, not '" + name + "'");
+    throw new IllegalArgumentException("a verb is read, lease, admin or purge, not '" + name + "'");
   }
 
   @Override

@@ -8,7 +8,6 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
-import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.client.internal.lease.Keepers;
@@ -147,7 +146,8 @@ final class AcquireRoute implements Routes.Direct {
       request.permit.becomeWaiter(LeaseMemory.mostGranted(command, caller.principal()));
     }
 
-    var ticket = new Ticket(caller.principal(), Commands.resources(command), command.getTicket());
+    var ticket =
+        new Ticket(caller.principal(), CommandInput.subjects(command), command.getTicket());
     LeaseMemory.Reservation room = Decisions.reserve(memory, command, caller);
     begin(ticket);
     Call call = Decisions.call(caller, key);
@@ -197,6 +197,10 @@ final class AcquireRoute implements Routes.Direct {
             request.response.getHeaders().put(HttpApi.ROLE_HEADER, decisions.role());
             request.send(202, new Json().put("pending", true));
           } else {
+            if (knowsTicket) {
+              // If there is no room for a task's value, this caller can come back for it.
+              request.permit.holdValues(answer.outcome());
+            }
             decisions.respond(request, command, answer);
           }
         });
@@ -218,7 +222,7 @@ final class AcquireRoute implements Routes.Direct {
       if (!all.wanted) {
         for (KeptLease lease : all.abandoned) {
           // If this release is lost, the waiter lapses or the lease expires anyway.
-          var unused = lease.release();
+          lease.withdraw();
         }
       }
     }

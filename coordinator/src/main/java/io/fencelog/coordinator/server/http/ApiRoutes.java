@@ -66,7 +66,7 @@ public final class ApiRoutes implements Routes {
             acquires,
             new LossesRoute(losses),
             new CommandRoutes(decisions, memory),
-            new LeaseListRoute(coordinator.view()),
+            new LeaseListRoute(coordinator.view(), decisions),
             streams,
             new OpenApiRoute(),
             new HealthRoutes(cluster, coordinator, decisions));

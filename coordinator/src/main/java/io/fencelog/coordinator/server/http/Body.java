@@ -11,6 +11,9 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import io.fencelog.avro.EntryChange;
+import io.fencelog.avro.NewTask;
+import io.fencelog.avro.Submission;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -24,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads a request's body as one JSON object in UTF-8. The content type is ignored, because {@code
  * curl -d} labels JSON as a form. Parsing stops at the first error, and the only nesting allowed is
- * a list of strings or of flat objects.
+ * that of the fields which are named here.
  */
 final class Body {
   /** Room for the largest value that a namespace can allow, with every byte escaped. */
@@ -45,15 +48,21 @@ final class Body {
                   .build())
           .build();
 
-  /** Stands for a JSON null or boolean, neither of which is a value that any body field takes. */
+  /** Stands for a JSON null. */
   enum Other {
-    NULL,
-    BOOLEAN
+    NULL
   }
 
   /** The lists of objects, with the fields that those take. */
   private static final Map<String, List<String>> OBJECT_LISTS =
-      Map.of("leases", List.of("resource", "token"));
+      Map.of(
+          "leases", List.of("resource", "token"),
+          "changes", CommandInput.fields(EntryChange.getClassSchema()),
+          "tasks", CommandInput.fields(NewTask.getClassSchema()));
+
+  /** The fields that are one object. */
+  private static final Map<String, List<String>> OBJECTS =
+      Map.of("submit", CommandInput.fields(Submission.getClassSchema()));
 
   private Body() {}
 
@@ -125,7 +134,13 @@ final class Body {
         case VALUE_STRING -> parser.getText();
         case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getDecimalValue();
         case VALUE_NULL -> Other.NULL;
-        case VALUE_TRUE, VALUE_FALSE -> Other.BOOLEAN;
+        case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
+        case START_OBJECT -> {
+          if (!OBJECTS.containsKey(field)) {
+            throw nested(field);
+          }
+          yield object(parser, field, requireNonNull(OBJECTS.get(field)));
+        }
         case START_ARRAY ->
             OBJECT_LISTS.containsKey(field) ? objects(parser, field) : strings(parser, field);
         default -> throw nested(field);
@@ -152,12 +167,8 @@ final class Body {
   private static List<Input> objects(JsonParser parser, String field) throws IOException {
     var objects = new ArrayList<Input>();
     while (parser.nextToken() == JsonToken.START_OBJECT && objects.size() < MAX_RESOURCES) {
-      var object = new Input(requireNonNull(OBJECT_LISTS.get(field)), false);
-      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-        object.expect(name);
-        object.put(name, value(parser, name));
-      }
-      objects.add(object);
+      String path = field + "[" + objects.size() + "]";
+      objects.add(object(parser, path, requireNonNull(OBJECT_LISTS.get(field))));
     }
     if (!parser.hasToken(JsonToken.END_ARRAY)) {
       throw Input.notObjects(field);
@@ -165,7 +176,24 @@ final class Body {
     return objects;
   }
 
+  private static Input object(JsonParser parser, String path, List<String> known)
+      throws IOException {
+    var object = new Input(known, false);
+    try {
+      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+        object.expect(name);
+        object.put(name, value(parser, name));
+      }
+    } catch (Problem problem) {
+      throw problem.within(path);
+    }
+    return object;
+  }
+
   private static Problem nested(String field) {
+    if (OBJECTS.containsKey(field)) {
+      return Input.notAnObject(field);
+    }
     if (OBJECT_LISTS.containsKey(field)) {
       return Input.notObjects(field);
     }

@@ -18,6 +18,7 @@ import io.fencelog.schemas.Protocol;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -27,7 +28,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.avro.Schema;
+import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +47,8 @@ final class CommandInput {
   private static final Set<String> NEVER_ZERO = Set.of("token", "ifToken", "ttlMs", "maxHoldMs");
 
   /** Numbers that make a command conditional, and so must not be null by mistake. */
-  private static final Set<String> PRECONDITIONS = Set.of("ifToken", "expectedVersion");
+  private static final Set<String> PRECONDITIONS =
+      Set.of("ifToken", "expectedVersion", "finishedBefore");
 
   /** Every kind of acquire may wait. For those that cannot queue, the server asks repeatedly. */
   private static final String WAIT = "waitMs";
@@ -68,13 +72,14 @@ final class CommandInput {
           Schema.Field field = Command.getClassSchema().getField(name);
           fields.put(jsonName, field);
           names.add(jsonName);
-          switch (RecordJson.type(field).getType()) {
-            case BYTES -> names.add(jsonName + RecordJson.BASE64);
-            case ARRAY -> LISTS.add(jsonName);
-            default -> {}
+          if (RecordJson.type(field).getType() == Schema.Type.BYTES) {
+            names.add(jsonName + RecordJson.BASE64);
+          }
+          if (name.equals("resources")) {
+            LISTS.add(jsonName);
           }
           if (route == CommandRoute.ACQUIRE
-              && (name.equals("resource") || !name.equals(jsonName))) {
+              && (name.equals("resource") || name.equals("queue") || !name.equals(jsonName))) {
             ACQUIRES.put(jsonName, kind);
           }
         }
@@ -94,7 +99,19 @@ final class CommandInput {
     return requireNonNull(ROUTE_FIELDS.get(route));
   }
 
-  /** Whether a field of this name is a list, on any route. */
+  /** The fields that a nested object takes. */
+  static List<String> fields(Schema record) {
+    List<String> names = new ArrayList<>();
+    for (Schema.Field field : record.getFields()) {
+      names.add(field.name());
+      if (RecordJson.type(field).getType() == Schema.Type.BYTES) {
+        names.add(field.name() + RecordJson.BASE64);
+      }
+    }
+    return names;
+  }
+
+  /** Whether a field of this name is a list of names, on any route. */
   static boolean isList(String field) {
     return LISTS.contains(field);
   }
@@ -108,8 +125,12 @@ final class CommandInput {
       case ACQUIRE -> acquire(input);
       case RENEW, RELEASE -> leaseReference(route, input);
       default -> {
-        required("resource", input.name("resource"));
         CommandKind kind = route.kinds().get(0);
+        if (route == CommandRoute.COMMIT || route == CommandRoute.PURGE) {
+          input.oneOf("resource", route == CommandRoute.COMMIT ? "resources" : "prefix");
+        } else if (CommandShape.of(kind).required().contains("resource")) {
+          required("resource", input.name("resource"));
+        }
         Command command = parse(kind, input);
         for (String name : CommandShape.of(kind).required()) {
           if (command.get(name) == null) {
@@ -146,7 +167,9 @@ final class CommandInput {
   /** A renewal or release. A release may give only a ticket, to withdraw any kind of acquire. */
   private static Command leaseReference(CommandRoute route, Input input) {
     boolean withdraws = route == CommandRoute.RELEASE && input.text("ticket") != null;
-    if (!withdraws || input.has("resource") || input.has("resources")) {
+    if (input.has("queue")) {
+      input.exclude("queue", "resource", "resources", "token");
+    } else if (!withdraws || input.has("resource") || input.has("resources")) {
       input.oneOf("resource", "resources");
     }
     Command command = parse(route.kinds().get(0), input);
@@ -172,10 +195,32 @@ final class CommandInput {
 
   private static @Nullable Object value(String name, Schema.Field field, Input input) {
 
-    return switch (RecordJson.type(field).getType()) {
-      case STRING ->
-          CommandShape.mayBeEmpty(field.name()) ? input.nameOrNull(name) : input.name(name);
-      case ARRAY -> input.names(name);
+    Schema type = RecordJson.type(field);
+    return switch (type.getType()) {
+      case STRING -> {
+        if (name.equals("after")) {
+          yield input.text(name);
+        }
+        yield CommandShape.mayBeEmpty(field.name()) ? input.nameOrNull(name) : input.name(name);
+      }
+      case ARRAY -> isList(name) ? input.names(name) : records(name, type.getElementType(), input);
+      case RECORD -> {
+        Input object = input.object(name);
+        yield object == null ? null : record(name, type, object);
+      }
+      case ENUM -> {
+        List<String> symbols =
+            type.getEnumSymbols().stream().filter(s -> !s.equals("UNKNOWN")).toList();
+        String symbol = input.symbol(name, symbols);
+        yield symbol == null ? null : RecordJson.constant(type, symbol);
+      }
+      case BOOLEAN -> input.bool(name);
+      case INT -> {
+        Long number =
+            input.number(
+                name, 1, name.equals("limit") ? Protocol.MAX_ITEMS : Protocol.MAX_ATTEMPTS);
+        yield number == null ? null : Integer.valueOf(number.intValue());
+      }
       case BYTES -> bytes(name, input);
       case LONG -> {
         long min = NEVER_ZERO.contains(name) ? 1 : 0;
@@ -188,16 +233,49 @@ final class CommandInput {
     };
   }
 
-  /** The caller, who must be allowed to do this to every resource that the command names. */
+  private static @Nullable List<SpecificRecordBase> records(String name, Schema type, Input input) {
+    List<Input> objects = input.objects(name);
+    return objects == null
+        ? null
+        : IntStream.range(0, objects.size())
+            .mapToObj(i -> record(name + "[" + i + "]", type, objects.get(i)))
+            .toList();
+  }
+
+  private static SpecificRecordBase record(String path, Schema type, Input object) {
+    SpecificRecordBase record = RecordJson.newRecord(type);
+    try {
+      for (Schema.Field field : type.getFields()) {
+        Object value = value(field.name(), field, object);
+        record.put(field.pos(), field.hasDefaultValue() ? value : required(field.name(), value));
+      }
+    } catch (Problem problem) {
+      throw problem.within(path);
+    }
+    return record;
+  }
+
+  /** The caller, who must be allowed to do this to all that the command is about. */
   static Caller caller(Pass pass, Verb verb, Command command) {
     Caller caller = pass.require(verb);
-    List<String> resources = Commands.resources(command);
-    if (resources.isEmpty() && !caller.scope().equals(Scope.ALL)) {
+    List<String> subjects = subjects(command);
+    if (subjects.isEmpty() && !caller.scope().equals(Scope.ALL)) {
       throw Problem.forbidden(
           "a key with prefixes must name the resource; to take up a transfer, renew its token");
     }
-    resources.forEach(resource -> pass.require(verb, resource));
+    subjects.forEach(subject -> pass.require(verb, subject));
+    if (command.getSubmit() != null) {
+      pass.require(verb, command.getSubmit().getQueue() + '/');
+    }
     return caller;
+  }
+
+  /** The resources that a command names, or else the prefix of all that it may touch. */
+  static List<String> subjects(Command command) {
+    if (command.getQueue() != null) {
+      return List.of(command.getQueue() + '/');
+    }
+    return command.getPrefix() != null ? List.of(command.getPrefix()) : Commands.resources(command);
   }
 
   static @Nullable String idempotencyKey(JsonCall call) {

@@ -1,14 +1,17 @@
 package io.fencelog.coordinator.server.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.fencelog.avro.Command;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.coordinator.server.access.Caller;
+import io.fencelog.coordinator.server.access.Scope;
 import io.fencelog.coordinator.server.access.Verb;
 import io.fencelog.coordinator.server.http.limits.LeaseMemory;
 import io.javalin.http.HandlerType;
-import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +33,14 @@ final class CommandRoutes implements Routes.Direct {
         CommandRoute.RENEW,
         CommandRoute.RELEASE,
         CommandRoute.WRITE,
-        CommandRoute.DELETE);
+        CommandRoute.DELETE,
+        CommandRoute.COMMIT,
+        CommandRoute.SUBMIT,
+        CommandRoute.RETRY);
+    add(routes, Verb.PURGE, CommandRoute.PURGE);
     add(routes, Verb.ADMIN, CommandRoute.REVOKE, CommandRoute.TRANSFER);
-    add(routes, Verb.READ, CommandRoute.READ, CommandRoute.STATUS);
+    add(routes, Verb.READ, CommandRoute.READ, CommandRoute.STATUS, CommandRoute.TASKS);
+    routes.add(HandlerType.GET, "/v1/entries", this::listEntries);
   }
 
   private void add(JsonRoutes routes, Verb verb, CommandRoute... all) {
@@ -53,6 +61,25 @@ final class CommandRoutes implements Routes.Direct {
         answer -> decisions.respond(call, command, answer));
   }
 
+  /**
+   * A command lists one prefix, and a key may have several under the one asked for. Each page is
+   * then from one of them, and the cursor at its end leads on to the next.
+   */
+  private void listEntries(JsonCall call) {
+    Command command = CommandInput.read(CommandRoute.ENTRIES, call);
+    Scope scope = call.pass.readable(requireNonNullElse(command.getPrefix(), ""));
+    List<String> prefixes = scope.from(requireNonNullElse(command.getAfter(), ""));
+    command.setPrefix(prefixes.get(0));
+    call.then(
+        send(call.permit, command, call.pass.caller(), null),
+        answer -> {
+          if (!answer.refused() && answer.outcome().getNext() == null && prefixes.size() > 1) {
+            answer.outcome().setNext(prefixes.get(1));
+          }
+          decisions.respond(call, command, answer);
+        });
+  }
+
   private CompletableFuture<Answer> send(
       Permit permit, Command command, Caller caller, @Nullable String key) {
     Call call = Decisions.call(caller, key);
@@ -66,13 +93,12 @@ final class CommandRoutes implements Routes.Direct {
       }
       // A value is charged to the budget as soon as it arrives. Otherwise values would pile up
       // uncounted while they wait for a worker thread.
-      case READ ->
+      case READ, LIST_TASKS, LIST_ENTRIES ->
           decisions
               .send(command, call)
               .thenApply(
                   answer -> {
-                    ByteBuffer value = answer.outcome().getValue();
-                    permit.holdValue(value == null ? 0 : value.remaining());
+                    permit.holdValues(answer.outcome());
                     return answer;
                   });
       default -> decisions.send(command, call);

@@ -14,6 +14,7 @@ import java.nio.charset.CharacterCodingException;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -139,10 +140,42 @@ public final class Input {
     if (value == null) {
       return null;
     }
-    if (!(value instanceof List<?> list) || list.isEmpty()) {
+    if (!(value instanceof List<?> list) || (list.isEmpty() && !field.equals("changes"))) {
       throw notObjects(field);
     }
     return list.stream().map(Input.class::cast).toList();
+  }
+
+  /** An object, or null if the field was left out. */
+  @Nullable Input object(String field) {
+    Object value = given(field);
+    if (value != null && !(value instanceof Input)) {
+      throw notAnObject(field);
+    }
+    return (Input) value;
+  }
+
+  /** A body's true or false, or null if the field was left out. */
+  @Nullable Boolean bool(String field) {
+    Object value = given(field);
+    if (value != null && !(value instanceof Boolean)) {
+      throw Problem.invalid(field, field + " must be true or false");
+    }
+    return (Boolean) value;
+  }
+
+  /** One of some symbols, which may be given in any case, or null if the field was left out. */
+  @Nullable String symbol(String field, List<String> symbols) {
+    String text = text(field);
+    if (text != null && !symbols.contains(text.toUpperCase(Locale.ROOT))) {
+      String choice = String.join(", ", symbols).toLowerCase(Locale.ROOT);
+      throw Problem.invalid(field, field + " must be one of these: " + choice);
+    }
+    return text == null ? null : text.toUpperCase(Locale.ROOT);
+  }
+
+  static Problem notAnObject(String field) {
+    return Problem.invalid(field, field + " must be an object");
   }
 
   static Problem notObjects(String field) {

@@ -2,7 +2,8 @@ package io.fencelog.coordinator.server.http;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fencelog.coordinator.rules.Leases;
+import io.fencelog.avro.LeaseInfo;
+import io.fencelog.coordinator.rules.ListCommands;
 import io.fencelog.coordinator.server.access.Scope;
 import io.fencelog.coordinator.state.Selection;
 import io.fencelog.coordinator.state.StateQueries;
@@ -10,9 +11,14 @@ import io.fencelog.coordinator.streams.StateView;
 import io.fencelog.state.Lease;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 
-/** Lists live leases from this instance's copy of the state, without appending to the log. */
+/**
+ * Lists live leases from this instance's copy of the state, which also works at rule version 1. It
+ * first waits until that copy has all that was acknowledged before the call.
+ */
 final class LeaseListRoute implements Routes {
   private static final long DEFAULT_LIMIT = 100;
   private static final long MAX_LIMIT = 1_000;
@@ -20,8 +26,10 @@ final class LeaseListRoute implements Routes {
   private record Query(Scope scope, String holder, String after, long limit) {}
 
   private final StateView view;
+  private final Decisions decisions;
 
-  LeaseListRoute(StateView view) {
+  LeaseListRoute(StateView view, Decisions decisions) {
+    this.decisions = decisions;
     this.view = view;
   }
 
@@ -39,9 +47,16 @@ final class LeaseListRoute implements Routes {
             holder,
             input.nameOrEmpty("after"),
             requireNonNullElse(input.number("limit", 1, MAX_LIMIT), DEFAULT_LIMIT));
+    Executor executor = Decisions.executor(context);
     Decisions.then(
         context,
-        StateAtPosition.<Json>await(view, Decisions.executor(context), copy -> page(copy, query)),
+        decisions
+            .now(Decisions.TIMEOUT)
+            .thenComposeAsync(
+                end ->
+                    StateAtPosition.<Json>await(
+                        view, executor, copy -> copy.position() < end ? null : page(copy, query)),
+                executor),
         page -> page.send(context));
   }
 
@@ -59,23 +74,14 @@ final class LeaseListRoute implements Routes {
             .page((int) query.limit());
     // The time is read after the leases, so that no lease was renewed later than it.
     long now = requireNonNullElse(StateAtPosition.of(state), copy).logTime();
-    List<Json> leases =
-        page.rows().stream().map(row -> describe(state, row.resource(), row.value(), now)).toList();
+    List<LeaseInfo> leases = new ArrayList<>();
+    for (Selection.Row<Lease> row : page.rows()) {
+      int waiters = state.waiters(row.resource()).count(Integer.MAX_VALUE);
+      leases.add(ListCommands.describe(row.resource(), row.value(), waiters, now));
+    }
     return new Json()
-        .putAll("leases", leases)
+        .put("leases", leases)
         .put("next", page.cursor())
         .put("position", copy.position());
-  }
-
-  private static Json describe(StateQueries state, String resource, Lease lease, long now) {
-
-    return new Json()
-        .put("resource", resource)
-        .put("state", Leases.state(lease, now))
-        .put("token", lease.getToken())
-        .copy(lease.getTerms(), "holder", "principal")
-        .put("remainingMs", Leases.remainingMs(lease, now))
-        .copy(lease.getTerms(), "ttlMs", "graceMs")
-        .put("waiters", state.waiters(resource).count(Integer.MAX_VALUE));
   }
 }

@@ -2,9 +2,14 @@ package io.fencelog.coordinator.server.http;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
+import io.fencelog.avro.Reply;
 import io.fencelog.coordinator.server.http.limits.Budget;
 import io.fencelog.coordinator.server.http.limits.Limits;
+import io.fencelog.schemas.WireSchema;
 import io.javalin.http.Context;
+import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -43,8 +48,13 @@ public final class Permit {
     moveTo(limits.watchers, Limits.ofRequest(bodyBytes()) + bytes);
   }
 
-  /** Moves the claim to the values budget if a read returned a large value. */
-  void holdValue(int bytes) {
+  /** Moves the claim to the values budget if an outcome has a large value or page. */
+  void holdValues(Outcome outcome) {
+    int bytes = outcome.getValue() == null ? 0 : outcome.getValue().remaining();
+    if (outcome.getKind() == OutcomeKind.LISTED) {
+      bytes =
+          WireSchema.REPLY.codec().encode(new Reply(null, 0L, 0L, false, List.of(outcome))).length;
+    }
     if (bytes > Limits.SMALL_BYTES) {
       moveTo(limits.values, Limits.ofValue(bytes));
     }

@@ -24,11 +24,14 @@ public final class Problem extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   private final int status;
+  private final String code;
   private final transient Json body;
+  private @Nullable String field;
 
   Problem(int status, String code, String detail) {
     super(detail, null, false, false);
     this.status = status;
+    this.code = code;
     body =
         new Json()
             .put("status", status)
@@ -120,7 +123,16 @@ public final class Problem extends RuntimeException {
     return problem.at(refusal.getMessage() != null && command.hasField(first) ? first : null);
   }
 
+  /** This problem with a field of a nested object, as one with the field's whole path. */
+  Problem within(String path) {
+    String detail = String.valueOf(getMessage());
+    boolean startsWithField = field != null && detail.startsWith(field);
+    return new Problem(status, code, path + (startsWithField ? "." : ": ") + detail)
+        .at(field == null ? path : path + "." + field);
+  }
+
   private Problem at(@Nullable String field) {
+    this.field = field;
     body.put("field", field);
     return this;
   }

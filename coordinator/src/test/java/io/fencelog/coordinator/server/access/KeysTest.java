@@ -73,7 +73,7 @@ class KeysTest {
       value = {
         "prefixes|prefix|key 1: 'prefix' is not one of",
         "\"a/\"||prefixes must not be empty",
-        "read|write|a verb is read, lease or admin",
+        "read|write|a verb is read, lease, admin or purge",
         "ann||principal must not be empty",
         "\"principal\"|\"id\"|Duplicate field 'id'",
         "keys|key|the top level"

@@ -62,6 +62,7 @@ class AccessIT {
                   "read?resource=",
                   "status?resource=",
                   "leases?prefix=",
+                  "entries?prefix=",
                   "events?prefix=",
                   "writes?prefix=")
               .stream()
@@ -78,11 +79,21 @@ class AccessIT {
               http.post("/v1/acquire", "{'allOf':['%s']}", resource),
               http.post("/v1/acquire", "{'handedTo':'anyone'}"),
               http.post("/v1/release", "{'ticket':'t'}"),
+              http.post("/v1/acquire", "{'queue':'%s'}", resource),
+              http.post("/v1/release", "{'queue':'%s','ticket':'t'}", resource),
+              http.post("/v1/submit", "{'queue':'%s','tasks':[{'id':'1'}]}", resource),
+              http.post("/v1/retry", "{'resource':'%s'}", resource),
+              http.post(
+                  "/v1/commit", "{'resource':'%s','token':%s,'then':'release'}", resource, token),
               http.post("/v1/release", "{'resources':['%s'],'token':%s}", resource, token));
       case ADMIN ->
           List.of(
               http.post("/v1/revoke", "{'resource':'%s'}", resource),
               http.post("/v1/transfer", "{'resource':'%s','holder':'me'}", resource));
+      case PURGE ->
+          List.of(
+              http.post("/v1/purge", "{'resource':'%s'}", resource),
+              http.post("/v1/purge", "{'prefix':'%s'}", resource));
     };
   }
 

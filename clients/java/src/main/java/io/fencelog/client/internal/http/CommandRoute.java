@@ -5,7 +5,6 @@ import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.schemas.CommandShape;
-import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,7 +23,8 @@ public enum CommandRoute {
       CommandKind.ACQUIRE,
       CommandKind.ACQUIRE_ANY,
       CommandKind.ACQUIRE_ALL,
-      CommandKind.ACQUIRE_HANDED),
+      CommandKind.ACQUIRE_HANDED,
+      CommandKind.ACQUIRE_TASK),
   RENEW(OutcomeKind.RENEWED, CommandKind.RENEW),
   RELEASE(OutcomeKind.RELEASED, CommandKind.RELEASE),
   WRITE(OutcomeKind.WRITTEN, CommandKind.WRITE),
@@ -32,7 +32,14 @@ public enum CommandRoute {
   REVOKE(OutcomeKind.REVOKED, CommandKind.REVOKE),
   TRANSFER(OutcomeKind.TRANSFERRED, CommandKind.TRANSFER),
   READ(OutcomeKind.FOUND, CommandKind.READ),
-  STATUS(OutcomeKind.INSPECTED, CommandKind.INSPECT);
+  STATUS(OutcomeKind.INSPECTED, CommandKind.INSPECT),
+  COMMIT(OutcomeKind.COMMITTED, CommandKind.COMMIT),
+  SUBMIT(OutcomeKind.SUBMITTED, CommandKind.SUBMIT),
+  RETRY(OutcomeKind.RETRIED, CommandKind.RETRY),
+  PURGE(OutcomeKind.PURGED, CommandKind.PURGE),
+  TASKS(OutcomeKind.LISTED, CommandKind.LIST_TASKS),
+  ENTRIES(OutcomeKind.LISTED, CommandKind.LIST_ENTRIES),
+  LEASES(OutcomeKind.LISTED, CommandKind.LIST_LEASES);
 
   /** A field that travels in a header, and so is not part of the JSON. */
   private static final String IN_HEADER = "idempotencyKey";
@@ -66,7 +73,7 @@ public enum CommandRoute {
 
   /** Whether the route only reads. If so, it is a GET with its fields in the query. */
   public boolean isQuery() {
-    return this == READ || this == STATUS;
+    return this == READ || this == STATUS || success == OutcomeKind.LISTED;
   }
 
   public List<CommandKind> kinds() {
@@ -98,13 +105,10 @@ public enum CommandRoute {
   public static Map<String, Object> request(Command command) {
     var json = new LinkedHashMap<String, Object>();
     for (Schema.Field field : command.getSchema().getFields()) {
-      Object value = command.get(field.pos());
       String name = jsonName(command.getKind(), field.name());
-      if (value instanceof ByteBuffer bytes) {
+      if (!name.equals("kind") && !name.equals(IN_HEADER)) {
         // As text, a value could grow sixfold by escapes.
-        json.put(name + RecordJson.BASE64, RecordJson.base64(bytes));
-      } else if (!name.equals("kind") && !name.equals(IN_HEADER)) {
-        RecordJson.put(json, name, value);
+        RecordJson.putInBase64(json, name, command.get(field.pos()));
       }
     }
     return json;
@@ -114,9 +118,11 @@ public enum CommandRoute {
   public static Map<String, Object> response(Command command, Outcome outcome) {
     var json = new LinkedHashMap<String, Object>();
     CommandKind kind = command.getKind();
-    if (kind == CommandKind.ACQUIRE_ANY || kind == CommandKind.ACQUIRE_HANDED) {
+    if (kind == CommandKind.ACQUIRE_ANY
+        || kind == CommandKind.ACQUIRE_HANDED
+        || command.getQueue() != null) {
       RecordJson.put(json, "resource", outcome.getResource());
-    } else if (!of(kind).isAboutAnEntry()) {
+    } else if (of(kind).repeatsResource()) {
       RecordJson.put(json, "resource", command.getResource());
       RecordJson.put(json, "resources", command.getResources());
     }
@@ -164,16 +170,22 @@ public enum CommandRoute {
   /** The fields that callers rely on. The lease's state machine checks those of a grant itself. */
   private List<String> alwaysAnswered() {
     return switch (this) {
-      case ACQUIRE, RENEW, RELEASE -> List.of();
+      case ACQUIRE, RENEW, RELEASE, RETRY -> List.of();
       case WRITE, DELETE -> List.of("version");
       case READ -> List.of("value", "version", "token");
       case REVOKE, TRANSFER -> List.of("token");
       case STATUS -> List.of("state");
+      case COMMIT -> List.of("versions");
+      case SUBMIT -> List.of("added", "existing");
+      case PURGE -> List.of("purged");
+      case TASKS -> List.of("tasks", "counts");
+      case ENTRIES -> List.of("entries");
+      case LEASES -> List.of("leases");
     };
   }
 
-  private boolean isAboutAnEntry() {
-    return this == WRITE || this == DELETE || this == READ;
+  private boolean repeatsResource() {
+    return this != WRITE && this != DELETE && this != READ && this != COMMIT && this != PURGE;
   }
 
   private static void addFacts(Outcome outcome, Map<String, Object> json) {

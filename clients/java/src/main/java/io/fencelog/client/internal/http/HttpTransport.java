@@ -6,7 +6,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Write;
@@ -305,8 +304,7 @@ public final class HttpTransport implements ClientTransport {
 
   /** A poll under a lapsed ticket joins the queue again, and its answer does not say so. */
   private static void warnIfLapsed(Command acquire, long polledAt) {
-    if (acquire.getKind() == CommandKind.ACQUIRE
-        && System.nanoTime() - polledAt > LAPSE.toNanos()) {
+    if (acquire.getResource() != null && System.nanoTime() - polledAt > LAPSE.toNanos()) {
       LoggerFactory.getLogger(HttpTransport.class)
           .warn(
               "The wait for {} was interrupted, and may have lost its place in the queue",

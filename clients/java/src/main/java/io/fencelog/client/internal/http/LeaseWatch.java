@@ -100,7 +100,8 @@ final class LeaseWatch {
 
   /** Stops watching a lease as its release is sent. */
   void sending(Command command) {
-    if (command.getKind() == CommandKind.RELEASE && command.getToken() != null) {
+    boolean ends = command.getKind() == CommandKind.RELEASE || command.getThen() != null;
+    if (ends && command.getToken() != null) {
       Commands.resources(command).forEach(resource -> forget(resource, command.getToken()));
     }
   }

@@ -204,7 +204,9 @@ final class Outbox {
   /** As {@link #remove}, for a request whose reply has come. */
   @Nullable Batch answered(long number, List<Outcome> outcomes) {
     for (Outcome outcome : outcomes) {
-      if (outcome.getKind() == OutcomeKind.FOUND || outcome.getCode() == Code.NOT_FOUND) {
+      if (outcome.getKind() == OutcomeKind.FOUND
+          || outcome.getAttempt() != null
+          || outcome.getCode() == Code.NOT_FOUND) {
         long bytes = outcome.getValue() == null ? 0 : outcome.getValue().remaining();
         valueBytes = Math.max(bytes, valueBytes - valueBytes / 16);
       }
@@ -262,7 +264,9 @@ final class Outbox {
 
   private long place(Pending pending, Map<Sender, Batch> filling, List<Batch> ready) {
     queuedBytes -= pending.bytes;
-    long load = pending.load() + (pending.command.getKind() == CommandKind.READ ? valueBytes : 0);
+    CommandKind kind = pending.command.getKind();
+    boolean getsValue = kind == CommandKind.READ || kind == CommandKind.ACQUIRE_TASK;
+    long load = pending.load() + (getsValue ? valueBytes : 0);
     var sender = new Sender(pending.call.principal(), pending.call.authenticated());
     Batch batch = filling.get(sender);
     boolean alone = pending.goesAlone(version);

@@ -28,10 +28,13 @@ final class Pending {
   private static final int OVERHEAD_BYTES = 512;
 
   /**
-   * A fixed cost for each name in a list, which keeps a batch under the decoder's limit on array
+   * A fixed cost for each item of a list, which keeps a batch under the decoder's limit on array
    * items.
    */
-  private static final int LISTED_NAME_BYTES = 48;
+  private static final int ITEM_BYTES = 48;
+
+  /** What a page of a list or of a purge counts as, in commands. */
+  private static final int ROWS_IN_A_SCAN = 256;
 
   final CompletableFuture<Answer> answer = new CompletableFuture<>();
   final Command command;
@@ -48,6 +51,7 @@ final class Pending {
   final @Nullable Answer refusal;
 
   final long bytes;
+  private final int items;
 
   /** How many times the command has been answered with TRY_AGAIN. */
   int attempt;
@@ -65,8 +69,8 @@ final class Pending {
     deadline = now + (tooLong ? Call.MAX_TIMEOUT : call.timeout()).toNanos();
     var check = new CommandCheck(command, call);
     refusal = check.refusal();
-    int names = command.getResources() == null ? 0 : command.getResources().size();
-    bytes = OVERHEAD_BYTES + check.bytes() + (long) LISTED_NAME_BYTES * names;
+    items = check.items();
+    bytes = OVERHEAD_BYTES + check.bytes() + (long) ITEM_BYTES * items;
   }
 
   /**
@@ -96,12 +100,12 @@ final class Pending {
   }
 
   /**
-   * The command's share of the flow-control window. Each name in a list counts as a command,
+   * The command's share of the flow-control window. Each item of a list counts as a command,
    * because the rules take as long over it.
    */
   long load() {
-    int names = command.getResources() == null ? 0 : command.getResources().size();
-    return bytes + (long) OVERHEAD_BYTES * names;
+    boolean scans = command.getLimit() != null || command.getPrefix() != null;
+    return bytes + (long) OVERHEAD_BYTES * (scans ? ROWS_IN_A_SCAN : items);
   }
 
   /**

@@ -50,6 +50,10 @@ final class Acquisition {
   private @Nullable String ticket;
   private @Nullable Long token;
   private @Nullable String holder;
+
+  /** The answer that had the task's attempt and value, which a later renewal does not repeat. */
+  private @Nullable Outcome task;
+
   private @Nullable FencelogException lastError;
   private boolean queued;
   private boolean repeat;
@@ -76,6 +80,21 @@ final class Acquisition {
 
   List<String> resources() {
     return resources;
+  }
+
+  @Nullable String ticket() {
+    return ticket;
+  }
+
+  boolean isForTask() {
+    return opening.getQueue() != null;
+  }
+
+  /** Whether a notice about this resource may be for this attempt. */
+  boolean concerns(String resource) {
+    return isForTask()
+        ? resource.startsWith(opening.getQueue() + '/')
+        : resources.contains(resource);
   }
 
   /** Ends the attempt if the waiter loses its place, instead of queueing under another ticket. */
@@ -192,14 +211,19 @@ final class Acquisition {
     if (ticket == null) {
       return null;
     }
-    var command = new Command();
-    command.setKind(CommandKind.RELEASE);
-    command.setResource(opening.getResource());
-    command.setResources(opening.getResources());
-    command.setTicket(ticket);
-    var release = new Send(command, now, patience, false);
+    var release = new Send(byTicket(CommandKind.RELEASE), now, patience, false);
     out.add(release);
     return release;
+  }
+
+  private Command byTicket(CommandKind kind) {
+    var command = new Command();
+    command.setKind(kind);
+    command.setResource(opening.getResource());
+    command.setResources(opening.getResources());
+    command.setQueue(opening.getQueue());
+    command.setTicket(ticket);
+    return command;
   }
 
   private @Nullable Outcome granted(Send send, Answer answer, long now) {
@@ -211,6 +235,7 @@ final class Acquisition {
     }
     token = outcome.getToken() == null ? token : outcome.getToken();
     holder = outcome.getHolder() == null ? holder : outcome.getHolder();
+    task = outcome.getAttempt() == null ? task : outcome;
     resources = resources.isEmpty() ? List.of(outcome.getResource()) : resources;
     long remaining = nanos(outcome.getRemainingMs());
     if (remaining == 0) {
@@ -241,6 +266,10 @@ final class Acquisition {
     grant.setRemainingMs(outcome.getRemainingMs());
     grant.setTtlMs(requireNonNullElse(outcome.getTtlMs(), outcome.getRemainingMs()));
     grant.setGraceMs(outcome.getGraceMs());
+    if (task != null) {
+      grant.setAttempt(task.getAttempt());
+      grant.setValue(task.getValue());
+    }
     out.add(new Action.Decided(new Answer(grant, position, repeat)));
     return grant;
   }
@@ -250,6 +279,10 @@ final class Acquisition {
       return "remainingMs";
     } else if (token == null && grant.getToken() == null) {
       return "token";
+    } else if (isForTask()
+        && task == null
+        && (grant.getAttempt() == null || grant.getValue() == null)) {
+      return "attempt or value";
     }
     return resources.isEmpty() && grant.getResource() == null ? "resource" : null;
   }
@@ -334,6 +367,10 @@ final class Acquisition {
     }
     ticket = opening.getTicket() + separator + ++rejoins;
     token = null;
+    if (isForTask()) {
+      resources = List.of();
+      task = null;
+    }
     queued = false;
     wait.wasAliveAt(now);
     send(now);
@@ -345,7 +382,7 @@ final class Acquisition {
     } else if (token != null) {
       renew(Commands.byToken(CommandKind.RENEW, resources, token), now);
     } else if (queued) {
-      renew(Commands.byTicket(CommandKind.RENEW, opening.getResource(), ticket), now);
+      renew(byTicket(CommandKind.RENEW), now);
     } else {
       out.add(new Send(acquire(now), now, Duration.ofNanos(Math.max(0, giveUpAt - now)), false));
       nextSendAt = NEVER;

@@ -19,7 +19,10 @@ import java.util.concurrent.Future;
 public final class Keepers implements AutoCloseable {
   private final Transport transport;
   private final long origin = System.nanoTime();
-  private final Map<String, Set<KeptLease>> byResource = new ConcurrentHashMap<>();
+
+  /** Holders by resource, and waiters by ticket, so that an offer wakes only its own waiter. */
+  private final Map<String, Set<KeptLease>> bySubject = new ConcurrentHashMap<>();
+
   private final Alarms timer = new Alarms("fencelog-renewer");
 
   public Keepers(Transport transport) {
@@ -80,13 +83,20 @@ public final class Keepers implements AutoCloseable {
 
   private void notice(Outcome notice) {
     if (notice.getResource() != null && !timer.isClosed()) {
-      byResource.getOrDefault(notice.getResource(), Set.of()).forEach(l -> l.notice(notice));
+      String subject =
+          notice.getTicket() == null ? notice.getResource() : subject(notice.getTicket());
+      bySubject.getOrDefault(subject, Set.of()).forEach(l -> l.notice(notice));
     }
   }
 
-  void listen(String resource, KeptLease lease) {
-    byResource.compute(
-        resource,
+  /** A ticket's key among the resources, none of which has a tab in its name. */
+  static String subject(String ticket) {
+    return '\t' + ticket;
+  }
+
+  void listen(String subject, KeptLease lease) {
+    bySubject.compute(
+        subject,
         (name, leases) -> {
           Set<KeptLease> all = leases == null ? ConcurrentHashMap.newKeySet(1) : leases;
           all.add(lease);
@@ -94,9 +104,9 @@ public final class Keepers implements AutoCloseable {
         });
   }
 
-  void forget(String resource, KeptLease lease) {
-    byResource.computeIfPresent(
-        resource,
+  void forget(String subject, KeptLease lease) {
+    bySubject.computeIfPresent(
+        subject,
         (name, leases) -> {
           leases.remove(lease);
           return leases.isEmpty() ? null : leases;

@@ -146,6 +146,21 @@ public final class KeptLease {
     return finished;
   }
 
+  /** As {@link LeaseKeeper#withdraw}. */
+  public void withdraw() {
+    step(keeper::withdraw);
+  }
+
+  /** As {@link LeaseKeeper#suspend}. */
+  public synchronized boolean suspend() {
+    return keeper.suspend();
+  }
+
+  /** As {@link LeaseKeeper#resume}. */
+  public void resume(boolean ended) {
+    step(now -> keeper.resume(ended, now));
+  }
+
   /** Releases the ticket unless a grant has been handed over, and says whether it did. */
   public boolean cancelUnlessGranted() {
     step(now -> keeper.state() == null ? keeper.release(now) : List.of());
@@ -202,10 +217,12 @@ public final class KeptLease {
   }
 
   private void listenForNotices() {
-    List<String> wanted = alarmAt == LeaseKeeper.NEVER ? List.of() : keeper.resources();
+    String ticket = keeper.waitingTicket();
+    List<String> subjects = ticket == null ? keeper.resources() : List.of(Keepers.subject(ticket));
+    List<String> wanted = alarmAt == LeaseKeeper.NEVER ? List.of() : subjects;
     if (!wanted.equals(listeningTo)) {
-      listeningTo.forEach(resource -> keepers.forget(resource, this));
-      wanted.forEach(resource -> keepers.listen(resource, this));
+      listeningTo.forEach(subject -> keepers.forget(subject, this));
+      wanted.forEach(subject -> keepers.listen(subject, this));
       listeningTo = wanted;
     }
   }

@@ -58,6 +58,11 @@ public final class LeaseKeeper {
     return acquisition.resources();
   }
 
+  /** The ticket by which notices find this attempt, or null once it has its grant. */
+  @Nullable String waitingTicket() {
+    return tenure == null ? acquisition.ticket() : null;
+  }
+
   /** When {@link #advance} is next due. */
   public long wakeAt() {
     return tenure == null ? acquisition.wakeAt() : tenure.wakeAt();
@@ -126,7 +131,7 @@ public final class LeaseKeeper {
 
   /** A notice came. One that is about another lease or ticket, or is a duplicate, does no harm. */
   public List<Action> notice(Outcome notice, long now) {
-    if (notice.getResource() != null && resources().contains(notice.getResource())) {
+    if (notice.getResource() != null && acquisition.concerns(notice.getResource())) {
       if (tenure != null) {
         tenure.notice(notice);
       } else {
@@ -173,6 +178,37 @@ public final class LeaseKeeper {
       if (release == null) {
         out.add(new Action.Finished(null));
       }
+    }
+    return advance(now);
+  }
+
+  /**
+   * As {@link #release}, for a grant that has not been used. A task is then given back by its
+   * ticket, so that its attempt does not count.
+   */
+  public List<Action> withdraw(long now) {
+    if (releasing || tenure == null || !acquisition.isForTask()) {
+      return release(now);
+    }
+    releasing = true;
+    tenure.resume(true);
+    release = acquisition.withdraw(now, timeout);
+    return advance(now);
+  }
+
+  /**
+   * The caller is about to send a command of its own that ends the lease unless it is refused, such
+   * as a commit. Until {@link #resume}, the lease is still renewed but counts as released. Returns
+   * false, and does nothing, unless the lease is being held.
+   */
+  public boolean suspend() {
+    return tenure != null && tenure.suspend();
+  }
+
+  /** That command has been answered. If it ended the lease, {@link #release} sends nothing. */
+  public List<Action> resume(boolean ended, long now) {
+    if (tenure != null) {
+      tenure.resume(ended);
     }
     return advance(now);
   }

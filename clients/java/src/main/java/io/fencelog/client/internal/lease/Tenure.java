@@ -49,6 +49,12 @@ final class Tenure {
   /** Whether the coordinator itself reported the loss. */
   private boolean ended;
 
+  /** Whether a command of the holder's own may be ending the lease. */
+  private boolean suspended;
+
+  /** A loss that was reported meanwhile. It may be no more than that command's own effect. */
+  private @Nullable LeaseLostException lossWhileSuspended;
+
   Tenure(
       List<String> resources,
       Outcome grant,
@@ -85,7 +91,7 @@ final class Tenure {
   }
 
   LeaseState state() {
-    return state;
+    return suspended && isLive() ? LeaseState.RELEASED : state;
   }
 
   @Nullable LeaseLostException loss() {
@@ -166,13 +172,34 @@ final class Tenure {
   }
 
   void notice(Outcome notice) {
-    if (notice.getKind() == OutcomeKind.ENDED && Long.valueOf(token).equals(notice.getToken())) {
+    if (notice.getKind() == OutcomeKind.ENDED
+        && Long.valueOf(token).equals(notice.getToken())
+        && resources.contains(notice.getResource())) {
       lose(Refusals.ended(notice));
     }
   }
 
+  boolean suspend() {
+    boolean held = isLive() && !suspended;
+    suspended |= held;
+    return held;
+  }
+
+  void resume(boolean released) {
+    suspended = false;
+    if (released) {
+      // The coordinator took the token, so a deadline that passed meanwhile has cost nothing.
+      state = LeaseState.RELEASED;
+      loss = null;
+    } else if (lossWhileSuspended != null) {
+      lose(lossWhileSuspended);
+    }
+  }
+
   void lose(LeaseLostException lost) {
-    if (isLive()) {
+    if (suspended) {
+      lossWhileSuspended = lost;
+    } else if (isLive()) {
       ended = true;
       giveUp(lost);
     }
@@ -191,7 +218,9 @@ final class Tenure {
    * coordinator has already ended the whole lease.
    */
   @Nullable Send release(long now) {
-    if (loss == null) {
+    if (state == LeaseState.RELEASED) {
+      return null;
+    } else if (loss == null) {
       state = LeaseState.RELEASED;
     } else if (ended && resources.size() == 1) {
       return null;

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.schemas.Protocol;
 import java.util.Objects;
@@ -14,7 +13,7 @@ import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The timing of one attempt's wait. An acquire of a named resource waits in that resource's queue,
+ * The timing of one attempt's wait. An acquire of a named resource, or of a task, waits in a queue
  * and sends keep-alives. The other kinds of acquire have no queue, so they poll.
  */
 final class Wait {
@@ -41,7 +40,7 @@ final class Wait {
   private long aliveAt;
 
   Wait(Command opening, long now) {
-    polls = opening.getKind() != CommandKind.ACQUIRE && opening.getKind() != CommandKind.RENEW;
+    polls = opening.getResource() == null && opening.getQueue() == null;
     endsAt = now + nanos(requireNonNullElse(opening.getWaitMs(), 0L));
     startedAt = now;
     aliveAt = now;

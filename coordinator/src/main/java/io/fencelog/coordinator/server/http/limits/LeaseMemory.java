@@ -94,6 +94,10 @@ public final class LeaseMemory implements MeterBinder {
     state
         .waiters()
         .forEach(row -> bytes[0] += WAITER_BYTES + size(row.cursor(), row.value().getTerms()));
+    state
+        .taskWaiters()
+        .forEach(row -> bytes[0] += WAITER_BYTES + size(row.cursor(), row.value().getTerms()));
+    state.blocks().forEach(row -> bytes[0] += LEASE_BYTES + 2 * size(row.cursor()));
     return bytes[0];
   }
 
@@ -102,6 +106,9 @@ public final class LeaseMemory implements MeterBinder {
     String ticket = command.getTicket();
     if (ticket == null) {
       return false;
+    }
+    if (command.getQueue() != null) {
+      return state.taskWaiter(command.getQueue(), principal, ticket) != null;
     }
     for (String name : Commands.resources(command)) {
       Lease lease = state.lease(name);
@@ -214,7 +221,7 @@ public final class LeaseMemory implements MeterBinder {
   public static long mostGranted(Command command, String principal) {
     long terms = size(command.getHolder()) + size(principal) + size(command.getTicket());
     List<String> names = Commands.resources(command);
-    if (command.getKind() == CommandKind.ACQUIRE_ANY) {
+    if (command.getKind() == CommandKind.ACQUIRE_ANY || command.getQueue() != null) {
       return LEASE_BYTES + terms + 2 * Protocol.MAX_NAME_BYTES;
     }
     return names.stream().mapToLong(name -> LEASE_BYTES + terms + 2 * size(name)).sum();
