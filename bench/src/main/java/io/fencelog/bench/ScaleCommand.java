@@ -1,5 +1,6 @@
 package io.fencelog.bench;
 
+import io.fencelog.bench.scale.LargeBacklog;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.process.Hardware;
@@ -41,7 +42,9 @@ final class ScaleCommand implements Callable<Integer> {
     OVERLOAD,
     IDLE,
     LARGE,
-    SOAK;
+    SOAK,
+    BACKLOG,
+    CHURN;
 
     @Override
     public String toString() {
@@ -52,7 +55,7 @@ final class ScaleCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "CHECK",
       description =
-          "Some of: ${COMPLETION-CANDIDATES}. Default: all but the last two, which are long.")
+          "Some of: ${COMPLETION-CANDIDATES}. Default: all but the last four, which are long. backlog runs alone, in 512 MB.")
   Set<Check> checks = EnumSet.noneOf(Check.class);
 
   @Option(
@@ -74,9 +77,11 @@ final class ScaleCommand implements Callable<Integer> {
   public Integer call() {
     require(size >= 0.01 && size <= 10, "--size must be from 0.01 to 10", size);
     require(soakRate >= 1, "--soak-rate must be at least 1", soakRate);
+    boolean small = checks.contains(Check.BACKLOG);
+    require(!small || checks.size() == 1, "backlog has a smaller heap, so run it alone", checks);
     List<Target> targets = new ArrayList<>();
     try (var site = new Site();
-        var stage = new Stage(site, size)) {
+        var stage = new Stage(site, size, small ? "512m" : "1g")) {
       System.out.print("Hardware: " + Hardware.describe(site) + ".\n\n" + Target.table(List.of()));
       for (Check check :
           checks.isEmpty() ? EnumSet.range(Check.WAITER, Check.IDLE) : EnumSet.copyOf(checks)) {
@@ -99,7 +104,9 @@ final class ScaleCommand implements Callable<Integer> {
       case OVERLOAD -> Overload.run(stage);
       case IDLE -> Idle.run(stage);
       case LARGE -> LargeState.run(stage);
-      case SOAK -> Soak.run(stage, soakRate);
+      case SOAK -> Soak.leases(stage, soakRate);
+      case BACKLOG -> LargeBacklog.run(stage);
+      case CHURN -> Soak.tasks(stage, soakRate);
     };
   }
 }

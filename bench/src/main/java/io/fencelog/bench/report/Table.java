@@ -39,7 +39,7 @@ public final class Table {
   static String label(Workload workload, int level) {
     String count = Figures.count(level);
     return switch (workload) {
-      case WRITE, RENEW, CYCLE -> workload + ", " + count + " in flight";
+      case WRITE, RENEW, CYCLE, TASKS -> workload + ", " + count + " in flight";
       case HANDOFF -> "handoff, " + count + " contenders";
       case CLIENTS -> "write, " + count + " separate clients";
       case PACED -> "write, paced at " + count + " a second";

@@ -40,6 +40,8 @@ final class Targets {
     all.rate(FENCELOG, Workload.WRITE, 1_000, 6, ETCD, ZOOKEEPER, POSTGRESQL);
     all.rate(FENCELOG, Workload.CYCLE, 1_000, 5, ETCD, ZOOKEEPER, POSTGRESQL);
     all.rate(FENCELOG, Workload.WRITE, 1_000, 1, REDIS);
+    all.rate(FENCELOG, Workload.TASKS, 1_000, 3, POSTGRESQL);
+    all.rate(FENCELOG, Workload.TASKS, 64, 1, POSTGRESQL);
     all.tail(new Cell(FENCELOG, Workload.PACED, 10_000), 5);
     return all.targets;
   }

@@ -1,5 +1,11 @@
 package io.fencelog.bench.scale;
 
+import io.fencelog.bench.load.Failure;
+import java.util.Collections;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.load.ClosedLoop;
@@ -12,17 +18,19 @@ import io.fencelog.client.Change;
 import io.fencelog.client.Fencelog;
 import java.time.Duration;
 import java.util.List;
+import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The server and clients that the checks share. The broker lives in the same 1 GB heap. */
+/** The server and clients that the checks share. The broker lives in the same heap. */
 public final class Stage implements AutoCloseable {
   static final int IN_FLIGHT = 1_000;
 
   /** For filling the state, where only the rate matters. */
   static final int BULK_IN_FLIGHT = 5_000;
 
+  private static final String CHANGELOG = "fencelog.coordinator-state-changelog";
   private static final int DEFAULT_LEASE_QUOTA = 1_000_000;
 
   final DevServer dev;
@@ -30,9 +38,9 @@ public final class Stage implements AutoCloseable {
   final Wire wire;
   private final double size;
 
-  public Stage(Site site, double size) {
+  public Stage(Site site, double size, String heap) {
     this.size = size;
-    dev = DevServer.start(site, "-Xmx1g");
+    dev = DevServer.start(site, "-Xmx" + heap);
     client = Fencelog.connect(dev.kafka());
     wire = new Wire(dev);
   }
@@ -78,6 +86,23 @@ public final class Stage implements AutoCloseable {
 
   long residentBytes() {
     return Usage.residentBytes(dev.server().pid());
+  }
+
+  /** The number of rows, from the digest with which each transaction ends in the changelog. */
+  long stateRows() {
+    Map<String, Object> config = Map.of("bootstrap.servers", dev.kafka(), "isolation.level", "read_committed");
+    try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new ByteBufferDeserializer())) {
+      var changelog = new TopicPartition(CHANGELOG, 0);
+      consumer.assign(List.of(changelog));
+      // The last record is the transaction's marker.
+      consumer.seek(changelog, Collections.max(consumer.endOffsets(List.of(changelog)).values()) - 2);
+      for (var record : consumer.poll(Duration.ofSeconds(30))) {
+        if (record.key().equals("!digest")) {
+          return record.value().getLong(record.value().position() + Long.BYTES);
+        }
+      }
+      throw new Failure("the changelog does not end with a digest");
+    }
   }
 
   /** RocksDB's tables. */

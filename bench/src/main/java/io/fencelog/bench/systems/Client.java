@@ -40,6 +40,11 @@ interface Client extends AutoCloseable {
     throw new UnsupportedOperationException("handoff");
   }
 
+  /** The system's queue of tasks with this name. */
+  default Backlog backlog(String queue) {
+    throw new UnsupportedOperationException("tasks");
+  }
+
   @Override
   void close();
 }

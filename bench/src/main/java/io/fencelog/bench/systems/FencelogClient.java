@@ -88,6 +88,11 @@ final class FencelogClient implements Client {
   }
 
   @Override
+  public Backlog backlog(String queue) {
+    return new FencelogBacklog(fencelog, queue);
+  }
+
+  @Override
   public void close() {
     fencelog.close();
     Optional.ofNullable(renewals).ifPresent(Wire::close);

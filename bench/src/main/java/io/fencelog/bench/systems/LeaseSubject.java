@@ -1,5 +1,6 @@
 package io.fencelog.bench.systems;
 
+import org.jspecify.annotations.Nullable;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.load.ClosedLoop;
@@ -24,6 +25,8 @@ final class LeaseSubject implements JavaSubject {
   private final List<String> held;
   private final List<String> free;
   private final String contended;
+  private final String queue;
+  private @Nullable Backlog backlog;
   private final AtomicLongArray heldTokens = new AtomicLongArray(Operation.RESOURCES);
   private final AtomicLongArray lastTokens = new AtomicLongArray(Operation.RESOURCES);
 
@@ -37,6 +40,7 @@ final class LeaseSubject implements JavaSubject {
     held = names(letter + "-held-");
     free = names(letter + "-free-");
     contended = letter + "-contended";
+    queue = letter + "-tasks";
     client = connector.get();
     ClosedLoop.forEach(
         Operation.RESOURCES,
@@ -68,6 +72,7 @@ final class LeaseSubject implements JavaSubject {
       case WRITE, PACED -> (lane, i) -> write(client, i, Values.next());
       case RENEW -> (lane, i) -> client.renew(held.get(i), heldTokens.get(i));
       case CYCLE -> (lane, i) -> cycle(i);
+      case TASKS -> tasks();
       case HANDOFF -> new Handoff(new Crowd(level, connector), contended);
       case CLIENTS -> writers(new Crowd(level, connector));
     };
@@ -86,6 +91,13 @@ final class LeaseSubject implements JavaSubject {
             token ->
                 require(
                     token > lastTokens.getAndSet(i, token), "a token did not rise", free.get(i)));
+  }
+
+  private Operation tasks() {
+    if (backlog == null) {
+      backlog = client.backlog(queue);
+    }
+    return backlog.fillTo(Backlog.ENOUGH);
   }
 
   private Operation writers(Crowd crowd) {
@@ -113,6 +125,9 @@ final class LeaseSubject implements JavaSubject {
       require(!accepted, "a write under a wrong token was accepted", resource);
       byte[] stored = Waits.result(client.read(resource));
       require(Arrays.equals(stored, value), "the last accepted write is not stored", resource);
+    }
+    if (backlog != null) {
+      backlog.verify();
     }
   }
 

@@ -153,6 +153,11 @@ final class PostgresClient implements Client {
   }
 
   @Override
+  public Backlog backlog(String queue) {
+    return new PostgresBacklog(pool);
+  }
+
+  @Override
   public void close() {
     pool.close();
   }

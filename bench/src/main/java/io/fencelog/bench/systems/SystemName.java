@@ -43,6 +43,7 @@ public enum SystemName {
       case CYCLE -> this != POSTGRESQL_BATCHED;
       // The others have no durable queue.
       case HANDOFF, CLIENTS -> Set.of(FENCELOG, FENCELOG_HTTP, ETCD, ZOOKEEPER).contains(this);
+      case TASKS -> Set.of(FENCELOG, FENCELOG_HTTP, POSTGRESQL).contains(this);
       case PACED -> this == FENCELOG || this == FENCELOG_HTTP;
     };
   }

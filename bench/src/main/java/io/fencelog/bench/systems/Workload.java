@@ -8,6 +8,8 @@ public enum Workload {
   WRITE(1, 64, 1_000),
   RENEW(1, 64, 1_000),
   CYCLE(1, 64, 1_000),
+  /** Takes a task from a queue, then stores its result and finishes it. */
+  TASKS(64, 1_000),
   /** Contenders for one resource, each with a client of its own. */
   HANDOFF(16),
   /** Writes from separate clients, with one in flight on each. */
