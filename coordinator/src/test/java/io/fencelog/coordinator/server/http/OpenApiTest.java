@@ -71,8 +71,9 @@ class OpenApiTest {
       for (String name : CommandRoute.fields(kind)) {
         String type =
             switch (type(name)) {
-              case LONG -> "integer";
-              case BYTES -> "string";
+              case LONG, INT -> "integer";
+              case BYTES, ENUM -> "string";
+              case RECORD -> "object";
               default -> type(name).getName();
             };
         assertThat(documented.get(CommandRoute.jsonName(kind, name)).path("type").asText())

@@ -127,6 +127,7 @@ public enum CommandRoute {
       RecordJson.put(json, "resources", command.getResources());
     }
     if (outcome.getKind() == OutcomeKind.QUEUED) {
+      json.computeIfAbsent("resource", absent -> command.getQueue() + '/');
       json.put("queued", true);
     } else {
       addFacts(outcome, json);
