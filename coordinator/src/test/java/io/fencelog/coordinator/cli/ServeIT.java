@@ -25,6 +25,7 @@ import io.fencelog.schemas.WireSchema;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,7 +57,7 @@ class ServeIT {
     try (Cli serve = Cli.start("serve", config, namespace, "--port=0", "--state-dir=" + folder)) {
       String url = serve.awaitOutput("ready: url=(\\S+) ").group(1);
       assertThat(URI.create(url + "/healthz").toURL().openStream()).hasContent("ok");
-      assertThat(new RegistryClient(Map.of(RegistryClient.URL, url + "/registry")).schema(14))
+      assertThat(new RegistryClient(Map.of(RegistryClient.URL, url + "/registry")).schema(24))
           .hasValue(WireSchema.WRITE.text());
       try (var fencelog = Fencelog.connect(Service.clientProperties(cluster))) {
         fencelog.lease("r").run(lease -> lease.write("k", "v".getBytes(UTF_8)));
@@ -80,21 +81,12 @@ class ServeIT {
   }
 
   private HttpServer registryWithIdsFrom11() {
-    var settings = new Settings(2, Bounds.defaultLimits(), 21, 22, 13, 14);
-    var texts =
-        Map.of(
-            11,
-            WireSchema.REQUEST.at(V1).text(),
-            12,
-            WireSchema.REPLY.at(V1).text(),
-            21,
-            WireSchema.REQUEST.text(),
-            22,
-            WireSchema.REPLY.text(),
-            13,
-            WireSchema.EVENT.text(),
-            14,
-            WireSchema.WRITE.text());
+    var settings = new Settings(2, Bounds.defaultLimits(), 21, 22, 23, 24);
+    Map<Integer, String> texts = new HashMap<>();
+    for (WireSchema<?> schema : WireSchema.ALL) {
+      texts.put(schema.id(settings) - 10, schema.at(V1).text());
+      texts.put(schema.id(settings), schema.text());
+    }
     var bindings = new Bindings(cluster.namespace(), () -> Optional.of(settings), () -> texts);
     return HttpServer.start(Listener.open("127.0.0.1", 0), List.of(new RegistryRoutes(bindings)));
   }

@@ -231,7 +231,7 @@ final class Site {
       reader.range(0, Long.MAX_VALUE);
       while (true) {
         var record = reader.next();
-        Write write = WireSchema.WRITE.codec().unframe(record.value());
+        Write write = WireSchema.WRITE.unframeAnyVersion(record.value());
         if (end.test(write)) {
           return;
         }

@@ -66,8 +66,10 @@ class InitIT {
     assertThat(genesis.getSettings().getLimits()).isEqualTo(Bounds.defaultLimits());
     assertThat(WireSchema.ALL)
         .map(s -> s.id(genesis.getSettings()))
-        .containsExactly(2001, 2002, 3, 4);
+        .containsExactly(2001, 2002, 2003, 2004);
     assertThat(new String(record.headers().lastHeader("fencelog.schema.4").value(), UTF_8))
+        .isEqualTo(WireSchema.WRITE.at(V1).text());
+    assertThat(new String(record.headers().lastHeader("fencelog.schema.2004").value(), UTF_8))
         .isEqualTo(WireSchema.WRITE.text());
   }
 

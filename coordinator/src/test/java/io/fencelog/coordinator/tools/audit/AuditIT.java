@@ -9,6 +9,7 @@ import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.Records;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.WireClient;
 import io.fencelog.coordinator.tools.admin.Changelog;
@@ -110,6 +111,6 @@ class AuditIT {
   private void forge() {
     Write write = client.committed(writes, WireSchema.WRITE).get(0);
     write.setValue(ByteBuffer.wrap("forged".getBytes(UTF_8)));
-    client.produce(writes, Records.key(write), WireSchema.WRITE.codec().frame(4, write));
+    client.produce(writes, Records.key(write), WireSchema.WRITE.frame(MemoryLog.settings(), write));
   }
 }

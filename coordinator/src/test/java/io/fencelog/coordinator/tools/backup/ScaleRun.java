@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
+import io.fencelog.avro.Settings;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.cli.Main;
 import io.fencelog.coordinator.dev.embedded.DataFolder;
@@ -92,10 +93,11 @@ public final class ScaleRun {
     long start = Instant.parse("2024-01-01T00:00:00Z").toEpochMilli();
     try (var producer = cluster.producer(batching);
         var replay = new Replay()) {
+      Settings settings = MemoryLog.settings();
       for (long offset = 0; offset <= commands / COMMANDS_A_REQUEST; offset++) {
         LogRecord record =
             offset == 0
-                ? MemoryLog.genesisRecord(0, start, 0, MemoryLog.settings())
+                ? MemoryLog.genesisRecord(0, start, 0, settings)
                 : request(offset, start + offset * 100, random);
         var sent =
             new ProducerRecord<>(
@@ -104,11 +106,11 @@ public final class ScaleRun {
         send(producer, sent);
         Decision decision = replay.apply(record);
         for (Write write : decision.writes()) {
-          byte[] value = WireSchema.WRITE.codec().frame(4, write);
+          byte[] value = WireSchema.WRITE.frame(settings, write);
           send(producer, new ProducerRecord<>(namespace.writes(), 0, Records.key(write), value));
         }
         for (Event event : decision.events()) {
-          byte[] value = WireSchema.EVENT.codec().frame(3, event);
+          byte[] value = WireSchema.EVENT.frame(settings, event);
           send(producer, new ProducerRecord<>(namespace.events(), 0, Records.key(event), value));
         }
       }

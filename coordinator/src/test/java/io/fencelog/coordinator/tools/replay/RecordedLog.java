@@ -3,6 +3,7 @@ package io.fencelog.coordinator.tools.replay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Event;
+import io.fencelog.avro.Settings;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.log.Records;
 import io.fencelog.coordinator.rules.Decision;
@@ -12,6 +13,7 @@ import io.fencelog.coordinator.testing.Commands;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.MemoryStore;
 import io.fencelog.schemas.Namespace;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -35,8 +37,21 @@ public final class RecordedLog implements Source {
   private final Rules rules = new Rules(new MemoryStore());
 
   public RecordedLog(long base) {
+    this(base, RuleVersion.NEWEST);
+  }
+
+  public RecordedLog(long base, RuleVersion version) {
     this.base = base;
-    append(MemoryLog.genesisRecord(0, time, base, MemoryLog.settings()));
+    append(MemoryLog.genesisRecord(0, time, base, MemoryLog.settings(version)));
+  }
+
+  /** Switches to the newest rule version, as the operator's tool does. */
+  public void switchToNewest() {
+    Settings next = MemoryLog.settings();
+    byte[] id = "switch".getBytes(UTF_8);
+    append(
+        new LogRecord(
+            commands.size(), time, id, MemoryLog.entering(next), MemoryLog.configure(next)));
   }
 
   /** Sends one request of {@linkplain Commands#parse commands}, and returns its position. */
@@ -56,11 +71,15 @@ public final class RecordedLog implements Source {
     decisions.add(decision);
     committed = record.offset();
     for (Write write : decision.writes()) {
-      publish(writes, Records.key(write), WireSchema.WRITE.codec().frame(4, write));
+      publish(writes, Records.key(write), WireSchema.WRITE.frame(settings(), write));
     }
     for (Event event : decision.events()) {
-      publish(events, Records.key(event), WireSchema.EVENT.codec().frame(3, event));
+      publish(events, Records.key(event), WireSchema.EVENT.frame(settings(), event));
     }
+  }
+
+  private Settings settings() {
+    return rules.genesis().orElseThrow().getSettings();
   }
 
   private void publish(List<LogRecord> topic, byte[] key, byte[] value) {
