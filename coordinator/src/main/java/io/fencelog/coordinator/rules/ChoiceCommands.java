@@ -10,6 +10,7 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.state.Lease;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,12 +66,18 @@ final class ChoiceCommands {
   }
 
   /** Claims the oldest lease that was transferred to the caller. Each is claimed only once. */
-  Outcome acquireHanded(Command command, Step step) {
+  Outcome acquireHanded(Command command, Step step, Predicate<String> replyHasRoom) {
+    if (!chosenBy(command.getTicket(), step).stream().allMatch(replyHasRoom)) {
+      return Outcomes.refused(Code.TRY_AGAIN);
+    }
     Outcome outcome = again(command, step);
     while (outcome == null) {
       String name = resources.handedTo(step.principal, command.getHolder());
       if (name == null) {
         return Outcomes.refused(Code.NOT_FOUND);
+      }
+      if (!replyHasRoom.test(name)) {
+        return Outcomes.refused(Code.TRY_AGAIN);
       }
       outcome = resources.with(name, step, resource -> takeUp(command, resource, step));
     }

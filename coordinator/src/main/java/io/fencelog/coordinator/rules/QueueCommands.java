@@ -131,6 +131,14 @@ final class QueueCommands {
     return Outcomes.of(OutcomeKind.RETRIED);
   }
 
+  /**
+   * Whether the reply has room for the value of the task, if any, that is running on a resource.
+   * Ask before renewing its lease, so that a refusal neither confirms an attempt nor takes it up.
+   */
+  boolean hasRoomFor(String resource, Step step) {
+    return tasks.running(resource) == null || step.room.fits(reader.value(resource).remaining());
+  }
+
   /** Adds the attempt and the value to the grant of a lease, if it is on a running task. */
   Outcome withTask(Outcome grant, Step step) {
     Task task = grant.getKind() == OutcomeKind.REFUSED ? null : tasks.running(grant.getResource());
@@ -139,9 +147,8 @@ final class QueueCommands {
     }
     grant.setAttempt(task.getAttempts());
     grant.setValue(reader.value(grant.getResource()));
-    return step.room.reserve(grant.getValue().remaining())
-        ? grant
-        : Outcomes.refused(Code.TRY_AGAIN);
+    step.room.reserve(grant.getValue().remaining());
+    return grant;
   }
 
   /** Settles a bounded number of the queues that have something due, and ends their step. */
@@ -238,6 +245,9 @@ final class QueueCommands {
     }
     if (!Tasks.queueName(chosen).equals(queue.name)) {
       return Outcomes.refused(Code.INVALID, "ticket was used for a resource outside this queue");
+    }
+    if (!hasRoomFor(chosen, step)) {
+      return Outcomes.refused(Code.TRY_AGAIN);
     }
     Outcome outcome =
         resources.with(

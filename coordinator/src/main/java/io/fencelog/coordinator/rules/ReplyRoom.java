@@ -44,9 +44,13 @@ final class ReplyRoom {
     return bytes < 0;
   }
 
+  boolean fits(int size) {
+    return size <= bytes;
+  }
+
   /** Takes room for a value, if there is enough. */
   boolean reserve(int size) {
-    if (size > bytes) {
+    if (!fits(size)) {
       return false;
     }
     bytes -= size;

@@ -245,7 +245,9 @@ public final class Rules {
   private Outcome runOnSeveral(Command command, Step step) {
     return switch (command.getKind()) {
       case ACQUIRE_ANY -> choices.acquireAny(command, step);
-      case ACQUIRE_HANDED -> queues.withTask(choices.acquireHanded(command, step), step);
+      case ACQUIRE_HANDED ->
+          queues.withTask(
+              choices.acquireHanded(command, step, name -> queues.hasRoomFor(name, step)), step);
       case ACQUIRE_ALL -> sets.acquire(command, step);
       case RENEW -> sets.renew(command, command.getToken(), step, OutcomeKind.RENEWED);
       case RELEASE ->

@@ -156,6 +156,25 @@ class BoundedStepsTest {
   }
 
   @Test
+  void aRefusalForWantOfRoomNeitherConfirmsAnOfferNorTakesUpATransfer() {
+    String value = "v".repeat(500_000);
+    long token = log.ask("acquire big holder=X ttlMs=600000").getToken();
+    log.ask("write big token=" + token + " value=" + value);
+    log.ask("acquire_task queue=q holder=A waitMs=1000");
+    log.ask("submit queue=q tasks=1:" + value + "|maxAttempts=1");
+
+    assertThat(log.ask("read big", "renew queue=q ticket=A").getCode()).isEqualTo(Code.TRY_AGAIN);
+    log.pass(60_000);
+    assertThat(log.ask("acquire_task queue=q holder=B").getAttempt()).isEqualTo(1);
+
+    log.ask("transfer q/1 holder=C");
+    assertThat(log.ask("read big", "acquire_handed holder=C").getCode()).isEqualTo(Code.TRY_AGAIN);
+    assertThat(log.ask("acquire_handed holder=C ticket=next").getAttempt()).isEqualTo(1);
+    assertThat(log.ask("read big", "acquire_handed holder=C ticket=next").getCode())
+        .isEqualTo(Code.TRY_AGAIN);
+  }
+
+  @Test
   void anOversizedCommitIsRefusedWhole() {
     long token = log.ask("acquire job holder=A").getToken();
     String commit = "commit job token=" + token + " changes=";
