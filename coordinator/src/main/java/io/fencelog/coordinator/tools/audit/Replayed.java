@@ -1,11 +1,16 @@
 package io.fencelog.coordinator.tools.audit;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.fencelog.avro.EntryInfo;
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.TaskInfo;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.tools.replay.Cursor;
 import io.fencelog.coordinator.tools.replay.Replay;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +33,7 @@ record Replayed(LogRecord record, Decision decision, @Nullable Genesis genesis) 
     return new Replayed(record, decision, replay.genesis().orElse(null));
   }
 
-  /** Estimates the heap size. A small record can read large values, or end many leases. */
+  /** Estimates the heap size. A small record can read large values or pages, or end many leases. */
   long heapBytes() {
     long bytes = OBJECT_BYTES * (1L + decision.events().size() + decision.writes().size());
     bytes += record.key() == null ? 0 : record.key().length;
@@ -38,9 +43,21 @@ record Replayed(LogRecord record, Decision decision, @Nullable Genesis genesis) 
     }
     for (Decision.Delivery delivery : decision.deliveries()) {
       for (Outcome outcome : delivery.reply().getOutcomes()) {
-        bytes += OBJECT_BYTES + (outcome.getValue() == null ? 0 : outcome.getValue().remaining());
+        bytes += heapBytes(outcome);
       }
     }
     return bytes;
+  }
+
+  private static long heapBytes(Outcome outcome) {
+    long bytes = OBJECT_BYTES + (outcome.getValue() == null ? 0 : outcome.getValue().remaining());
+    for (TaskInfo task : requireNonNullElse(outcome.getTasks(), List.<TaskInfo>of())) {
+      bytes += OBJECT_BYTES + task.getValue().remaining();
+    }
+    for (EntryInfo entry : requireNonNullElse(outcome.getEntries(), List.<EntryInfo>of())) {
+      bytes += OBJECT_BYTES + entry.getValue().remaining();
+    }
+    return bytes
+        + (outcome.getLeases() == null ? 0L : (long) OBJECT_BYTES * outcome.getLeases().size());
   }
 }

@@ -4,15 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fencelog.avro.Request;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.testing.Commands;
 import io.fencelog.coordinator.tools.replay.Meter;
 import io.fencelog.coordinator.tools.replay.RecordedLog;
 import io.fencelog.coordinator.tools.replay.Topic;
+import io.fencelog.schemas.Framing;
 import io.fencelog.schemas.Protocol;
+import io.fencelog.schemas.RuleVersion;
 import io.fencelog.schemas.WireSchema;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -49,6 +55,60 @@ class AuditTest {
     log.append(new LogRecord(5, log.time, "junk".getBytes(UTF_8), Map.of(), new byte[] {1}));
 
     assertThat(audit(true)).contains(" 5 commands,", " 1 malformed records");
+  }
+
+  @Test
+  void countsTasksCommitsAndPurges() {
+    assertThat(audit(true)).doesNotContain("Commits:", "Tasks:", "Purged:");
+
+    log.ask(
+        "submit queue=q tasks=1,2|maxAttempts=1",
+        "acquire_task queue=q holder=B",
+        "acquire_task queue=q holder=C");
+    log.ask("commit q/1 token=4 changes=a:1,b:2,c:3 queue=q tasks=3 then=finish", "revoke q/2");
+    log.ask("commit q/2 token=4 then=finish", "retry q/2", "purge prefix=q/");
+    assertThat(audit(true))
+        .contains(
+            "8 writes and",
+            "3 grants, 5 writes accepted (1 in grace), 2 refused for their token",
+            "Commits:  1 accepted",
+            "Tasks:    3 submitted, 2 grants, 1 finished, 1 failed, 1 retried",
+            "Purged:   1 resources, with 3 entries");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"rules-1.jsonl", "rules-2.jsonl"})
+  void passesOverEveryStory(String file) throws IOException {
+    var json = new ObjectMapper();
+    List<String> lines = Files.readAllLines(Path.of("src/test/resources/golden", file));
+    var golden = new RecordedLog(1_000_000, RuleVersion.V1);
+    for (String line : lines.subList(1, lines.size())) {
+      golden.append(json.treeToValue(json.readTree(line).get("record"), LogRecord.class));
+    }
+
+    Report report = Audit.run(golden, List.of(), Meter.NONE);
+    assertThat(report.passed()).as(report.toString()).isTrue();
+    assertThat(report.lines().get(0)).startsWith("Replayed " + lines.size() + " records");
+  }
+
+  @Test
+  void comparesOutputsOfBothRuleVersionsEvenIfRetentionEndsPastTheSwitch() {
+    var both = new RecordedLog(0, RuleVersion.V1);
+    both.ask("acquire job holder=A", "write job value=old token=1");
+    both.switchToNewest();
+    both.ask("commit job token=1 changes=k:new queue=q tasks=1");
+    assertThat(both.writes).map(write -> Framing.schemaId(write.value())).containsExactly(4, 2004);
+    assertThat(both.events).map(event -> Framing.schemaId(event.value())).containsExactly(3, 2003);
+    assertThat(both.writes)
+        .map(write -> Topic.WRITES.positionIn(write.value()).orElseThrow())
+        .containsExactly(1L, 3L);
+    assertThat(Audit.run(both, List.of(), Meter.NONE).passed()).isTrue();
+
+    both.delete(Topic.WRITES, 0, 1);
+    both.delete(Topic.EVENTS, 0, 1);
+    Report report = Audit.run(both, List.of(), Meter.NONE);
+    assertThat(report.passed()).as(report.toString()).isTrue();
+    assertThat(report.lines().get(0)).contains("1 writes and 1 events match");
   }
 
   @Test

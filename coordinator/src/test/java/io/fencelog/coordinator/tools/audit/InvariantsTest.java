@@ -9,15 +9,10 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
-import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Write;
-import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
-import io.fencelog.coordinator.testing.Commands;
-import io.fencelog.coordinator.testing.MemoryLog;
-import io.fencelog.coordinator.testing.MemoryStore;
 import io.fencelog.coordinator.tools.audit.invariants.Invariants;
-import io.fencelog.coordinator.tools.audit.invariants.Notes;
 import io.fencelog.coordinator.tools.audit.invariants.Violation;
 import io.fencelog.coordinator.tools.audit.invariants.Violation.Promise;
 import io.fencelog.coordinator.tools.replay.RecordedLog;
@@ -31,9 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each test takes an honest log, and changes it to what faulty rules would have made. */
-class InvariantsTest {
-  private final RecordedLog log = new RecordedLog(0);
-
+class InvariantsTest extends PlantedFaults {
   @Test
   void shareNoCodeWithTheRules() {
     noClasses()
@@ -266,6 +259,34 @@ class InvariantsTest {
   }
 
   @Test
+  void aWriteThatWasRefused() {
+    log.ask("acquire job holder=A");
+    outcome(log.ask("write job value=x token=1")).setKind(OutcomeKind.REFUSED);
+    assertBreaks(Promise.ONCE, "a write to job was published, and not acknowledged");
+  }
+
+  @Test
+  void aGrantDuringACoolDown() {
+    log.ask("acquire job holder=A");
+    long release = log.ask("release job token=1");
+    log.time += 400;
+    log.ask("acquire job holder=B");
+    reword(release, "", "release job token=1 coolDownMs=1000");
+    assertBreaks(Promise.NOT_EARLY, "job was granted with 600 ms of its cool-down left");
+
+    reword(release, "", "release job token=1");
+    event(release).setCoolDownMs(500L);
+    assertBreaks(Promise.NOT_EARLY, "100 ms of its cool-down left");
+  }
+
+  @Test
+  void aCoolDownThatNobodyCutShort() {
+    log.ask("acquire job holder=A", "release job token=1 coolDownMs=1000");
+    outcome(log.ask("revoke job")).setKind(OutcomeKind.REFUSED);
+    assertBreaks(Promise.NOT_EARLY, "the cool-down of job ended without a revoke or transfer");
+  }
+
+  @Test
   void anOutputOutOfOrder() {
     Write write = write(log.ask("acquire job holder=A", "write job value=x token=1"));
 
@@ -330,43 +351,5 @@ class InvariantsTest {
       case 15 -> "read" + name;
       default -> "write" + name + token + " value=v";
     };
-  }
-
-  private Decision decision(long position) {
-    return log.decisions.get((int) position);
-  }
-
-  private Event event(long position) {
-    return decision(position).events().get(0);
-  }
-
-  private Write write(long position) {
-    return decision(position).writes().get(0);
-  }
-
-  private Outcome outcome(long position) {
-    return decision(position).deliveries().get(0).reply().getOutcomes().get(0);
-  }
-
-  /** Changes what was asked, and leaves what was decided. */
-  private void reword(long position, String principal, String command) {
-    LogRecord old = log.commands.get((int) position);
-    byte[] value = MemoryLog.framed(principal, List.of(Commands.parse(command)));
-    log.commands.set(
-        (int) position, new LogRecord(position, old.appendTime(), old.key(), Map.of(), value));
-  }
-
-  private void assertBreaks(Promise promise, String how) {
-    assertThatThrownBy(() -> judge(log))
-        .hasMessageContaining(how)
-        .isInstanceOfSatisfying(Violation.class, e -> assertThat(e.promise()).isEqualTo(promise));
-  }
-
-  private static void judge(RecordedLog log) throws Violation {
-    var notes = new MemoryStore();
-    var invariants = new Invariants(new Notes(notes::get, notes::put));
-    for (int i = 0; i < log.commands.size(); i++) {
-      invariants.check(Audit.turn(log.base + i, log.commands.get(i), log.decisions.get(i)));
-    }
   }
 }

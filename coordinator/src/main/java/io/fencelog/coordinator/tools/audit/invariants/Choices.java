@@ -2,6 +2,7 @@ package io.fencelog.coordinator.tools.audit.invariants;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
 import io.fencelog.coordinator.tools.audit.invariants.Violation.Promise;
 import io.fencelog.schemas.Protocol;
@@ -37,16 +38,18 @@ final class Choices {
     String ticket = "ticket " + principal + "\n" + command.getTicket();
     long first = notes.number(ticket, -1);
     if (first < 0 || now - first > Protocol.RETRY_WINDOW_MS) {
-      notes.putNumber(ticket, now);
+      notes.putNumbers(ticket, now);
       if (command.getUnlessKey() != null && grant.getToken() == position) {
         unlessKeys.put(resource, command.getUnlessKey());
       }
     }
   }
 
-  void granted(String resource) throws Violation {
+  /** A grant with an attempt was chosen by a queue, whatever else its ticket was then sent with. */
+  void granted(Event grant) throws Violation {
+    String resource = grant.getResource();
     String key = unlessKeys.remove(resource);
-    if (key != null && versions.exists(resource, key)) {
+    if (key != null && grant.getAttempt() == null && versions.exists(resource, key)) {
       throw new Violation(
           Promise.ONCE, "{0} was taken as unfinished, though it had the entry {1}", resource, key);
     }

@@ -135,6 +135,31 @@ final class Holders {
             lease.token(), lease.principal(), now, renewal.getRemainingMs(), renewal.getGraceMs()));
   }
 
+  /** Checks that a purge finds no live lease, and keeps its position as the token to exceed. */
+  void purged(String resource, long position) throws Violation {
+    Latest lease = load(resource);
+    if (lease.live()) {
+      throw new Violation(
+          Promise.SAFE_PURGES, "{0} was purged while token {1} was live", resource, lease.token());
+    }
+    if (position <= lease.token()) {
+      throw new Violation(
+          Promise.TOKENS_RISE,
+          "{0} was purged under token {1}, after {2}",
+          resource,
+          position,
+          lease.token());
+    }
+    save(resource, Latest.ended(position));
+  }
+
+  /** Checks a commit's token, as a write's is checked, for each resource that it names. */
+  void used(Done commit, long now) throws Violation {
+    for (String resource : commit.resources()) {
+      wrote(resource, commit.command().getToken(), commit.principal(), now);
+    }
+  }
+
   /** Checks a write. The token and principal must be the request's, not the published write's. */
   void wrote(String resource, long token, String principal, long now) throws Violation {
     Latest lease = load(resource);

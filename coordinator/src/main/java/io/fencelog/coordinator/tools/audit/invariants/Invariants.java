@@ -12,13 +12,11 @@ import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Write;
-import io.fencelog.avro.WriteKind;
 import io.fencelog.coordinator.tools.audit.invariants.Violation.Promise;
 import io.fencelog.schemas.Protocol;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -40,26 +38,22 @@ public final class Invariants {
           OutcomeKind.TRANSFERRED,
           OutcomeKind.WRITTEN,
           OutcomeKind.DELETED,
+          OutcomeKind.COMMITTED,
+          OutcomeKind.SUBMITTED,
+          OutcomeKind.RETRIED,
+          OutcomeKind.PURGED,
           OutcomeKind.APPLIED);
-
-  /** A command that took effect, with its answer. */
-  private record Done(Command command, Outcome outcome, String principal) {
-    /** The resources that the command affected: the one that was chosen, or all that were named. */
-    List<String> resources() {
-      if (outcome.getResource() != null) {
-        return List.of(outcome.getResource());
-      }
-      return command.getResource() != null
-          ? List.of(command.getResource())
-          : requireNonNullElse(command.getResources(), List.of());
-    }
-  }
 
   private final Notes notes;
   private final Requests requests = new Requests();
   private final Holders holders;
   private final Versions versions;
   private final Choices choices;
+  private final Changes changes;
+  private final CoolDowns coolDowns;
+  private final Tasks tasks;
+  private final Attempts attempts;
+  private final Purges purges;
   private @Nullable Turn previous;
   private long now;
 
@@ -68,9 +62,17 @@ public final class Invariants {
     holders = new Holders(notes);
     versions = new Versions(notes);
     choices = new Choices(notes, versions);
+    changes = new Changes(holders, versions);
+    coolDowns = new CoolDowns(notes);
+    tasks = new Tasks(notes, holders);
+    attempts = new Attempts(notes);
+    purges = new Purges(notes, holders, coolDowns, versions, tasks);
   }
 
-  /** Takes the next turn. The first is the genesis. */
+  /**
+   * Takes the next turn. The first is the genesis. Each check hears what the clients were told,
+   * then sees the outputs in order, and at the end says whether any is missing.
+   */
   public void check(Turn turn) throws Violation {
     if (previous != null) {
       if (turn.position() <= previous.position()) {
@@ -81,15 +83,14 @@ public final class Invariants {
     previous = turn;
     requests.bind(turn);
 
-    List<Done> changes = new ArrayList<>();
+    List<Done> effects = effects(turn);
     List<Done> ofNewLeases = new ArrayList<>();
-    List<Done> ends = new ArrayList<>();
-    for (Done done : effects(turn)) {
-      Command command = done.command();
+    List<Done> updates = new ArrayList<>();
+    for (Done done : effects) {
       switch (done.outcome().getKind()) {
-        case WRITTEN, DELETED -> changes.add(done);
+        case WRITTEN, DELETED, COMMITTED, SUBMITTED, RETRIED, PURGED -> updates.add(done);
         case GRANTED, RENEWED -> {
-          choices.told(command, done.outcome(), done.principal(), turn.position(), now);
+          choices.told(done.command(), done.outcome(), done.principal(), turn.position(), now);
           if (done.outcome().getToken() == turn.position()) {
             ofNewLeases.add(done);
           } else {
@@ -99,28 +100,30 @@ public final class Invariants {
           }
         }
         case TRANSFERRED -> ofNewLeases.add(done);
-        case RELEASED, REVOKED -> ends.add(done);
-        default -> restore(command);
+        case APPLIED -> restore(done.command());
+        default -> {}
       }
+      changes.told(done);
+      coolDowns.told(done);
+      tasks.told(done, now);
+      attempts.told(done, turn.position());
+      purges.told(done);
     }
-    requireOnce(turn, changes);
-    walkOutputs(turn, changes);
+    requireOnce(turn, updates);
+    walkOutputs(turn);
+    changes.endTurn();
+    coolDowns.endTurn();
+    tasks.endTurn();
+    attempts.endTurn();
+    purges.endTurn();
     for (Done done : ofNewLeases) {
       for (String resource : done.resources()) {
         requireGranted(turn, resource, done.outcome());
       }
     }
-    for (Done done : ends) {
-      requireEnded(done);
-    }
-  }
-
-  private void requireEnded(Done end) throws Violation {
-    // A release of a list by ticket is not checked. It ends only that ticket's leases, and other
-    // listed resources may stay live under the same token.
-    if (end.command().getResources() == null || end.command().getTicket() == null) {
-      for (String resource : end.resources()) {
-        holders.requireEnded(resource, end.outcome().getToken());
+    for (Done done : effects) {
+      for (String resource : done.ended()) {
+        holders.requireEnded(resource, done.token());
       }
     }
   }
@@ -174,22 +177,15 @@ public final class Invariants {
     return effects;
   }
 
-  private void requireOnce(Turn turn, List<Done> changes) throws Violation {
-    if (changes.size() != turn.writes().size()) {
-      throw new Violation(
-          Promise.ONCE,
-          "{0} writes were acknowledged, and {1} published",
-          changes.size(),
-          turn.writes().size());
-    }
+  private void requireOnce(Turn turn, List<Done> updates) throws Violation {
     String requestId = new String(requireNonNullElse(turn.key(), new byte[0]), UTF_8);
-    if (!changes.isEmpty()) {
-      requireFirstUse(changes.get(0).principal(), requestId);
+    if (!updates.isEmpty()) {
+      requireFirstUse(updates.get(0).principal(), requestId);
     }
-    for (Done change : changes) {
-      String key = change.command().getIdempotencyKey();
+    for (Done update : updates) {
+      String key = update.command().getIdempotencyKey();
       if (key != null && !key.equals(requestId)) {
-        requireFirstUse(change.principal(), key);
+        requireFirstUse(update.principal(), key);
       }
     }
   }
@@ -201,14 +197,14 @@ public final class Invariants {
     if (first >= 0 && now - first <= Protocol.RETRY_WINDOW_MS) {
       throw new Violation(Promise.ONCE, "request {0} wrote again after {1} ms", id, now - first);
     }
-    notes.putNumber(key, now);
+    notes.putNumbers(key, now);
   }
 
   /**
    * Checks the events and writes in the order of their shared index, which shows whether a write
    * came before its lease ended.
    */
-  private void walkOutputs(Turn turn, List<Done> changes) throws Violation {
+  private void walkOutputs(Turn turn) throws Violation {
     List<Event> events = turn.events();
     List<Write> writes = turn.writes();
     int e = 0;
@@ -216,7 +212,7 @@ public final class Invariants {
     while (e < events.size() || w < writes.size()) {
       if (w < writes.size() && writes.get(w).getIndex() == e + w) {
         requirePosition(turn, writes.get(w).getPosition());
-        write(writes.get(w), changes.get(w));
+        write(writes.get(w));
         w++;
       } else if (e < events.size() && events.get(e).getIndex() == e + w) {
         requirePosition(turn, events.get(e).getPosition());
@@ -238,35 +234,34 @@ public final class Invariants {
     switch (event.getKind()) {
       case GRANTED -> {
         holders.granted(event, now);
-        choices.granted(event.getResource());
+        purges.requireOver(event.getResource());
+        coolDowns.requireOver(event.getResource(), Promise.NOT_EARLY, "granted", now);
+        choices.granted(event);
+        attempts.granted(event, now);
       }
-      case RELEASED, EXPIRED, REVOKED, TRANSFERRED -> holders.ended(event, now);
+      case RELEASED, EXPIRED, REVOKED, TRANSFERRED -> {
+        holders.ended(event, now);
+        boolean failed = attempts.ended(event);
+        if (event.getKind() == EventKind.RELEASED && !failed) {
+          coolDowns.released(event, now);
+        }
+      }
+      case COOL_DOWN_ENDED -> coolDowns.cutShort(event.getResource());
+      case TASK_SUBMITTED -> tasks.added(event, now);
+      case TASK_FINISHED -> tasks.finished(event, now);
+      case TASK_FAILED -> attempts.failed(event);
+      case TASK_RETRIED -> tasks.retried(event, now);
+      case PURGED -> purges.purged(event, now);
       default -> {}
     }
   }
 
-  private void write(Write write, Done done) throws Violation {
-    Command asked = done.command();
-    CommandKind kind =
-        write.getKind() == WriteKind.DELETED ? CommandKind.DELETE : CommandKind.WRITE;
-    if (asked.getKind() != kind
-        || !write.getResource().equals(asked.getResource())
-        || !write.getKey().equals(requireNonNullElse(asked.getKey(), ""))
-        || !Objects.equals(write.getValue(), asked.getValue())
-        || !write.getPrincipal().equals(done.principal())
-        || !Objects.equals(write.getVersion(), done.outcome().getVersion())) {
-      throw new Violation(
-          Promise.ONCE, "a write to {0} is not the one that was acknowledged", write.getResource());
+  private void write(Write write) throws Violation {
+    if (purges.isUnderWay(write.getResource())) {
+      changes.requireBetweenCommits();
+      purges.deleted(write);
+    } else {
+      changes.published(write, now);
     }
-    if (!Objects.equals(write.getToken(), asked.getToken())) {
-      throw new Violation(
-          Promise.NO_STALE_WRITE,
-          "a write to {0} came with token {1}, and was published under {2}",
-          write.getResource(),
-          asked.getToken(),
-          write.getToken());
-    }
-    holders.wrote(write.getResource(), write.getToken(), done.principal(), now);
-    versions.changed(asked, write.getVersion());
   }
 }

@@ -31,7 +31,11 @@ public final class Notes {
     return note == null ? otherwise : note.getLong();
   }
 
-  void putNumber(String key, long number) {
-    put(key, ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+  void putNumbers(String key, long... numbers) {
+    var note = ByteBuffer.allocate(numbers.length * Long.BYTES);
+    for (long number : numbers) {
+      note.putLong(number);
+    }
+    put(key, note.array());
   }
 }

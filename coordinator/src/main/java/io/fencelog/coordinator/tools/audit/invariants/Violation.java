@@ -16,7 +16,12 @@ public final class Violation extends Exception {
     FULL_TERM("a lease lasts as long as promised"),
     VERSIONS_COUNT("versions count up"),
     ONCE("once"),
-    LOG_ORDER("log order");
+    LOG_ORDER("log order"),
+    WHOLE_COMMITS("whole commits"),
+    TASKS_END_ONCE("a task ends once"),
+    ATTEMPTS_COUNT("attempts count up"),
+    NOT_EARLY("no early grant"),
+    SAFE_PURGES("safe purges");
 
     private final String words;
 
