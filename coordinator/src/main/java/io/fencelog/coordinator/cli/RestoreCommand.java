@@ -26,7 +26,7 @@ import picocli.CommandLine.Spec;
 @Command(
     description = {
       "Build a lost namespace anew, on any cluster, from a backup or from none.",
-      "Entries are kept, every lease ends, and new tokens exceed all that were ever issued."
+      "Entries and tasks are kept, every lease ends, and new tokens exceed all that were ever issued."
     },
     sortOptions = false,
     footer =

@@ -11,6 +11,7 @@ import io.fencelog.state.Lease;
 import io.fencelog.state.Progress;
 import io.fencelog.state.QueueHead;
 import io.fencelog.state.Restore;
+import io.fencelog.state.Task;
 import io.fencelog.state.Waiter;
 import java.util.Map;
 import java.util.TreeMap;
@@ -84,6 +85,12 @@ public final class StateQueries {
     return state.blocks().get(resource);
   }
 
+  /** Whether a resource's remaining entries belong to a purge, and so no longer count. */
+  public boolean isBeingPurged(String resource) {
+    Block block = block(resource);
+    return block != null && block.getPurging();
+  }
+
   public Selection<Block> blocks() {
     return new Selection<>(state.blocks(), "", "");
   }
@@ -91,6 +98,11 @@ public final class StateQueries {
   /** The queues that have tasks. A row's cursor is the queue's name. */
   public Selection<QueueHead> queues() {
     return new Selection<>(state.queues(), "", "");
+  }
+
+  /** A task's row. While it is running, the row's holder is that of the attempt before. */
+  public @Nullable Task task(String resource) {
+    return state.tasks().get(resource);
   }
 
   public TaskReader tasks() {

@@ -86,7 +86,8 @@ public final class Restore {
 
   private void fromNothing() {
     lines.add(heading("no backup"));
-    lines.add("Lost:    every entry, lease and limit that the namespace had, and its history");
+    lines.add(
+        "Lost:    every entry, task, lease and limit that the namespace had, and its history");
     try (var empty = new Replay()) {
       Base base = Base.withoutBackup(Instant.now());
       build(base, 0, RuleVersion.NEWEST, Bounds.defaultLimits(), null, new Salvage(empty.state()));

@@ -6,12 +6,13 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Request;
 import io.fencelog.avro.Settings;
+import io.fencelog.avro.TaskInfo;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.schemas.WireSchema;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -20,6 +21,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Packs commands into requests that fit the log's limits and Kafka's, and appends them in order.
@@ -28,7 +30,10 @@ final class RestoreRequests implements AutoCloseable {
   /** Under Kafka's default limit on a record. The largest command fits by itself. */
   private static final int MAX_REQUEST_BYTES = 900_000;
 
-  private static final int COMMAND_OVERHEAD_BYTES = 64;
+  private static final int COMMAND_OVERHEAD_BYTES = 96;
+
+  /** The rules take only this many commands without a resource in one request. */
+  private static final int MAX_TASKS = 256;
 
   private final String topic;
   private final Settings settings;
@@ -49,6 +54,7 @@ final class RestoreRequests implements AutoCloseable {
   void add(Command command) {
     long bytes = size(command);
     if (batch.size() == settings.getLimits().getMaxCommands()
+        || (command.getTask() != null && batch.size() >= MAX_TASKS)
         || batchBytes + bytes > MAX_REQUEST_BYTES) {
       send();
     }
@@ -58,10 +64,21 @@ final class RestoreRequests implements AutoCloseable {
   }
 
   private static long size(Command command) {
-    long bytes = command.getValue() == null ? 0 : command.getValue().remaining();
-    for (String name :
-        Arrays.asList(
-            command.getResource(), command.getKey(), command.getHolder(), command.getPrincipal())) {
+    TaskInfo task = command.getTask();
+    return task != null
+        ? size(
+            task.getValue(), command.getQueue(), task.getId(), task.getHolder(), task.getReason())
+        : size(
+            command.getValue(),
+            command.getResource(),
+            command.getKey(),
+            command.getHolder(),
+            command.getPrincipal());
+  }
+
+  private static long size(@Nullable ByteBuffer value, @Nullable String... names) {
+    long bytes = value == null ? 0 : value.remaining();
+    for (String name : names) {
       bytes += name == null ? 0 : Utils.utf8Length(name);
     }
     return bytes + COMMAND_OVERHEAD_BYTES;

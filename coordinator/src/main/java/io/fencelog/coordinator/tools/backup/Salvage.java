@@ -2,21 +2,25 @@ package io.fencelog.coordinator.tools.backup;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.TaskState;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Entry;
 import io.fencelog.state.Lease;
+import io.fencelog.state.Task;
 import io.fencelog.state.Terms;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
- * What a restore carries over from a state: each resource's highest token, and each entry.
- * SalvageTest says what becomes of every table, and fails for one that it does not know.
+ * What a restore carries over from a state: each resource's highest token, each entry and each
+ * task. SalvageTest says what becomes of every table, and fails for one that it does not know.
  */
 final class Salvage {
   private final StateQueries state;
@@ -26,11 +30,20 @@ final class Salvage {
   private long entries;
   private long deleted;
   private long waiters;
+  private long coolDowns;
+  private long tasks;
+  private long runningTasks;
 
   Salvage(StateQueries state) {
     this.state = state;
     forEach(this::count);
     state.waiters().forEach(row -> waiters++);
+    state.taskWaiters().forEach(row -> waiters++);
+    state.queues().forEach(row -> runningTasks += row.value().getRunning());
+    state
+        .blocks()
+        .where(row -> !row.value().getPurging() && !isDelayed(row.resource()))
+        .forEach(row -> coolDowns++);
     state
         .leases()
         .forEach(
@@ -40,10 +53,18 @@ final class Salvage {
             });
   }
 
+  /** A task's cool-down is also its delay, which is kept. */
+  private boolean isDelayed(String resource) {
+    Task task = state.task(resource);
+    return task != null && task.getState().equals(TaskState.DELAYED.name());
+  }
+
   private void count(Command command) {
     if (command.getKind() == CommandKind.RESTORE_TOKEN) {
       resources++;
       liveLeases += command.getHolder() == null ? 0 : 1;
+    } else if (command.getKind() == CommandKind.RESTORE_TASK) {
+      tasks++;
     } else if (command.getValue() == null) {
       deleted++;
     } else {
@@ -51,7 +72,7 @@ final class Salvage {
     }
   }
 
-  /** Visits the commands that restore these tokens and entries into a new log. */
+  /** Visits the commands that restore these tokens, entries and tasks into a new log. */
   void forEach(Consumer<Command> visitor) {
     state
         .leases()
@@ -73,6 +94,7 @@ final class Salvage {
                     command(CommandKind.RESTORE_TOKEN, row.resource(), row.value().getToken())));
     state
         .entries()
+        .where(row -> !state.isBeingPurged(row.resource()))
         .forEach(
             row -> {
               Entry entry = row.value();
@@ -83,10 +105,14 @@ final class Salvage {
               command.setValue(entry.getValue());
               visitor.accept(command);
             });
+    SavedTasks.forEach(state, visitor);
   }
 
   /** Whether a restored state already has what one of the commands puts there. */
   static boolean isApplied(Command command, StateQueries restored) {
+    if (command.getKind() == CommandKind.RESTORE_TASK) {
+      return SavedTasks.isApplied(command, restored);
+    }
     if (command.getKind() == CommandKind.RESTORE_TOKEN) {
       EndedLease ended = restored.endedLease(command.getResource());
       return ended != null && command.getToken().equals(ended.getToken());
@@ -98,12 +124,23 @@ final class Salvage {
         && Objects.equals(command.getValue(), entry.getValue());
   }
 
-  /** How many of the commands a restored state lacks, or empty if it has data from elsewhere. */
+  /**
+   * How many of the commands a restored state lacks. Empty if it has data from elsewhere, or a task
+   * without those before it, which could no longer be put in their places.
+   */
   OptionalLong missingFrom(StateQueries restored) {
     long held = new Salvage(restored).commands();
     var applied = new AtomicLong();
+    var lacksTask = new AtomicBoolean();
     if (held > 0) {
-      forEach(command -> applied.addAndGet(isApplied(command, restored) ? 1 : 0));
+      forEach(
+          command -> {
+            if (!lacksTask.get() && isApplied(command, restored)) {
+              applied.incrementAndGet();
+            } else if (command.getKind() == CommandKind.RESTORE_TASK) {
+              lacksTask.set(true);
+            }
+          });
     }
     return applied.get() == held ? OptionalLong.of(commands() - held) : OptionalLong.empty();
   }
@@ -115,7 +152,7 @@ final class Salvage {
   }
 
   long commands() {
-    return resources + entries + deleted;
+    return resources + entries + deleted + tasks;
   }
 
   /** The longest TTL with its grace among the live leases, or 0. */
@@ -124,9 +161,18 @@ final class Salvage {
   }
 
   List<String> lines() {
-    return List.of(
+    List<String> lines = new ArrayList<>();
+    lines.add(
         "Kept:    %s entries, the versions of %s deleted ones, and the highest tokens of %s resources"
-            .formatted(entries, deleted, resources),
-        "Ended:   %s leases and %s waiters that were live then".formatted(liveLeases, waiters));
+            .formatted(entries, deleted, resources));
+    if (tasks > 0) {
+      lines.add(
+          "Tasks:   %s, of which %s were running and are ready again"
+              .formatted(tasks, runningTasks));
+    }
+    lines.add(
+        "Ended:   %s leases and %s waiters that were live then".formatted(liveLeases, waiters)
+            + (coolDowns == 0 ? "" : ", and %s cool-downs".formatted(coolDowns)));
+    return lines;
   }
 }

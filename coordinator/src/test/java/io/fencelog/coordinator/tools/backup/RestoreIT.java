@@ -12,6 +12,7 @@ import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Quotas;
+import io.fencelog.avro.TaskState;
 import io.fencelog.coordinator.dev.embedded.DataFolder;
 import io.fencelog.coordinator.dev.embedded.EmbeddedBroker;
 import io.fencelog.coordinator.log.Cluster;
@@ -283,28 +284,47 @@ class RestoreIT {
     Path earlier = Files.createDirectories(TestKafka.newFolder());
     SavedLog.write(log, earlier);
     log.ask("write job key=a value=2 token=1", "write job key=b value=3 token=1");
+    // More tasks than fit a request, in another order than their ids', and two that no one request
+    // holds.
+    List<String> ids =
+        new ArrayList<>(IntStream.range(0, 300).mapToObj(i -> "" + (300 - i)).toList());
+    log.ask("submit queue=q tasks=" + String.join(",", ids), "acquire_task queue=q holder=B");
+    for (String id : List.of("large", "larger")) {
+      log.ask("submit queue=q tasks=" + id + ":" + LARGEST);
+      ids.add(id);
+    }
     SavedLog.write(log, Files.createDirectories(folder));
     long base = Base.withoutBackup(Instant.now()).value();
-    cutOffAfterTwoCommands(base);
+    cutOff(base, 10);
 
     assertThatThrownBy(
             () -> restore(target, BackupFolder.open(earlier, Meter.NONE), Duration.ZERO, false))
         .hasMessageContaining("never overwrites");
     assertThat(restore(target, open(), Duration.ZERO, false))
-        .contains("cut off after 2 of 3 commands", "above " + base);
+        .contains(
+            "cut off after 10 of 306 commands",
+            "Tasks:   302, of which 1 were running",
+            "above " + base);
     assertThat(restore(target, open(), Duration.ZERO, false)).contains("Nothing was changed");
 
     try (var kafka = KafkaSource.open(target);
         var replay = new Replay()) {
       replay.catchUp(kafka, Meter.NONE);
-      assertThat(replay.nextOffset()).as("genesis, two requests, and the opening").isEqualTo(4);
+      assertThat(replay.nextOffset()).as("genesis, four requests, and the opening").isEqualTo(6);
+      List<String> ready = new ArrayList<>();
+      replay
+          .state()
+          .tasks()
+          .scan("q", TaskState.READY, "", (cursor, task) -> ready.add(task.substring(2)));
+      assertThat(ready).isEqualTo(ids);
+      assertThat(replay.state().task("q/300").getAttempts()).isZero();
       assertThat(replay.state().isBeingRestored()).isFalse();
       assertThat(replay.state().entry("job", "b").getValue()).isEqualTo(UTF_8.encode("3"));
     }
     assertThat(Audit.run(target).passed()).isTrue();
   }
 
-  private void cutOffAfterTwoCommands(long base) {
+  private void cutOff(long base, int afterCommands) {
     Init.run(
         target,
         OptionalInt.empty(),
@@ -315,7 +335,7 @@ class RestoreIT {
       new Salvage(old.state())
           .forEach(
               command -> {
-                if (requests.commands() < 2) {
+                if (requests.commands() < afterCommands) {
                   requests.add(command);
                 }
               });
