@@ -61,7 +61,7 @@ final class HistoryCommand implements Runnable {
       names = "--at",
       paramLabel = "WHEN",
       converter = When.class,
-      description = "Show the lease and entries as they were then.")
+      description = "Show the lease, task and entries as they were then.")
   @Nullable Moment at;
 
   @Option(names = "--json", description = "One JSON object a line, with whole values.")

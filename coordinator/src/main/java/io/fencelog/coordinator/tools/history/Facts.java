@@ -7,8 +7,12 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
+import io.fencelog.avro.TaskInfo;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.rules.Leases;
+import io.fencelog.coordinator.state.StateQueries;
+import io.fencelog.schemas.Protocol;
+import io.fencelog.state.Block;
 import io.fencelog.state.EndedLease;
 import io.fencelog.state.Entry;
 import io.fencelog.state.Lease;
@@ -33,12 +37,13 @@ final class Facts {
 
   /** An event as JSON. A refusal seldom names a holder, so the token's holder is filled in. */
   static ObjectNode of(Event event, @Nullable String holderOfToken) {
-    boolean refused = event.getKind() == EventKind.REFUSED;
+    boolean ofOneEntry =
+        event.getKind() == EventKind.REFUSED && !event.getCommand().equals("COMMIT");
     return start(
             event.getKind().name(), event.getResource(), event.getPosition(), event.getAppendTime())
         .put("index", event.getIndex())
         .put("command", event.getCommand())
-        .put("key", refused ? requireNonNullElse(event.getKey(), "") : null)
+        .put("key", ofOneEntry ? requireNonNullElse(event.getKey(), "") : event.getKey())
         .put("code", Objects.toString(event.getCode(), null))
         .put("token", event.getToken())
         .put("holder", event.getHolder() != null ? event.getHolder() : holderOfToken)
@@ -47,6 +52,9 @@ final class Facts {
         .put("authenticated", event.getAuthenticated())
         .put("cause", Objects.toString(event.getCause(), null))
         .put("reason", event.getReason())
+        .put("attempt", event.getAttempt())
+        .put("coolDownMs", event.getCoolDownMs())
+        .put("delayMs", event.getDelayMs())
         .put("message", event.getMessage())
         .removeNulls();
   }
@@ -65,16 +73,14 @@ final class Facts {
             .put("holder", write.getHolder())
             .put("principal", write.getPrincipal())
             .put("authenticated", write.getAuthenticated())
-            .put("inGrace", write.getInGrace());
+            .put("inGrace", write.getInGrace())
+            .put("lastInCommit", write.getLastInCommit())
+            .removeNulls();
     return withValue(fact, write.getValue());
   }
 
-  static ObjectNode lease(
-      String resource,
-      long position,
-      Progress last,
-      @Nullable Lease lease,
-      @Nullable EndedLease ended) {
+  static ObjectNode lease(String resource, long position, Progress last, StateQueries state) {
+    Lease lease = state.lease(resource);
     ObjectNode fact = start("LEASE", resource, position, last.getAppendTime());
     if (lease != null) {
       return fact.put("state", Leases.state(lease, last.getLogTime()).name())
@@ -84,10 +90,32 @@ final class Facts {
           .put("authenticated", lease.getTerms().getAuthenticated())
           .put("remainingMs", Leases.remainingMs(lease, last.getLogTime()));
     }
-    fact.put("state", "FREE");
+    Block block = state.block(resource);
+    if (block == null) {
+      fact.put("state", "FREE");
+    } else {
+      fact.put("state", "HELD")
+          .put("holder", block.getPurging() ? Protocol.PURGE_HOLDER : Protocol.COOL_DOWN_HOLDER)
+          .put("remainingMs", Math.max(0, block.getDueAt() - last.getLogTime()));
+    }
+    EndedLease ended = state.endedLease(resource);
     return ended == null
         ? fact
         : fact.put("token", ended.getToken()).put("cause", ended.getCause());
+  }
+
+  static ObjectNode task(String resource, long position, Progress last, TaskInfo task) {
+    ObjectNode fact =
+        start("TASK", resource, position, last.getAppendTime())
+            .put("state", task.getState().name())
+            .put("attempts", task.getAttempts())
+            .put("maxAttempts", task.getMaxAttempts())
+            .put("delayMs", task.getDelayMs())
+            .put("holder", task.getHolder())
+            .put("cause", Objects.toString(task.getCause(), null))
+            .put("reason", task.getReason())
+            .removeNulls();
+    return withValue(fact, task.getValue());
   }
 
   static ObjectNode entry(String resource, String key, Entry entry) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Genesis;
+import io.fencelog.avro.TaskInfo;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.rules.Decision;
@@ -45,7 +46,10 @@ public final class History {
     this.meter = meter;
   }
 
-  /** Reports each grant, lease end, write and refused write in log order. Bounds are inclusive. */
+  /**
+   * Reports each change of the lease, the task or an entry, and each refused write or commit, in
+   * log order. Bounds are inclusive.
+   */
   public void changes(Moment since, Moment until, Consumer<ObjectNode> listener) {
     NavigableMap<Long, String> holders = new TreeMap<>();
     try (var replay = new Replay()) {
@@ -60,7 +64,7 @@ public final class History {
       if (!resource.equals(event.getResource())) {
         continue;
       }
-      if (event.getKind() != EventKind.REFUSED) {
+      if (event.getKind() != EventKind.REFUSED && event.getHolder() != null) {
         holders.put(event.getToken(), event.getHolder());
         if (holders.size() > LEASES_REMEMBERED) {
           holders.pollFirstEntry();
@@ -83,10 +87,16 @@ public final class History {
 
   private boolean isWanted(Event event) {
     return switch (event.getKind()) {
-      case GRANTED, RELEASED, EXPIRED, REVOKED, TRANSFERRED -> key == null;
+      case GRANTED, RELEASED, EXPIRED, REVOKED, TRANSFERRED, COOL_DOWN_ENDED -> key == null;
+      case TASK_SUBMITTED, TASK_FINISHED, TASK_FAILED, TASK_RETRIED -> key == null;
+      case PURGED -> true; // It explains why an entry's versions start again.
       case REFUSED ->
-          (event.getCommand().equals("WRITE") || event.getCommand().equals("DELETE"))
-              && isWanted(requireNonNullElse(event.getKey(), ""));
+          switch (event.getCommand()) {
+            case "WRITE", "DELETE" -> isWanted(requireNonNullElse(event.getKey(), ""));
+            case "COMMIT" ->
+                true; // Its event does not list the entries that it would have changed.
+            default -> false;
+          };
       default -> false;
     };
   }
@@ -95,15 +105,24 @@ public final class History {
     return key == null || key.equals(entryKey);
   }
 
-  /** Reports the lease, and then each entry, as they were after the last record up to a moment. */
+  /**
+   * Reports the lease, any task, and then each entry, as they were after the last record up to a
+   * moment.
+   */
   public void at(Moment moment, Consumer<ObjectNode> listener) {
     try (var replay = new Replay()) {
       replay(replay, moment, decision -> {});
       Progress last = replay.progress().orElseThrow();
       long position = replay.genesis().orElseThrow().getBase() + last.getOffset();
       StateQueries state = replay.state();
-      listener.accept(
-          Facts.lease(resource, position, last, state.lease(resource), state.endedLease(resource)));
+      listener.accept(Facts.lease(resource, position, last, state));
+      TaskInfo task = state.tasks().find(resource, last.getLogTime());
+      if (task != null) {
+        listener.accept(Facts.task(resource, position, last, task));
+      }
+      if (state.isBeingPurged(resource)) {
+        return;
+      }
       state
           .entries(resource, "")
           .where(row -> row.value().getValue() != null && isWanted(row.key()))

@@ -25,7 +25,12 @@ public final class Lines {
           "version",
           "token",
           "holder",
+          "attempt",
+          "attempts",
+          "maxAttempts",
           "remainingMs",
+          "delayMs",
+          "coolDownMs",
           "reason",
           "message");
 
@@ -58,6 +63,9 @@ public final class Lines {
       } else {
         append(line, field, fact.get(field));
       }
+    }
+    if (fact.has("lastInCommit")) {
+      line.append(fact.path("lastInCommit").asBoolean() ? " [ends a commit]" : " [in a commit]");
     }
     return fact.path("inGrace").asBoolean() ? line + " [in grace]" : line.toString();
   }

@@ -49,6 +49,90 @@ class HistoryTest {
   }
 
   @Test
+  void tellsATasksLife() {
+    runTask();
+    List<String> lines = new ArrayList<>();
+    new History(log, "q/1", null, Meter.NONE)
+        .changes(Moment.START, Moment.END, fact -> lines.add(Lines.of(fact).substring(24).strip()));
+
+    assertThat(String.join("\n", lines).replaceAll(" +", " "))
+        .isEqualTo(
+            """
+            8 TASK_SUBMITTED delayMs=1 actor=boss (asserted)
+            9 GRANTED token=9 holder=A attempt=1 principal=w (asserted)
+            9 RELEASED cause=RELEASED token=9 holder=A coolDownMs=5000 reason=busy principal=w (asserted)
+            10 COOL_DOWN_ENDED cause=REVOKED token=9 holder=A reason=now actor=boss (asserted)
+            11 GRANTED token=11 holder=B attempt=2 principal=w (asserted)
+            11 REFUSED command=COMMIT code=STALE_TOKEN token=9 holder=A principal=w (asserted)
+            11 RELEASED cause=RELEASED token=11 holder=B reason=bad principal=w (asserted)
+            11 TASK_FAILED cause=RELEASED token=11 holder=B attempt=2 reason=bad principal=w (asserted)
+            12 TASK_RETRIED actor=boss (asserted)
+            13 GRANTED token=13 holder=C attempt=1 principal=w (asserted)
+            13 WRITTEN key=a version=1 token=13 holder=C principal=w (asserted) value=1 [in a commit]
+            13 WRITTEN key=b version=1 token=13 holder=C principal=w (asserted) value=2 [ends a commit]
+            13 TASK_FINISHED token=13 holder=C attempt=1 principal=w (asserted)
+            13 RELEASED cause=RELEASED token=13 holder=C principal=w (asserted)
+            14 PURGED actor=boss (asserted)
+            14 DELETED key=a version=2 token=14 holder="(purge)" principal=boss (asserted)
+            14 DELETED key=b version=2 token=14 holder="(purge)" principal=boss (asserted)\
+            """);
+
+    List<String> kinds = new ArrayList<>();
+    new History(log, "q/1", "a", Meter.NONE)
+        .changes(Moment.START, Moment.END, fact -> kinds.add(fact.get("kind").asText()));
+    assertThat(kinds).containsExactly("REFUSED", "WRITTEN", "PURGED", "DELETED");
+  }
+
+  @Test
+  void showsATaskAndItsCoolDownAsTheyWere() {
+    runTask();
+    List<String> lines = new ArrayList<>();
+    new History(log, "q/1", null, Meter.NONE)
+        .at(Moment.position(9), fact -> lines.add(Lines.of(fact)));
+
+    assertThat(lines)
+        .map(line -> line.substring(24).strip().replaceAll(" +", " "))
+        .containsExactly(
+            "9 LEASE state=HELD cause=RELEASED token=9 holder=\"(cool-down)\" remainingMs=5000",
+            "9 TASK state=DELAYED cause=RELEASED holder=A attempts=1 maxAttempts=2 delayMs=5000 reason=busy value=v");
+  }
+
+  @Test
+  void showsNoEntryOfAPurgeThatIsUnderWay() {
+    long token = log.ask("acquire job holder=D");
+    for (int key = 0; key < 12; key++) {
+      log.ask("write job key=%s token=%s value=%s".formatted(key, token, "v".repeat(500_000)));
+    }
+    log.ask("release job token=" + token, "purge job");
+
+    assertThat(at(Moment.END)).hasSize(1).first().asString().contains("HELD", "(purge)");
+  }
+
+  private void runTask() {
+    log.askAs("h", "boss", "submit queue=q tasks=1:v|delayMs=1|maxAttempts=2");
+    log.time += 1;
+    log.askAs(
+        "i",
+        "w",
+        "acquire_task queue=q holder=A",
+        "release q/1 token=9 coolDownMs=5000 reason=busy");
+    log.askAs("j", "boss", "revoke q/1 reason=now");
+    log.askAs(
+        "k",
+        "w",
+        "acquire_task queue=q holder=B",
+        "commit q/1 token=9 then=finish",
+        "release q/1 token=11 reason=bad");
+    log.askAs("l", "boss", "retry q/1");
+    log.askAs(
+        "m",
+        "w",
+        "acquire_task queue=q holder=C",
+        "commit q/1 token=13 changes=a:1,b:2 then=finish");
+    log.askAs("n", "boss", "purge q/1");
+  }
+
+  @Test
   void narrowsByKeyPositionAndTime() {
     assertThat(changes("", Moment.START, Moment.END)).singleElement().asString().contains("plain");
     assertThat(changes("k", Moment.position(5), Moment.position(5)))
