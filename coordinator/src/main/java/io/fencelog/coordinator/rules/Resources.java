@@ -20,9 +20,14 @@ final class Resources {
   private final Schedule schedule = new Schedule();
   private final TreeSet<HandOver> handOvers = new TreeSet<>(HandOver.ORDER);
 
-  Resources(State state, Restoring restoring, SpentTickets tickets, EntryCommands entries) {
+  Resources(
+      State state,
+      Restoring restoring,
+      SpentTickets tickets,
+      EntryCommands entries,
+      StepObserver observer) {
     this.restoring = restoring;
-    tasks = new Tasks(state, usage, restoring);
+    tasks = new Tasks(state, usage, restoring, observer);
     ledgers = new Resource.Ledgers(state, tickets, usage, tasks, entries);
     WaitList.load(
         state.waiters(),

@@ -84,7 +84,7 @@ public final class Rules {
     tickets = new SpentTickets(state, now);
     restoring = new Restoring(state);
     entries = new EntryCommands(state);
-    resources = new Resources(state, restoring, tickets, entries);
+    resources = new Resources(state, restoring, tickets, entries, observer);
     leases = new LeaseCommands(tickets, resources.usage);
     choices = new ChoiceCommands(resources, tickets, leases, entries);
     sets = new SetCommands(resources, tickets, leases);

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.rules;
 
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.TaskCounts;
 
 /**
  * Receives the details of a step that its {@link Decision} does not include, for metrics. Its
@@ -16,4 +17,10 @@ public interface StepObserver {
 
   /** Called for a renewal, with the time since the lease's grant or previous renewal. */
   default void renewed(long afterMs, long ttlMs) {}
+
+  /**
+   * Called at the end of a step for each queue that it may have changed, and for every queue when
+   * the rules resume from a state. The counts are the observer's to keep.
+   */
+  default void queueChanged(String queue, TaskCounts tasks, int waiters) {}
 }

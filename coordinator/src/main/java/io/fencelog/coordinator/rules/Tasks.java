@@ -46,6 +46,7 @@ final class Tasks {
   private final State state;
   private final QuotaUsage usage;
   private final Restoring restoring;
+  private final StepObserver observer;
 
   /** The queues that have tasks or waiters, or have been opened in this step. */
   private final Map<String, TaskQueue> queues = new HashMap<>();
@@ -54,10 +55,11 @@ final class Tasks {
   private final Schedule schedule = new Schedule();
   private int queuesWithTasks;
 
-  Tasks(State state, QuotaUsage usage, Restoring restoring) {
+  Tasks(State state, QuotaUsage usage, Restoring restoring, StepObserver observer) {
     this.state = state;
     this.usage = usage;
     this.restoring = restoring;
+    this.observer = observer;
     state.queues().forEach((name, row) -> queues.put(name, new TaskQueue(name, row, state, usage)));
     queuesWithTasks = queues.size();
     opened.addAll(queues.values());
@@ -248,6 +250,7 @@ final class Tasks {
   void save() {
     for (TaskQueue queue : opened) {
       queue.save();
+      observer.queueChanged(queue.name, queue.counts(), queue.waiters.size());
       reschedule(queue);
       if (!queue.hasTasks() && queue.waiters.size() == 0) {
         queues.remove(queue.name);
