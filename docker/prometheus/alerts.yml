@@ -42,6 +42,30 @@ groups:
           summary: Workers in {{ $labels.fencelog_namespace }} keep losing their leases to others.
           action: Look for workers that crash, hang or do not release, and for a TTL or maximum hold that is too short.
 
+  - name: fencelog-queues
+    rules:
+      - alert: FencelogTasksFailed
+        expr: sum by (fencelog_namespace, queue) (fencelog_tasks{state="failed"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} tasks of {{ $labels.queue }} in {{ $labels.fencelog_namespace }} have used up their attempts."
+          action: Read their reasons with `fencelog tasks QUEUE --state failed`, and then retry or purge them.
+
+      # Short tasks may all be over between two scrapes, so the finished ones must stand still too.
+      - alert: FencelogQueueUnserved
+        expr: >
+          sum by (fencelog_namespace, queue) (fencelog_tasks{state="ready"}) > 0
+          unless sum by (fencelog_namespace, queue) (fencelog_tasks{state="running"}) > 0
+          unless sum by (fencelog_namespace, queue) (fencelog_task_waiters) > 0
+          unless sum by (fencelog_namespace, queue) (delta(fencelog_tasks{state="finished"}[1m])) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} tasks of {{ $labels.queue }} in {{ $labels.fencelog_namespace }} are ready, and no worker asks for them."
+          action: Start its workers, or check that they name this queue and that their key allows it.
+
   - name: fencelog-coordinators
     rules:
       # A namespace whose coordinators are all gone has no series left, so it is remembered for a day.

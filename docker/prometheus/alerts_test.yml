@@ -256,3 +256,58 @@ tests:
         expr: count by (fencelog_namespace) (ALERTS{alertname="FencelogHeapNearlyFull", alertstate="firing"})
         exp_samples:
           - {labels: '{fencelog_namespace="leaky"}', value: 1}
+
+  - name: a task that fails, until it is retried
+    interval: 15s
+    input_series:
+      - series: fencelog_tasks{fencelog_namespace="n", queue="broken", state="failed"}
+        values: 0x3 2x8 0x8
+      - series: fencelog_tasks{fencelog_namespace="n", queue="well", state="failed"}
+        values: 0x20
+      - series: fencelog_tasks{fencelog_namespace="n", queue="well", state="finished"}
+        values: 0+9x20
+    promql_expr_test:
+      - eval_time: 30s
+        expr: count by (queue) (ALERTS{alertname="FencelogTasksFailed", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 2m
+        expr: count by (queue) (ALERTS{alertname="FencelogTasksFailed", alertstate="firing"})
+        exp_samples:
+          - {labels: '{queue="broken"}', value: 1}
+      - eval_time: 4m
+        expr: count by (queue) (ALERTS{alertname="FencelogTasksFailed", alertstate="firing"})
+        exp_samples: []
+
+  - name: a queue that nobody serves, beside some that are served or empty
+    interval: 15s
+    input_series:
+      - series: fencelog_tasks{fencelog_namespace="n", queue="deserted", state="ready"}
+        values: 9x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="deserted", state="running"}
+        values: 0x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="deserted", state="finished"}
+        values: 4x30
+      - series: fencelog_task_waiters{fencelog_namespace="n", queue="deserted"}
+        values: 0x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="busy", state="ready"}
+        values: 9x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="busy", state="running"}
+        values: 1x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="awaited", state="ready"}
+        values: 9x30
+      - series: fencelog_task_waiters{fencelog_namespace="n", queue="awaited"}
+        values: 1x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="brisk", state="ready"}
+        values: 9x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="brisk", state="finished"}
+        values: 0+5x30
+      - series: fencelog_tasks{fencelog_namespace="n", queue="empty", state="ready"}
+        values: 0x30
+    promql_expr_test:
+      - eval_time: 4m
+        expr: count by (queue) (ALERTS{alertname="FencelogQueueUnserved", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 6m
+        expr: count by (queue) (ALERTS{alertname="FencelogQueueUnserved", alertstate="firing"})
+        exp_samples:
+          - {labels: '{queue="deserted"}', value: 1}

@@ -26,7 +26,7 @@ final class CommandMeters {
     this.registry = registry;
     staleWrites =
         Counter.builder("fencelog.stale.writes")
-            .description("Writes and deletes refused because their lease was over")
+            .description("Writes, deletes and commits refused because their lease was over")
             .register(registry);
   }
 
@@ -48,7 +48,7 @@ final class CommandMeters {
     if (kind != CommandKind.TICK) {
       total.increment();
     }
-    if ((kind == CommandKind.WRITE || kind == CommandKind.DELETE)
+    if ((kind == CommandKind.WRITE || kind == CommandKind.DELETE || kind == CommandKind.COMMIT)
         && (code == Code.STALE_TOKEN || code == Code.LEASE_ENDED)) {
       staleWrites.increment();
     }

@@ -12,6 +12,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Counts the leases and waiters that there are, and what happens to leases. */
@@ -20,6 +21,10 @@ final class LeaseMeters {
   private static final long TAKEOVER_WITHIN_MS = 60_000;
 
   private static final int MAX_REMEMBERED_LOSSES = 20_000;
+
+  /** A refusal, a task's failure and the end of a cool-down also have a cause, but end no lease. */
+  private static final Set<EventKind> ENDS =
+      EnumSet.of(EventKind.RELEASED, EventKind.EXPIRED, EventKind.REVOKED, EventKind.TRANSFERRED);
 
   private record Loss(Counter takeovers, long logTime) {}
 
@@ -90,7 +95,7 @@ final class LeaseMeters {
       if (loss != null && event.getLogTime() - loss.logTime() <= TAKEOVER_WITHIN_MS) {
         loss.takeovers().increment();
       }
-    } else if (event.getKind() != EventKind.REFUSED && event.getCause() != null) {
+    } else if (ENDS.contains(event.getKind())) {
       ended(event);
     }
   }

@@ -15,7 +15,8 @@ import java.util.function.Supplier;
 
 /**
  * One coordinator's metrics. Reading them touches neither the state nor Kafka, and takes no lock
- * that a decision needs. No label has a value that a user chose, so their cardinality is bounded.
+ * that a decision needs. The only label that users choose is a queue's name, and {@link
+ * QueueMeters} bounds those.
  */
 public final class Metrics implements AutoCloseable {
   /** Under Kubernetes, the label "namespace" is taken. */

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.TaskCounts;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LeaseCounts;
 import io.fencelog.coordinator.rules.StepObserver;
@@ -21,6 +22,7 @@ public final class StepMeters implements StepObserver {
   private final CommandMeters commands;
   private final LeaseMeters leases;
   private final RenewalMeters renewals;
+  private final QueueMeters queues;
   private final Timer latency;
 
   private boolean counting;
@@ -30,6 +32,7 @@ public final class StepMeters implements StepObserver {
     commands = new CommandMeters(registry);
     leases = new LeaseMeters(registry);
     renewals = new RenewalMeters(registry.getPrometheusRegistry(), namespace);
+    queues = new QueueMeters(registry.getPrometheusRegistry(), namespace);
     latency =
         Timer.builder("fencelog.decision.latency")
             .description("The time from a request's append to the log until its decision")
@@ -62,6 +65,11 @@ public final class StepMeters implements StepObserver {
     }
   }
 
+  @Override
+  public void queueChanged(String queue, TaskCounts tasks, int waiters) {
+    queues.show(queue, tasks, waiters);
+  }
+
   /**
    * Ends a step.
    *
@@ -79,11 +87,10 @@ public final class StepMeters implements StepObserver {
     }
   }
 
-  /**
-   * Zeroes the lease gauges on losing the active role, so a sum over instances counts each once.
-   */
+  /** Clears the gauges on losing the active role, so a sum over instances counts each once. */
   public void standDown() {
     leases.clear();
+    queues.clear();
   }
 
   /** The running totals. Any thread may call this. */

@@ -108,6 +108,69 @@ class MetricsTest {
   }
 
   @Test
+  void tasksShowByQueueAndStateUntilTheyArePurged() {
+    log.ask("submit queue=q tasks=1,2|maxAttempts=1,3,4,5,6|delayMs=9000");
+    log.ask("commit q/1 then=finish token=" + log.ask("acquire_task queue=q holder=A").getToken());
+    long lost = log.ask("acquire_task queue=q holder=B").getToken();
+    log.ask("revoke q/2", "commit q/2 then=finish token=" + lost, "acquire_task queue=q holder=C");
+    log.ask("acquire_task queue=idle holder=D waitMs=1000");
+
+    Scrape scrape = measure(true);
+    assertThat(List.of("ready", "delayed", "running", "finished", "failed"))
+        .map(state -> scrape.sum("fencelog_tasks", "queue=q", "state=" + state))
+        .containsExactly(2.0, 1.0, 1.0, 1.0, 1.0);
+    assertThat(scrape.sum("fencelog_task_waiters", "queue=q")).isZero();
+    assertThat(scrape.sum("fencelog_task_waiters", "queue=idle")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_stale_writes_total")).isEqualTo(1);
+    assertThat(scrape.sum("fencelog_leases_ended_total", "cause=revoked")).isEqualTo(1);
+
+    log.ask("purge prefix=q/", "release queue=idle ticket=D");
+    Scrape later = measure(true);
+    assertThat(later.sum("fencelog_tasks")).isEqualTo(4);
+    assertThat(later.text()).doesNotContain("queue=\"idle\"");
+    assertThat(List.of("task_submitted", "task_finished", "task_failed", "purged"))
+        .map(kind -> later.sum("fencelog_events_total", "kind=" + kind))
+        .containsExactly(6.0, 1.0, 1.0, 2.0);
+    assertThat(later.sum("fencelog_commands_total", "kind=commit", "outcome=committed"))
+        .isEqualTo(1);
+  }
+
+  @Test
+  void aStandbyShowsNoQueueAndASuccessorShowsThemAtOnce() {
+    log.ask("submit queue=q tasks=1,2");
+    assertThat(measure(false).sum("fencelog_tasks")).isEqualTo(2);
+    metrics.steps().standDown();
+    assertThat(metrics.scrape()).doesNotContain("fencelog_tasks{");
+
+    var unused = new Rules(log.store, metrics.steps());
+    assertThat(measure(false).sum("fencelog_tasks")).isEqualTo(2);
+  }
+
+  @Test
+  void ofTooManyQueuesThoseThatNobodyServesKeepTheirNames() {
+    for (int i = 0; i < QueueMeters.MAX_NAMED + 20; i++) {
+      log.ask("submit queue=a" + i + " tasks=1,2", "acquire_task queue=a" + i + " holder=w" + i);
+    }
+    log.ask("submit queue=z\"}\\é tasks=1", "submit queue=" + QueueMeters.OTHERS + " tasks=1");
+
+    Scrape scrape = measure(true);
+    assertThat(scrape.text().lines().filter(line -> line.startsWith("fencelog_task_waiters{")))
+        .hasSizeLessThanOrEqualTo(QueueMeters.MAX_NAMED + 1);
+    assertThat(scrape.text()).contains("queue=\"z\\\"}\\\\é\",state=\"ready\"} 1");
+    assertThat(scrape.sum("fencelog_tasks", "state=ready")).isEqualTo(QueueMeters.MAX_NAMED + 22);
+    assertThat(scrape.sum("fencelog_tasks", "queue=(other)", "state=running")).isEqualTo(22);
+  }
+
+  @Test
+  void aCoolDownThatIsCutShortIsNoLossOfALease() {
+    log.ask("release r coolDownMs=5000 token=" + acquire("r"));
+    log.ask("transfer r holder=next");
+
+    assertThat(measure(true).sum("fencelog_leases_ended_total")).isEqualTo(1);
+    assertThat(measure(true).sum("fencelog_takeovers_total")).isZero();
+  }
+
+  @Test
   void aRetryIsNotCountedAgain() {
     var request = List.of(Commands.parse("write r token=" + acquire("r") + " value=v"));
     log.request("same", "", request);
