@@ -7,6 +7,7 @@ import io.fencelog.avro.Code;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Write;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,10 @@ record Mark(
       @Nullable String command,
       @Nullable Code code,
       @Nullable String actor,
-      @Nullable String reason) {}
+      @Nullable String reason,
+      @Nullable Integer attempt,
+      @Nullable Long coolDownMs,
+      @Nullable Long delayMs) {}
 
   /** Null for an event without a resource, and for a HELD refusal, which polling makes common. */
   static @Nullable Mark of(Event event) {
@@ -58,7 +62,10 @@ record Mark(
             event.getCommand(),
             event.getCode(),
             event.getActor(),
-            event.getReason()));
+            event.getReason(),
+            event.getAttempt(),
+            event.getCoolDownMs(),
+            event.getDelayMs()));
   }
 
   static Mark of(Write write) {
@@ -75,15 +82,17 @@ record Mark(
         null);
   }
 
-  /** Whether a holder lost its lease, or was fenced out of a write. */
+  /** Whether a holder lost its lease, or was fenced out of a write or commit. */
   boolean showsTrouble() {
     if (details == null) {
       return false;
     }
     return switch (requireNonNullElse(details.code(), Code.UNKNOWN)) {
       case STALE_TOKEN, UNKNOWN_TOKEN, LEASE_ENDED ->
-          "WRITE".equals(details.command()) || "DELETE".equals(details.command());
-      default -> details.code() == null && details.cause() != null && !kind.equals("RELEASED");
+          "WRITE".equals(details.command())
+              || "DELETE".equals(details.command())
+              || "COMMIT".equals(details.command());
+      default -> List.of("EXPIRED", "REVOKED", "TRANSFERRED").contains(kind);
     };
   }
 }

@@ -212,6 +212,60 @@ class DashboardIT {
   }
 
   @Test
+  void aTaskCoolsDownFailsIsFinishedAndIsPurged() {
+    String task = "'resource':'tasks/1'";
+    root.post("/v1/submit", "{'queue':'tasks','tasks':[{'id':'1','maxAttempts':2}]}").ok();
+    long first = takeTask("ada");
+    root.post("/v1/release", "{%s,'token':%s,'coolDownMs':600000,'reason':'busy'}", task, first)
+        .ok();
+    open(key("tasks/", READ));
+    assertThat(at("main")).containsText("Nobody holds a lease");
+    page.navigate(service.url() + "/#resource=tasks%2F1");
+    assertThat(at(".title .badge")).hasText("Cooling down");
+    assertThat(at(".facts")).containsText("Cool-down left");
+
+    root.post("/v1/revoke", "{%s,'reason':'now'}", task).ok();
+    root.post("/v1/release", "{%s,'token':%s}", task, takeTask("bob")).ok();
+    root.post("/v1/retry", "{%s}", task).ok();
+    long last = takeTask("cy");
+    String finish = "{%s,'token':%s,'changes':[{'key':'result','value':'v'}],'then':'finish'}";
+    root.post("/v1/commit", finish, task, first).refused(409, "STALE_TOKEN");
+    root.post("/v1/commit", finish, task, last).ok();
+    root.post("/v1/purge", "{%s}", task).ok();
+
+    assertThat(at(".history li .words"))
+        .hasText(
+            new String[] {
+              "(purge) deleted result",
+              "ops purged the resource",
+              "cy released the lease",
+              "cy finished the task",
+              "cy wrote result v1",
+              "ada was refused its commit STALE_TOKEN",
+              "cy was granted attempt 1",
+              "ops retried the task",
+              "bob had the last attempt, so the task has failed",
+              "bob released the lease",
+              "bob was granted attempt 2",
+              "ops ended the cool-down: “now”",
+              "ada released the lease with a cool-down of 10 min: “busy”",
+              "ada was granted attempt 1",
+              "ops submitted the task"
+            });
+    assertThat(at(".title .badge")).hasText("Free");
+    assertThat(at(".plot .tenure")).hasCount(3);
+    assertThat(at(".plot .takeover")).hasCount(0);
+    at("a.back").click();
+    assertThat(at(".troubles li")).containsText(new String[] {"ada was refused its commit"});
+    assertThat(at(".troubles li")).hasCount(1);
+  }
+
+  private static long takeTask(String holder) {
+    String body = "{'queue':'tasks','holder':'%s','ttlMs':600000}";
+    return root.post("/v1/acquire", body, holder).ok().path("token").asLong();
+  }
+
+  @Test
   void markupShowsAsTextAndARevocationSparesASuccessor() {
     String resource = "markup/" + MARKUP;
     long token = grant(resource, MARKUP, 600_000, 0);

@@ -34,7 +34,8 @@ export class ResourceView {
   }
 
   get anythingLive() {
-    return Boolean(this.poll.data.sheet.lease);
+    const { lease, blocked } = this.poll.data.sheet;
+    return Boolean(lease ?? blocked);
   }
 
   show(place) {
@@ -60,7 +61,7 @@ export class ResourceView {
       h(
         'div.title',
         h('h1', named(this.resource)),
-        badge(sheet.lease),
+        badge(sheet.lease, sheet.blocked),
         header.admin && sheet.lease && revokeButton(sheet.lease, () => this.poll.ask()),
       ),
       h('dl.card.facts', facts(sheet, this.#clock.logTime)),
@@ -131,7 +132,7 @@ export class ResourceView {
   }
 }
 
-function facts({ lease, last, waiters, queue }, logTime) {
+function facts({ lease, blocked, last, waiters, queue }, logTime) {
   const fact = (name, value, note) => h('div', h('dt', name), h('dd', value), h('dd.note', note));
   const more = waiters > queue.length && ', …';
   const line = fact(
@@ -144,11 +145,9 @@ function facts({ lease, last, waiters, queue }, logTime) {
   if (!lease) {
     const cause = last?.cause.toLowerCase().replace('_', ' ');
     return [
-      fact(
-        'Holder',
-        'Nobody',
-        last ? `the last lease ended: ${cause}` : 'it has never been leased',
-      ),
+      fact('Holder', 'Nobody', last ? `the last lease ended: ${cause}` : 'no lease is remembered'),
+      blocked?.purging === false &&
+        fact('Cool-down left', duration(blocked.until - logTime), 'nobody is granted it meanwhile'),
       fact('Last token', last ? h('code', last.token) : '–', last && 'the next will be higher'),
       line,
     ];

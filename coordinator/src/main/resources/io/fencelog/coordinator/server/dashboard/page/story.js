@@ -1,7 +1,7 @@
 // Events and writes, in words.
 
 import { h, named } from './dom.js';
-import { duration, moment } from './format.js';
+import { duration, moment, term } from './format.js';
 import { link } from './place.js';
 
 const EXPIRIES = {
@@ -11,38 +11,55 @@ const EXPIRIES = {
 };
 
 export const isRefusedWrite = ({ kind, details }) =>
-  kind === 'REFUSED' && ['WRITE', 'DELETE'].includes(details.command);
+  kind === 'REFUSED' && ['WRITE', 'DELETE', 'COMMIT'].includes(details.command);
 
-/** A mark's tone, and what its holder did or suffered. */
+/** What a caller may do without a lease. These are told of the actor. */
+const BY_ACTOR = ['COOL_DOWN_ENDED', 'TASK_SUBMITTED', 'TASK_RETRIED', 'PURGED'];
+
+/** A mark's tone, and what its holder or actor did or suffered. */
 export function tell(mark) {
   const { kind, key, version, details = {} } = mark;
   const entry = key ? h('code', named(key)) : 'the default entry';
-  const by = [
-    Boolean(details.actor) && [' by ', named(details.actor)],
-    Boolean(details.reason) && [': “', named(details.reason), '”'],
-  ];
+  const why = Boolean(details.reason) && [': “', named(details.reason), '”'];
+  const by = [Boolean(details.actor) && [' by ', named(details.actor)], why];
+  const { attempt, coolDownMs, delayMs } = details;
   switch (kind) {
     case 'GRANTED':
-      return ['held', 'was granted the lease'];
+      return ['held', attempt ? `was granted attempt ${attempt}` : 'was granted the lease'];
     case 'AT_RISK':
       return ['risk', `was at risk, with ${duration(details.remainingMs)} left`];
     case 'RECOVERED':
       return ['held', 'renewed in time'];
-    case 'RELEASED':
-      return ['free', 'released the lease'];
+    case 'RELEASED': {
+      const coolDown = coolDownMs > 0 && ` with a cool-down of ${term(coolDownMs)}`;
+      return ['free', ['released the lease', coolDown, why]];
+    }
     case 'EXPIRED':
       return ['lost', EXPIRIES[details.cause] ?? 'let its lease expire'];
     case 'REVOKED':
       return ['lost', ['had its lease revoked', by]];
     case 'TRANSFERRED':
       return ['lost', ['had its lease transferred', by]];
+    case 'COOL_DOWN_ENDED':
+      return ['free', ['ended the cool-down', why]];
+    case 'TASK_SUBMITTED':
+      return ['free', ['submitted the task', delayMs > 0 && ` with a delay of ${term(delayMs)}`]];
+    case 'TASK_FINISHED':
+      return ['held', 'finished the task'];
+    case 'TASK_FAILED':
+      return ['lost', 'had the last attempt, so the task has failed'];
+    case 'TASK_RETRIED':
+      return ['free', 'retried the task'];
+    case 'PURGED':
+      return ['free', 'purged the resource'];
     case 'WRITTEN':
       return ['write', ['wrote ', entry, h('span.quiet', ` v${version}`)]];
     case 'DELETED':
       return ['write', ['deleted ', entry]];
     default: {
       const command = details.command?.toLowerCase() ?? 'request';
-      const what = isRefusedWrite(mark) ? [`a ${command} of `, entry] : `its ${command}`;
+      const ofEntry = isRefusedWrite(mark) && command !== 'commit';
+      const what = ofEntry ? [`a ${command} of `, entry] : `its ${command}`;
       return ['refused', ['was refused ', what, ' ', h('code.code', details.code)]];
     }
   }
@@ -50,7 +67,7 @@ export function tell(mark) {
 
 /** A refusal may name only a token, whose holder another mark knows. */
 export function holders(marks) {
-  const owners = marks.filter((mark) => mark.kind !== 'REFUSED');
+  const owners = marks.filter((mark) => mark.kind !== 'REFUSED' && mark.holder);
   const known = new Map(owners.map((mark) => [`${mark.token} ${mark.resource}`, mark.holder]));
   return (mark) => mark.holder ?? known.get(`${mark.token} ${mark.resource}`);
 }
@@ -61,8 +78,8 @@ export function story(marks, { withResource = false, holderOf = holders(marks) }
     'ol.story',
     marks.toReversed().map((mark) => {
       const [tone, words] = tell(mark);
-      const { resource, token, position, index, at } = mark;
-      const holder = holderOf(mark);
+      const { resource, kind, token, position, index, at } = mark;
+      const subject = BY_ACTOR.includes(kind) ? mark.details.actor : holderOf(mark);
       return h(
         `li.${tone}`,
         { 'data-key': `${position}:${index}` },
@@ -71,7 +88,7 @@ export function story(marks, { withResource = false, holderOf = holders(marks) }
         h(
           'span.words',
           withResource && [h('a', { href: link({ resource }) }, named(resource)), ' '],
-          holder ? h('b', named(holder)) : 'A caller',
+          subject ? h('b', named(subject)) : 'A caller',
           ' ',
           words,
         ),

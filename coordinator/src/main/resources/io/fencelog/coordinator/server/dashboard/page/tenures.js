@@ -1,6 +1,11 @@
 // Works out from a resource's marks who held it when. Times are Unix milliseconds.
 
 const ENDINGS = ['RELEASED', 'EXPIRED', 'REVOKED', 'TRANSFERRED'];
+const OF_A_LEASE = ['GRANTED', 'AT_RISK', 'RECOVERED', 'WRITTEN', 'DELETED', ...ENDINGS];
+
+/** A purge's deletes have a token too, but no lease is behind it. */
+const showsTenure = ({ kind, holder }) =>
+  OF_A_LEASE.includes(kind) && !(kind === 'DELETED' && holder === '(purge)');
 
 /**
  * One tenure for each token, oldest first: `{token, holder, from, to, ending, warnings}`. A warning
@@ -16,7 +21,7 @@ export function tenures(marks, since, { lease, last }, { logTime, unixTime }) {
     if (!byToken.has(token)) byToken.set(token, { token, holder, from, warnings: [] });
     return byToken.get(token);
   };
-  for (const mark of marks.filter(({ kind, at }) => kind !== 'REFUSED' && at >= since)) {
+  for (const mark of marks.filter((each) => showsTenure(each) && each.at >= since)) {
     const { kind, at, details } = mark;
     const grantedEarlier = kind !== 'GRANTED' && since > 0 && byToken.size === 0;
     const tenure = open(mark.token, mark.holder, grantedEarlier ? since : at);

@@ -10,17 +10,20 @@ const STATES = {
   GRACE: ['grace', 'In grace'],
   OFFERED: ['offered', 'Offered'],
   FREE: ['free', 'Free'],
+  COOLING: ['offered', 'Cooling down'],
+  PURGING: ['offered', 'Being purged'],
 };
 
-function stateOf(lease) {
+function stateOf(lease, blocked) {
+  if (blocked) return blocked.purging ? STATES.PURGING : STATES.COOLING;
   if (!lease) return STATES.FREE;
   return lease.confirmed ? STATES[lease.state] : STATES.OFFERED;
 }
 
 export const toneOf = (lease) => stateOf(lease)[0];
 
-export function badge(lease) {
-  const [tone, label] = stateOf(lease);
+export function badge(lease, blocked) {
+  const [tone, label] = stateOf(lease, blocked);
   return h(`span.badge.${tone}`, label);
 }
 
