@@ -312,28 +312,16 @@ public sealed class Lease implements AutoCloseable permits Task {
     return Refusals.lost(resources().get(0), token(), reason, what);
   }
 
-  /**
-   * Sends a commit or a release. One that may end the lease suspends it until its answer, since
-   * another holder may have the resource before that answer arrives.
-   */
+  /** Sends a commit or a release. */
   private CompletableFuture<Answer> send(Command command, @Nullable String key) {
     ensureHeld();
     if (command.getKind() == CommandKind.COMMIT && command.getThen() == null) {
       return session.send(command, key);
     }
-    if (!kept.suspend()) {
-      throw loss(Reason.RELEASED, "has ended");
-    }
-    return session
-        .send(command, key)
+    return kept.end(() -> session.send(command, key))
         .whenComplete(
             (answer, error) -> {
-              if (error != null) {
-                kept.giveUp(loss(Reason.OTHER, "may have ended: its release went unanswered"));
-              }
-              boolean ended = error == null && !answer.refused();
-              kept.resume(ended);
-              if (ended) {
+              if (error == null && !answer.refused()) {
                 letGo();
               }
             });

@@ -1,14 +1,18 @@
 package io.fencelog.client.internal.lease;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.fencelog.avro.Code;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.LeaseLostException;
+import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.LeaseState;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.Transport;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -19,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -151,14 +156,31 @@ public final class KeptLease {
     step(keeper::withdraw);
   }
 
-  /** As {@link LeaseKeeper#suspend}. */
-  public synchronized boolean suspend() {
-    return keeper.suspend();
+  /**
+   * Sends a command that ends the lease unless it is refused, such as a commit. The lease is {@link
+   * LeaseKeeper#suspend suspended} until the answer, since another holder may have the resource
+   * before that arrives.
+   *
+   * @throws LeaseLostException unless the lease is being held
+   */
+  public CompletableFuture<Answer> end(Supplier<CompletableFuture<Answer>> send) {
+    synchronized (this) {
+      if (!keeper.suspend()) {
+        throw requireNonNullElseGet(loss(), () -> lost(Reason.RELEASED, "has ended"));
+      }
+    }
+    return send.get()
+        .whenComplete(
+            (answer, error) -> {
+              if (error != null) {
+                giveUp(lost(Reason.OTHER, "may have ended: its release went unanswered"));
+              }
+              step(now -> keeper.resume(error == null && !answer.refused(), now));
+            });
   }
 
-  /** As {@link LeaseKeeper#resume}. */
-  public void resume(boolean ended) {
-    step(now -> keeper.resume(ended, now));
+  private LeaseLostException lost(Reason reason, String what) {
+    return Refusals.lost(resources().get(0), decision.join().outcome().getToken(), reason, what);
   }
 
   /** Releases the ticket unless a grant has been handed over, and says whether it did. */

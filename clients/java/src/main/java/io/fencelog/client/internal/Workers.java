@@ -1,0 +1,184 @@
+package io.fencelog.client.internal;
+
+import io.fencelog.client.BusyException;
+import io.fencelog.client.FinishedException;
+import io.fencelog.client.UnavailableException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The threads of a worker loop, in the Java client or the command line. Each waits in a queue's
+ * line, works on the task that it gets, and goes back to the line. Stopping interrupts only the
+ * threads that are waiting.
+ */
+public abstract class Workers {
+  /** The default cool-down after a task's first attempt. */
+  public static final Duration FIRST_COOL_DOWN = Duration.ofSeconds(1);
+
+  /** The default bound on the cool-down as it doubles. */
+  public static final Duration LONGEST_COOL_DOWN = Duration.ofMinutes(5);
+
+  /** How much sooner than this client the log may find that a wait is over. */
+  private static final Duration CLOCK_SLACK = Duration.ofMillis(100);
+
+  private final Duration longestWait;
+  private final List<Thread> threads = new ArrayList<>();
+
+  // Guarded by this.
+  private final Set<Thread> handling = new HashSet<>();
+  private int idle;
+  private long handled;
+  private boolean stopping;
+  private @Nullable Throwable failure;
+
+  protected Workers(int parallel, Duration longestWait) {
+    this.longestWait = longestWait;
+    ThreadFactory factory = Threads.named("fencelog-worker");
+    for (int i = 0; i < parallel; i++) {
+      threads.add(factory.newThread(this::serve));
+    }
+  }
+
+  /** The cool-down after a failed attempt, which doubles with each one. */
+  public static Duration coolDown(Duration first, Duration longest, int attempt) {
+    return Collections.min(List.of(first.multipliedBy(1L << Math.min(attempt - 1, 20)), longest));
+  }
+
+  /**
+   * Waits for a task, calls {@link #beginAttempt}, and works on the task. If there is none, it
+   * throws a BusyException, FinishedException or UnavailableException. Anything else that it throws
+   * ends the loop.
+   */
+  protected abstract void takeOne() throws InterruptedException;
+
+  /** Reports trouble that the loop outlasts. */
+  protected abstract void warn(String message);
+
+  /** Whether the connection has been closed, which ends the loop without an error. */
+  protected boolean isClosed() {
+    return false;
+  }
+
+  /** Returns once the loop has been stopped or has run out of work, and its tasks have ended. */
+  public final void work() throws InterruptedException {
+    threads.forEach(Thread::start);
+    boolean interrupted = false;
+    for (Thread thread : threads) {
+      while (thread.isAlive()) {
+        try {
+          thread.join();
+        } catch (InterruptedException e) {
+          interrupted = true;
+          stop();
+        }
+      }
+    }
+    if (interrupted) {
+      throw new InterruptedException();
+    }
+    throwFailure();
+  }
+
+  /** Takes no more tasks. */
+  public final synchronized void stop() {
+    stopping = true;
+    threads.stream().filter(thread -> !handling.contains(thread)).forEach(Thread::interrupt);
+  }
+
+  /** How many tasks are being worked on. */
+  public final synchronized int running() {
+    return handling.size();
+  }
+
+  /** Waits until a deadline for the other threads to end. */
+  protected final void join(long deadlineNanos) throws InterruptedException {
+    for (Thread thread : threads) {
+      if (!thread.equals(Thread.currentThread())) {
+        TimeUnit.NANOSECONDS.timedJoin(thread, deadlineNanos - System.nanoTime());
+      }
+    }
+  }
+
+  /**
+   * A task that was granted just as the loop was stopped is still run, since its attempt counts.
+   */
+  protected final synchronized void beginAttempt() {
+    handling.add(Thread.currentThread());
+    Thread.interrupted();
+  }
+
+  private void serve() {
+    try {
+      while (awaitsWork()) {
+        takeOneOrRest();
+      }
+    } catch (InterruptedException e) {
+      stop();
+    } catch (RuntimeException | Error e) {
+      fail(e);
+    }
+  }
+
+  private void takeOneOrRest() throws InterruptedException {
+    long start = System.nanoTime();
+    try {
+      takeOne();
+    } catch (FinishedException e) {
+      rest();
+    } catch (BusyException | UnavailableException e) {
+      // A refusal before the end of the wait is for a full queue or quota.
+      Duration waited = Duration.ofNanos(System.nanoTime() - start).plus(CLOCK_SLACK);
+      if (e instanceof BusyException && waited.compareTo(longestWait) >= 0) {
+        rest();
+      } else {
+        warn("Cannot wait for a task, so trying again: " + e.getMessage());
+        TimeUnit.SECONDS.sleep(1);
+      }
+    }
+  }
+
+  private synchronized boolean awaitsWork() {
+    if (handling.remove(Thread.currentThread())) {
+      Thread.interrupted();
+      handled++;
+      idle = 0;
+      notifyAll();
+    }
+    return !stopping && !isClosed();
+  }
+
+  /**
+   * After a wait has run out, sleeps until a task of this loop has ended, since that may have
+   * submitted others. When every thread sleeps, the work is done.
+   */
+  private synchronized void rest() throws InterruptedException {
+    if (++idle == threads.size()) {
+      stop();
+    }
+    for (long before = handled; handled == before; ) {
+      wait();
+    }
+  }
+
+  private synchronized void fail(Throwable error) {
+    if (failure == null && !isClosed()) {
+      failure = error;
+    }
+    stop();
+  }
+
+  private synchronized void throwFailure() {
+    if (failure instanceof RuntimeException e) {
+      throw e;
+    } else if (failure instanceof Error e) {
+      throw e;
+    }
+  }
+}
