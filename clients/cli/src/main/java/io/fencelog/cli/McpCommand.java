@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     description = {
-      "Offer leases as tools to an AI agent, over the Model Context Protocol.",
+      "Offer leases and task queues as tools to an AI agent, over the Model Context Protocol.",
       "The agent's program starts this, and talks to it on standard input and output. It renews the agent's leases up to --max-hold, 30m by default, and releases them when it ends."
     },
     footer = "  fencelog mcp --holder reviewer --max-hold 1h")

@@ -34,22 +34,37 @@ final class Acquiring {
     this.terms = terms;
   }
 
-  String acquire(Arguments arguments) throws InterruptedException {
+  List<String> acquire(Arguments arguments) throws InterruptedException {
     Command command = command(arguments);
     List<String> names = Commands.resources(command);
     boolean picks = command.getKind() == CommandKind.ACQUIRE_ANY && names.size() > 1;
     checkOwn(names, picks);
 
     Holding holding = hold(command, picks);
+    String acquired =
+        "Acquired "
+            + ToolMessages.names(holding.resources())
+            + ". It is yours until you release it, for at most "
+            + ToolMessages.time(holding.maxHold())
+            + ". ";
+    if (holding.isTask()) {
+      Outcome task = holding.lease().decision().join().outcome();
+      return ToolMessages.withValue(
+          acquired
+              + "This is attempt "
+              + task.getAttempt()
+              + " at the task. When it is done, call commit with its result and then \"finish\"."
+              + " If you cannot do it, call release with a reason. ",
+          task.getValue());
+    }
     String key = command.getUnlessKey();
-    return "Acquired "
-        + ToolMessages.names(holding.resources())
-        + ". It is yours until you release it, for at most "
-        + ToolMessages.time(holding.maxHold())
-        + ". "
-        + (key == null
-            ? "Call release when you are done."
-            : "When you are done, write the key " + quote(key) + " to mark it, and call release.");
+    return List.of(
+        acquired
+            + (key == null
+                ? "Call release when you are done."
+                : "When you are done, write the key "
+                    + quote(key)
+                    + " to mark it, and call release."));
   }
 
   private Holding hold(Command command, boolean picks) throws InterruptedException {
@@ -63,13 +78,20 @@ final class Acquiring {
       }
       Duration maxHold = Duration.ofMillis(terms.getMaxHoldMs());
       holding =
-          new Holding(lease.resources(), outcome.getToken(), lease, System.nanoTime(), maxHold);
+          new Holding(
+              lease.resources(),
+              outcome.getToken(),
+              lease,
+              command.getQueue() != null,
+              System.nanoTime(),
+              maxHold);
       holdings.add(holding);
       return holding;
     } catch (ExecutionException e) {
       throw ToolError.unanswered(e, "Nothing was acquired, so do not do the work. Try again.");
     } finally {
       if (holding == null) {
+        lease.withdraw();
         var unused = holdings.release(lease);
       }
     }
@@ -80,17 +102,21 @@ final class Acquiring {
     List<String> any = arguments.names("any_of");
     List<String> all = arguments.names("all_of");
     String unlessKey = arguments.text("unless_key");
-    if (Stream.of(one, any, all).filter(Objects::nonNull).count() != 1) {
-      throw new ToolError("Nothing was acquired. Give exactly one of resource, any_of and all_of.");
+    String queue = arguments.text("queue");
+    if (Stream.of(one, any, all, queue).filter(Objects::nonNull).count() != 1) {
+      throw new ToolError(
+          "Nothing was acquired. Give exactly one of resource, any_of, all_of and queue.");
     }
-    if (all != null && unlessKey != null) {
+    if ((all != null || queue != null) && unlessKey != null) {
       throw new ToolError("Nothing was acquired. unless_key goes with resource or any_of only.");
     }
     Command command = Commands.copy(terms);
     command.setTicket(UUID.randomUUID().toString());
-    Number wait = arguments.number("wait_seconds");
-    command.setWaitMs(wait == null ? null : Long.valueOf(Math.round(wait.doubleValue() * 1000)));
-    if (all != null) {
+    command.setWaitMs(arguments.millis("wait_seconds"));
+    if (queue != null) {
+      command.setKind(CommandKind.ACQUIRE_TASK);
+      command.setQueue(queue);
+    } else if (all != null) {
       command.setKind(CommandKind.ACQUIRE_ALL);
       command.setResources(all);
     } else if (any != null || unlessKey != null) {
@@ -136,6 +162,13 @@ final class Acquiring {
   }
 
   private static String refusal(Command command, List<String> names, boolean picks, Outcome no) {
+    if (command.getQueue() != null) {
+      return "Nothing was acquired: "
+          + Refusals.explain(command, no)
+          + (no.getCode() == Code.HELD
+              ? ". Call acquire with wait_seconds to wait, or without it to learn whether any is left."
+              : ".");
+    }
     if (no.getCode() == Code.FINISHED) {
       return "Nothing is left to do: "
           + (picks ? "each of the " + names.size() + " names" : quote(names.get(0)))

@@ -13,10 +13,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * One of the agent's leases, on a resource or a set.
  *
+ * @param isTask whether it came from a queue
  * @param grantedAt by {@link System#nanoTime}
  */
 record Holding(
-    List<String> resources, long token, KeptLease lease, long grantedAt, Duration maxHold) {
+    List<String> resources,
+    long token,
+    KeptLease lease,
+    boolean isTask,
+    long grantedAt,
+    Duration maxHold) {
   @Nullable LeaseLostException loss() {
     return lease.state() == LeaseState.LOST ? lease.loss() : null;
   }

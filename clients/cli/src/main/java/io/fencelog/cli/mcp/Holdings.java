@@ -77,6 +77,24 @@ final class Holdings implements AutoCloseable {
     return lease.release().whenComplete((done, error) -> forget(lease));
   }
 
+  /** Sends a command that ends the lease unless it is refused. */
+  CompletableFuture<Answer> end(Holding holding, Command command) {
+    try {
+      return holding
+          .lease()
+          .end(() -> transport.send(command, call))
+          .whenComplete(
+              (answer, error) -> {
+                if (error == null && !answer.refused()) {
+                  var unused = release(holding.lease());
+                }
+              });
+    } catch (LeaseLostException e) {
+      throw new ToolError(
+          "Nothing was done: you no longer hold " + ToolMessages.names(holding.resources()) + ".");
+    }
+  }
+
   private synchronized void forget(KeptLease lease) {
     open.remove(lease);
   }

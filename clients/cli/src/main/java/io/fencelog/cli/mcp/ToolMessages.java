@@ -1,12 +1,17 @@
 package io.fencelog.cli.mcp;
 
 import static io.fencelog.client.internal.Refusals.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.internal.Refusals;
+import io.fencelog.schemas.Protocol;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 
@@ -45,6 +50,12 @@ final class ToolMessages {
 
   /** Describes the holder, as a phrase to follow "it is held". */
   static String holder(Outcome outcome) {
+    if (outcome.getTtlMs() == null && Protocol.PURGE_HOLDER.equals(outcome.getHolder())) {
+      return " while it is being purged";
+    } else if (outcome.getTtlMs() == null
+        && Protocol.COOL_DOWN_HOLDER.equals(outcome.getHolder())) {
+      return " by a cool-down for another " + time(Duration.ofMillis(outcome.getRemainingMs()));
+    }
     String by = outcome.getHolder() == null ? "" : " by " + quote(outcome.getHolder());
     Long left = outcome.getRemainingMs();
     if (left == null) {
@@ -53,6 +64,43 @@ final class ToolMessages {
     return left <= 0
         ? by + ", whose lease has run out and will end shortly"
         : by + ", whose lease has " + time(Duration.ofMillis(left)) + " left and may be renewed";
+  }
+
+  static String released(Holding holding) {
+    return "Released "
+        + names(holding.resources())
+        + "."
+        + (holding.isTask()
+            ? " The task is not finished: it goes back to its queue, or has failed if this was its last attempt."
+            : "");
+  }
+
+  static String submitted(Outcome outcome) {
+    return "Tasks added: "
+        + outcome.getAdded().size()
+        + "."
+        + (outcome.getExisting().isEmpty()
+            ? ""
+            : " Left alone, since the queue has them already: "
+                + names(outcome.getExisting())
+                + ".");
+  }
+
+  /**
+   * Ends a message with a value. That is a content block of its own, so that stored text cannot be
+   * mistaken for a message from this server.
+   */
+  static List<String> withValue(String about, ByteBuffer value) {
+    if (!value.hasRemaining()) {
+      return List.of(about + "Its value is empty.");
+    }
+    try {
+      String text = UTF_8.newDecoder().decode(value.duplicate()).toString();
+      return List.of(about + "Its value follows.", text);
+    } catch (CharacterCodingException e) {
+      String encoded = UTF_8.decode(Base64.getEncoder().encode(value.duplicate())).toString();
+      return List.of(about + "Its value is not text, and follows in Base64.", encoded);
+    }
   }
 
   static String entry(Arguments arguments) {

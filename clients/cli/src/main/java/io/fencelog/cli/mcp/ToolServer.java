@@ -29,6 +29,9 @@ public final class ToolServer implements AutoCloseable {
   private final Holdings holdings;
   private final Acquiring acquiring;
   private final Tools tools;
+  private final Committing committing;
+  private final QueueTools queues;
+  private final ListTools lists;
   private final String url;
   private final Function<Throwable, String> explain;
 
@@ -49,7 +52,11 @@ public final class ToolServer implements AutoCloseable {
     this.explain = explain;
     holdings = new Holdings(transport, call);
     acquiring = new Acquiring(holdings, terms);
-    tools = new Tools(holdings, transport, call);
+    var asker = new Asker(transport, call);
+    tools = new Tools(holdings, asker);
+    committing = new Committing(holdings, asker);
+    queues = new QueueTools(asker);
+    lists = new ListTools(asker);
   }
 
   /** Returns when the client has hung up. */
@@ -102,12 +109,18 @@ public final class ToolServer implements AutoCloseable {
 
   private List<String> use(String tool, Arguments arguments) throws InterruptedException {
     return switch (tool) {
-      case "acquire" -> List.of(acquiring.acquire(arguments));
+      case "acquire" -> acquiring.acquire(arguments);
       case "release" -> List.of(tools.release(arguments));
       case "my_leases" -> List.of(tools.myLeases());
       case "status" -> List.of(tools.status(arguments));
       case "read" -> tools.read(arguments);
       case "write" -> List.of(tools.write(arguments));
+      case "commit" -> List.of(committing.commit(arguments));
+      case "submit" -> List.of(queues.submit(arguments));
+      case "tasks" -> lists.tasks(arguments);
+      case "entries" -> lists.entries(arguments);
+      case "retry" -> List.of(queues.retry(arguments));
+      case "purge" -> List.of(queues.purge(arguments));
       default -> throw new IllegalStateException("no code for the tool " + tool);
     };
   }

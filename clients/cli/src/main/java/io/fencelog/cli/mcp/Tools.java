@@ -1,8 +1,6 @@
 package io.fencelog.cli.mcp;
 
 import static io.fencelog.client.internal.Refusals.quote;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.fencelog.avro.Code;
@@ -13,28 +11,21 @@ import io.fencelog.avro.ResourceState;
 import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseState;
 import io.fencelog.client.internal.Answer;
-import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
-import io.fencelog.client.internal.Transport;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
 
-/** The tools other than {@link Acquiring acquire}. Each returns its text, or throws a ToolError. */
+/** The tools for one lease or one entry. Each returns its text, or throws a ToolError. */
 final class Tools {
   private final Holdings holdings;
-  private final Transport transport;
-  private final Call call;
+  private final Asker asker;
 
-  Tools(Holdings holdings, Transport transport, Call call) {
+  Tools(Holdings holdings, Asker asker) {
     this.holdings = holdings;
-    this.transport = transport;
-    this.call = call;
+    this.asker = asker;
   }
 
   String release(Arguments arguments) throws InterruptedException {
@@ -43,7 +34,12 @@ final class Tools {
       throw new ToolError(
           "There is nothing to release: you do not hold " + quote(arguments.resource()) + ".");
     }
-    String released = "Released " + ToolMessages.names(holding.resources()) + ".";
+    Long coolDownMs = arguments.millis("cool_down_seconds");
+    String reason = arguments.text("reason");
+    if (coolDownMs != null || reason != null) {
+      return release(holding, coolDownMs, reason);
+    }
+    String released = ToolMessages.released(holding);
     try {
       holdings.release(holding.lease()).get();
       return released;
@@ -53,6 +49,20 @@ final class Tools {
       }
       return released + " Fencelog did not confirm it, so others may wait until it runs out.";
     }
+  }
+
+  private String release(Holding holding, @Nullable Long coolDownMs, @Nullable String reason)
+      throws InterruptedException {
+    Command release = Commands.byToken(CommandKind.RELEASE, holding.resources(), holding.token());
+    release.setCoolDownMs(coolDownMs);
+    release.setReason(reason == null ? null : Commands.asReason(reason));
+    Answer answer =
+        Asker.await(holdings.end(holding, release), "The lease ends anyway, so stop the work.");
+    if (Holdings.showsLoss(holding, release, answer)) {
+      throw new ToolError("There was nothing to release.");
+    }
+    Asker.accepted(release, answer, "Nothing was released, and you still hold it");
+    return ToolMessages.released(holding);
   }
 
   String myLeases() {
@@ -66,6 +76,7 @@ final class Tools {
     return "- "
         + holding.resources().stream().map(Refusals::quote).collect(joining(", "))
         + (holding.resources().size() > 1 ? " as one set" : "")
+        + (holding.isTask() ? ", a task to finish with commit" : "")
         + ", for at most another "
         + ToolMessages.time(holding.left())
         + (holding.lease().state() == LeaseState.AT_RISK
@@ -76,7 +87,8 @@ final class Tools {
   String status(Arguments arguments) throws InterruptedException {
     String name = arguments.resource();
     Command inspect = Commands.of(CommandKind.INSPECT, name);
-    Outcome status = accepted(inspect, ask(inspect, "Try again."), "The status is unknown");
+    Outcome status =
+        Asker.accepted(inspect, asker.ask(inspect, "Try again."), "The status is unknown");
     String queue = status.getWaiters() == 0 ? "" : " Agents waiting: " + status.getWaiters() + ".";
     if (status.getState() == ResourceState.FREE) {
       return quote(name) + " is free. To work on it, call acquire." + queue;
@@ -90,31 +102,17 @@ final class Tools {
         + queue;
   }
 
-  /**
-   * Reads an entry. The value is returned in a separate content block, so that stored text cannot
-   * be mistaken for a message from this server.
-   */
   List<String> read(Arguments arguments) throws InterruptedException {
     Command read = Commands.of(CommandKind.READ, arguments.resource());
     read.setKey(arguments.key());
-    Answer answer = ask(read, "Try again.");
+    Answer answer = asker.ask(read, "Try again.");
     if (answer.refused(Code.NOT_FOUND)) {
       return List.of("There is no " + ToolMessages.entry(arguments) + ".");
     }
-    Outcome found = accepted(read, answer, "Nothing was read");
+    Outcome found = Asker.accepted(read, answer, "Nothing was read");
     String about =
         "The " + ToolMessages.entry(arguments) + " is at version " + found.getVersion() + ". ";
-    ByteBuffer value = found.getValue();
-    if (!value.hasRemaining()) {
-      return List.of(about + "Its value is empty.");
-    }
-    try {
-      String text = UTF_8.newDecoder().decode(value.duplicate()).toString();
-      return List.of(about + "Its value follows.", text);
-    } catch (CharacterCodingException e) {
-      String encoded = UTF_8.decode(Base64.getEncoder().encode(value)).toString();
-      return List.of(about + "Its value is not text, and follows in Base64.", encoded);
-    }
+    return ToolMessages.withValue(about, found.getValue());
   }
 
   String write(Arguments arguments) throws InterruptedException {
@@ -130,41 +128,18 @@ final class Tools {
     }
     Command write = Commands.byToken(CommandKind.WRITE, name, holding.token());
     write.setKey(arguments.key());
-    write.setValue(encode(requireNonNull(arguments.text("value"))));
-    Number version = arguments.number("expected_version");
-    write.setExpectedVersion(version == null ? null : Long.valueOf(version.longValue()));
-    Answer answer = ask(write, "The write may or may not have been stored: read the entry to see.");
+    write.setValue(arguments.value());
+    write.setExpectedVersion(arguments.whole("expected_version"));
+    Answer answer =
+        asker.ask(write, "The write may or may not have been stored: read the entry to see.");
     if (Holdings.showsLoss(holding, write, answer)) {
       throw notHeld;
     }
-    long stored = accepted(write, answer, "Nothing was written").getVersion();
+    long stored = Asker.accepted(write, answer, "Nothing was written").getVersion();
     return "Wrote the "
         + ToolMessages.entry(arguments)
         + ", which is now at version "
         + stored
         + ".";
-  }
-
-  private static ByteBuffer encode(String value) {
-    try {
-      return UTF_8.newEncoder().encode(CharBuffer.wrap(value));
-    } catch (CharacterCodingException e) {
-      throw new ToolError("Nothing was written: the value has half of a surrogate pair in it.");
-    }
-  }
-
-  private Answer ask(Command command, String advice) throws InterruptedException {
-    try {
-      return transport.send(command, call).get();
-    } catch (ExecutionException e) {
-      throw ToolError.unanswered(e, advice);
-    }
-  }
-
-  private static Outcome accepted(Command command, Answer answer, String otherwise) {
-    if (answer.refused()) {
-      throw new ToolError(otherwise + ": " + Refusals.explain(command, answer.outcome()) + ".");
-    }
-    return answer.outcome();
   }
 }

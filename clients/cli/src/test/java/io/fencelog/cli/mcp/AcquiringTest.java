@@ -74,6 +74,7 @@ class AcquiringTest {
     terms.setHolder("agent");
     terms.setMaxHoldMs(600_000L);
     return new Acquiring(holdings, terms)
-        .acquire(new Arguments(Map.of("resource", "job", "wait_seconds", waitSeconds)));
+        .acquire(new Arguments(Map.of("resource", "job", "wait_seconds", waitSeconds)))
+        .get(0);
   }
 }

@@ -36,7 +36,16 @@ class ToolShapesTest {
           "maxHoldMs",
           "idempotencyKey",
           "resources",
-          "handedTo");
+          "handedTo",
+          "limit");
+
+  /** The fields that are withheld from one kind of command. */
+  private static final Map<CommandKind, Set<String>> WITHHELD_FROM =
+      Map.of(
+          CommandKind.RELEASE,
+          Set.of("queue"),
+          CommandKind.PURGE,
+          Set.of("after", "finishedBefore"));
 
   /** The tools that send a command. Each is named after its route. */
   static Stream<JsonNode> tools() throws IOException {
@@ -89,7 +98,9 @@ class ToolShapesTest {
   }
 
   private static Stream<String> offered(CommandKind kind, List<String> fields) {
-    return fields.stream().filter(field -> !WITHHELD.contains(CommandRoute.jsonName(kind, field)));
+    return fields.stream()
+        .filter(field -> !WITHHELD.contains(CommandRoute.jsonName(kind, field)))
+        .filter(field -> !WITHHELD_FROM.getOrDefault(kind, Set.of()).contains(field));
   }
 
   /** A field's name in the HTTP API, in snake case, and with times in seconds. */
@@ -100,7 +111,7 @@ class ToolShapesTest {
 
   private static String type(String field) {
     return switch (RecordJson.type(Command.getClassSchema().getField(field)).getType()) {
-      case STRING, BYTES -> "string";
+      case STRING, BYTES, ENUM -> "string";
       case ARRAY -> "array";
       case BOOLEAN -> "boolean";
       case INT, LONG -> field.endsWith("Ms") ? "number" : "integer";
