@@ -21,12 +21,13 @@ import picocli.CommandLine.Parameters;
 @Command(
     description = {
       "Take a lease on a resource, and print its token.",
-      "Nothing renews it for you: call `renew`, or use `run`. Exits 10 if it is held. If the server picks the resource, as with --any-of or --handed-to, the token is followed by a space and the resource."
+      "Nothing renews it for you: call `renew`, or use `run`. Exits 10 if it is held. If the server picks the resource, as with --any-of or --queue, the token is followed by a space and the resource. --json adds a task's value and attempt."
     },
     footer = {
       "  token=$(fencelog acquire reports/daily --ttl 1m --wait 10s)",
       "  fencelog acquire tasks/42 --holder agent-7 --lease-file task.lease",
       "  fencelog acquire --any-of tasks/1 tasks/2 tasks/3 --wait 1m",
+      "  fencelog acquire --queue research --lease-file task.lease --json | jq -r .value",
       "  fencelog acquire --all-of accounts/a accounts/b --lease-file both.lease"
     })
 final class AcquireCommand extends ClientCommand {
@@ -84,7 +85,12 @@ final class AcquireCommand extends ClientCommand {
   private static Json resume(Remote remote, LeaseFile saved, long token)
       throws InterruptedException {
     try {
-      return remote.post("renew", LeaseOptions.request(saved.resources(), token), null);
+      // Only a renewal by ticket repeats a task's value and attempt.
+      Json lease =
+          saved.wanted().kind() == AcquireTarget.Kind.TASK
+              ? saved.wanted().toJson().with("ticket", saved.ticket())
+              : LeaseOptions.request(saved.resources(), token);
+      return remote.post("renew", lease, null);
     } catch (Failure failure) {
       String letGo = saved.resources().size() > 1 ? "release --lease-file " : "remove ";
       throw failure.exit() == Exit.LOST

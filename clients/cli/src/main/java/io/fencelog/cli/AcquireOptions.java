@@ -31,6 +31,13 @@ final class AcquireOptions {
       description = "Take up a lease that was transferred to this holder. Exits 14 if none was.")
   @Nullable String handedTo;
 
+  @Option(
+      names = "--queue",
+      paramLabel = "QUEUE",
+      description =
+          "Take the queue's next task. Without --wait, exits 10 if none is ready yet, and 15 if none is left.")
+  @Nullable String queue;
+
   @Mixin Terms terms = new Terms();
 
   @Option(
@@ -47,11 +54,23 @@ final class AcquireOptions {
   @Nullable String holder;
 
   boolean asksNothing(List<String> names) {
-    return names.isEmpty() && !any && !all && unlessKey == null && handedTo == null;
+    return names.isEmpty()
+        && !any
+        && !all
+        && unlessKey == null
+        && handedTo == null
+        && queue == null;
   }
 
   /** What these options ask for, with the resources that were named beside them. */
   AcquireTarget wanted(List<String> names) {
+    if (queue != null) {
+      if (!names.isEmpty() || any || all || unlessKey != null || handedTo != null) {
+        throw Failure.usage(
+            "--queue picks the task, so it takes no RESOURCE or other way to choose");
+      }
+      return new AcquireTarget(AcquireTarget.Kind.TASK, List.of(queue));
+    }
     if (handedTo != null) {
       if (!names.isEmpty() || any || all || unlessKey != null || holder != null || terms.given()) {
         throw Failure.usage(

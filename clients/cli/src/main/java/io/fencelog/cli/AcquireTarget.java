@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What an acquire asks for.
  *
- * @param names the resources, or for {@code HANDED} the holder
+ * @param names the resources, or for {@code HANDED} the holder, or for {@code TASK} the queue
  * @param conditions the request's other fields that decide what is granted
  */
 record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditions) {
   /** The fields of a lease file that are not conditions. */
   private static final Set<String> OTHER_FIELDS =
-      Set.of("resource", "anyOf", "allOf", "handedTo", "ticket", "token");
+      Set.of("resource", "anyOf", "allOf", "handedTo", "queue", "ticket", "token");
 
   /**
    * The kinds of acquire. The schema's own enum would load Avro for every verb that reads a lease
@@ -25,7 +25,8 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
     ONE,
     ANY,
     ALL,
-    HANDED
+    HANDED,
+    TASK
   }
 
   AcquireTarget(Kind kind, List<String> names) {
@@ -43,6 +44,7 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
     List<String> any = json.texts("anyOf");
     List<String> all = json.texts("allOf");
     String holder = json.text("handedTo");
+    String queue = json.text("queue");
     String resource = json.text("resource");
     if (!any.isEmpty()) {
       return new AcquireTarget(Kind.ANY, any, conditions);
@@ -52,6 +54,9 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
     }
     if (holder != null) {
       return new AcquireTarget(Kind.HANDED, List.of(holder), conditions);
+    }
+    if (queue != null) {
+      return new AcquireTarget(Kind.TASK, List.of(queue), conditions);
     }
     return resource == null ? null : new AcquireTarget(Kind.ONE, List.of(resource), conditions);
   }
@@ -64,6 +69,7 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
           case ANY -> new Json().with("anyOf", names);
           case ALL -> new Json().with("allOf", names);
           case HANDED -> new Json().with("handedTo", names.get(0));
+          case TASK -> new Json().with("queue", names.get(0));
         };
     conditions.forEach(json::with);
     return json;
@@ -71,7 +77,7 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
 
   /** Whether the coordinator picks the resource, so that only the grant names it. */
   boolean isPicked() {
-    return kind == Kind.ANY || kind == Kind.HANDED;
+    return kind == Kind.ANY || kind == Kind.HANDED || kind == Kind.TASK;
   }
 
   /** Whether the other target asks for the same, ignoring the order of the names. */
@@ -87,6 +93,7 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
       case ONE -> new Json().with("resource", names.get(0)).with("ticket", ticket);
       case ANY, ALL -> new Json().with("resources", names).with("ticket", ticket);
       case HANDED -> new Json().with("ticket", ticket);
+      case TASK -> new Json().with("queue", names.get(0)).with("ticket", ticket);
     };
   }
 
@@ -97,6 +104,7 @@ record AcquireTarget(Kind kind, List<String> names, Map<String, Object> conditio
       case ANY -> "any of " + quote(names);
       case ALL -> "all of " + quote(names);
       case HANDED -> "a lease handed to " + quote(names);
+      case TASK -> "a task of " + quote(names);
     };
   }
 

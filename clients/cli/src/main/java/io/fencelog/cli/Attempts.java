@@ -14,6 +14,7 @@ import io.fencelog.client.internal.lease.KeptLease;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 
 /**
  * How the verbs start an attempt of the lease keeper, and learn its result. The Avro types stay out
@@ -35,6 +36,7 @@ final class Attempts {
           case ANY -> Commands.of(CommandKind.ACQUIRE_ANY, names);
           case ALL -> Commands.of(CommandKind.ACQUIRE_ALL, names);
           case HANDED -> Commands.handedTo(names.get(0));
+          case TASK -> Commands.onQueue(CommandKind.ACQUIRE_TASK, names.get(0));
         });
   }
 
@@ -55,9 +57,14 @@ final class Attempts {
 
   /** Returns the grant, or throws a {@link Failure}. */
   static Outcome awaitGrant(Command acquire, KeptLease lease) throws InterruptedException {
+    return await(acquire, lease.decision());
+  }
+
+  /** Returns the outcome of a command that was accepted, or throws a {@link Failure}. */
+  static Outcome await(Command command, Future<Answer> pending) throws InterruptedException {
     Answer answer;
     try {
-      answer = lease.decision().get();
+      answer = pending.get();
     } catch (ExecutionException e) {
       throw Failure.of(requireNonNullElse(e.getCause(), e));
     }
@@ -70,7 +77,7 @@ final class Attempts {
       throw Failure.refused(
           new Json()
               .with("code", String.valueOf(outcome.getCode()))
-              .with("detail", Refusals.explain(acquire, outcome)));
+              .with("detail", Refusals.explain(command, outcome)));
     }
     return outcome;
   }

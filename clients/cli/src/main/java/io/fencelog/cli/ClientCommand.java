@@ -92,6 +92,11 @@ abstract class ClientCommand implements Callable<Integer> {
     }
   }
 
+  /** The id for one of a verb's several requests, if the user gave one. The first is part 0. */
+  final @Nullable String requestId(long part) {
+    return requestId == null || part == 0 ? requestId : requestId + "#" + part;
+  }
+
   /** Prints the answer, or without --json the number in it that a script wants. */
   final int print(Json answer, String number) {
     long value = answer.required(number);

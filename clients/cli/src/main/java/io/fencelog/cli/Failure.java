@@ -9,6 +9,9 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Why a verb failed: a one-line message, a JSON problem object for programs, and an exit code. */
@@ -122,6 +125,20 @@ final class Failure extends FencelogException {
 
   Failure adding(String advice) {
     return new Failure(exit, getMessage() + advice, problem, refusal);
+  }
+
+  /**
+   * Replaces each name such as {@code tasks[3]} in a refusal with where the user gave that item.
+   */
+  Failure naming(UnaryOperator<String> origin) {
+    String message =
+        Pattern.compile("(?<![^ ])(?:submit\\.)?((?:tasks|changes)\\[\\d+])(\\.(?=\\w))?")
+            .matcher(getMessage())
+            .replaceAll(
+                item ->
+                    Matcher.quoteReplacement(
+                        origin.apply(item.group(1)) + (item.group(2) == null ? "" : ": ")));
+    return exit == Exit.LOST ? this : new Failure(exit, message, problem, refusal);
   }
 
   int exit() {

@@ -10,19 +10,22 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a command for as long as its lease lasts, and no longer.
  *
  * <p>Other threads only call {@link #wake}. The thread in {@link #supervise} then rereads the state
  * of the lease and of the processes, and acts on it. The lease is renewed until the last process
- * has exited, so that it also covers a slow shutdown.
+ * has exited, so that it also covers a slow shutdown. A job may run one command after another.
  */
-final class Job implements KeptLease.Observer {
+final class Job implements KeptLease.Observer, AutoCloseable {
   private final Semaphore news = new Semaphore(0);
   private final Duration killAfter;
   private volatile boolean cancelled;
   private boolean survivors;
+  private @Nullable Watchdog watchdog;
 
   /**
    * Makes a job that allows {@code killAfter} between TERM and KILL while the lease is still held.
@@ -67,17 +70,22 @@ final class Job implements KeptLease.Observer {
     return !cancelled;
   }
 
-  /** Runs the command, ends all that it started, and returns its exit code. */
-  int run(ProcessBuilder command, KeptLease lease, Duration grace)
+  /**
+   * Runs the command, ends all that it started, and returns its exit code.
+   *
+   * @param started gets the process as soon as there is one, and must not block
+   */
+  int run(ProcessBuilder command, Grant grant, Consumer<Process> started)
       throws IOException, InterruptedException {
+    KeptLease lease = grant.lease();
     // After a loss, the command gets half the grace. The other half allows for KILL to take effect,
     // and for clock drift.
-    Duration afterLoss = grace.dividedBy(2);
+    Duration afterLoss = grant.grace().dividedBy(2);
     String mark = ProcessFamily.newMark();
     var family = new ProcessFamily(mark);
-    try (Watchdog watchdog =
-        Watchdog.start(mark, killAfter.compareTo(afterLoss) < 0 ? killAfter : afterLoss)) {
-      watchdog.awaitReady();
+    Watchdog watchdog = readyWatchdog();
+    watchdog.guard(mark, killAfter.compareTo(afterLoss) < 0 ? killAfter : afterLoss);
+    try {
       if (cancelled || lease.state() == LeaseState.LOST) {
         return Exit.FAILED;
       }
@@ -87,8 +95,9 @@ final class Job implements KeptLease.Observer {
       watchdog.adopt(child);
       survivors = true;
       try {
+        started.accept(child);
         var unused = child.onExit().thenRun(this::wake);
-        supervise(child, family, watchdog, lease, afterLoss.toNanos());
+        supervise(child, family, watchdog, grant, afterLoss.toNanos());
       } finally {
         Set<ProcessHandle> left = family.kill();
         survivors = !left.isEmpty();
@@ -97,20 +106,40 @@ final class Job implements KeptLease.Observer {
         }
       }
       return survivors ? Exit.FAILED : child.waitFor();
+    } finally {
+      watchdog.standDown();
     }
+  }
+
+  @Override
+  public void close() {
+    if (watchdog != null) {
+      watchdog.close();
+    }
+  }
+
+  private Watchdog readyWatchdog() throws IOException {
+    if (watchdog == null || !watchdog.awaitReady()) {
+      close();
+      watchdog = Watchdog.start();
+      if (!watchdog.awaitReady()) {
+        throw new IOException("its watchdog did not start");
+      }
+    }
+    return watchdog;
   }
 
   /** Returns when all of the command's processes have exited, or when it is time to send KILL. */
   private void supervise(
-      Process child, ProcessFamily family, Watchdog watchdog, KeptLease lease, long afterLoss)
+      Process child, ProcessFamily family, Watchdog watchdog, Grant grant, long afterLoss)
       throws InterruptedException {
     long killAt = System.nanoTime();
     long told = killAt;
     Long terminatedAt = null;
     while (true) {
       long now = System.nanoTime();
-      long remaining = lease.remaining().toNanos();
-      boolean lost = lease.state() == LeaseState.LOST;
+      long remaining = grant.remaining().toNanos();
+      boolean lost = grant.loss() != null;
       if (remaining > 0) {
         killAt = now + remaining + afterLoss;
       } else if (killAt - now > afterLoss) {

@@ -63,6 +63,14 @@ record Json(Map<String, Object> fields) {
         : List.of();
   }
 
+  /** Empty unless the field is an object. */
+  @SuppressWarnings("unchecked") // JsonText reads every object as such a map.
+  Json object(String name) {
+    return fields.get(name) instanceof Map<?, ?> map
+        ? new Json((Map<String, Object>) map)
+        : new Json();
+  }
+
   @SuppressWarnings("unchecked") // JsonText reads every object as such a map.
   List<Json> objects(String name) {
     return fields.get(name) instanceof List<?> list

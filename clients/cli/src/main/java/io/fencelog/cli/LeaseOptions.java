@@ -103,15 +103,20 @@ final class LeaseOptions {
     return answer.required("token");
   }
 
+  /** The resources that {@code run} named in the environment. */
+  static List<String> inheritedResources() {
+    String one = System.getenv().getOrDefault("FENCELOG_RESOURCE", "");
+    List<String> set = System.getenv().getOrDefault("FENCELOG_RESOURCES", "").lines().toList();
+    return set.contains(one) ? set : one.isEmpty() ? List.of() : List.of(one);
+  }
+
   /**
    * The token that {@code run} put in the environment. It is used only for the resources that
    * {@code run} named with it, because unrelated leases granted in one step have the same token.
    */
   private static long inherited(List<String> resources) {
     String inherited = System.getenv("FENCELOG_TOKEN");
-    String one = System.getenv().getOrDefault("FENCELOG_RESOURCE", "");
-    List<String> set = System.getenv().getOrDefault("FENCELOG_RESOURCES", "").lines().toList();
-    if (inherited == null || !(set.contains(one) ? set : List.of(one)).containsAll(resources)) {
+    if (inherited == null || !inheritedResources().containsAll(resources)) {
       throw Failure.usage("give the lease's --token, or its --lease-file");
     }
     try {

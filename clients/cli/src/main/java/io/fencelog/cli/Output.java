@@ -13,6 +13,8 @@ final class Output {
   // Unlike System.out, this reports a full disk or a reader that has gone.
   private static final OutputStream OUT = new FileOutputStream(FileDescriptor.out);
 
+  private static final int BRIEF_CHARACTERS = 80;
+
   private Output() {}
 
   static void line(Object line) {
@@ -29,6 +31,13 @@ final class Output {
 
   static void note(String message) {
     System.err.println("fencelog: " + Terminal.printable(message));
+  }
+
+  /** The start of a text that may be long. */
+  static String brief(String text) {
+    return text.codePointCount(0, text.length()) > BRIEF_CHARACTERS
+        ? text.substring(0, text.offsetByCodePoints(0, BRIEF_CHARACTERS)) + "..."
+        : text;
   }
 
   /** A time in the form in which it could be typed, to a tenth of a second or better. */

@@ -92,7 +92,9 @@ final class ProcessFamily {
   Process start(ProcessBuilder builder) throws IOException {
     builder.environment().put(mark, "1");
     // A new session would cost the command its terminal, and with it Ctrl-C and password prompts.
-    if (self != null && !self.hasTerminal()) {
+    // A command whose output is captured is better off without: Ctrl-C should let it end.
+    boolean captured = builder.redirectOutput().equals(ProcessBuilder.Redirect.PIPE);
+    if (captured || (self != null && !self.hasTerminal())) {
       builder.command(inNewSession(builder.command()));
     }
     Process process = builder.start();

@@ -1,19 +1,22 @@
 package io.fencelog.cli;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     description = {
       "End your lease, so that the next in line gets it at once.",
-      "Removes the lease file. Exits 11 if the lease was already over."
+      "Removes the lease file. Exits 11 if the lease was already over. A task goes back to its queue; to finish it, use `commit`."
     },
     footer = {
       "  fencelog release reports/daily --token \"$token\"",
-      "  fencelog release --lease-file task.lease"
+      "  fencelog release --lease-file task.lease --cool-down 1m --reason 'rate limited'"
     })
 final class ReleaseCommand extends ClientCommand {
   @Parameters(paramLabel = "RESOURCE", description = "The leased name, or every name of a set.")
@@ -21,17 +24,31 @@ final class ReleaseCommand extends ClientCommand {
 
   @Mixin LeaseOptions lease = new LeaseOptions();
 
+  @Option(
+      names = "--cool-down",
+      paramLabel = "DURATION",
+      converter = DurationConverter.class,
+      description =
+          "Keep the resource from everyone for this long, or delay the task's next attempt.")
+  @Nullable Duration coolDown;
+
+  @Option(
+      names = "--reason",
+      paramLabel = "TEXT",
+      description = "Why, for the record and the task.")
+  @Nullable String reason;
+
   @Override
   int run(Remote remote) throws InterruptedException {
     LeaseFile saved = lease.saved();
     if (saved == null) {
-      return print(change(remote, "release", lease.identifyAll(remote, resources)));
+      return print(change(remote, "release", withOptions(lease.identifyAll(remote, resources))));
     }
     LeaseOptions.requireWhole(saved, resources);
     Json body =
         saved.token() == null
             ? saved.wanted().withdrawal(saved.ticket())
-            : LeaseOptions.request(saved.resources(), saved.token());
+            : withOptions(LeaseOptions.request(saved.resources(), saved.token()));
     Json answer;
     try {
       answer = change(remote, "release", body);
@@ -45,5 +62,9 @@ final class ReleaseCommand extends ClientCommand {
     }
     saved.delete();
     return print(answer);
+  }
+
+  private Json withOptions(Json body) {
+    return body.with("coolDownMs", coolDown).with("reason", reason);
   }
 }

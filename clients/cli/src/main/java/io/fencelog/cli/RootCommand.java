@@ -35,6 +35,13 @@ public final class RootCommand {
           "transfer",
           "watch",
           "run",
+          "submit",
+          "work",
+          "commit",
+          "tasks",
+          "entries",
+          "retry",
+          "purge",
           "mcp");
   private static final List<String> OPERATOR_VERBS =
       List.of("key", "configure", "doctor", "audit", "history", "backup", "restore", "trim", "sql");
@@ -66,7 +73,7 @@ public final class RootCommand {
     verbs.addAll(OPERATOR_VERBS);
     if (arguments.length > 0 && verbs.contains(arguments[0])) {
       verbs = List.of(arguments[0]);
-      if (verbs.contains("acquire") || verbs.contains("run")) {
+      if (List.of("acquire", "run", "work").contains(arguments[0])) {
         Preload.start();
       }
     } else {

@@ -1,5 +1,6 @@
 package io.fencelog.cli;
 
+import io.fencelog.schemas.Protocol;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -39,6 +40,17 @@ final class StatusCommand extends ClientCommand {
     if (state.equals("FREE")) {
       String cause = status.text("cause");
       return name + " is free" + (cause == null ? "" : " (last lease: " + cause + ")") + queue;
+    }
+    // Only a lease has a TTL, so a holder who takes one of these names is still shown as a holder.
+    String block = status.has("ttlMs") ? "" : status.text("holder", "");
+    if (block.equals(Protocol.PURGE_HOLDER)) {
+      return name + " is being purged" + queue;
+    } else if (block.equals(Protocol.COOL_DOWN_HOLDER)) {
+      return name
+          + " is cooling down, "
+          + Output.duration(status.required("remainingMs"))
+          + " left"
+          + queue;
     }
     String time =
         state.equals("GRACE")

@@ -1,9 +1,13 @@
 package io.fencelog.cli;
 
 import java.io.Console;
+import java.util.regex.Pattern;
 
 /** Detects an interactive terminal, and makes untrusted text safe to print on one. */
 public final class Terminal {
+  private static final Pattern UNPRINTABLE =
+      Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202E}\\x{2066}-\\x{2069}]+");
+
   private Terminal() {}
 
   /**
@@ -21,9 +25,10 @@ public final class Terminal {
   }
 
   /**
-   * Replaces control characters with spaces, so that the text is one line with no terminal escapes.
+   * Replaces control characters with spaces, so that the text is one line, has no terminal escapes,
+   * and cannot reverse the direction of what follows it.
    */
   public static String printable(String text) {
-    return text.replaceAll("\\p{Cc}+", " ");
+    return UNPRINTABLE.matcher(text).replaceAll(" ");
   }
 }

@@ -21,8 +21,6 @@ import picocli.CommandLine.Option;
       "  fencelog watch --writes --snapshot --json"
     })
 final class WatchCommand extends ClientCommand {
-  private static final int SHOWN_CHARACTERS = 80;
-
   @Option(
       names = "--prefix",
       paramLabel = "TEXT",
@@ -102,7 +100,7 @@ final class WatchCommand extends ClientCommand {
     line.add(time == null ? "-" : Instant.ofEpochSecond(time / 1_000).toString());
     String kind = record.text("kind", "");
     line.add(kind).add(record.text("resource", "-"));
-    for (String name : List.of("token", "version")) {
+    for (String name : List.of("token", "version", "attempt")) {
       if (record.number(name) != null) {
         line.add(name + "=" + record.number(name));
       }
@@ -124,16 +122,20 @@ final class WatchCommand extends ClientCommand {
         line.add(name + "=" + quoted(text));
       }
     }
-    if (record.number("remainingMs") != null) {
-      line.add("left=" + Output.duration(record.required("remainingMs")));
-    }
+    addTime(line, "left", record.number("remainingMs"));
+    addTime(line, "cool-down", record.number("coolDownMs"));
+    addTime(line, "delay", record.number("delayMs"));
     return line.toString();
   }
 
+  private static void addTime(StringJoiner line, String label, @Nullable Long ms) {
+    if (ms != null) {
+      line.add(label + "=" + Output.duration(ms));
+    }
+  }
+
   private static String quoted(String text) {
-    boolean cut = text.codePointCount(0, text.length()) > SHOWN_CHARACTERS;
-    String shown =
-        cut ? text.substring(0, text.offsetByCodePoints(0, SHOWN_CHARACTERS)) + "..." : text;
+    String shown = Output.brief(text);
     return shown.matches("[^\\s\"\\\\]+")
         ? shown
         : '"' + shown.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + '"';

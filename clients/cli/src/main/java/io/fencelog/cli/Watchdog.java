@@ -22,9 +22,13 @@ import java.util.concurrent.LinkedBlockingQueue;
  * at which to kill the command. The time is absolute, so a line that is read late does not extend
  * the deadline. This relies on {@link System#nanoTime} being the same clock for all processes on a
  * machine. The end of the input means that {@code run} has died.
+ *
+ * <p>It guards one command after another, so that {@code work} need not start a JVM for each task.
+ * Once it has had to end a command, it exits.
  */
 final class Watchdog implements AutoCloseable {
   private static final String PID = "pid ";
+  private static final String STAND_DOWN = "done";
 
   private final Process process;
 
@@ -32,10 +36,7 @@ final class Watchdog implements AutoCloseable {
     this.process = process;
   }
 
-  /**
-   * Starts a watchdog, which allows the command's processes {@code patience} between TERM and KILL.
-   */
-  static Watchdog start(String mark, Duration patience) throws IOException {
+  static Watchdog start() throws IOException {
     List<String> command =
         List.of(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -45,9 +46,7 @@ final class Watchdog implements AutoCloseable {
             "-XX:-UsePerfData",
             "-cp",
             System.getProperty("java.class.path"),
-            Watchdog.class.getName(),
-            mark,
-            String.valueOf(patience.toNanos()));
+            Watchdog.class.getName());
     // The watchdog gets its own session, so that a signal to the whole process group misses it.
     var builder = new ProcessBuilder(ProcessFamily.inNewSession(command));
     builder
@@ -57,11 +56,20 @@ final class Watchdog implements AutoCloseable {
     return new Watchdog(builder.redirectError(ProcessBuilder.Redirect.INHERIT).start());
   }
 
-  /** Waits until the watchdog has started and is reading its input. */
-  void awaitReady() throws IOException {
-    if (process.getInputStream().read() < 0) {
-      throw new IOException("its watchdog did not start");
-    }
+  /** Waits until the watchdog is ready for a command. Returns false if it has exited instead. */
+  boolean awaitReady() throws IOException {
+    return process.getInputStream().read() >= 0;
+  }
+
+  /** Names the next command's marker variable, and its time between TERM and KILL. */
+  void guard(String mark, Duration patience) {
+    tell(mark);
+    tell(String.valueOf(patience.toNanos()));
+  }
+
+  /** Says that all of the command's processes have gone. */
+  void standDown() {
+    tell(STAND_DOWN);
   }
 
   /** Sets the {@link System#nanoTime} at which the command is killed. */
@@ -99,20 +107,35 @@ final class Watchdog implements AutoCloseable {
     // `run` alone.
     Runtime.getRuntime().addShutdownHook(new Thread(done::join));
     try {
-      guard(new ProcessFamily(arguments[0]), Long.parseLong(arguments[1]));
+      serve();
     } finally {
       done.complete(null);
     }
   }
 
-  private static void guard(ProcessFamily family, long patienceNanos) throws InterruptedException {
+  private static void serve() throws InterruptedException {
     BlockingQueue<String> lines = new LinkedBlockingQueue<>();
     Threads.named("fencelog-watchdog").newThread(() -> listen(lines)).start();
-    System.out.println();
+    while (true) {
+      System.out.println();
+      String mark = lines.take();
+      String patience = mark.isEmpty() ? "" : lines.take();
+      if (patience.isEmpty() || !watch(lines, new ProcessFamily(mark), Long.parseLong(patience))) {
+        return;
+      }
+    }
+  }
+
+  /** Returns true if it was told to stand down, and false if it had to end the command. */
+  private static boolean watch(
+      BlockingQueue<String> lines, ProcessFamily family, long patienceNanos)
+      throws InterruptedException {
     long killAt = System.nanoTime() + patienceNanos;
     String line = lines.take();
     while (line != null && !line.isEmpty()) {
-      if (line.startsWith(PID)) {
+      if (line.equals(STAND_DOWN)) {
+        return true;
+      } else if (line.startsWith(PID)) {
         ProcessHandle.of(Long.parseLong(line.substring(PID.length()))).ifPresent(family::adopt);
       } else {
         killAt = Long.parseLong(line);
@@ -127,6 +150,7 @@ final class Watchdog implements AutoCloseable {
       }
     }
     family.kill();
+    return false;
   }
 
   /** Queues each line of standard input, and then an empty line to mark the end of the input. */

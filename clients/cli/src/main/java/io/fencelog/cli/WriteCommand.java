@@ -50,7 +50,8 @@ final class WriteCommand extends ClientCommand {
     return print(change(remote, "write", body), "version");
   }
 
-  private static byte[] value(String word) {
+  /** The bytes of an argument, or of standard input if it is "-". */
+  static byte[] value(String word) {
     if (!word.equals("-")) {
       // The JVM puts U+FFFD in place of an argument's bytes that it could not decode.
       if (word.indexOf(0xFFFD) >= 0) {

@@ -56,7 +56,7 @@ final class KeyCommand {
         paramLabel = "VERB",
         split = ",",
         defaultValue = "read,lease",
-        description = "Any of read, lease and admin. Default: read,lease.")
+        description = "Any of read, lease, admin and purge. Default: read,lease.")
     List<String> verbs = new ArrayList<>();
 
     @Option(

@@ -129,6 +129,47 @@ class VerbsIT {
     }
   }
 
+  @Test
+  void aRefusedCommitNamesItsLineAndTheLeaseGoesOn() {
+    String out =
+        shell.output(
+            """
+            fencelog acquire --all-of both/a both/b --ttl 5m --lease-file lease >/dev/null
+            echo '{"resource":"both/a","value":"x\\u001b[2J\\ny"}' >changes
+            echo '{"resource":"both/b","value":{"n": 1},"expectedVersion":7}' >>changes
+            fencelog commit --lease-file lease --changes changes --then release 2>&1 || echo "exit $?"
+            sed s/:7/:0/ changes | fencelog commit --lease-file lease --changes - --then release
+            test ! -e lease
+            fencelog entries --prefix both/
+            """);
+
+    assertThat(out.lines().findFirst().orElseThrow()).contains("changes, line 2", "is absent");
+    assertThat(out)
+        .endsWith(
+            """
+            exit 13
+            1
+            1
+            RESOURCE  KEY  VERSION  VALUE
+            both/a         1        x [2J y
+            both/b         1        {"n": 1}
+            """);
+  }
+
+  @Test
+  void aListGoesOnPastAnEmptyPage() {
+    // The tasks of a queue under this one come first, and are more than one step may pass over.
+    String out =
+        shell.output(
+            """
+            seq 9000 | fencelog submit paged/0
+            seq 1500 | fencelog submit paged
+            fencelog tasks paged | wc -l
+            """);
+
+    assertThat(out).isEqualToIgnoringWhitespace("9000 1500 1501");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"acquire %s", "run %s"})
   void aWaiterWhoseConnectionBreaksStillGetsItsTurn(String verb)
