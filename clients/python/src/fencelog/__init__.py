@@ -10,7 +10,8 @@ started. No check of its own can prevent that, so the store must refuse its writ
 
 from importlib.metadata import version as _version
 
-from fencelog._async import AsyncFencelog, AsyncLease, AsyncLeaseRequest
+from fencelog._async import AsyncFencelog
+from fencelog._async_lease import AsyncLease, AsyncLeaseRequest
 from fencelog._errors import (
     BusyError,
     FencelogError,
@@ -22,7 +23,8 @@ from fencelog._errors import (
     VersionConflictError,
 )
 from fencelog._model import Entry, Kafka, LeaseOptions, LeaseState, Observation, ResourceStatus
-from fencelog._sync import Fencelog, Lease, LeaseRequest
+from fencelog._sync import Fencelog
+from fencelog._sync_lease import Lease, LeaseRequest
 
 __version__ = _version("fencelog")
 

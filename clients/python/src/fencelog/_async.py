@@ -1,20 +1,14 @@
 """The asyncio client. Each method does what its namesake in the blocking client does."""
 
 import asyncio
-import operator
 import os
-import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
-from types import TracebackType
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 
 from typing_extensions import Self, Unpack
 
 from fencelog import _terms, _wire
-from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
-from fencelog._handle import Handle, report_exit, stands_again, take_entered
-from fencelog._keeper import Keeper
+from fencelog._async_lease import AsyncLeaseRequest
+from fencelog._errors import FencelogError
 from fencelog._model import (
     Duration,
     Entry,
@@ -26,149 +20,7 @@ from fencelog._model import (
 )
 from fencelog._observer import Observer
 from fencelog._session import Session
-from fencelog._terms import Terms
 from fencelog._wire import Command
-
-T = TypeVar("T")
-
-
-class AsyncLease(Handle):
-    """A granted lease, which is renewed even while the caller's event loop is blocked.
-
-    Inside `async with`, a loss cancels the block, which then raises LeaseLostError.
-    """
-
-    _task: asyncio.Task[Any] | None = None
-    _cancelled = False
-
-    async def write(
-        self,
-        key: str,
-        value: bytes | str,
-        *,
-        expected_version: int | None = None,
-        idempotency_key: str | None = None,
-    ) -> int:
-        write = _wire.write(self.resource, self.token, key, value, expected_version)
-        return await self._change(write, idempotency_key)
-
-    async def delete(
-        self, key: str, *, expected_version: int | None = None, idempotency_key: str | None = None
-    ) -> int:
-        delete = _wire.delete(self.resource, self.token, key, expected_version)
-        return await self._change(delete, idempotency_key)
-
-    async def read(self, key: str = "") -> Entry | None:
-        read = _wire.command("READ", self.resource, key=key)
-        session = self._keeper.session
-        return _wire.entry(read, await session.from_other_loop(session.ask(read)))
-
-    async def release(self) -> None:
-        if self._keeper.stop_holding():
-            await self._keeper.session.from_other_loop(self._keeper.released())
-
-    async def __aenter__(self) -> Self:
-        loop = asyncio.get_running_loop()
-
-        def interrupt() -> None:
-            with suppress(RuntimeError):  # The caller's loop is closed.
-                loop.call_soon_threadsafe(self._cancel)
-
-        self._keeper.worker = self._task = asyncio.current_task()
-        self._keeper.interrupt = interrupt
-        if not self.is_held:
-            await self.__aexit__(None, None, None)
-            self.ensure_held()
-        return self
-
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        task, self._task = self._task, None
-        if task and self._cancelled:
-            # A cancellation from elsewhere must propagate as a CancelledError. Before Python 3.11,
-            # it cannot be told apart from the one that the lease's loss caused.
-            others = task.uncancel() if sys.version_info >= (3, 11) else 0
-            if isinstance(error, asyncio.CancelledError) and not others:
-                error = None
-        try:
-            await self.release()
-        except FencelogError as failure:
-            report_exit(failure, error)
-
-    def _cancel(self) -> None:
-        if self._task and not self._cancelled:
-            self._cancelled = self._task.cancel()
-
-    async def _change(self, command: Command, request_id: str | None) -> int:
-        self.ensure_held()
-        return await self._keeper.session.from_other_loop(self._keeper.change(command, request_id))
-
-
-class AsyncLeaseRequest:
-    """The terms of a lease. `async with` acquires it, and releases it at the end."""
-
-    def __init__(self, session: Session, terms: Terms):
-        self._session = session
-        self._terms = terms
-        self._entered: list[AsyncLease] = []
-
-    async def acquire(self) -> AsyncLease:
-        return await self._start(None)
-
-    async def try_acquire(self) -> AsyncLease | None:
-        try:
-            return await self.acquire()
-        except (BusyError, RefusedError) as error:
-            if isinstance(error, RefusedError) and error.code != "NOT_FOUND":
-                raise
-            return None
-
-    async def adopt(self, token: int) -> AsyncLease:
-        return await self._start(operator.index(token))
-
-    async def lead(self, work: Callable[[AsyncLease], Awaitable[T]]) -> T:
-        """A loss cancels the work, which is started anew once this candidate leads again."""
-        candidate = AsyncLeaseRequest(self._session, self._terms.as_candidate())
-        while True:
-            lease = await candidate.acquire()
-            try:
-                async with lease:
-                    return await work(lease)
-            except LeaseLostError as loss:
-                if not stands_again(lease, loss):
-                    raise
-
-    async def __aenter__(self) -> AsyncLease:
-        lease = await (await self.acquire()).__aenter__()
-        self._entered.append(lease)
-        return lease
-
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        await take_entered(self._entered, asyncio.current_task()).__aexit__(kind, error, traceback)
-
-    async def _start(self, adopted_token: int | None) -> AsyncLease:
-        loop = asyncio.get_running_loop()
-
-        def call(listener: Callable[[], object]) -> Awaitable[None]:
-            listening = self._session.await_listener(listener)
-            return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(listening, loop))
-
-        keeper = Keeper(self._session, self._terms, call)
-        try:
-            await self._session.from_other_loop(keeper.start(adopted_token))
-        except BaseException:
-            keeper.abandon()
-            raise
-        return AsyncLease(keeper)
 
 
 class AsyncFencelog:

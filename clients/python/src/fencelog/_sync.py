@@ -1,19 +1,13 @@
 """The blocking client."""
 
-import asyncio
-import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from types import TracebackType
-from typing import TypeVar
 
 from typing_extensions import Self, Unpack
 
 from fencelog import _terms, _wire
-from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
-from fencelog._handle import Handle, report_exit, stands_again, take_entered
-from fencelog._keeper import Keeper
+from fencelog._errors import FencelogError
 from fencelog._model import (
     Duration,
     Entry,
@@ -24,149 +18,9 @@ from fencelog._model import (
     ResourceStatus,
 )
 from fencelog._observer import Observer
-from fencelog._session import Session, require_blocking
-from fencelog._terms import Terms
+from fencelog._session import Session
+from fencelog._sync_lease import LeaseRequest
 from fencelog._wire import Command
-
-T = TypeVar("T")
-
-
-class Lease(Handle):
-    """A granted lease, which the client renews until it is released or lost.
-
-    As a context manager it releases at the end, and raises LeaseLostError if it had been lost.
-    """
-
-    def write(
-        self,
-        key: str,
-        value: bytes | str,
-        *,
-        expected_version: int | None = None,
-        idempotency_key: str | None = None,
-    ) -> int:
-        """Sets an entry of this resource, and returns its new version.
-
-        `expected_version` requires that version, where 0 means absent. The client's own retries
-        are safe; `idempotency_key` makes yours safe for 15 minutes, as after an UnavailableError.
-        """
-        write = _wire.write(self.resource, self.token, key, value, expected_version)
-        return self._change(write, idempotency_key)
-
-    def delete(
-        self, key: str, *, expected_version: int | None = None, idempotency_key: str | None = None
-    ) -> int:
-        """Removes an entry of this resource, and returns the version that the delete counts as."""
-        delete = _wire.delete(self.resource, self.token, key, expected_version)
-        return self._change(delete, idempotency_key)
-
-    def read(self, key: str = "") -> Entry | None:
-        """Reads an entry of this resource. Reading needs no lease."""
-        read = _wire.command("READ", self.resource, key=key)
-        session = self._keeper.session
-        return _wire.entry(read, session.block_on(session.ask(read)))
-
-    def sleep(self, duration: Duration) -> None:
-        """Sleeps, but raises LeaseLostError as soon as the lease is over."""
-        self._keeper.tenure.over.wait(_wire.seconds("duration", duration))
-        self.ensure_held()
-
-    def release(self) -> None:
-        """Gives the lease up. Raises LeaseLostError if it had been lost before."""
-        if self._keeper.stop_holding():
-            self._keeper.session.block_on(self._keeper.released())
-
-    def __enter__(self) -> Self:
-        self._keeper.worker = threading.current_thread()
-        if not self.is_held:
-            self.__exit__(None, None, None)
-            self.ensure_held()
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        try:
-            self.release()
-        except FencelogError as failure:
-            report_exit(failure, error)
-
-    def _change(self, command: Command, request_id: str | None) -> int:
-        self.ensure_held()
-        return self._keeper.session.block_on(self._keeper.change(command, request_id))
-
-
-class LeaseRequest:
-    """The terms of a lease. `with` acquires it, and releases it at the end."""
-
-    def __init__(self, session: Session, terms: Terms):
-        for name, option in terms.options.items():
-            require_blocking(name, option)
-        self._session = session
-        self._terms = terms
-        self._entered: list[Lease] = []
-
-    def acquire(self) -> Lease:
-        """Raises BusyError if the resource is still held when the wait is over."""
-        return self._start(None)
-
-    def try_acquire(self) -> Lease | None:
-        """As `acquire`, but returns None if the resource is busy, or nothing was handed over."""
-        try:
-            return self.acquire()
-        except (BusyError, RefusedError) as error:
-            if isinstance(error, RefusedError) and error.code != "NOT_FOUND":
-                raise
-            return None
-
-    def adopt(self, token: int) -> Lease:
-        """Takes up a live lease, such as one that was transferred. It keeps its own TTL."""
-        return self._start(operator.index(token))
-
-    def lead(self, work: Callable[[Lease], T]) -> T:
-        """Waits without limit, then runs the work as leader, and returns what it returns.
-
-        If the lease is lost, it stands again and runs the work anew. Python cannot interrupt a
-        thread, so the work must notice: by `lease.sleep`, `lease.ensure_held` or a write.
-        """
-        require_blocking("work", work)
-        candidate = LeaseRequest(self._session, self._terms.as_candidate())
-        while True:
-            lease = candidate.acquire()
-            try:
-                with lease:
-                    return work(lease)
-            except LeaseLostError as loss:
-                if not stands_again(lease, loss):
-                    raise
-
-    def __enter__(self) -> Lease:
-        lease = self.acquire().__enter__()
-        self._entered.append(lease)
-        return lease
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        take_entered(self._entered, threading.current_thread()).__exit__(kind, error, traceback)
-
-    def _start(self, adopted_token: int | None) -> Lease:
-        session = self._session
-        keeper = Keeper(
-            session, self._terms, lambda call: asyncio.wrap_future(session.call_listener(call))
-        )
-        try:
-            session.block_on(keeper.start(adopted_token))
-        except BaseException:
-            keeper.abandon()
-            raise
-        return Lease(keeper)
 
 
 class Fencelog:
