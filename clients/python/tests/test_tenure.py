@@ -2,7 +2,7 @@
 
 import pickle
 
-from fencelog import LeaseState, LossReason
+from fencelog import LeaseLostError, LeaseState, LossReason
 from fencelog._tenure import Tenure
 
 
@@ -32,6 +32,16 @@ def test_an_answer_after_the_deadline_revives_nothing():
     tenure = granted()
     tenure.renewed({"remainingMs": 8000}, sent_at=107, now=108)
     assert tenure.state(108) is LeaseState.LOST
+
+
+def test_a_loss_during_the_holders_own_ending_counts_only_if_that_is_refused():
+    for ended, state in [(True, LeaseState.RELEASED), (False, LeaseState.LOST)]:
+        tenure = granted()
+        assert tenure.suspend(101)
+        tenure.lose(LeaseLostError("revoked"))
+        assert (tenure.state(109), tenure.loss) == (LeaseState.RELEASED, None)
+        tenure.resume(ended)
+        assert tenure.state(102) is state
 
 
 def test_a_release_after_the_deadline_is_a_loss():

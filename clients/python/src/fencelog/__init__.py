@@ -12,6 +12,8 @@ from importlib.metadata import version as _version
 
 from fencelog._async import AsyncFencelog
 from fencelog._async_lease import AsyncLease, AsyncLeaseRequest
+from fencelog._async_queue import AsyncTask, AsyncTaskQueue
+from fencelog._commits import Change, Committed, Submission, Submitted
 from fencelog._errors import (
     BusyError,
     FencelogError,
@@ -22,9 +24,11 @@ from fencelog._errors import (
     UnavailableError,
     VersionConflictError,
 )
+from fencelog._lists import EntryInfo, LeaseInfo, TaskCounts, TaskInfo, TaskState
 from fencelog._model import Entry, Kafka, LeaseOptions, LeaseState, Observation, ResourceStatus
 from fencelog._sync import Fencelog
 from fencelog._sync_lease import Lease, LeaseRequest
+from fencelog._sync_queue import Task, TaskQueue
 
 __version__ = _version("fencelog")
 
@@ -32,13 +36,19 @@ __all__ = [
     "AsyncFencelog",
     "AsyncLease",
     "AsyncLeaseRequest",
+    "AsyncTask",
+    "AsyncTaskQueue",
     "BusyError",
+    "Change",
+    "Committed",
     "Entry",
+    "EntryInfo",
     "Fencelog",
     "FencelogError",
     "FinishedError",
     "Kafka",
     "Lease",
+    "LeaseInfo",
     "LeaseLostError",
     "LeaseOptions",
     "LeaseRequest",
@@ -47,6 +57,13 @@ __all__ = [
     "Observation",
     "RefusedError",
     "ResourceStatus",
+    "Submission",
+    "Submitted",
+    "Task",
+    "TaskCounts",
+    "TaskInfo",
+    "TaskQueue",
+    "TaskState",
     "UnavailableError",
     "VersionConflictError",
 ]

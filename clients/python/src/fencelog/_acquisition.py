@@ -7,7 +7,7 @@ from random import uniform
 from time import monotonic
 from uuid import uuid4
 
-from fencelog import _wire
+from fencelog import _outcomes, _wire
 from fencelog._errors import (
     BusyError,
     FencelogError,
@@ -31,7 +31,8 @@ async def acquire(session: Session, opening: Command, wait: float) -> Tenure:
     """Returns a lease with at least half its time left. On failure, no ticket is left active."""
     await session.connect()
     wait_ends = monotonic() + wait
-    try_ticket = _queue if opening["kind"] == "ACQUIRE" else _poll
+    line = opening.get("resource", opening.get("queue"))
+    try_ticket = _poll if line is None else _queue
     while True:
         asking = opening | {"ticket": uuid4().hex}
         attempt = try_ticket(session, asking, wait_ends)
@@ -45,16 +46,18 @@ async def acquire(session: Session, opening: Command, wait: float) -> Tenure:
             return result
         if opening["kind"] == "ACQUIRE_ALL" and result["code"] in ("LEASE_ENDED", "UNKNOWN_TICKET"):
             _withdraw(session, asking)  # Only a part of the set may have ended.
-        if opening["kind"] == "ACQUIRE" and wait and result["code"] == "HELD":
+        if "queue" in opening and wait and result["code"] == "FINISHED":
+            result = _wire.refusal("HELD")  # Only a request at the very end of a wait gets this.
+        if line is not None and wait and result["code"] == "HELD":
             _withdraw(session, asking)  # A poll that was delayed could still queue the ticket.
             if wait_ends - monotonic() > _NOTICE_ALLOWANCE:
-                log.warning("Lost a place in the queue of %r; joining again", opening["resource"])
+                log.warning("Lost a place in the queue of %r; joining again", line)
                 await asyncio.sleep(_NOTICE_ALLOWANCE)
                 continue
         # UNKNOWN_TICKET, or a cause in _MISSED, leads to a new attempt. If the wait is over, that
         # attempt does not queue, and its refusal names the current holder.
         if result["code"] != "UNKNOWN_TICKET" and result.get("cause") not in _MISSED:
-            raise _wire.error(opening, result)
+            raise _outcomes.error(opening, result)
 
 
 async def stand(session: Session, opening: Command, wait: float) -> Tenure:
@@ -83,12 +86,16 @@ async def adopt(session: Session, opening: Command, token: int) -> Tenure:
     result = await session.within(session.timeout, confirming)
     if isinstance(result, Tenure):
         return result
-    raise _wire.error(renew, result)
+    raise _outcomes.error(renew, result)
 
 
 def _withdraw(session: Session, asking: Command) -> None:
-    named: Command = {name: asking[name] for name in ("resource", "resources") if name in asking}
-    session.farewell({"kind": "RELEASE", "ticket": asking["ticket"], **named})
+    session.farewell(session.ask(_by_ticket("RELEASE", asking)))
+
+
+def _by_ticket(kind: str, asking: Command) -> Command:
+    names = ("resource", "resources", "queue", "ticket")
+    return {"kind": kind} | {name: asking[name] for name in names if name in asking}
 
 
 async def _poll(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:
@@ -112,9 +119,7 @@ async def _poll(session: Session, asking: Command, wait_ends: float) -> Tenure |
 
 async def _queue(session: Session, asking: Command, wait_ends: float) -> Tenure | Outcome:
     """Returns the lease, or the refusal that ended this ticket."""
-    resource, ticket = asking["resource"], asking["ticket"]
-    news = asyncio.Event()
-    with session.watching(resource, ticket, lambda _: news.set()):
+    with session.news_of(asking["ticket"]) as news:
         sent_at = monotonic()
         wait = max(0.0, wait_ends - sent_at)
         if wait:
@@ -127,18 +132,22 @@ async def _queue(session: Session, asking: Command, wait_ends: float) -> Tenure 
             await until(news, min(sent_at + _KEEP_ALIVE, last_word) - now)
             sent_at = monotonic()
             outcome = await session.ask(
-                _wire.command("RENEW", resource, ticket=ticket),
+                _by_ticket("RENEW", asking),
                 timeout=max(0.0, wait_ends - sent_at) + session.timeout,
             )
     if outcome["kind"] == "REFUSED":
         return outcome
+    if "queue" in asking:
+        _require(outcome, "resource", "attempt", "value")
+    resource = asking.get("resource") or outcome["resource"]
     return await _take(session, asking, [resource], outcome, sent_at)
 
 
 async def _take(
     session: Session, asking: Command, resources: Sequence[str], outcome: Outcome, sent_at: float
 ) -> Tenure | Outcome:
-    result = await _confirm(session, resources, {"holder": asking["holder"]} | outcome, sent_at)
+    grant = {"holder": asking["holder"]} | outcome | {"ticket": asking["ticket"]}
+    result = await _confirm(session, resources, grant, sent_at)
     if not isinstance(result, Tenure) and result["code"] == "STALE_TOKEN":
         return _wire.refusal("UNKNOWN_TICKET")
     return result

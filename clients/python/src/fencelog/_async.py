@@ -3,12 +3,16 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from datetime import datetime
 
 from typing_extensions import Self, Unpack
 
-from fencelog import _terms, _wire
+from fencelog import _commits, _lists, _outcomes, _terms, _wire
 from fencelog._async_lease import AsyncLeaseRequest
+from fencelog._async_queue import AsyncTaskQueue
+from fencelog._commits import Changes, Committed, Ending, FollowUp
 from fencelog._errors import FencelogError
+from fencelog._lists import EntryInfo, LeaseInfo
 from fencelog._model import (
     Duration,
     Entry,
@@ -58,6 +62,9 @@ class AsyncFencelog:
     def lease_handed_to(self, holder: str, **options: Unpack[HandOverOptions]) -> AsyncLeaseRequest:
         return AsyncLeaseRequest(self._session, _terms.handed_to(holder, options))
 
+    def queue(self, name: str) -> AsyncTaskQueue:
+        return AsyncTaskQueue(self._session, name)
+
     async def observe(
         self, resource: str, *keys: str, interval: Duration = 1
     ) -> AsyncIterator[Observation]:
@@ -71,7 +78,7 @@ class AsyncFencelog:
 
     async def read(self, resource: str, key: str = "") -> Entry | None:
         read = _wire.command("READ", resource, key=key)
-        return _wire.entry(read, await self._session.from_other_loop(self._session.ask(read)))
+        return _outcomes.entry(read, await self._session.from_other_loop(self._session.ask(read)))
 
     async def write(
         self,
@@ -98,8 +105,36 @@ class AsyncFencelog:
         delete = _wire.delete(resource, token, key, expected_version)
         return int((await self._demand(delete, idempotency_key))["version"])
 
+    async def commit(
+        self,
+        resource: str,
+        token: int,
+        changes: Changes = (),
+        *,
+        submit: FollowUp | None = None,
+        then: Ending | None = None,
+        idempotency_key: str | None = None,
+    ) -> Committed:
+        commit = _commits.commit([resource], None, token, changes, submit, then)
+        return _commits.committed(await self._demand(commit, idempotency_key))
+
+    def entries(self, prefix: str = "", key: str | None = None) -> AsyncIterator[EntryInfo]:
+        pages = _lists.async_pages(self._session, _lists.of_entries(prefix, key))
+        return (_lists.entry(item) async for page in pages for item in page["entries"])
+
+    def leases(self, prefix: str = "") -> AsyncIterator[LeaseInfo]:
+        pages = _lists.async_pages(self._session, _lists.of_leases(prefix))
+        return (_lists.lease(item) async for page in pages for item in page["leases"])
+
+    async def purge(self, resource: str) -> bool:
+        return bool((await self._demand(_wire.command("PURGE", resource)))["purged"])
+
+    async def purge_prefix(self, prefix: str, *, finished_before: datetime | None = None) -> int:
+        pages = _lists.async_pages(self._session, _lists.purge(prefix, finished_before))
+        return sum([page["purged"] async for page in pages])
+
     async def inspect(self, resource: str) -> ResourceStatus:
-        return _wire.status(await self._demand(_wire.command("INSPECT", resource)))
+        return _outcomes.status(await self._demand(_wire.command("INSPECT", resource)))
 
     async def revoke(
         self, resource: str, *, reason: str | None = None, if_token: int | None = None

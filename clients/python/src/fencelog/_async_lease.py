@@ -10,14 +10,15 @@ from typing import Any, TypeVar
 
 from typing_extensions import Self
 
-from fencelog import _wire
+from fencelog import _commits, _outcomes, _wire
+from fencelog._commits import Changes, Committed, Ending, FollowUp
 from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
 from fencelog._handle import Handle, report_exit, stands_again, take_entered
 from fencelog._keeper import Keeper
-from fencelog._model import Entry
+from fencelog._model import Duration, Entry
 from fencelog._session import Session
 from fencelog._terms import Terms
-from fencelog._wire import Command
+from fencelog._wire import Command, Outcome
 
 T = TypeVar("T")
 
@@ -40,21 +41,37 @@ class AsyncLease(Handle):
         idempotency_key: str | None = None,
     ) -> int:
         write = _wire.write(self.resource, self.token, key, value, expected_version)
-        return await self._change(write, idempotency_key)
+        return int((await self._change(write, idempotency_key))["version"])
 
     async def delete(
         self, key: str, *, expected_version: int | None = None, idempotency_key: str | None = None
     ) -> int:
         delete = _wire.delete(self.resource, self.token, key, expected_version)
-        return await self._change(delete, idempotency_key)
+        return int((await self._change(delete, idempotency_key))["version"])
+
+    async def commit(
+        self,
+        changes: Changes = (),
+        *,
+        submit: FollowUp | None = None,
+        then: Ending | None = None,
+        idempotency_key: str | None = None,
+    ) -> Committed:
+        commit = _commits.commit(self.resources, self._member, self.token, changes, submit, then)
+        return _commits.committed(await self._change(commit, idempotency_key))
 
     async def read(self, key: str = "") -> Entry | None:
         read = _wire.command("READ", self.resource, key=key)
         session = self._keeper.session
-        return _wire.entry(read, await session.from_other_loop(session.ask(read)))
+        return _outcomes.entry(read, await session.from_other_loop(session.ask(read)))
 
-    async def release(self) -> None:
-        if self._keeper.stop_holding():
+    async def release(
+        self, *, cool_down: Duration | None = None, reason: str | None = None
+    ) -> None:
+        if cool_down is not None or reason is not None:
+            release = _commits.release(self.resources, self.token, cool_down, reason)
+            await self._change(release, None)
+        elif self._keeper.stop_holding():
             await self._keeper.session.from_other_loop(self._keeper.released())
 
     async def __aenter__(self) -> Self:
@@ -93,7 +110,7 @@ class AsyncLease(Handle):
         if self._task and not self._cancelled:
             self._cancelled = self._task.cancel()
 
-    async def _change(self, command: Command, request_id: str | None) -> int:
+    async def _change(self, command: Command, request_id: str | None) -> Outcome:
         self.ensure_held()
         return await self._keeper.session.from_other_loop(self._keeper.change(command, request_id))
 
@@ -107,7 +124,7 @@ class AsyncLeaseRequest:
         self._entered: list[AsyncLease] = []
 
     async def acquire(self) -> AsyncLease:
-        return await self._start(None)
+        return AsyncLease(await obtain(self._session, self._terms, None))
 
     async def try_acquire(self) -> AsyncLease | None:
         try:
@@ -118,7 +135,7 @@ class AsyncLeaseRequest:
             return None
 
     async def adopt(self, token: int) -> AsyncLease:
-        return await self._start(operator.index(token))
+        return AsyncLease(await obtain(self._session, self._terms, operator.index(token)))
 
     async def lead(self, work: Callable[[AsyncLease], Awaitable[T]]) -> T:
         """A loss cancels the work, which is started anew once this candidate leads again."""
@@ -145,17 +162,22 @@ class AsyncLeaseRequest:
     ) -> None:
         await take_entered(self._entered, asyncio.current_task()).__aexit__(kind, error, traceback)
 
-    async def _start(self, adopted_token: int | None) -> AsyncLease:
-        loop = asyncio.get_running_loop()
 
-        def call(listener: Callable[[], object]) -> Awaitable[None]:
-            listening = self._session.await_listener(listener)
-            return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(listening, loop))
+def new_keeper(session: Session, loop: asyncio.AbstractEventLoop, terms: Terms) -> Keeper:
+    """A keeper whose listeners run on `loop`."""
 
-        keeper = Keeper(self._session, self._terms, call)
-        try:
-            await self._session.from_other_loop(keeper.start(adopted_token))
-        except BaseException:
-            keeper.abandon()
-            raise
-        return AsyncLease(keeper)
+    def call(listener: Callable[[], object]) -> Awaitable[None]:
+        listening = session.await_listener(listener)
+        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(listening, loop))
+
+    return Keeper(session, terms, call)
+
+
+async def obtain(session: Session, terms: Terms, adopted_token: int | None) -> Keeper:
+    keeper = new_keeper(session, asyncio.get_running_loop(), terms)
+    try:
+        await session.from_other_loop(keeper.start(adopted_token))
+    except BaseException:
+        keeper.abandon()
+        raise
+    return keeper

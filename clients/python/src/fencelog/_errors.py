@@ -30,8 +30,12 @@ class BusyError(FencelogError):
         self.resource = resource
 
 
+class FullError(BusyError):
+    """A worker could not join its queue's line, which does not show that no task is ready."""
+
+
 class FinishedError(FencelogError):
-    """Every task of a pool has the entry that marks it as finished, so waiting would not help."""
+    """A queue or a pool has no unfinished task."""
 
 
 class VersionConflictError(FencelogError):
@@ -61,7 +65,7 @@ class LossReason(Enum):
     RELEASED = "was released"
     RESTORED = "ended when the namespace was restored"
     STALE_TOKEN = "is stale, since the resource has been granted again"
-    UNKNOWN_TOKEN = "was never granted in this namespace"
+    UNKNOWN_TOKEN = "was never granted in this namespace, or its resource was purged since"
     CLIENT_CLOSED = "ended as its client closed"
     OTHER = "has ended"
 

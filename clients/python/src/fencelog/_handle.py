@@ -68,6 +68,30 @@ class Handle:
         return f"<{type(self).__name__} {names!r} token={self.token} {self.state.name}>"
 
 
+class TaskHandle(Handle):
+    """What a lease has in addition if it came from a queue."""
+
+    @property
+    def id(self) -> str:
+        """The task's name within its queue."""
+        return self.resource.rpartition("/")[2]
+
+    @property
+    def value(self) -> bytes:
+        """What was submitted with the task."""
+        return bytes(self._keeper.tenure.grant["value"])
+
+    @property
+    def text(self) -> str:
+        """The value, decoded as UTF-8."""
+        return self.value.decode()
+
+    @property
+    def attempt(self) -> int:
+        """Which attempt this is, from 1."""
+        return int(self._keeper.tenure.grant["attempt"])
+
+
 def report_exit(failure: FencelogError, in_flight: BaseException | None) -> None:
     """Handles a failed release at the end of a `with` block.
 

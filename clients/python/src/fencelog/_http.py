@@ -10,6 +10,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from functools import cached_property
 from time import monotonic
+from typing import Any
 from uuid import uuid4
 
 import aiohttp
@@ -32,12 +33,19 @@ _RENEWAL_SILENCE = 0.5
 _PATIENCE = 10.0
 _POLL_PATIENCE = _POLL + 3.0  # Well before a waiter lapses.
 _LAPSE = 10.0
-_QUERIES = {"READ": "v1/read", "INSPECT": "v1/status"}
+_QUERIES = {
+    "READ": "v1/read",
+    "INSPECT": "v1/status",
+    "LIST_TASKS": "v1/tasks",
+    "LIST_ENTRIES": "v1/entries",
+    "LIST_LEASES": "v1/leases",
+}
 # The one route for acquiring tells these kinds apart by the name of a field.
 _RENAMED = {
     "ACQUIRE_ANY": ("resources", "anyOf"),
     "ACQUIRE_ALL": ("resources", "allOf"),
     "ACQUIRE_HANDED": ("holder", "handedTo"),
+    "ACQUIRE_TASK": ("queue", "queue"),
 }
 
 
@@ -147,13 +155,13 @@ class HttpTransport:
                 if outcome["kind"] == "PENDING" and monotonic() - polled_at > _LAPSE:
                     _log.warning(
                         "The wait for %r was interrupted, and may have lost its place in the queue",
-                        command["resource"],
+                        command.get("resource") or command["queue"],
                     )
         except BaseException:
             for straggler in stragglers:
                 straggler.cancel()
             raise
-        # The other kinds ask again under the same ticket, so a late grant may yet be wanted.
+        # With the other kinds, a ticket gets only one grant, which may yet be wanted.
         if command["kind"] == "ACQUIRE":
             for straggler in stragglers:
                 self._spawn(self._release_if_unwanted(command["resource"], straggler, outcome))
@@ -170,14 +178,12 @@ class HttpTransport:
     async def _attempt(
         self, instance: Instance, command: Command, request_id: str, patience: float
     ) -> Outcome:
-        fields = dict(command)
+        fields = _to_json(command)
         kind = fields.pop("kind")
         if kind in _RENAMED:
             ours, theirs = _RENAMED[kind]
             fields[theirs] = fields.pop(ours)
             kind = "ACQUIRE"
-        if "value" in fields:
-            fields["valueBase64"] = b64encode(fields.pop("value")).decode()
         if kind in _QUERIES:
             response = await instance.request(self._client, _QUERIES[kind], patience, query=fields)
         else:
@@ -192,6 +198,20 @@ class HttpTransport:
                 retry.after = 0  # It ignores Retry-After, because the lease could expire meanwhile.
             raise
         return _outcome(instance, response)
+
+
+def _to_json(part: Any) -> Any:
+    """A copy of a command, or of a part of one, as the routes take it."""
+    if isinstance(part, list):
+        return [_to_json(item) for item in part]
+    if not isinstance(part, dict):
+        return part
+    fields = {
+        name: v.lower() if name in ("then", "state") else _to_json(v) for name, v in part.items()
+    }
+    if "value" in fields:
+        fields["valueBase64"] = b64encode(fields.pop("value")).decode()
+    return fields
 
 
 def _fields(response: Response) -> Outcome:
@@ -210,8 +230,9 @@ def _outcome(instance: Instance, response: Response) -> Outcome:
         return body | {"kind": "REFUSED", "message": body.get("detail", body["code"])}
     if response.status == 202:
         return {"kind": "PENDING"}
-    if "valueBase64" in body:
-        body["value"] = b64decode(body["valueBase64"])
-    elif "value" in body:
-        body["value"] = body["value"].encode()
+    for record in (body, *body.get("tasks", ()), *body.get("entries", ())):
+        if "valueBase64" in record:
+            record["value"] = b64decode(record.pop("valueBase64"))
+        elif "value" in record:
+            record["value"] = record["value"].encode()
     return body | {"kind": "QUEUED" if body.get("queued") else "ACCEPTED"}

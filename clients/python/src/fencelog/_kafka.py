@@ -12,11 +12,13 @@ from fencelog._errors import FencelogError
 from fencelog._model import Kafka
 from fencelog._threads import Pool
 from fencelog._topics import Topics
-from fencelog._wire import Command, Outcome, backoff
+from fencelog._wire import Command, Outcome, backoff, refusal, size
 
 _BATCH_COMMANDS = 256
 _BATCH_BYTES = 256 * 1024
-_NAME_OVERHEAD = 48  # Keeps a batch of short names under the decoder's limit on array items.
+_VERSION_2_KINDS = {"COMMIT", "RETRY", "PURGE", "LIST_ENTRIES", "LIST_LEASES"}
+_VERSION_2_FIELDS = {"queue", "coolDownMs"}
+_NEEDS_VERSION_2 = "this needs rule version 2: run `fencelog configure --rule-version 2`"
 
 
 @dataclass
@@ -55,6 +57,10 @@ class KafkaTransport:
 
     async def send(self, command: Command, request_id: str | None) -> Outcome:
         loop = asyncio.get_running_loop()
+        # Version 1's schema would drop a new field without a word, or fail a whole batch.
+        is_new = command["kind"] in _VERSION_2_KINDS or _VERSION_2_FIELDS & command.keys()
+        if is_new and not await self._has_version_2():
+            return refusal("INVALID", message=_NEEDS_VERSION_2)
         attempt = 0
         while True:
             pending = _Pending(command, loop.create_future())
@@ -72,6 +78,17 @@ class KafkaTransport:
     async def close(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._sender, self._topics.close)
         self._sender.shutdown()
+
+    async def _has_version_2(self) -> bool:
+        """Asks the registry each time until it says yes, since an operator may switch any time."""
+        loop = asyncio.get_running_loop()
+        pauses = backoff(0.1, 1)
+        while not self._topics.has_version_2 and (
+            trouble := await loop.run_in_executor(self._sender, self._topics.look_up_schema)
+        ):
+            self.trouble = trouble
+            await asyncio.sleep(next(pauses))
+        return self._topics.has_version_2
 
     def _flush(self) -> None:
         ready, self._ready = self._ready, []
@@ -151,11 +168,10 @@ def _batches(ready: list[_Pending]) -> Iterator[list[_Pending]]:
     batch: list[_Pending] = []
     total = 0
     for pending in ready:
-        size = sum(len(v) for v in pending.command.values() if isinstance(v, str | bytes))
-        size += sum(len(name) + _NAME_OVERHEAD for name in pending.command.get("resources", ()))
-        if batch and (len(batch) == _BATCH_COMMANDS or total + size > _BATCH_BYTES):
+        needed = size(pending.command)
+        if batch and (len(batch) == _BATCH_COMMANDS or total + needed > _BATCH_BYTES):
             yield batch
             batch, total = [], 0
         batch.append(pending)
-        total += size
+        total += needed
     yield batch

@@ -6,15 +6,13 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from time import monotonic
 
-from fencelog import _acquisition, _wire
+from fencelog import _acquisition, _outcomes, _wire
 from fencelog._errors import FencelogError, LeaseLostError, LossReason, UnavailableError, lost
 from fencelog._model import LeaseState
-from fencelog._session import Session, log
+from fencelog._session import WORK_TIMEOUT, Session, log
 from fencelog._tenure import Tenure
 from fencelog._terms import Terms
 from fencelog._wire import Command, Outcome
-
-_WORK_STOP_TIMEOUT = 30.0
 
 
 class Keeper:
@@ -44,7 +42,9 @@ class Keeper:
         self._listening = asyncio.Lock()
         self._acquiring: asyncio.Future[None] | None = None
         self._keeping: asyncio.Future[None] | None = None
+        self._ending: asyncio.Future[Outcome] | None = None
         self._release: asyncio.Future[Outcome] | None = None
+        self._known_to_be_over = False
 
     async def start(self, adopted_token: int | None) -> None:
         if self.session.closing:
@@ -69,14 +69,16 @@ class Keeper:
         self.tenure.lose(loss)
         self.session.soon(self._news.set)
 
-    async def change(self, command: Command, request_id: str | None) -> int:
+    async def change(self, command: Command, request_id: str | None) -> Outcome:
+        """Sends a write, delete, commit or release under this lease, and raises a refusal."""
         self.ensure_held()
-        try:
-            version: int = (await self.session.demand(command, request_id))["version"]
-        except LeaseLostError as loss:
-            self._ended(loss)
-            raise
-        return version
+        _wire.check_request_id(request_id)
+        if command["kind"] != "RELEASE" and "then" not in command:
+            return self._accepted(command, await self.session.ask(command, request_id))
+        if not self.tenure.suspend(monotonic()):
+            self.ensure_held()
+        self._ending = self.session.farewell(self._end(command, request_id))
+        return await asyncio.shield(self._ending)
 
     def stop_holding(self) -> bool:
         """Starts the release, and returns whether the caller can await `released`.
@@ -92,7 +94,7 @@ class Keeper:
     async def released(self) -> None:
         outcome = await asyncio.shield(self._send_release())
         if outcome["kind"] == "REFUSED":
-            error = _wire.error(self._by_token("RELEASE"), outcome)
+            error = _outcomes.error(self._by_token("RELEASE"), outcome)
             if not isinstance(error, LeaseLostError):
                 raise error
             if self.tenure.was_lost_before_release(error, monotonic()):
@@ -109,7 +111,7 @@ class Keeper:
             return  # The work is itself closing the client, so it goes on: the lease must expire.
         stopping = self._work_stopped.wait() if self.worker else asyncio.shield(self._keeping)
         with suppress(UnavailableError):
-            await self.session.within(_WORK_STOP_TIMEOUT, stopping)
+            await self.session.within(WORK_TIMEOUT, stopping)
             self._send_release()
 
     async def _obtain(self, adopted_token: int | None) -> None:
@@ -123,9 +125,36 @@ class Keeper:
             self.tenure.holder = self.tenure.holder or terms.options.get("holder", "")
         self._keeping = self.session.spawn(self._keep())
 
+    async def _end(self, command: Command, request_id: str | None) -> Outcome:
+        """Sends a command that ends the suspended lease, unless it is refused."""
+        refused = False
+        try:
+            outcome = await self.session.ask(command, request_id)
+            refused = outcome["kind"] == "REFUSED"
+            self._known_to_be_over = not refused
+        finally:
+            # Without an answer the lease may have ended, so its holder must not go on.
+            self.tenure.resume(ended=not refused)
+            self._news.set()
+            if not refused:
+                self._send_release()
+        return self._accepted(command, outcome)
+
+    def _accepted(self, command: Command, outcome: Outcome) -> Outcome:
+        try:
+            return _outcomes.accepted(command, outcome)
+        except LeaseLostError as loss:
+            self._ended(loss)
+            raise
+
     def _abandon(self) -> None:
         if self._keeping:
             self.tenure.release(monotonic())
+            if self._release is None and (queue := self._terms.opening.get("queue")):
+                # Nobody has started on the task. Given back by its ticket, it was no attempt.
+                ticket = self.tenure.grant["ticket"]
+                withdrawal = _wire.checked("RELEASE", queue=queue, ticket=ticket)
+                self._release = self.session.farewell(self.session.ask(withdrawal))
             self._send_release()
         elif self._acquiring:
             self._acquiring.cancel()
@@ -133,11 +162,18 @@ class Keeper:
 
     def _send_release(self) -> asyncio.Future[Outcome]:
         if self._release is None:
-            self._release = self.session.farewell(self._by_token("RELEASE"))
+            self._release = self.session.farewell(self._release_if_needed())
         self._news.set()
         self._work_stopped.set()
         self.session.tenants.discard(self)
         return self._release
+
+    async def _release_if_needed(self) -> Outcome:
+        if self._ending and not self._ending.done():
+            await asyncio.wait([self._ending])  # A release that overtook a commit would undo it.
+        if self._known_to_be_over:
+            return {"kind": "RELEASED"}
+        return await self.session.ask(self._by_token("RELEASE"))
 
     async def _keep(self) -> None:
         tenure = self.tenure
@@ -158,7 +194,13 @@ class Keeper:
         tenure = self.tenure
         renew_at = tenure.sent_at + tenure.ttl / 3
         before = LeaseState.HELD
-        while (state := tenure.state(now := monotonic())) in (LeaseState.HELD, LeaseState.AT_RISK):
+        while True:
+            state = tenure.state(now := monotonic())
+            if tenure.over.is_set():
+                return
+            if now >= tenure.deadline:  # It is suspended, so the awaited answer decides its end.
+                await _wire.until(self._news, tenure.ttl)
+                continue
             listener = self._terms.options.get("on_at_risk")
             if listener and state is LeaseState.AT_RISK and before is LeaseState.HELD:
                 self.session.spawn(self._tell(listener))
@@ -176,7 +218,7 @@ class Keeper:
         # Past the deadline, a retry could only prolong a lease that its holder has given up.
         patience = min(self.session.timeout, max(0.001, self.tenure.deadline - sent_at))
         try:
-            outcome = _wire.accepted(renew, await self.session.ask(renew, timeout=patience))
+            outcome = _outcomes.accepted(renew, await self.session.ask(renew, timeout=patience))
             if "remainingMs" not in outcome:
                 raise FencelogError("the answer has no remainingMs, so the deadline stays")
         except LeaseLostError as loss:
@@ -195,15 +237,14 @@ class Keeper:
             await self._call(listener)
 
     def _noticed(self, notice: Outcome) -> None:
-        self._ended(_wire.ended(notice["resource"], self.tenure.token, notice))
+        self._ended(_outcomes.ended(notice["resource"], self.tenure.token, notice))
 
     def _ended(self, loss: LeaseLostError) -> None:
         """Records a loss that the coordinator reported. No release is sent: it would be refused."""
         self.lose(loss)
         # A set does still need a release, because its other members are still held.
-        if self._release is None and self.tenure.loss and len(self.tenure.resources) == 1:
-            self._release = asyncio.get_running_loop().create_future()
-            self._release.set_result({"kind": "RELEASED"})
+        if self.tenure.loss and len(self.tenure.resources) == 1:
+            self._known_to_be_over = True
 
     def _lost(self, reason: LossReason) -> LeaseLostError:
         return lost(self.tenure.resources[0], self.tenure.token, reason)

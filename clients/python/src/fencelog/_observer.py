@@ -2,7 +2,7 @@
 
 import asyncio
 
-from fencelog import _wire
+from fencelog import _outcomes, _wire
 from fencelog._errors import UnavailableError
 from fencelog._model import Duration, Entry, Observation
 from fencelog._session import Session, log
@@ -36,9 +36,9 @@ class Observer:
     async def _look(self) -> Observation:
         # The entries come first, so that none is from a later lease than the one reported.
         found = await asyncio.gather(*(self._read(key) for key in self._reads))
-        status = _wire.status(await self._session.demand(self._inspect))
+        status = _outcomes.status(await self._session.demand(self._inspect))
         entries = {key: entry for key, entry in zip(self._reads, found, strict=True) if entry}
         return Observation(status.holder, status.token, entries)
 
     async def _read(self, key: str) -> Entry | None:
-        return _wire.entry(self._reads[key], await self._session.ask(self._reads[key]))
+        return _outcomes.entry(self._reads[key], await self._session.ask(self._reads[key]))

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
-from fencelog import _wire
+from fencelog import _outcomes, _wire
 from fencelog._errors import FencelogError, UnavailableError
 from fencelog._http import HttpTransport
 from fencelog._losses import LossWatch
@@ -25,6 +25,8 @@ from fencelog._wire import Command, Outcome, Transport
 log = logging.getLogger("fencelog")
 T = TypeVar("T")
 
+WORK_TIMEOUT = 30.0
+"""How long closing waits for running tasks to end, and then for guarded work to stop."""
 _CONNECT_TIMEOUT = 10.0
 _LONGEST_TIMEOUT = 600.0  # Well within the 15 minutes for which a retry is recognised.
 _CLOSE_TIMEOUT = 5.0
@@ -33,6 +35,11 @@ _CLOSE_TIMEOUT = 5.0
 class Tenant(Protocol):
     async def evict(self, closer: object) -> None:
         """Ends a lease or an attempt to acquire, because `closer` is closing the client."""
+
+
+class Drainable(Protocol):
+    async def drain(self) -> None:
+        """Takes no more tasks, and waits for the running ones to end."""
 
 
 class Session:
@@ -66,8 +73,11 @@ class Session:
             self._transport = http = HttpTransport(target, key, ca_file, self.spawn)
             self._losses = LossWatch(http.losses, self._notice, self.spawn)
         self.tenants: set[Tenant] = set()
+        self.work_loops: set[Drainable] = set()
+        self.draining = False
+        """Whether `close` was called. Running tasks may use the client until it is `closing`."""
         self.closing = False
-        self._listening: set[object] = set()
+        self._awaited_by_close: set[object] = set()
         self._on_renewal = on_renewal
         self._reporting = 0
         self._connected = False
@@ -75,7 +85,8 @@ class Session:
         self._pid = os.getpid()
         self._lock = threading.Lock()
         self._connecting = asyncio.Lock()
-        self._watchers: dict[str, list[tuple[str | int, Callable[[Outcome], None]]]] = {}
+        self._watchers: dict[str, list[tuple[int, Callable[[Outcome], None]]]] = {}
+        self._waiters: dict[str, asyncio.Event] = {}
         self._tasks: set[asyncio.Future[Any]] = set()
         self._farewells: set[asyncio.Future[Any]] = set()
         self._closed: Future[None] = Future()
@@ -121,11 +132,20 @@ class Session:
         if os.getpid() != self._pid:
             return nothing
         with self._lock:
-            if not self.closing:
-                self.closing = True
+            if not self.draining:
+                self.draining = True
+                self.closing = not self.work_loops
                 self.soon(lambda: self.spawn(self._close(closer)))
-        # Closing waits for the listeners, so a listener cannot wait for closing.
-        return nothing if closer in self._listening else self._closed
+        return nothing if closer in self._awaited_by_close else self._closed
+
+    @contextmanager
+    def awaited_by_close(self, caller: object) -> Iterator[None]:
+        """Marks a listener or handler. Closing waits for it, so it cannot wait for closing."""
+        self._awaited_by_close.add(caller)
+        try:
+            yield
+        finally:
+            self._awaited_by_close.discard(caller)
 
     def spawn(self, work: Awaitable[T]) -> asyncio.Future[T]:
         """Starts a task and keeps a strong reference to it, which the event loop does not.
@@ -137,14 +157,18 @@ class Session:
         task.add_done_callback(self._forget)
         return task
 
-    def farewell(self, release: Command) -> asyncio.Future[Outcome]:
-        """Sends a release in the background. It outlives its caller, and closing waits for it.
+    def farewell(self, release: Awaitable[Outcome]) -> asyncio.Future[Outcome]:
+        """Runs a release in the background. It outlives its caller, and closing waits for it.
 
         Call it only on the session's loop.
         """
-        task = self.spawn(self.ask(release))
+        task = self.spawn(release)
         self._farewells.add(task)
         return task
+
+    async def await_farewells(self, timeout: float) -> None:
+        if self._farewells:
+            await asyncio.wait(self._farewells, timeout=timeout)
 
     async def within(self, timeout: float, work: Awaitable[T]) -> T:
         # This avoids asyncio.wait_for, which can swallow a cancellation before Python 3.12.
@@ -173,23 +197,32 @@ class Session:
         return outcome
 
     async def demand(self, command: Command, request_id: str | None = None) -> Outcome:
-        return _wire.accepted(command, await self.ask(command, request_id))
+        return _outcomes.accepted(command, await self.ask(command, request_id))
 
     @contextmanager
     def watching(
-        self, resource: str, ticket_or_token: str | int, watcher: Callable[[Outcome], None]
+        self, resource: str, token: int, watcher: Callable[[Outcome], None]
     ) -> Iterator[None]:
-        """On the loop only. Passes on the notices about one ticket or token."""
-        self._watchers.setdefault(resource, []).append((ticket_or_token, watcher))
+        """On the loop only. Passes on the notices about one lease."""
+        self._watchers.setdefault(resource, []).append((token, watcher))
         try:
             with ExitStack() as polling:
-                if self._losses and isinstance(ticket_or_token, int):
-                    polling.enter_context(self._losses.watching((resource, ticket_or_token)))
+                if self._losses:
+                    polling.enter_context(self._losses.watching((resource, token)))
                 yield
         finally:
-            self._watchers[resource].remove((ticket_or_token, watcher))
+            self._watchers[resource].remove((token, watcher))
             if not self._watchers[resource]:
                 del self._watchers[resource]
+
+    @contextmanager
+    def news_of(self, ticket: str) -> Iterator[asyncio.Event]:
+        """On the loop only. The event is set by each notice about the ticket."""
+        self._waiters[ticket] = news = asyncio.Event()
+        try:
+            yield news
+        finally:
+            del self._waiters[ticket]
 
     def call_listener(self, listener: Callable[[], object]) -> Future[None]:
         return self._listeners.submit(self._call, listener)
@@ -217,22 +250,22 @@ class Session:
 
     @contextmanager
     def _as_listener(self, caller: object) -> Iterator[None]:
-        self._listening.add(caller)
         try:
-            yield
+            with self.awaited_by_close(caller):
+                yield
         except Exception:
             log.exception("A listener failed")
-        finally:
-            self._listening.discard(caller)
 
     def _reported(self, _: object) -> None:
         self._reporting -= 1
 
     def _notice(self, notice: Outcome) -> None:
-        about = notice.get("token" if notice["kind"] == "ENDED" else "ticket")
-        for subject, watcher in self._watchers.get(notice["resource"], []):
-            if subject == about:
-                watcher(notice)
+        if notice["kind"] == "ENDED":
+            for token, watcher in self._watchers.get(notice["resource"], []):
+                if token == notice.get("token"):
+                    watcher(notice)
+        elif news := self._waiters.get(notice.get("ticket", "")):
+            news.set()
 
     def _took_away(self, command: Command, token: int) -> None:
         """Ends this client's own lease after its revoke or transfer, before that call returns."""
@@ -240,7 +273,7 @@ class Session:
         notice = command | {"kind": "ENDED", "cause": "REVOKED" if revoked else "TRANSFERRED"}
         for subject, watcher in self._watchers.get(command["resource"], []):
             # A revoke answers with the token that it ended, and a transfer with the new one.
-            if isinstance(subject, int) and (subject == token if revoked else subject < token):
+            if subject == token if revoked else subject < token:
                 watcher(notice)
 
     def _forget(self, task: asyncio.Future[Any]) -> None:
@@ -274,9 +307,11 @@ class Session:
 
     async def _close(self, closer: object) -> None:
         try:
+            if draining := [self.spawn(loop.drain()) for loop in self.work_loops]:
+                await asyncio.wait(draining, timeout=WORK_TIMEOUT)
+            self.closing = True
             await asyncio.gather(*(tenant.evict(closer) for tenant in list(self.tenants)))
-            if self._farewells:
-                await asyncio.wait(self._farewells, timeout=min(self.timeout, _CLOSE_TIMEOUT))
+            await self.await_farewells(min(self.timeout, _CLOSE_TIMEOUT))
         finally:
             with self._lock:
                 self._stopped = True

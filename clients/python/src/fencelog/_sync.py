@@ -3,11 +3,14 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 
 from typing_extensions import Self, Unpack
 
-from fencelog import _terms, _wire
+from fencelog import _commits, _lists, _outcomes, _terms, _wire
+from fencelog._commits import Changes, Committed, Ending, FollowUp
 from fencelog._errors import FencelogError
+from fencelog._lists import EntryInfo, LeaseInfo
 from fencelog._model import (
     Duration,
     Entry,
@@ -20,6 +23,7 @@ from fencelog._model import (
 from fencelog._observer import Observer
 from fencelog._session import Session
 from fencelog._sync_lease import LeaseRequest
+from fencelog._sync_queue import TaskQueue
 from fencelog._wire import Command
 
 
@@ -71,6 +75,10 @@ class Fencelog:
         """The oldest lease that was transferred to `holder`, and that nobody has taken up."""
         return LeaseRequest(self._session, _terms.handed_to(holder, options))
 
+    def queue(self, name: str) -> TaskQueue:
+        """A queue of tasks, whose resources are NAME/ID. Nothing is sent until it is used."""
+        return TaskQueue(self._session, name)
+
     def observe(self, resource: str, *keys: str, interval: Duration = 1) -> Iterator[Observation]:
         """Yields the holder and these entries now, and after each change, until the client closes.
 
@@ -87,7 +95,7 @@ class Fencelog:
     def read(self, resource: str, key: str = "") -> Entry | None:
         """Reads an entry. It sees every write that was acknowledged before, to any client."""
         read = _wire.command("READ", resource, key=key)
-        return _wire.entry(read, self._session.block_on(self._session.ask(read)))
+        return _outcomes.entry(read, self._session.block_on(self._session.ask(read)))
 
     def write(
         self,
@@ -116,9 +124,52 @@ class Fencelog:
         delete = _wire.delete(resource, token, key, expected_version)
         return int(self._demand(delete, idempotency_key)["version"])
 
+    def commit(
+        self,
+        resource: str,
+        token: int,
+        changes: Changes = (),
+        *,
+        submit: FollowUp | None = None,
+        then: Ending | None = None,
+        idempotency_key: str | None = None,
+    ) -> Committed:
+        """As `Lease.commit`, under a token from elsewhere."""
+        commit = _commits.commit([resource], None, token, changes, submit, then)
+        return _commits.committed(self._demand(commit, idempotency_key))
+
+    def entries(self, prefix: str = "", key: str | None = None) -> Iterator[EntryInfo]:
+        """The entries of the resources whose names start with `prefix`, or those with one `key`.
+
+        They come by resource and key, include all that was acknowledged before the call, and are
+        fetched page by page.
+        """
+        pages = _lists.pages(self._session, _lists.of_entries(prefix, key))
+        return (_lists.entry(item) for page in pages for item in page["entries"])
+
+    def leases(self, prefix: str = "") -> Iterator[LeaseInfo]:
+        """As `entries`, for the live leases."""
+        pages = _lists.pages(self._session, _lists.of_leases(prefix))
+        return (_lists.lease(item) for page in pages for item in page["leases"])
+
+    def purge(self, resource: str) -> bool:
+        """Removes a resource for good, with its entries and its task. Says whether it existed.
+
+        Raises BusyError if it is held, awaited, cooling down or an unfinished task.
+        """
+        return bool(self._demand(_wire.command("PURGE", resource))["purged"])
+
+    def purge_prefix(self, prefix: str, *, finished_before: datetime | None = None) -> int:
+        """Purges the resources whose names start with `prefix`, but for busy ones, and counts them.
+
+        With `finished_before`, it takes only tasks that finished or failed before that time.
+        """
+        pages = _lists.pages(self._session, _lists.purge(prefix, finished_before))
+        return sum(page["purged"] for page in pages)
+
     def inspect(self, resource: str) -> ResourceStatus:
         """Says who holds a resource and how many wait for it."""
-        return _wire.status(self._demand(_wire.command("INSPECT", resource)))
+        return _outcomes.status(self._demand(_wire.command("INSPECT", resource)))
 
     def revoke(
         self, resource: str, *, reason: str | None = None, if_token: int | None = None
@@ -157,8 +208,9 @@ class Fencelog:
     def close(self) -> None:
         """Withdraws every waiter and ends every lease, so that successors need not wait.
 
-        A lease that is still held is lost first. It is released once its `with` block has ended
-        or, without one, once `on_lost` has returned. After 30 s it is left to expire.
+        The running tasks of a worker loop first get 30 s to end. A lease that is still held is then
+        lost. It is released once its `with` block has ended or, without one, once `on_lost` has
+        returned. After another 30 s it is left to expire.
         """
         self._session.close(threading.current_thread()).result()
 

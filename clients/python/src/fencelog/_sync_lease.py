@@ -9,14 +9,15 @@ from typing import TypeVar
 
 from typing_extensions import Self
 
-from fencelog import _wire
+from fencelog import _commits, _outcomes, _wire
+from fencelog._commits import Changes, Committed, Ending, FollowUp
 from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
 from fencelog._handle import Handle, report_exit, stands_again, take_entered
 from fencelog._keeper import Keeper
 from fencelog._model import Duration, Entry
 from fencelog._session import Session, require_blocking
 from fencelog._terms import Terms
-from fencelog._wire import Command
+from fencelog._wire import Command, Outcome
 
 T = TypeVar("T")
 
@@ -41,29 +42,51 @@ class Lease(Handle):
         are safe; `idempotency_key` makes yours safe for 15 minutes, as after an UnavailableError.
         """
         write = _wire.write(self.resource, self.token, key, value, expected_version)
-        return self._change(write, idempotency_key)
+        return int(self._change(write, idempotency_key)["version"])
 
     def delete(
         self, key: str, *, expected_version: int | None = None, idempotency_key: str | None = None
     ) -> int:
         """Removes an entry of this resource, and returns the version that the delete counts as."""
         delete = _wire.delete(self.resource, self.token, key, expected_version)
-        return self._change(delete, idempotency_key)
+        return int(self._change(delete, idempotency_key)["version"])
+
+    def commit(
+        self,
+        changes: Changes = (),
+        *,
+        submit: FollowUp | None = None,
+        then: Ending | None = None,
+        idempotency_key: str | None = None,
+    ) -> Committed:
+        """Makes several changes, all or none: a dict of values by key, or a list of `Change`.
+
+        The same step may `submit` tasks, as (queue, tasks), and `then` release the lease or finish
+        its task. If it is refused for its input, nothing has changed and the lease goes on.
+        """
+        commit = _commits.commit(self.resources, self._member, self.token, changes, submit, then)
+        return _commits.committed(self._change(commit, idempotency_key))
 
     def read(self, key: str = "") -> Entry | None:
         """Reads an entry of this resource. Reading needs no lease."""
         read = _wire.command("READ", self.resource, key=key)
         session = self._keeper.session
-        return _wire.entry(read, session.block_on(session.ask(read)))
+        return _outcomes.entry(read, session.block_on(session.ask(read)))
 
     def sleep(self, duration: Duration) -> None:
         """Sleeps, but raises LeaseLostError as soon as the lease is over."""
         self._keeper.tenure.over.wait(_wire.seconds("duration", duration))
         self.ensure_held()
 
-    def release(self) -> None:
-        """Gives the lease up. Raises LeaseLostError if it had been lost before."""
-        if self._keeper.stop_holding():
+    def release(self, *, cool_down: Duration | None = None, reason: str | None = None) -> None:
+        """Gives the lease up. Raises LeaseLostError if it had been lost before.
+
+        `cool_down` keeps what it covers from everyone for that long. `reason` is for the events
+        and for a task's record, and is cut to one line of 512 bytes.
+        """
+        if cool_down is not None or reason is not None:
+            self._change(_commits.release(self.resources, self.token, cool_down, reason), None)
+        elif self._keeper.stop_holding():
             self._keeper.session.block_on(self._keeper.released())
 
     def __enter__(self) -> Self:
@@ -84,7 +107,7 @@ class Lease(Handle):
         except FencelogError as failure:
             report_exit(failure, error)
 
-    def _change(self, command: Command, request_id: str | None) -> int:
+    def _change(self, command: Command, request_id: str | None) -> Outcome:
         self.ensure_held()
         return self._keeper.session.block_on(self._keeper.change(command, request_id))
 
@@ -93,15 +116,14 @@ class LeaseRequest:
     """The terms of a lease. `with` acquires it, and releases it at the end."""
 
     def __init__(self, session: Session, terms: Terms):
-        for name, option in terms.options.items():
-            require_blocking(name, option)
+        require_blocking_listeners(terms)
         self._session = session
         self._terms = terms
         self._entered: list[Lease] = []
 
     def acquire(self) -> Lease:
         """Raises BusyError if the resource is still held when the wait is over."""
-        return self._start(None)
+        return Lease(obtain(self._session, self._terms, None))
 
     def try_acquire(self) -> Lease | None:
         """As `acquire`, but returns None if the resource is busy, or nothing was handed over."""
@@ -114,7 +136,7 @@ class LeaseRequest:
 
     def adopt(self, token: int) -> Lease:
         """Takes up a live lease, such as one that was transferred. It keeps its own TTL."""
-        return self._start(operator.index(token))
+        return Lease(obtain(self._session, self._terms, operator.index(token)))
 
     def lead(self, work: Callable[[Lease], T]) -> T:
         """Waits without limit, then runs the work as leader, and returns what it returns.
@@ -146,14 +168,21 @@ class LeaseRequest:
     ) -> None:
         take_entered(self._entered, threading.current_thread()).__exit__(kind, error, traceback)
 
-    def _start(self, adopted_token: int | None) -> Lease:
-        session = self._session
-        keeper = Keeper(
-            session, self._terms, lambda call: asyncio.wrap_future(session.call_listener(call))
-        )
-        try:
-            session.block_on(keeper.start(adopted_token))
-        except BaseException:
-            keeper.abandon()
-            raise
-        return Lease(keeper)
+
+def require_blocking_listeners(terms: Terms) -> None:
+    for name, option in terms.options.items():
+        require_blocking(name, option)
+
+
+def new_keeper(session: Session, terms: Terms) -> Keeper:
+    return Keeper(session, terms, lambda call: asyncio.wrap_future(session.call_listener(call)))
+
+
+def obtain(session: Session, terms: Terms, adopted_token: int | None) -> Keeper:
+    keeper = new_keeper(session, terms)
+    try:
+        session.block_on(keeper.start(adopted_token))
+    except BaseException:
+        keeper.abandon()
+        raise
+    return keeper

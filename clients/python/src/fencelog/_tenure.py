@@ -20,6 +20,7 @@ class Tenure:
 
     def __init__(self, resources: Sequence[str], grant: Outcome, sent_at: float):
         remaining: float = grant["remainingMs"] / 1000
+        self.grant = grant
         self.resources = tuple(resources)
         self.token: int = grant["token"]
         self.holder: str = grant.get("holder", "")
@@ -30,6 +31,8 @@ class Tenure:
         self._margin = min(self.ttl, remaining) / 4
         self._capped = remaining < self.ttl
         self._loss: LeaseLostError | None = None
+        self._suspended = False
+        self._loss_while_suspended: LeaseLostError | None = None
         self._lock = threading.RLock()
 
     @property
@@ -43,6 +46,8 @@ class Tenure:
 
     def state(self, now: float) -> LeaseState:
         with self._lock:
+            if self._suspended:
+                return LeaseState.RELEASED
             if not self.over.is_set() and now >= self.deadline:
                 reason = LossReason.MAX_HOLD if self._capped else LossReason.NOT_RENEWED
                 self.lose(lost(self.resources[0], self.token, reason))
@@ -54,15 +59,36 @@ class Tenure:
         remaining = outcome["remainingMs"] / 1000
         with self._lock:
             # A late answer must not revive a lease whose deadline has passed.
-            if self.state(now) in (LeaseState.HELD, LeaseState.AT_RISK):
+            if self.state(now) is not LeaseState.LOST and now < self.deadline:
                 self._capped |= remaining < self.ttl
                 self.deadline = max(self.deadline, sent_at + remaining)
 
     def lose(self, loss: LeaseLostError) -> None:
         with self._lock:
-            if not self.over.is_set():
+            if self._suspended:
+                self._loss_while_suspended = self._loss_while_suspended or copy.copy(loss)
+            elif not self.over.is_set():
                 self._loss = copy.copy(loss)
                 self.over.set()
+
+    def suspend(self, now: float) -> bool:
+        """Counts a held lease as released while the holder's own command may be ending it.
+
+        A loss is set aside until `resume`, since it may be no more than that command's effect.
+        Returns False, and does nothing, unless the lease is held.
+        """
+        with self._lock:
+            held = self.state(now) in (LeaseState.HELD, LeaseState.AT_RISK)
+            self._suspended |= held
+            return held
+
+    def resume(self, ended: bool) -> None:
+        with self._lock:
+            self._suspended = False
+            if ended:
+                self.over.set()
+            elif self._loss_while_suspended:
+                self.lose(self._loss_while_suspended)
 
     def release(self, now: float) -> None:
         with self._lock:

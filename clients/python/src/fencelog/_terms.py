@@ -36,6 +36,10 @@ def handed_to(holder: str, options: HandOverOptions) -> Terms:
     return of({"kind": "ACQUIRE_HANDED"}, cast(LeaseOptions, {**options, "holder": holder}))
 
 
+def of_task(queue: str, options: LeaseOptions) -> Terms:
+    return of({"kind": "ACQUIRE_TASK", "queue": queue}, options)
+
+
 def of(asking: Command, options: LeaseOptions) -> Terms:
     """The terms for an acquire command that so far names only its resources."""
     # A misspelt option would otherwise be ignored.

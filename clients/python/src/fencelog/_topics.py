@@ -50,6 +50,8 @@ class Topics:
             raise ValueError("transactional.id must not be set: an open transaction stalls the log")
         self.key_prefix = f"{uuid4().hex}-"
         self.delivery_trouble: str | None = None
+        self.has_version_2 = False
+        """Whether requests are written in a schema that has the fields of rule version 2."""
         self._settings = settings
         self._commands = f"{settings.namespace}.commands"
         self._replies = f"{settings.namespace}.replies"
@@ -60,7 +62,7 @@ class Topics:
         self._on_error: Callable[[KafkaError], object] = config.get("error_cb", lambda _: None)
         self._registry = ExitStack()
         given = {"url": registry} if isinstance(registry, str) else dict(registry)
-        client = SchemaRegistryClient(_REGISTRY_DEFAULTS | given)
+        self._schemas = client = SchemaRegistryClient(_REGISTRY_DEFAULTS | given)
         self._registry.enter_context(client)
         self._serialize = AvroSerializer(
             client, conf={"auto.register.schemas": False, "use.latest.version": True}
@@ -107,7 +109,24 @@ class Topics:
             # receives the cause.
             self._producer.poll(0)
             return f"cannot reach Kafka: {self._connection_trouble or error.args[0].str()}"
+        if trouble := self.look_up_schema():
+            return trouble
+        self._partition = start.partition
+        self._consumer.assign([TopicPartition(self._replies, start.partition, end)])
+        self._receiver = threading.Thread(
+            target=self._receive, args=[received], name="fencelog-receiver", daemon=True
+        )
+        self._receiver.start()
+        return None
+
+    def look_up_schema(self) -> str | None:
+        """Takes up the registry's latest request schema. Returns None, or why it could not."""
         try:
+            # This bypasses the serializer's cache, which must outlast an outage of the registry.
+            latest = self._schemas.get_version(f"{self._commands}-value", "latest")
+            is_version_2 = '"coolDownMs"' in (latest.schema.schema_str or "")
+            if is_version_2:
+                self._schemas.clear_latest_caches()  # type: ignore[no-untyped-call]
             self._encode([])
         except SchemaRegistryError as error:
             if error.http_status_code < 500:
@@ -117,12 +136,7 @@ class Topics:
             return f"the schema registry failed: {error}"
         except Exception as error:  # Its HTTP library's errors come through as they are.
             return f"cannot reach the schema registry: {error}"
-        self._partition = start.partition
-        self._consumer.assign([TopicPartition(self._replies, start.partition, end)])
-        self._receiver = threading.Thread(
-            target=self._receive, args=[received], name="fencelog-receiver", daemon=True
-        )
-        self._receiver.start()
+        self.has_version_2 = is_version_2
         return None
 
     def produce(self, request_id: str, reply_key: str, commands: list[Command]) -> Outcome | None:
