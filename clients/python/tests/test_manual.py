@@ -1,12 +1,14 @@
-"""The manual's examples that need an extra or a database. .ci/check.d/packages runs the others."""
+"""The manual's examples, other than those that .ci/check.d/packages runs."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from textwrap import indent
 
 from langgraph.graph import START, MessagesState, StateGraph
 
-from support import ROOT, connect, query
+from fencelog import Fencelog, TaskCounts
+from support import ROOT, connect, eventually, query
 
 
 def example(page, having):
@@ -27,6 +29,34 @@ def test_connecting_to_kafka(server, resource):
     exec(code.replace("http://127.0.0.1:7411", server.url), made)
     with made["fencelog"] as client, client.lease(resource) as lease:
         assert lease.write("k", "v") == 1
+
+
+def test_a_queue_is_worked_inspected_and_purged(server, capsys):
+    def answer(question, notes):
+        if "bids" in question:
+            raise ValueError("no bids")
+        return question.upper()
+
+    page = "docs/python-client.md"
+    with Fencelog(server.url) as client, ThreadPoolExecutor() as pool:
+        queue = client.queue("research")
+        queue.submit({"18": "Compare the two bids"}, max_attempts=1)
+        done = pool.submit(eventually, lambda: queue.counts() == TaskCounts(0, 0, 0, 1, 1))
+        done.add_done_callback(lambda _: client.close())
+        exec(example(page, "tasks.work("), {"fencelog": client, "answer": answer})
+
+    with Fencelog(server.url) as client:
+        exec(example(page, "purge_prefix("), {"fencelog": client})
+        assert (
+            capsys.readouterr().out == "research/17 SUMMARISE THE REPORT\n18 ValueError: no bids\n"
+        )
+        assert list(client.queue("research").tasks()) == []
+
+
+def test_a_commit_publishes_and_asks_for_a_review(fencelog):
+    exec(example("docs/python-client.md", "lease.commit("), {"fencelog": fencelog})
+    assert fencelog.read("reports/daily", "status").text == "done"
+    assert [task.id for task in fencelog.queue("review").tasks()] == ["daily"]
 
 
 def test_two_holders_refund_once(fencelog, database):
