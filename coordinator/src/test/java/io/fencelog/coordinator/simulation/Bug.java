@@ -13,4 +13,26 @@ enum Bug {
   DEADLINE_FROM_REPLY,
   /** A waiter that starts work on an offer ignores its TTL and maximum hold. */
   OFFER_OUTLASTS_ITS_TERMS,
+  /** Only the first change of a commit reaches the rules. */
+  HALF_A_COMMIT,
+  /** A commit's tasks are submitted even if it is refused. */
+  CHILDREN_OF_A_REFUSED_COMMIT,
+  /** A commit that is refused for its token still finishes the task. */
+  FINISH_BY_A_STALE_TOKEN,
+  /** Each task reaches the rules with one more attempt than its submitter allowed. */
+  ONE_ATTEMPT_TOO_MANY,
+  /** The store keeps the attempt of a grant that was withdrawn or never confirmed. */
+  EVERY_GRANT_IS_AN_ATTEMPT,
+  /** Each task reaches the rules without its delay. */
+  IGNORED_DELAY,
+  /** A task without a delay joins the queue a moment late, so others may overtake it. */
+  LATE_TO_THE_QUEUE,
+  /** The store drops cool-downs, so a crash ends them. */
+  FORGOTTEN_COOL_DOWN,
+  /** The store drops the index of failed tasks. */
+  UNLISTED_FAILURE,
+  /** The store never deletes a task's value. */
+  PURGE_KEEPS_VALUES,
+  /** A client does not tell its keeper that a commit of its own may be ending the lease. */
+  BELIEF_DURING_THE_LAST_COMMIT,
 }

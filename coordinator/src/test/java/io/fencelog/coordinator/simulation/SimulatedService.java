@@ -41,6 +41,7 @@ final class SimulatedService {
 
   private final World world;
   private final Invariants invariants;
+  private final Sabotage sabotage;
   private final Consumer<Decision.Delivery> replies;
   private final List<Decision> uncommitted = new ArrayList<>();
   private MemoryStore committed = new MemoryStore();
@@ -50,13 +51,12 @@ final class SimulatedService {
   private long frozenUntil;
   private long tickAt = Long.MAX_VALUE;
   private long commitAt;
-  private final Map<String, byte[]> changed = new HashMap<>();
-  private long offsetsForgotten;
 
   SimulatedService(World world, Invariants invariants, Consumer<Decision.Delivery> replies) {
     this.world = world;
     this.invariants = invariants;
     this.replies = replies;
+    sabotage = new Sabotage(world.bug);
     restore();
     long offset = world.oneOf(0L, Integer.MAX_VALUE - 20L, (1L << 53) - 1_000_000);
     log.add(
@@ -69,6 +69,10 @@ final class SimulatedService {
   /** Whether a client may have heard that the log is at the newest version. */
   boolean isAtNewestVersion() {
     return announced == RuleVersion.NEWEST;
+  }
+
+  Store store() {
+    return store;
   }
 
   void switchToNewestVersion(Map<String, byte[]> replyTo) {
@@ -96,11 +100,7 @@ final class SimulatedService {
 
   void crash(long forMs) {
     if (world.bug == Bug.REUSED_TOKEN) {
-      Progress progress = rules.progress().orElseThrow();
-      offsetsForgotten += progress.getOffset();
-      progress.setOffset(0);
-      var codec = new Codec<>(Progress.getClassSchema(), Progress::customEncode);
-      store.put(new byte[] {'P'}, codec.encode(progress));
+      sabotage.forgetOffsets(rules.progress().orElseThrow(), store);
       commit();
     }
     uncommitted.clear();
@@ -116,7 +116,7 @@ final class SimulatedService {
 
   private void restore() {
     store = committed.copy();
-    rules = new Rules(world.bug == Bug.FORGOTTEN_REQUEST_ID ? forgetful(store) : store);
+    rules = new Rules(sabotage.store(store));
   }
 
   private void work() {
@@ -125,9 +125,9 @@ final class SimulatedService {
     }
     while (published.size() + uncommitted.size() < log.size()) {
       LogRecord record = log.get(published.size() + uncommitted.size());
-      Decision decision = rules.apply(world.bug == Bug.NONE ? record : tampered(record));
+      Decision decision = rules.apply(sabotage.record(record, store));
       uncommitted.add(decision);
-      invariants.decided(record, decision);
+      invariants.decided(record, rules.progress().orElseThrow().getLogTime(), decision);
       decision.deliveries().forEach(replies);
       RuleVersion version = RuleVersion.of(rules.genesis().orElseThrow().getSettings());
       if (announced == null || version.isAtLeast(announced)) {
@@ -155,38 +155,4 @@ final class SimulatedService {
         });
   }
 
-  private LogRecord tampered(LogRecord record) {
-    Request request = WireSchema.REQUEST.unframeAnyVersion(record.value());
-    for (Command command : request.getCommands()) {
-      var lease =
-          world.bug == Bug.NO_TOKEN_CHECK && command.getKind() == CommandKind.WRITE
-              ? State.in(store).leases().get(command.getResource())
-              : null;
-      if (lease != null) {
-        command.setToken(lease.getToken());
-      }
-    }
-    // A retry must be changed alike, or it would be refused as another request under the same id.
-    byte[] value =
-        record.key() == null
-            ? record.value()
-            : changed.computeIfAbsent(
-                new String(record.key(), UTF_8),
-                id -> MemoryLog.framed(request.getPrincipal(), request.getCommands()));
-    return new LogRecord(
-        record.offset() - offsetsForgotten,
-        record.appendTime(),
-        record.key(),
-        record.headers(),
-        value);
-  }
-
-  private static Store forgetful(Store store) {
-    return new ForwardingStore(store) {
-      @Override
-      public byte[] get(byte[] key) {
-        return key[0] == 'M' ? null : store.get(key);
-      }
-    };
-  }
 }

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.simulation;
 
+import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Command;
@@ -30,6 +31,10 @@ public final class Simulation {
   private final Map<String, SimulatedProcess> processes = new LinkedHashMap<>();
   private final Map<SimulatedProcess, List<Worker>> workersOf = new LinkedHashMap<>();
   private final List<Worker> workers = new ArrayList<>();
+
+  /** Null in a run without a queue. */
+  private final QueueTraffic queue;
+
   private final boolean clockJumps;
   private final long resources;
   private long nextClockJump;
@@ -40,6 +45,7 @@ public final class Simulation {
     service = new SimulatedService(world, invariants, this::deliver);
     clockJumps = world.chance(0.4);
     resources = world.between(1, 3);
+    queue = world.chance(0.4) ? new QueueTraffic(world, invariants) : null;
     for (long i = world.between(2, 4); i > 0; i--) {
       var process = new SimulatedProcess("p" + i, world, service, invariants);
       processes.put(process.name, process);
@@ -49,6 +55,9 @@ public final class Simulation {
       boot(process);
     }
     world.after(world.between(0, 5_000), this::fault);
+    if (queue != null) {
+      world.after(0, this::meddle);
+    }
     if (!service.isAtNewestVersion() && world.chance(0.7)) {
       world.after(world.between(0, STORM_MS), anyProcess()::switchToNewestVersion);
     }
@@ -90,6 +99,13 @@ public final class Simulation {
         throw new AssertionError("all comes to rest: not within " + CALM_MS + " ms of calm");
       }
     }
+    if (hasQueue()) {
+      var cleanup = new Cleanup(world, anyProcess(), invariants);
+      cleanup.finishTasks();
+      cleanup.checkLists();
+      cleanup.purge();
+      invariants.checkPurged(service.store());
+    }
     service.commit();
     invariants.checkEnd(service.log, service.published);
   }
@@ -102,6 +118,55 @@ public final class Simulation {
     for (long threads = world.between(1, 2); threads > 0; threads--) {
       nextJob(process);
     }
+    if (queue != null) {
+      nextTask(process);
+    }
+  }
+
+  /** Whether the run has a queue, and the log is at a version that knows of queues. */
+  private boolean hasQueue() {
+    return queue != null && service.isAtNewestVersion();
+  }
+
+  private void nextTask(SimulatedProcess process) {
+    if (world.now < STORM_MS) {
+      process.at(
+          world.now + world.oneOf(0L, 200L, 2_000L) + 1,
+          () -> {
+            if (hasQueue()) {
+              Command acquire = withTerms(CommandKind.ACQUIRE_TASK, null, process);
+              acquire.setQueue(QueueTraffic.QUEUE);
+              acquire(process, acquire, () -> nextTask(process));
+            } else {
+              nextTask(process);
+            }
+          });
+    }
+  }
+
+  /** Does to the queue what its submitters and operators do. */
+  private void meddle() {
+    if (!world.stormy) {
+      return;
+    }
+    SimulatedProcess process = anyProcess();
+    String task = queue.anyTask();
+    Consumer<Command> send = command -> process.send(command, 5_000, answer -> {});
+    if (hasQueue()) {
+      process.at(
+          world.now,
+          world.<Runnable>oneOf(
+              () -> send.accept(queue.submit()),
+              () -> send.accept(queue.submit()),
+              () -> send.accept(queue.submit()),
+              () -> send.accept(queue.list()),
+              () -> send.accept(queue.purge(world.oneOf(task, task, anyResource()))),
+              () -> send.accept(Commands.of(CommandKind.RETRY, task)),
+              () -> send.accept(Commands.of(CommandKind.REVOKE, task)),
+              () -> transfer(task, process, anyProcess()),
+              () -> acquire(process, withTerms(CommandKind.ACQUIRE, task, process), () -> {})));
+    }
+    world.after(world.between(0, 2_000), this::meddle);
   }
 
   private void nextJob(SimulatedProcess process) {
@@ -109,7 +174,7 @@ public final class Simulation {
       process.at(
           world.now + world.oneOf(0L, 200L, 2_000L) + 1,
           () -> {
-            Command acquire = withTerms(CommandKind.ACQUIRE, process);
+            Command acquire = withTerms(CommandKind.ACQUIRE, anyResource(), process);
             if (world.chance(0.4)) {
               acquire.setKind(world.oneOf(CommandKind.ACQUIRE_ANY, CommandKind.ACQUIRE_ALL));
               acquire.setResources(
@@ -118,15 +183,21 @@ public final class Simulation {
                       .toList());
               acquire.setResource(null);
             }
-            acquire.setTicket("t" + tickets++);
-            acquire.setWaitMs(world.oneOf(null, 500L, 8_000L, 25_000L));
-            start(process, acquire, () -> nextJob(process));
+            acquire(process, acquire, () -> nextJob(process));
           });
     }
   }
 
-  private Command withTerms(CommandKind kind, SimulatedProcess holder) {
-    Command command = Commands.of(kind, anyResource());
+  private void acquire(SimulatedProcess process, Command acquire, Runnable whenDone) {
+    acquire.setTicket("t" + tickets++);
+    acquire.setWaitMs(world.oneOf(null, 500L, 8_000L, 25_000L));
+    start(process, acquire, whenDone);
+  }
+
+  private Command withTerms(CommandKind kind, String resource, SimulatedProcess holder) {
+    var command = new Command();
+    command.setKind(kind);
+    command.setResource(resource);
     command.setHolder(holder.name);
     command.setTtlMs(world.oneOf(1_000L, 3_000L, 9_000L));
     command.setGraceMs(world.oneOf(null, null, 0L));
@@ -142,7 +213,7 @@ public final class Simulation {
           workersOf.get(process).remove(self[0]);
           whenDone.run();
         };
-    self[0] = new Worker(opening, world, process, invariants, leave);
+    self[0] = new Worker(opening, world, process, invariants, hasQueue() ? queue : null, leave);
     workers.add(self[0]);
     workersOf.get(process).add(self[0]);
   }
@@ -163,7 +234,7 @@ public final class Simulation {
             () -> service.brokerDownUntil = world.now + forMs,
             this::jumpClock,
             () -> process.send(Commands.of(CommandKind.REVOKE, anyResource()), 5_000, answer -> {}),
-            () -> transfer(process, anyProcess()))
+            () -> transfer(anyResource(), process, anyProcess()))
         .run();
     world.after(world.between(0, 6_000), this::fault);
   }
@@ -182,8 +253,8 @@ public final class Simulation {
     }
   }
 
-  private void transfer(SimulatedProcess orchestrator, SimulatedProcess assignee) {
-    Command transfer = withTerms(CommandKind.TRANSFER, assignee);
+  private void transfer(String resource, SimulatedProcess orchestrator, SimulatedProcess assignee) {
+    Command transfer = withTerms(CommandKind.TRANSFER, resource, assignee);
     // A label of its own, so that no other worker takes up a lease that is adopted by its token.
     transfer.setHolder("assignee" + tickets++);
     if (world.chance(0.5)) {

@@ -1,7 +1,9 @@
 package io.fencelog.coordinator.simulation;
 
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +27,18 @@ class SimulationTest {
             "granted by ACQUIRE_ANY",
             "granted by ACQUIRE_ALL",
             "granted by ACQUIRE_HANDED",
+            "granted by ACQUIRE_TASK",
+            "TASK_FINISHED",
+            "TASK_FAILED",
+            "TASK_RETRIED",
+            "COOL_DOWN_ENDED",
+            "VERSION_CONFLICT",
+            "DELETED",
+            "tasks withdrawn",
+            "tasks transferred",
+            "tasks passed over",
+            "grants that were no attempt, UNCONFIRMED",
+            "granted after a purge",
             "switches",
             "started on an offer",
             "sent again under its key",
@@ -43,9 +57,26 @@ class SimulationTest {
     "FORGOTTEN_REQUEST_ID, once|an answer is final",
     "DEADLINE_FROM_REPLY, a believer holds|one believer",
     "OFFER_OUTLASTS_ITS_TERMS, a believer holds|one believer",
+    "HALF_A_COMMIT, a commit is whole",
+    "CHILDREN_OF_A_REFUSED_COMMIT, no child without its parent's result",
+    "FINISH_BY_A_STALE_TOKEN, 'finished once, by its holder'",
+    "ONE_ATTEMPT_TOO_MANY, attempts are counted",
+    "EVERY_GRANT_IS_AN_ATTEMPT, attempts are counted",
+    "IGNORED_DELAY, no grant before its time",
+    "LATE_TO_THE_QUEUE, tasks go in order",
+    "FORGOTTEN_COOL_DOWN, no grant before its time",
+    "UNLISTED_FAILURE, lists agree",
+    "PURGE_KEEPS_VALUES, a purge leaves no row",
+    "BELIEF_DURING_THE_LAST_COMMIT, a believer holds|one believer",
   })
   void aPlantedBugIsCaught(Bug bug, String invariants) {
-    assertThatThrownBy(() -> Simulation.run(0, 500, bug))
-        .hasMessageFindingMatch("^seed \\d+ .* ms: (" + invariants + "): ");
+    var caught = Pattern.compile("^seed \\d+ .* ms: (" + invariants + "): ");
+
+    // A bug may break several invariants, and a run reports only the first.
+    assertThat(
+            LongStream.range(0, 500)
+                .mapToObj(seed -> catchThrowable(() -> Simulation.run(seed, 1, bug)))
+                .anyMatch(failure -> failure != null && caught.matcher(failure.getMessage()).find()))
+        .isTrue();
   }
 }

@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.simulation;
 
+import io.fencelog.avro.Ending;
+import io.fencelog.client.internal.Refusals;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -17,6 +19,8 @@ import io.fencelog.schemas.Codec;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.LongFunction;
+import io.fencelog.client.LeaseLostException.Reason;
 import java.util.function.Consumer;
 
 /**
@@ -30,22 +34,26 @@ final class Worker {
   private final World world;
   private final SimulatedProcess process;
   private final Invariants invariants;
+  private final QueueTraffic queue;
   private final LeaseKeeper keeper;
   private final Runnable whenDone;
   private Outcome grant;
   private long alarmAt = LeaseKeeper.NEVER;
   private boolean done;
 
+  /** With a queue, it may also commit, and start cool-downs. Otherwise that is null. */
   Worker(
       Command opening,
       World world,
       SimulatedProcess process,
       Invariants invariants,
+      QueueTraffic queue,
       Runnable whenDone) {
     this.kind = opening.getKind();
     this.world = world;
     this.process = process;
     this.invariants = invariants;
+    this.queue = queue;
     this.whenDone = whenDone;
     this.keeper = new LeaseKeeper(opening, TIMEOUT, true, nanos());
     perform(keeper.advance(nanos()));
@@ -83,7 +91,13 @@ final class Worker {
       } else if (action instanceof Action.Decided decided && !decided.answer().refused()) {
         grant = decided.answer().outcome();
         invariants.seen.merge("granted by " + kind, 1L, Long::sum);
-        work(world.between(1, 6));
+        if (kind != CommandKind.ACQUIRE_TASK) {
+          work(world.between(1, 6));
+        } else if (world.chance(0.1)) {
+          process.at(world.now, () -> leave(keeper::withdraw)); // Cancelled as the grant came.
+        } else {
+          work(world.between(0, 2));
+        }
       } else if (action instanceof Action.Decided || action instanceof Action.Failed) {
         process.at(world.now, this::finish);
       }
@@ -107,32 +121,84 @@ final class Worker {
   }
 
   private void work(long stepsLeft) {
-    if (stepsLeft == 0 || done) {
+    if (done || (stepsLeft == 0 && queue == null)) {
       finish();
-      return;
+    } else if (stepsLeft == 0) {
+      conclude();
+    } else {
+      send(queue != null && world.chance(0.1) ? commit(null) : write(stepsLeft), answer -> {});
+      process.at(world.now + world.oneOf(0L, 50L, 1_500L, 4_000L), () -> work(stepsLeft - 1));
     }
-    String value = invariants.newValue(grant.getToken());
-    String resource = resources().get((int) (stepsLeft % resources().size()));
+  }
+
+  private Command write(long step) {
+    String resource = resources().get((int) (step % resources().size()));
     Command write = Commands.byToken(CommandKind.WRITE, resource, grant.getToken());
-    write.setValue(ByteBuffer.wrap(value.getBytes(UTF_8)));
+    write.setValue(invariants.newValue(grant.getToken()));
+    return write;
+  }
+
+  private Command commit(Ending then) {
+    return queue.commit(resources(), grant.getToken(), then);
+  }
+
+  /** Whoever holds a task's name may try to finish it, even under a plain lease. */
+  private void conclude() {
+    if (resources().get(0).startsWith(QueueTraffic.QUEUE) && world.chance(0.5)) {
+      end(commit(Ending.FINISH));
+    } else if (world.chance(0.3)) {
+      Command release = Commands.byToken(CommandKind.RELEASE, resources(), grant.getToken());
+      release.setCoolDownMs(world.oneOf(300L, 4_000L));
+      end(release);
+    } else if (world.chance(0.2)) {
+      end(commit(Ending.RELEASE));
+    } else {
+      finish();
+    }
+  }
+
+  /** Sends a command that ends the lease unless it is refused, as the client's handle does. */
+  private void end(Command command) {
+    boolean suspended = world.bug != Bug.BELIEF_DURING_THE_LAST_COMMIT && keeper.suspend();
+    send(
+        command,
+        answer -> {
+          if (answer == null) {
+            var loss = Refusals.lost(resources().get(0), grant.getToken(), Reason.OTHER, "may be over");
+            perform(keeper.giveUp(loss, nanos()));
+          }
+          if (suspended) {
+            perform(keeper.resume(answer != null && !answer.refused(), nanos()));
+          }
+          process.at(world.now + world.oneOf(0L, 500L), world.chance(0.2) ? () -> work(0) : this::finish);
+        });
+  }
+
+  private void send(Command command, Consumer<Answer> then) {
+    ByteBuffer value =
+        command.getChanges() == null ? command.getValue() : command.getChanges().get(0).getValue();
     Consumer<Answer> answered =
         answer -> {
-          if (answer != null) {
-            invariants.writeAnswered(value, answer.outcome().getKind() == OutcomeKind.WRITTEN);
+          if (answer != null && value != null) {
+            invariants.writeAnswered(value, !answer.refused());
           }
+          then.accept(answer);
         };
     if (world.chance(0.5)) {
-      process.sendWithKey(write, 12, answered);
+      process.sendWithKey(command, 12, answered);
     } else {
-      process.send(write, TIMEOUT.toMillis(), answered);
+      process.send(command, TIMEOUT.toMillis(), answered);
     }
-    process.at(world.now + world.oneOf(0L, 50L, 1_500L, 4_000L), () -> work(stepsLeft - 1));
   }
 
   private void finish() {
+    leave(keeper::release);
+  }
+
+  private void leave(LongFunction<List<Action>> letGo) {
     if (!done) {
       done = true;
-      perform(keeper.release(nanos()));
+      perform(letGo.apply(nanos()));
       whenDone.run();
     }
   }
