@@ -3,6 +3,7 @@
 It is the counterpart of Worker.java, and prints its history as the lines that Op.java describes.
 One thread keeps a lease at the default TTL. The others contend with the Java workers for short
 leases, and write without asking whether they still hold one, and under old and made-up tokens.
+One more works the queue, as QueueWorker.java does.
 
 Arguments: the coordinators' URLs, a unique name, a seed, the contenders, the steady thread's pause.
 """
@@ -14,17 +15,21 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from random import Random
 from time import monotonic_ns, sleep
+from typing import TypeVar
 
 from fencelog import (
     BusyError,
     Fencelog,
+    FinishedError,
     Lease,
     LeaseLostError,
     LeaseOptions,
-    LeaseRequest,
+    Task,
     UnavailableError,
     VersionConflictError,
 )
@@ -32,6 +37,9 @@ from fencelog import (
 NEVER = 2**63 - 1
 ANY = -1
 SHARED = ["shared/0", "shared/1", "shared/2"]
+QUEUE = "tasks"
+
+L = TypeVar("L", bound=Lease)
 
 
 @dataclass(frozen=True)
@@ -64,17 +72,17 @@ def emit_for_others(lease: Lease, first: Op) -> None:
         emit(replace(first, id=f"{first.id}.{resource}", resource=resource))
 
 
-def record(op: Op, call: Callable[[], Op]) -> Op:
+def record(op: Op, call: Callable[[], Op], if_lost: str = "TOKEN_REFUSED") -> Op:
     """Any failure but these ends the process, and so fails the run."""
     emit(op)
     try:
         done = call().ended("OK")
     except UnavailableError:
         return op
-    except BusyError:
+    except (BusyError, FinishedError):
         done = op.ended("BUSY")
     except LeaseLostError:
-        done = op.ended("TOKEN_REFUSED")
+        done = op.ended(if_lost)
     except VersionConflictError:
         done = op.ended("VERSION_CONFLICT")
     emit(done)
@@ -90,7 +98,7 @@ class Worker:
     def keep_one_lease(self, pause: float) -> None:
         resource = f"steady/{self.name}"
         while True:
-            if lease := self.acquire(resource, self.fencelog.lease(resource, wait=60)):
+            if lease := self.acquire(resource, self.fencelog.lease(resource, wait=60).acquire):
                 while self.believes(lease):
                     self.write(resource, lease.token)
                     sleep(pause)
@@ -119,7 +127,7 @@ class Worker:
                     request = self.fencelog.lease_all_of([resource, other], **terms)
                 else:
                     request = self.fencelog.lease(resource, **terms)
-                if lease := self.acquire(resource, request):
+                if lease := self.acquire(resource, request.acquire):
                     self.work(lease, random)
                     old_tokens |= dict.fromkeys(lease.resources, lease.token)
 
@@ -144,13 +152,13 @@ class Worker:
         if random.randrange(8) == 0:
             self.write(lease.resources[0], lease.token)
 
-    def acquire(self, resource: str, request: LeaseRequest) -> Lease | None:
+    def acquire(self, resource: str, request: Callable[[], L]) -> L | None:
         op = self.begin("ACQUIRE", resource)
-        lease: Lease | None = None
+        lease: L | None = None
 
         def call() -> Op:
             nonlocal lease
-            lease = request.acquire()
+            lease = request()
             return replace(op, resource=lease.resources[0], token=lease.token)
 
         done = record(op, call)
@@ -224,6 +232,89 @@ class Worker:
         return f"{self.name}.{next(self.ids)}"
 
 
+class QueueWorker:
+    def __init__(self, worker: Worker, random: Random):
+        self.worker = worker
+        self.random = random
+        self.queue = worker.fencelog.queue(QUEUE)
+
+    def run(self) -> None:
+        previous: Task | None = None
+        while True:
+            sleep(self.random.random())
+            if previous and self.random.randrange(3) == 0:
+                self.commit(previous, finish=True)
+            if task := self.worker.acquire(QUEUE, self.take):
+                self.work(task)
+                previous = task
+            else:
+                self.submit()
+                self.submit()
+
+    def take(self) -> Task:
+        terms = self.worker.short_terms(self.random)
+        terms["wait"] = self.random.choice([0, 2])
+        return self.queue.acquire(**terms)
+
+    def submit(self) -> None:
+        task, delay = self.worker.next_id(), self.random.randrange(2)
+
+        def attempt() -> None:
+            op = self.worker.begin("SUBMIT", f"{QUEUE}/{task}")
+            send = partial(self.queue.submit, [task], delay=delay, max_attempts=2)
+            record(op, lambda: replace(op, version=len(send().added)))
+
+        attempt()
+        if self.random.randrange(4) == 0:
+            attempt()
+
+    def work(self, task: Task) -> None:
+        self.worker.believes(task)
+        if self.random.randrange(3) == 0:
+            self.commit(task, finish=False)
+        sleep(self.random.uniform(0, 1.5))
+        self.worker.believes(task)
+        choice = self.random.randrange(8)
+        if choice < 6:
+            self.commit(task, finish=True, by_handle=choice < 3)
+        # A handle that has ended may release without an answer, so this call stays unknown.
+        emit(self.worker.begin("RELEASE", task.resource, task.token))
+        if choice == 6:
+            with suppress(LeaseLostError, UnavailableError):
+                task.release(cool_down=1, reason="a fault run")
+        with suppress(LeaseLostError, UnavailableError):
+            task.release()
+
+    def commit(self, task: Task, finish: bool, by_handle: bool = False) -> None:
+        worker, value = self.worker, self.worker.next_id()
+        twice = not by_handle and self.random.randrange(4) == 0
+        children = [worker.next_id() for _ in range(self.random.choice([0, 0, 1, 2]) * finish)]
+
+        def begin(kind: str, resource: str = task.resource) -> Op:
+            return replace(worker.begin(kind, resource, task.token), value=value)
+
+        def send() -> int:
+            by_token = partial(worker.fencelog.commit, task.resource, task.token)
+            return (task.commit if by_handle else by_token)(
+                dict.fromkeys(["", "notes", "result" if finish else "progress"], value),
+                submit=(QUEUE, children),
+                then="finish" if finish else None,
+                idempotency_key=value if twice else None,
+            ).versions[0]
+
+        def attempt() -> None:
+            op = begin("WRITE")
+            if_lost = "LOST" if by_handle else "TOKEN_REFUSED"
+            record(op, lambda: replace(op, version=send()), if_lost)
+
+        emit(begin("FINISH" if finish else "COMMIT"))
+        for child in children:
+            emit(begin("CHILD", f"{QUEUE}/{child}"))
+        attempt()
+        if twice:
+            attempt()
+
+
 def halt(failure: threading.ExceptHookArgs) -> None:
     traceback.print_exception(failure.exc_value)
     os._exit(1)
@@ -236,6 +327,7 @@ def main(urls: str, name: str, seed: str, contenders: str, pause_ms: str) -> Non
     os.write(1, b"ready\n")
     for index in range(int(contenders)):
         threading.Thread(target=worker.contend, args=[Random(f"{seed}/{index}")]).start()
+    threading.Thread(target=QueueWorker(worker, Random(f"{seed}/queue")).run).start()
     threading.Thread(target=worker.keep_one_lease, args=[int(pause_ms) / 1000]).start()
     threading.Event().wait()  # Python starts no new thread once the main one has ended.
 

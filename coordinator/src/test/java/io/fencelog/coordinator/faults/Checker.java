@@ -17,7 +17,8 @@ import java.util.function.ToLongFunction;
  *
  * <p>It needs no search for a linearization, because tokens and versions name the order, which is
  * then held against real time. A call with an unknown outcome may have taken effect at any time
- * after its start, or never. Each resource has one entry, and is judged alone.
+ * after its start, or never. Each resource is judged alone, by its entry with the empty key. The
+ * {@link QueueChecker} judges what else a commit does.
  */
 final class Checker {
   enum Promise {
@@ -26,7 +27,11 @@ final class Checker {
     NO_STALE_WRITE,
     ANSWERS_ARE_FINAL,
     ONCE,
-    LINEARIZABLE
+    LINEARIZABLE,
+    WHOLE_COMMITS,
+    FINISHED_ONCE,
+    NO_ORPHAN,
+    NO_TASK_LOST
   }
 
   record Violation(Promise promise, String finding, List<Op> ops) {
@@ -63,6 +68,7 @@ final class Checker {
       checker.linearizable();
       violations.addAll(checker.violations);
     }
+    violations.addAll(QueueChecker.check(history));
     return violations;
   }
 
@@ -88,7 +94,7 @@ final class Checker {
   private void oneHolder() {
     all(Kind.BELIEF, Result.OK).forEach(op -> heldUntil.merge(op.token(), op.end(), Math::max));
     for (Op op : ops) {
-      if (op.kind() == Kind.RELEASE || op.kind() == Kind.REVOKE) {
+      if (op.kind() == Kind.RELEASE || op.kind() == Kind.REVOKE || op.kind() == Kind.FINISH) {
         heldUntil.computeIfPresent(op.token(), (token, until) -> Math.min(until, op.start()));
       }
     }

@@ -45,6 +45,49 @@ class CheckerTest {
     }
   }
 
+  @Test
+  void passesASoundQueueWhoseRepliesGetLost() {
+    for (int seed = 0; seed < SEEDS; seed++) {
+      List<Op> history = ToyQueue.history(ToyQueue.Bug.NONE, seed);
+      assertThat(history).anyMatch(op -> op.is(Kind.WRITE, Result.UNKNOWN));
+      assertThat(Checker.check(history)).as("seed %d", seed).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          HALF_A_COMMIT | a commit is not in one piece
+          RECORD_WITHIN_A_COMMIT | a commit is not in one piece
+          UNMARKED_LAST_RECORD | a commit is not in one piece
+          NO_TOKEN_CHECK | a task was finished twice
+          FINISHED_TASK_IS_READY_AGAIN | a finished task was granted again
+          FORGOTTEN_FINISH | a commit did not finish its task
+          FINISH_BY_A_REFUSED_COMMIT | a task is finished without a result
+          CHILD_OF_A_REFUSED_COMMIT | a child exists without its parent's result
+          FORGOTTEN_CHILD | the queue lacks a child of a commit
+          FORGOTTEN_SUBMIT | the queue lacks a task that it acknowledged
+          SUBMIT_ADDS_AGAIN | a task was added twice
+          """,
+      quoteCharacter = '"')
+  void catchesABugPlantedInAQueue(ToyQueue.Bug bug, String finding) {
+    for (int seed = 0; seed < SEEDS; seed++) {
+      assertThat(Checker.check(ToyQueue.history(bug, seed)))
+          .as("seed %d", seed)
+          .extracting(Violation::finding)
+          .contains(finding);
+    }
+  }
+
+  @Test
+  void aQueueProvesTooLittleUnlessBothKindsOfClientFinishTasks() {
+    assertThat(new QueueEvidence(List.of()).gaps(60)).hasSize(6);
+    assertThat(new QueueEvidence(ToyQueue.history(ToyQueue.Bug.NONE, 0)).gaps(60))
+        .containsExactly("0 tasks finished by python clients prove too little: this run needs 1");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -58,6 +101,9 @@ class CheckerTest {
           the topic's versions do not go on from 0 | WRITE 2 3 OK 5 2 a; PUBLISHED 0 0 OK 5 2 a
           the topic contradicts an answer | WRITE 2 3 TOKEN_REFUSED 5 0 a; PUBLISHED 0 0 OK 5 1 a
           the topic contradicts an answer | WRITE 2 3 OK 5 2 a; PUBLISHED 0 0 OK 5 1 a
+          the topic contradicts an answer | WRITE 2 3 LOST 5 0 a; PUBLISHED 0 0 OK 5 1 a
+          a commit is not in one piece | COMMIT 2 - UNKNOWN 5 0 a; LAST_PART 0 0 OK 5 1 a
+          the queue has a task that nobody submitted | OPEN_TASK 0 0 OK 0
           the topic names another token | WRITE 2 3 OK 6 1 a; PUBLISHED 0 0 OK 5 1 a
           accepted under a token that nobody was given | WRITE 2 3 OK 9 1 a; PUBLISHED 0 0 OK 9 1 a
           accepted after its lease was over | RELEASE 2 3 OK 5; WRITE 4 - UNKNOWN 5 0 a; PUBLISHED 0 0 OK 5 1 a
@@ -83,6 +129,8 @@ class CheckerTest {
           an unknown write that lands late | WRITE 2 - UNKNOWN 5 0 a; READ 4 5 OK 0 0; PUBLISHED 0 0 OK 5 1 a
           a repeat after the lease ended | WRITE 2 - UNKNOWN 5 0 a; RELEASE 3 4 OK 5; WRITE 5 6 OK 5 1 a; PUBLISHED 0 0 OK 5 1 a
           a grant after an unanswered release | BELIEF 1 9 OK 5; RELEASE 2 - UNKNOWN 5; ACQUIRE 3 4 OK 6
+          a grant after an unanswered finish | BELIEF 1 9 OK 5; FINISH 2 - UNKNOWN 5 0 a; ACQUIRE 3 4 OK 6
+          a write after the handle gave up | WRITE 2 3 LOST 5 0 a; WRITE 4 5 OK 5 1 b; PUBLISHED 0 0 OK 5 1 b
           a grant after a revocation | BELIEF 1 9 OK 5; REVOKE 2 3 OK 5; ACQUIRE 3 4 OK 6
           a grant that is reported late | ACQUIRE 2 9 OK 6; ACQUIRE 3 4 OK 7
           """)

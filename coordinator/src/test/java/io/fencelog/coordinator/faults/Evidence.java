@@ -17,7 +17,7 @@ record Evidence(List<Op> history) {
   /** Why the history proves too little, if it does. */
   List<String> gaps() {
     var gaps = new ArrayList<String>();
-    long seconds = Math.max(60, seconds());
+    long seconds = secondsToProve();
     require(gaps, "acknowledged writes", count(Kind.WRITE, Result.OK), seconds / 2);
     require(gaps, "grants", count(Kind.ACQUIRE, Result.OK), seconds / 10);
     require(gaps, "reads", count(Kind.READ, Result.OK), seconds / 10);
@@ -32,7 +32,7 @@ record Evidence(List<Op> history) {
     return gaps;
   }
 
-  private static void require(List<String> gaps, String what, long count, long least) {
+  static void require(List<String> gaps, String what, long count, long least) {
     if (count < least) {
       gaps.add("%d %s prove too little: this run needs %d".formatted(count, what, least));
     }
@@ -55,7 +55,7 @@ record Evidence(List<Op> history) {
         "writes acknowledged to each kind of client: "
             + acknowledged().stream()
                 .collect(
-                    groupingBy(op -> op.client().split("\\d", 2)[0], TreeMap::new, counting())),
+                    groupingBy(Op::kindOfClient, TreeMap::new, counting())),
         "writes refused for their token: " + count(Kind.WRITE, Result.TOKEN_REFUSED),
         "writes with an unknown outcome: %d, of which the topic has %d"
             .formatted(
@@ -80,6 +80,11 @@ record Evidence(List<Op> history) {
 
   private long firstAnswer() {
     return acknowledged().stream().mapToLong(Op::end).min().orElse(0);
+  }
+
+  /** A run shorter than a minute must show as much as a minute's. */
+  long secondsToProve() {
+    return Math.max(60, seconds());
   }
 
   private long seconds() {

@@ -1,9 +1,6 @@
 package io.fencelog.coordinator.faults;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fencelog.coordinator.faults.Op.Kind;
-import io.fencelog.coordinator.faults.Op.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,8 +22,6 @@ import picocli.CommandLine.ParameterException;
     description = "Break brokers, coordinators and clients, and judge what the clients saw.",
     sortOptions = false)
 final class FaultRun implements Callable<Integer> {
-  private static final String LAST = "last";
-
   @Option(
       names = "--duration",
       paramLabel = "TIME",
@@ -157,7 +152,7 @@ final class FaultRun implements Callable<Integer> {
     for (Node client : site.clients()) {
       client.kill();
     }
-    recordWritesTopic(site);
+    new Aftermath(site).record();
     // After a trim, only the backup has the start of the log.
     String[] source =
         Files.exists(site.backup()) ? new String[] {"--backup=" + site.backup()} : new String[0];
@@ -181,27 +176,14 @@ final class FaultRun implements Callable<Integer> {
     return conclude(problems, "no takeover, and no lease lost");
   }
 
-  /** Reads up to one last write, which follows all that any client was told. */
-  private static void recordWritesTopic(Site site) throws InterruptedException {
-    try (var fencelog = Site.connect(site.cluster)) {
-      fencelog.lease(LAST).run(lease -> lease.write("", new byte[0]));
-    }
-    site.readWrites(
-        write -> write.getResource().equals(LAST),
-        (offset, write) ->
-            site.history.add(
-                Op.call("topic." + offset, Kind.PUBLISHED, write.getResource(), 0)
-                    .token(write.getToken())
-                    .version(write.getVersion())
-                    .value(UTF_8.decode(write.getValue()).toString())
-                    .ended(Result.OK, 0)));
-  }
-
   private int verdict(List<Op> ops, List<String> problems) {
-    var evidence = new Evidence(ops);
+    var evidence = new Evidence(ops.stream().filter(op -> !op.isOnQueue()).toList());
+    var ofQueue = new QueueEvidence(ops.stream().filter(Op::isOnQueue).toList());
     if (rounds == null) {
       evidence.figures().forEach(System.out::println);
+      ofQueue.figures().forEach(System.out::println);
       problems.addAll(evidence.gaps());
+      problems.addAll(ofQueue.gaps(evidence.secondsToProve()));
     } else {
       checkNoLoss(ops, problems);
     }

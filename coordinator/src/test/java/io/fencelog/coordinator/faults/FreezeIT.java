@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.faults;
 
+import static io.fencelog.coordinator.faults.Coordinators.PATIENCE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -25,23 +26,23 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FreezeIT {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final int TTL_MS = 8_000;
 
   private final Cluster cluster = TestKafka.newNamespace();
+  private final Coordinators coordinators = new Coordinators(cluster);
 
   /** What the frozen coordinator last knew of the lease has long run out when it thaws. */
   @Test
   void aThawedCoordinatorEndsNoLeaseThatWasRenewedMeanwhile() {
     Programs.require("sh");
     var renewer = Executors.newSingleThreadScheduledExecutor();
-    try (Cli a = serve("a");
-        Cli b = serve("b");
+    try (Cli a = coordinators.serve("a");
+        Cli b = coordinators.serve("b");
         var admin = cluster.admin();
         var client = new WireClient(cluster)) {
       a.awaitOutput("ready");
       b.awaitOutput("ready");
-      boolean aIsActive = awaitActiveOfTwo(admin).startsWith("a-");
+      boolean aIsActive = coordinators.awaitActiveOf(2, admin).equals("a");
       Cli frozen = aIsActive ? a : b;
       Cli successor = aIsActive ? b : a;
       long token = client.ask("acquire job holder=worker graceMs=0 ttlMs=" + TTL_MS).getToken();
@@ -58,7 +59,7 @@ class FreezeIT {
           .until(() -> System.nanoTime() - frozenAt > MILLISECONDS.toNanos(TTL_MS + 500));
       Network.shell("kill -CONT " + frozen.process().pid());
 
-      awaitActiveOfTwo(admin);
+      coordinators.awaitActiveOf(2, admin);
       assertThat(client.ask(write).getVersion()).isEqualTo(3);
       successor.terminate();
       assertThat(client.ask(write).getVersion()).isEqualTo(4);
@@ -84,13 +85,13 @@ class FreezeIT {
   void theStandbyTakesOverWithoutWaitingForTheSessionTimeout(String signal) {
     Programs.require("sh");
     String patient = "--property=session.timeout.ms=280000";
-    try (Cli a = serve("a", patient);
-        Cli b = serve("b", patient);
+    try (Cli a = coordinators.serve("a", patient);
+        Cli b = coordinators.serve("b", patient);
         var admin = cluster.admin();
         var client = new WireClient(cluster)) {
       a.awaitOutput("ready");
       b.awaitOutput("ready");
-      boolean aIsActive = awaitActiveOfTwo(admin).startsWith("a-");
+      boolean aIsActive = coordinators.awaitActiveOf(2, admin).equals("a");
       long token = client.ask("acquire job holder=worker ttlMs=600000").getToken();
 
       Network.shell("kill -" + signal + " " + (aIsActive ? a : b).process().pid());
@@ -98,43 +99,5 @@ class FreezeIT {
       assertThat(client.ask("write job value=x token=" + token).getVersion()).isEqualTo(1);
       assertThat((aIsActive ? b : a).err()).contains("it was removed from the group");
     }
-  }
-
-  private Cli serve(String name) {
-    return serve(name, "--property=session.timeout.ms=6000");
-  }
-
-  private Cli serve(String name, String option) {
-    return Cli.start(
-        "serve",
-        "--bootstrap-server=" + TestKafka.bootstrapServers(),
-        "--namespace=" + cluster.namespace(),
-        "--state-dir=" + TestKafka.newFolder(),
-        "--property=client.id=" + name,
-        option,
-        "--port=0");
-  }
-
-  /** Returns the active member's client id, once the group has settled with both. */
-  private String awaitActiveOfTwo(Admin admin) {
-    String name = cluster.applicationId();
-    return await()
-        .atMost(PATIENCE)
-        .until(
-            () -> admin.describeConsumerGroups(List.of(name)).all().get().get(name),
-            group ->
-                group.groupState() == GroupState.STABLE
-                    && group.members().size() == 2
-                    && group.members().stream().anyMatch(FreezeIT::isActive))
-        .members()
-        .stream()
-        .filter(FreezeIT::isActive)
-        .findFirst()
-        .orElseThrow()
-        .clientId();
-  }
-
-  private static boolean isActive(MemberDescription member) {
-    return !member.assignment().topicPartitions().isEmpty();
   }
 }

@@ -33,8 +33,24 @@ record Op(
     BELIEF,
     /** A client that meant to keep its lease, at the default TTL, lost it. */
     LOSS,
-    /** A record of the writes topic. These are in the topic's order. */
+    /** Its version is 1 if the task was added, and 0 if the queue had it already. */
+    SUBMIT,
+    /** The write with this value, which is yet to be made, is the first change of a commit. */
+    COMMIT,
+    /** The same, for a commit that finishes its task. */
+    FINISH,
+    /** The commit with this value, which is yet to be made, submits this task. */
+    CHILD,
+    /** A record of the writes topic that has the empty key. These are in the topic's order. */
     PUBLISHED,
+    /** A record of the writes topic that a commit made. Its version is its place in the topic. */
+    PART,
+    /** The same, for a record that says that it is its commit's last. */
+    LAST_PART,
+    /** A task in the queue's last list, in any state but finished. */
+    OPEN_TASK,
+    /** A finished task in the queue's last list. */
+    FINISHED_TASK,
     /** The value says what was done to the process that is named as the resource. */
     FAULT
   }
@@ -44,6 +60,8 @@ record Op(
     UNKNOWN,
     BUSY,
     TOKEN_REFUSED,
+    /** A handle said that its lease was lost. The call changed nothing, but the lease may live. */
+    LOST,
     VERSION_CONFLICT
   }
 
@@ -77,6 +95,15 @@ record Op(
 
   boolean is(Kind kind, Result result) {
     return this.kind == kind && this.result == result;
+  }
+
+  boolean isOnQueue() {
+    return resource.startsWith(QueueWorker.QUEUE);
+  }
+
+  /** The name of the process that made the call, without its numbers. */
+  String kindOfClient() {
+    return client().split("\\d", 2)[0];
   }
 
   /** The process that made the call. */

@@ -1,7 +1,10 @@
 package io.fencelog.coordinator.faults;
 
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
 
+import io.fencelog.avro.EntryInfo;
+import io.fencelog.avro.TaskState;
 import io.fencelog.avro.Write;
 import io.fencelog.client.Change;
 import io.fencelog.client.Entry;
@@ -17,7 +20,10 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Set;
+import java.util.stream.Stream;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -135,9 +141,15 @@ final class ToolFaults {
       Site.require(!saved.isEmpty(), "the backup has no write");
       long issued = site.cluster.endOffset(site.admin, site.cluster.namespace().commands());
       try (var fencelog = Site.connect(restored)) {
+        var ofTasks = new ArrayList<Write>();
         for (Write write : saved.values()) {
-          requireRestored(fencelog, write, issued);
+          if (write.getResource().startsWith(QueueWorker.QUEUE)) {
+            ofTasks.add(write);
+          } else {
+            requireRestored(fencelog, write, issued);
+          }
         }
+        requireTasksRestored(fencelog, ofTasks);
       }
       Site.say("%s has the backup's %d entries", restored.namespace(), saved.size());
       return true;
@@ -149,7 +161,7 @@ final class ToolFaults {
     var last = new HashMap<String, Write>();
     site.readWrites(
         write -> write.getPosition() >= position,
-        (offset, write) -> last.put(write.getResource(), write));
+        (offset, write) -> last.put(write.getResource() + '\t' + write.getKey(), write));
     return last;
   }
 
@@ -172,6 +184,27 @@ final class ToolFaults {
     try (Lease lease = fencelog.lease(resource).acquire()) {
       Site.require(lease.token() > issued, "the restore granted the low token " + lease.token());
     }
+  }
+
+  /** The tasks are many, so they are compared by lists. A task is finished if it has a result. */
+  private static void requireTasksRestored(Fencelog fencelog, List<Write> saved) {
+    requireSame(
+        "entries of tasks",
+        fencelog.entries(QueueWorker.resource("")),
+        saved.stream()
+            .map(w -> new EntryInfo(w.getResource(), w.getKey(), w.getValue(), w.getVersion(), w.getToken())));
+    requireSame(
+        "finished tasks",
+        fencelog.queue(QueueWorker.QUEUE).tasks(TaskState.FINISHED).map(task -> QueueWorker.resource(task.getId())),
+        saved.stream().filter(w -> w.getKey().equals(QueueWorker.RESULT)).map(Write::getResource));
+  }
+
+  private static <T> void requireSame(String what, Stream<T> restored, Stream<T> saved) {
+    Set<T> extra = restored.collect(toCollection(HashSet::new));
+    List<T> missing = saved.filter(each -> !extra.remove(each)).toList();
+    Site.require(
+        extra.isEmpty() && missing.isEmpty(),
+        "the restore has the %s %s in place of %s".formatted(what, extra, missing));
   }
 
   private boolean killAtRequest(

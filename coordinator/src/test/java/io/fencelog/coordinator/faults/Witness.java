@@ -24,7 +24,7 @@ final class Witness implements AutoCloseable {
   }
 
   private Lease take(String resource) {
-    Lease lease = worker.acquire(resource, fencelog.lease(resource).ttl(Duration.ofHours(1)));
+    Lease lease = worker.acquire(resource, fencelog.lease(resource).ttl(Duration.ofHours(1))::acquire);
     Site.require(lease != null, "the witness was not granted " + resource);
     worker.write(resource, lease.token(), 0, false);
     worker.believes(lease);
@@ -39,7 +39,7 @@ final class Witness implements AutoCloseable {
 
   /** Tries what a coordinator with the wrong state would answer wrongly. */
   void testify() {
-    worker.acquire(kept.resource(), fencelog.lease(kept.resource()));
+    worker.acquire(kept.resource(), fencelog.lease(kept.resource())::acquire);
     for (Lease lease : new Lease[] {kept, ended}) {
       worker.write(lease.resource(), lease.token(), Op.ANY, false);
       Op read = worker.read(lease.resource());

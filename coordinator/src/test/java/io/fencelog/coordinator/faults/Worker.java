@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fencelog.client.BusyException;
 import io.fencelog.client.Change;
 import io.fencelog.client.Fencelog;
+import io.fencelog.client.FinishedException;
 import io.fencelog.client.Lease;
 import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseRequest;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A client process, which prints its history. One thread keeps a lease at the default TTL. The
  * others contend for short leases, and behave badly: they write without asking whether they still
- * hold one, and under old and made-up tokens. {@code faults/worker.py} does the same over HTTP.
+ * hold one, and under old and made-up tokens. If there are any such, a {@link QueueWorker} runs too. {@code faults/worker.py} does the same over HTTP.
  */
 final class Worker {
   private static final int RESOURCES = 3;
@@ -70,13 +71,16 @@ final class Worker {
       var random = new Random(seeds.nextLong());
       new Thread(() -> worker.contend(random)).start();
     }
+    if (contenders > 0) {
+      new Thread(new QueueWorker(worker.fencelog, worker, new Random(seeds.nextLong()))::run).start();
+    }
     worker.keepOneLease(Long.parseLong(arguments[4]));
   }
 
   private void keepOneLease(long pauseMs) throws InterruptedException {
     String resource = "steady/" + name;
     while (true) {
-      Lease lease = acquire(resource, fencelog.lease(resource).waitUpTo(Duration.ofMinutes(1)));
+      Lease lease = acquire(resource, fencelog.lease(resource).waitUpTo(Duration.ofMinutes(1))::acquire);
       if (lease != null) {
         while (believes(lease)) {
           write(resource, lease.token(), Op.ANY, false);
@@ -113,7 +117,7 @@ final class Worker {
                 case 10, 11 -> fencelog.leaseAllOf(two);
                 default -> fencelog.lease(resource);
               };
-          Lease lease = acquire(resource, shorten(request, random));
+          Lease lease = acquire(resource, shorten(request, random)::acquire);
           if (lease != null) {
             work(lease, random);
             oldTokens[index] =
@@ -155,14 +159,14 @@ final class Worker {
   }
 
   /** A grant is recorded once for each resource that it turns out to cover. */
-  @Nullable Lease acquire(String resource, LeaseRequest request) {
-    var lease = new AtomicReference<Lease>();
+  <L extends Lease> @Nullable L acquire(String resource, Callable<L> request) {
+    var lease = new AtomicReference<L>();
     Op op = begin(Kind.ACQUIRE, resource);
     Op done =
         record(
             op,
             () -> {
-              lease.set(request.acquire());
+              lease.set(request.call());
               return op.about(op.id(), lease.get().resources().get(0)).token(lease.get().token());
             });
     if (lease.get() != null) {
@@ -239,18 +243,26 @@ final class Worker {
     }
   }
 
+  void note(Op op) {
+    history.accept(op);
+  }
+
+  Op record(Op op, Callable<Op> call) {
+    return record(op, call, Result.TOKEN_REFUSED);
+  }
+
   /** Any failure but these ends the process, and so fails the run. */
-  private Op record(Op op, Callable<Op> call) {
+  Op record(Op op, Callable<Op> call, Result ifLost) {
     history.accept(op);
     Op done;
     try {
       done = call.call().ended(Result.OK, System.nanoTime());
     } catch (UnavailableException e) {
       return op;
-    } catch (BusyException e) {
+    } catch (BusyException | FinishedException e) {
       done = op.ended(Result.BUSY, System.nanoTime());
     } catch (LeaseLostException e) {
-      done = op.ended(Result.TOKEN_REFUSED, System.nanoTime());
+      done = op.ended(ifLost, System.nanoTime());
     } catch (VersionConflictException e) {
       done = op.ended(Result.VERSION_CONFLICT, System.nanoTime());
     } catch (Exception e) {
@@ -260,11 +272,11 @@ final class Worker {
     return done;
   }
 
-  private Op begin(Kind kind, String resource) {
+  Op begin(Kind kind, String resource) {
     return Op.call(nextId(), kind, resource, System.nanoTime());
   }
 
-  private String nextId() {
+  String nextId() {
     return name + "." + ids.incrementAndGet();
   }
 

@@ -12,6 +12,14 @@ import io.fencelog.schemas.WireSchema;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import net.jqwik.api.Example;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.EventKind;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -50,6 +58,22 @@ class FuzzTest {
               .map(Commands::parse)
               .toList());
 
+  private static final byte[] REQUEST_ABOUT_TASKS =
+      MemoryLog.framed(
+          "alice",
+          Stream.of(
+                  "submit queue=q tasks=1:v|maxAttempts=1,2|delayMs=70",
+                  "acquire_task queue=q holder=A ttlMs=500 waitMs=9",
+                  "commit q/1 token=1 changes=a:v|expectedVersion=0,b queue=q tasks=3 then=finish",
+                  "release q/1 token=1 coolDownMs=90 reason=why",
+                  "retry q/1",
+                  "list_tasks queue=q state=ready after=1 limit=2",
+                  "list_entries prefix=q key=a after=q limit=2",
+                  "list_leases prefix=q after=q limit=2",
+                  "purge prefix=q finishedBefore=9 after=q")
+              .map(Commands::parse)
+              .toList());
+
   private final MemoryLog log = MemoryLog.withGenesis();
 
   @Property(tries = 20_000, seed = SEED)
@@ -60,6 +84,56 @@ class FuzzTest {
   @Property(tries = 5_000, seed = SEED)
   void valuesOfVersion2(@ForAll("mutatedRequestsOfVersion2") byte[] value) {
     survives(("r" + log.nextOffset).getBytes(UTF_8), Map.of(), value);
+  }
+
+  @Property(tries = 10_000, seed = SEED)
+  void valuesAboutTasks(@ForAll("mutatedRequestsAboutTasks") byte[] value) {
+    survives(("r" + log.nextOffset).getBytes(UTF_8), Map.of(), value);
+  }
+
+  /** What the rules keep in memory must be only a copy of what they store. */
+  @Example
+  void rulesThatFailOverDecideAsThoseThatNeverStopped() {
+    Set<EventKind> seen = EnumSet.noneOf(EventKind.class);
+    for (int seed = 0; seed < 60; seed++) {
+      var random = new Random(seed);
+      var commands = new RandomCommands(random);
+      MemoryLog steady = MemoryLog.withGenesis();
+      MemoryLog failing = MemoryLog.withGenesis();
+      for (int step = 0; step < 300; step++) {
+        steady.brokerTime += random.nextInt(10) == 0 ? 2_500 : random.nextInt(100);
+        failing.brokerTime = steady.brokerTime;
+        if (random.nextInt(3) == 0) {
+          failing.failOver();
+        }
+        List<Command> request = commands.next();
+
+        Decision decision = steady.request("r" + step, "", request);
+
+        assertThat(outputs(failing.request("r" + step, "", request), failing))
+            .as("seed %d, step %d: %s", seed, step, request)
+            .isEqualTo(outputs(decision, steady));
+        commands.learn(decision);
+        decision.events().forEach(event -> seen.add(event.getKind()));
+      }
+      assertThat(rows(failing)).as("seed %d", seed).isEqualTo(rows(steady));
+    }
+    assertThat(EnumSet.complementOf(EnumSet.copyOf(seen)))
+        .containsOnly(EventKind.UNKNOWN, EventKind.MALFORMED);
+  }
+
+  private static List<Object> outputs(Decision decision, MemoryLog of) {
+    requireEncodable(decision);
+    return List.of(decision, of.rules().nextDueInMs());
+  }
+
+  private static List<ByteBuffer> rows(MemoryLog of) {
+    List<ByteBuffer> rows = new ArrayList<>();
+    of.store.scan(
+        new byte[0],
+        new byte[] {-1},
+        (key, row) -> rows.add(ByteBuffer.wrap(key)) && rows.add(ByteBuffer.wrap(row)));
+    return rows;
   }
 
   @Property(tries = 2_000, seed = SEED)
@@ -88,6 +162,11 @@ class FuzzTest {
   @Provide
   Arbitrary<byte[]> mutatedRequestsOfVersion2() {
     return mutations(REQUEST_OF_VERSION_2, Arbitraries.bytes());
+  }
+
+  @Provide
+  Arbitrary<byte[]> mutatedRequestsAboutTasks() {
+    return mutations(REQUEST_ABOUT_TASKS, Arbitraries.bytes());
   }
 
   @Provide
@@ -136,9 +215,13 @@ class FuzzTest {
     assertThat(THREADS.getCurrentThreadAllocatedBytes() - bytes).isLessThan(MAX_ALLOCATED_BYTES);
     assertThat(THREADS.getCurrentThreadCpuTime() - cpu).isLessThan(MAX_CPU_NANOS);
     assertThat(decision.deliveries()).isNotEmpty();
+    requireEncodable(decision);
+    assertThat(log.ask("inspect job").getKind()).isEqualTo(OutcomeKind.INSPECTED);
+  }
+
+  private static void requireEncodable(Decision decision) {
     decision.deliveries().forEach(delivery -> WireSchema.REPLY.codec().encode(delivery.reply()));
     decision.events().forEach(WireSchema.EVENT.codec()::encode);
     decision.writes().forEach(WireSchema.WRITE.codec()::encode);
-    assertThat(log.ask("inspect job").getKind()).isEqualTo(OutcomeKind.INSPECTED);
   }
 }

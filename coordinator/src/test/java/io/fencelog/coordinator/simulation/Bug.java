@@ -31,6 +31,12 @@ enum Bug {
   FORGOTTEN_COOL_DOWN,
   /** The store drops the index of failed tasks. */
   UNLISTED_FAILURE,
+  /** The store says of each task that it has ended, so a purge takes it. */
+  PURGE_TAKES_ANY_TASK,
+  /** The store drops the index of delayed tasks, so they never become ready. */
+  LOST_TASK,
+  /** A commit reaches the rules with the live lease's token in place of its own. */
+  NO_TOKEN_CHECK_IN_A_COMMIT,
   /** The store never deletes a task's value. */
   PURGE_KEEPS_VALUES,
   /** A client does not tell its keeper that a commit of its own may be ending the lease. */

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Event;
+import io.fencelog.avro.LeaseInfo;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Write;
@@ -69,16 +70,37 @@ final class Invariants {
       require(same(first, decision), "an answer is final", decision);
       return;
     }
-    tasks.begin(logTime, firstOutcomes(decision));
+    List<Outcome> outcomes = firstOutcomes(decision);
+    List<LeaseInfo> listed = outcomes.isEmpty() ? null : outcomes.get(0).getLeases();
+    Map<String, Long> liveBefore = listed == null ? null : Map.copyOf(live);
+    tasks.begin(logTime, outcomes);
     var outputs = new TreeMap<Integer, Runnable>();
     decision.events().forEach(event -> outputs.put(event.getIndex(), () -> happened(event)));
     decision.writes().forEach(write -> outputs.put(write.getIndex(), () -> accepted(write)));
     outputs.values().forEach(Runnable::run);
+    if (listed != null) {
+      checkLeases(listed, liveBefore);
+    }
     commits.check(decision);
     entries.end();
     tasks.end();
     previousTime = logTime;
     previousPosition = record.offset();
+  }
+
+  /** A lease that began or ended in the list's own step may be in it or not. */
+  private void checkLeases(List<LeaseInfo> listed, Map<String, Long> before) {
+    saw("pages of leases");
+    Map<String, Long> missing = new HashMap<>(before);
+    missing.entrySet().retainAll(live.entrySet());
+    for (LeaseInfo lease : listed) {
+      Long token = lease.getToken();
+      String resource = lease.getResource();
+      require(
+          token.equals(before.get(resource)) || token.equals(live.get(resource)), "lists agree", lease);
+      missing.remove(resource);
+    }
+    require(missing.isEmpty(), "lists agree", missing);
   }
 
   /** The outcomes of a step's request, unless that is a retry. */
@@ -127,7 +149,8 @@ final class Invariants {
       case TASK_FINISHED ->
           require(event.getToken().equals(live.get(resource)), "finished once, by its holder", event);
       case PURGED -> {
-        require(!live.containsKey(resource), "one holder", event);
+        boolean cooling = event.getLogTime() < coolingUntil.getOrDefault(resource, 0L);
+        require(!live.containsKey(resource) && !cooling, "a purge spares what is in use", event);
         highest.put(resource, event.getPosition()); // Its deletes have that token.
         purged.add(resource);
         entries.purged(resource);
@@ -144,6 +167,9 @@ final class Invariants {
 
   private void accepted(Write write) {
     saw(write.getKind().name());
+    if (Boolean.TRUE.equals(write.getLastInCommit())) {
+      saw("commits");
+    }
     ByteBuffer value = write.getValue();
     if (value != null) {
       require(

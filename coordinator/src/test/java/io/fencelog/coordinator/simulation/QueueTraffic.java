@@ -48,6 +48,9 @@ final class QueueTraffic {
   }
 
   Command list() {
+    if (world.chance(0.3)) {
+      return Commands.under(CommandKind.LIST_LEASES, "");
+    }
     Command list = Commands.onQueue(CommandKind.LIST_TASKS, QUEUE);
     list.setState(world.oneOf(null, TaskState.READY, TaskState.DELAYED, TaskState.RUNNING));
     return list;

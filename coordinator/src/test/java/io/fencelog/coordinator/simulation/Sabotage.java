@@ -68,6 +68,8 @@ final class Sabotage {
     var lease = command.getResource() == null ? null : state.leases().get(command.getResource());
     if (bug == Bug.NO_TOKEN_CHECK && kind == CommandKind.WRITE && lease != null) {
       command.setToken(lease.getToken());
+    } else if (bug == Bug.NO_TOKEN_CHECK_IN_A_COMMIT && kind == CommandKind.COMMIT && lease != null) {
+      command.setToken(lease.getToken());
     } else if (bug == Bug.HALF_A_COMMIT && kind == CommandKind.COMMIT) {
       command.setChanges(command.getChanges().subList(0, 1));
     } else if (bug == Bug.CHILDREN_OF_A_REFUSED_COMMIT && command.getSubmit() != null) {
@@ -111,6 +113,10 @@ final class Sabotage {
             after.setAttempts(before.getAttempts());
           }
           store.put(key, TASK.encode(after));
+        } else if (bug == Bug.PURGE_TAKES_ANY_TASK && key[0] == 'K') {
+          Task task = TASK.decode(value);
+          task.setEndedAt(0L);
+          store.put(key, TASK.encode(task));
         } else if (!isDropped(key)) {
           store.put(key, value);
         }
@@ -130,6 +136,7 @@ final class Sabotage {
       case FORGOTTEN_REQUEST_ID -> key[0] == 'M';
       case FORGOTTEN_COOL_DOWN -> key[0] == 'C';
       case UNLISTED_FAILURE -> new String(key, UTF_8).startsWith("Iq\tFAI");
+      case LOST_TASK -> new String(key, UTF_8).startsWith("Iq\tDEL");
       default -> false;
     };
   }

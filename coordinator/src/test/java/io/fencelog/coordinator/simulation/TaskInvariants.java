@@ -107,7 +107,7 @@ final class TaskInvariants {
           move(resource, TaskState.READY);
         }
       }
-      case PURGED -> require(task == null || hasEnded(tasks.remove(resource)), "no task is lost", event);
+      case PURGED -> require(task == null || hasEnded(tasks.remove(resource)), "a purge spares what is in use", event);
       default -> {}
     }
   }
