@@ -14,7 +14,7 @@ def research(task: Task) -> None:
     if task.text.startswith("Guess"):
         raise LookupError("no source answers this")
     # The follow-up task is added only if the result is stored, and the other way round.
-    check = {f"{task.id}-check": "Check the comparison"}
+    check = ("research", {f"{task.id}-check": "Check the comparison"})
     task.finish(
         {"result": f"Notes on: {task.text}"},
         submit=check if task.text.startswith("Compare") else None,
@@ -22,4 +22,4 @@ def research(task: Task) -> None:
 
 
 with Fencelog() as fencelog:
-    fencelog.queue("research").work(research, parallel=4, ttl=3, cool_down=(0.1, 60))
+    fencelog.queue("research").work(research, parallel=4, ttl=3, cool_down=0.1, longest_cool_down=60)

@@ -1,12 +1,12 @@
 package io.fencelog.bench;
 
-import io.fencelog.bench.scale.LargeBacklog;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.process.Hardware;
 import io.fencelog.bench.process.Site;
 import io.fencelog.bench.report.Target;
 import io.fencelog.bench.scale.Idle;
+import io.fencelog.bench.scale.LargeBacklog;
 import io.fencelog.bench.scale.LargeState;
 import io.fencelog.bench.scale.LongQueue;
 import io.fencelog.bench.scale.MassExpiry;

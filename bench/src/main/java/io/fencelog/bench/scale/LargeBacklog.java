@@ -10,6 +10,7 @@ import io.fencelog.bench.systems.FencelogBacklog;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.DoubleStream;
+
 /** The rate at which tasks are worked from a short queue, and then from one of a million. */
 public final class LargeBacklog {
   private static final int ROUNDS = 3;

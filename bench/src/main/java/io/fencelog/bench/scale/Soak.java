@@ -1,28 +1,28 @@
 package io.fencelog.bench.scale;
 
+import io.fencelog.bench.load.OpenLoop;
+import io.fencelog.bench.load.Operation;
+import io.fencelog.bench.report.Figures;
+import io.fencelog.bench.report.Target;
 import io.fencelog.bench.systems.Values;
 import io.fencelog.client.Change;
 import io.fencelog.client.Commit;
+import io.fencelog.client.Lease;
+import io.fencelog.client.TaskQueue;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import io.fencelog.bench.load.OpenLoop;
-import io.fencelog.bench.load.Operation;
-import io.fencelog.bench.report.Figures;
-import io.fencelog.bench.report.Target;
-import io.fencelog.client.Lease;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import io.fencelog.client.TaskQueue;
 
 /**
- * A load at a steady rate. A request is remembered for 15 to 20 minutes, so
- * the state may grow for the first 20. The minutes after those must need no more than they did.
+ * A load at a steady rate. A request is remembered for 15 to 20 minutes, so the state may grow for
+ * the first 20. The minutes after those must need no more than they did.
  */
 public final class Soak {
   private static final int MINUTES = 30;
@@ -74,7 +74,9 @@ public final class Soak {
     while (readings.size() < MINUTES) {
       OpenLoop.measure(load, perSecond, Duration.ZERO, minute);
       eachMinute.run();
-      var now = new Reading(stage.liveHeapBytes(), stage.residentBytes(), stage.stateRows(), stage.stateBytes());
+      var now =
+          new Reading(
+              stage.liveHeapBytes(), stage.residentBytes(), stage.stateRows(), stage.stateBytes());
       readings.add(now);
       System.err.printf(
           "  %2d of %s: %s of live heap, %s resident, %s rows, %s of state on disk%n",
@@ -96,7 +98,10 @@ public final class Soak {
   }
 
   private static Target flat(
-      String measure, List<Reading> readings, Function<Reading, Long> figure, LongFunction<String> show) {
+      String measure,
+      List<Reading> readings,
+      Function<Reading, Long> figure,
+      LongFunction<String> show) {
     List<Long> figures = readings.stream().map(figure).toList();
     long filling = Collections.max(figures.subList(0, FILLING_MINUTES));
     long full = Collections.max(figures.subList(FILLING_MINUTES, MINUTES));

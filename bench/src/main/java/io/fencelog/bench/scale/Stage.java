@@ -1,14 +1,9 @@
 package io.fencelog.bench.scale;
 
-import io.fencelog.bench.load.Failure;
-import java.util.Collections;
-import java.util.Map;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.load.ClosedLoop;
+import io.fencelog.bench.load.Failure;
 import io.fencelog.bench.process.Site;
 import io.fencelog.bench.process.Usage;
 import io.fencelog.bench.systems.DevServer;
@@ -17,11 +12,16 @@ import io.fencelog.bench.systems.Wire;
 import io.fencelog.client.Change;
 import io.fencelog.client.Fencelog;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
-import org.apache.kafka.common.serialization.ByteBufferDeserializer;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteBufferDeserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** The server and clients that the checks share. The broker lives in the same heap. */
 public final class Stage implements AutoCloseable {
@@ -90,12 +90,15 @@ public final class Stage implements AutoCloseable {
 
   /** The number of rows, from the digest with which each transaction ends in the changelog. */
   long stateRows() {
-    Map<String, Object> config = Map.of("bootstrap.servers", dev.kafka(), "isolation.level", "read_committed");
-    try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new ByteBufferDeserializer())) {
+    Map<String, Object> config =
+        Map.of("bootstrap.servers", dev.kafka(), "isolation.level", "read_committed");
+    try (var consumer =
+        new KafkaConsumer<>(config, new StringDeserializer(), new ByteBufferDeserializer())) {
       var changelog = new TopicPartition(CHANGELOG, 0);
       consumer.assign(List.of(changelog));
       // The last record is the transaction's marker.
-      consumer.seek(changelog, Collections.max(consumer.endOffsets(List.of(changelog)).values()) - 2);
+      consumer.seek(
+          changelog, Collections.max(consumer.endOffsets(List.of(changelog)).values()) - 2);
       for (var record : consumer.poll(Duration.ofSeconds(30))) {
         if (record.key().equals("!digest")) {
           return record.value().getLong(record.value().position() + Long.BYTES);

@@ -1,9 +1,10 @@
 package io.fencelog.bench.systems;
 
+import static io.fencelog.bench.load.Failure.require;
+
 import io.fencelog.bench.load.Operation;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
-import static io.fencelog.bench.load.Failure.require;
 
 /** A queue of tasks that is filled before each measurement, so that only working it is timed. */
 public abstract class Backlog {
@@ -33,6 +34,7 @@ public abstract class Backlog {
   /** No task was finished twice, and none that was acknowledged is unfinished. */
   public void verify() {
     long counted = countFinished();
-    require(counted == finished.sum(), finished.sum() + " tasks were finished, but it counts", counted);
+    require(
+        counted == finished.sum(), finished.sum() + " tasks were finished, but it counts", counted);
   }
 }

@@ -1,14 +1,14 @@
 package io.fencelog.bench.systems;
 
+import static io.fencelog.bench.load.Failure.require;
+
 import io.fencelog.client.Change;
 import io.fencelog.client.Commit;
 import io.fencelog.client.Fencelog;
+import io.fencelog.client.TaskQueue;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import static io.fencelog.bench.load.Failure.require;
-
-import io.fencelog.client.TaskQueue;
 
 /** A Fencelog queue, through the public Java client. */
 public final class FencelogBacklog extends Backlog {
@@ -38,8 +38,10 @@ public final class FencelogBacklog extends Backlog {
         .acquireAsync()
         .thenCompose(
             task -> {
-              require(task.value().length == Values.BYTES, "a task came without its value", task.id());
-              return task.commitAsync(Commit.of(Change.write("result", Values.next())).thenFinish());
+              require(
+                  task.value().length == Values.BYTES, "a task came without its value", task.id());
+              return task.commitAsync(
+                  Commit.of(Change.write("result", Values.next())).thenFinish());
             });
   }
 

@@ -1,6 +1,5 @@
 package io.fencelog.bench.systems;
 
-import org.jspecify.annotations.Nullable;
 import static io.fencelog.bench.load.Failure.require;
 
 import io.fencelog.bench.load.ClosedLoop;
@@ -13,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The workloads, with the same names, values and checks for every system that has leases. */
 final class LeaseSubject implements JavaSubject {

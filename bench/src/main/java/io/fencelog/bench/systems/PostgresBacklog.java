@@ -1,11 +1,12 @@
 package io.fencelog.bench.systems;
 
+import static io.fencelog.bench.load.Failure.require;
+
 import io.fencelog.bench.load.Waits;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import static io.fencelog.bench.load.Failure.require;
 
 /**
  * A table of tasks, as job queues on PostgreSQL have it. Taking a task raises its token and hides
@@ -71,7 +72,8 @@ final class PostgresBacklog extends Backlog {
   private static Taken take(PreparedStatement statement) throws SQLException {
     try (ResultSet row = statement.executeQuery()) {
       require(row.next(), "no task was ready", "tasks");
-      require(row.getBytes(3).length == Values.BYTES, "a task came without its value", row.getLong(1));
+      require(
+          row.getBytes(3).length == Values.BYTES, "a task came without its value", row.getLong(1));
       return new Taken(row.getLong(1), row.getLong(2));
     }
   }
@@ -89,7 +91,8 @@ final class PostgresBacklog extends Backlog {
     return Waits.result(
         pool.submit(
             statements -> {
-              try (ResultSet row = statements.apply("SELECT count(result) FROM tasks").executeQuery()) {
+              try (ResultSet row =
+                  statements.apply("SELECT count(result) FROM tasks").executeQuery()) {
                 row.next();
                 return row.getLong(1);
               }

@@ -1,10 +1,16 @@
 package io.fencelog.coordinator.python;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.TaskInfo;
 import io.fencelog.avro.TaskState;
+import io.fencelog.avro.Write;
 import io.fencelog.client.Fencelog;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.TopicReader;
@@ -15,6 +21,7 @@ import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TestService;
 import io.fencelog.coordinator.testing.WireClient;
 import io.fencelog.coordinator.tools.audit.Audit;
+import io.fencelog.examples.ResearchWorker;
 import io.fencelog.schemas.WireSchema;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,13 +35,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.toMap;
-import static org.awaitility.Awaitility.await;
-
-import io.fencelog.avro.Write;
-import io.fencelog.examples.ResearchWorker;
 
 /** Runs the research example as it is shipped, and kills and freezes its workers. */
 class ResearchSwarmIT {
@@ -67,7 +67,9 @@ class ResearchSwarmIT {
     }
 
     assertThat(orchestrator.process().waitFor(5, TimeUnit.MINUTES)).isTrue();
-    assertThat(orchestrator.out()).as(orchestrator.err()).endsWith("3240 finished, with 3240 results; 30 failed\n");
+    assertThat(orchestrator.out())
+        .as(orchestrator.err())
+        .endsWith("3240 finished, with 3240 results; 30 failed\n");
     Stream.concat(frozen.stream(), fresh.stream())
         .forEach(worker -> assertThat(worker.process().isAlive()).as(worker.err()).isTrue());
     checkTheTasks();
@@ -75,7 +77,10 @@ class ResearchSwarmIT {
     assertThat(fencelog.purgePrefix("research/")).isEqualTo(3_270);
     Stream.concat(frozen.stream(), fresh.stream()).forEach(Cli::terminate);
     // The genesis, progress, schemas and versions stay, with the retry memory and the digest.
-    await().atMost(LONG).untilAsserted(() -> assertThat(tablesInUse()).isSubsetOf('G', 'P', 'B', 'V', 'M', 'T', '!'));
+    await()
+        .atMost(LONG)
+        .untilAsserted(
+            () -> assertThat(tablesInUse()).isSubsetOf('G', 'P', 'B', 'V', 'M', 'T', '!'));
     assertThat(Audit.run(service.cluster()).passed()).isTrue();
   }
 
@@ -84,24 +89,45 @@ class ResearchSwarmIT {
     assertThat(failed)
         .hasSize(30)
         .allMatch(task -> Integer.parseInt(task.getId()) % 100 == 0 && task.getAttempts() == 5)
-        .allMatch(task -> task.getCause() == Cause.EXPIRED || task.getReason().contains("no source answers"));
+        .allMatch(
+            task ->
+                task.getCause() == Cause.EXPIRED || task.getReason().contains("no source answers"));
     List<String> finished =
-        fencelog.queue("research").tasks().filter(task -> task.getState() == TaskState.FINISHED).map(task -> "research/" + task.getId()).toList();
+        fencelog
+            .queue("research")
+            .tasks()
+            .filter(task -> task.getState() == TaskState.FINISHED)
+            .map(task -> "research/" + task.getId())
+            .toList();
 
     String topic = service.cluster().namespace().writes();
     try (var wire = new WireClient(service.cluster())) {
-      await().atMost(LONG).until(() -> wire.committed(topic, WireSchema.WRITE).size() >= finished.size());
+      await()
+          .atMost(LONG)
+          .until(() -> wire.committed(topic, WireSchema.WRITE).size() >= finished.size());
       // Collecting fails if a task has two results.
       Map<String, Long> resultAt =
-          wire.committed(topic, WireSchema.WRITE).stream().collect(toMap(Write::getResource, Write::getPosition));
+          wire.committed(topic, WireSchema.WRITE).stream()
+              .collect(toMap(Write::getResource, Write::getPosition));
       assertThat(resultAt.keySet()).isEqualTo(Set.copyOf(finished));
 
       List<Event> events = wire.committed(service.cluster().namespace().events(), WireSchema.EVENT);
       assertThat(events)
-          .filteredOn(event -> event.getKind() == EventKind.TASK_SUBMITTED && event.getResource().endsWith("-check"))
+          .filteredOn(
+              event ->
+                  event.getKind() == EventKind.TASK_SUBMITTED
+                      && event.getResource().endsWith("-check"))
           .hasSize(270)
-          .allSatisfy(child -> assertThat(resultAt).containsEntry(child.getResource().replace("-check", ""), child.getPosition()));
-      assertThat(events.stream().filter(event -> event.getKind() == EventKind.EXPIRED).map(Event::getHolder).distinct())
+          .allSatisfy(
+              child ->
+                  assertThat(resultAt)
+                      .containsEntry(
+                          child.getResource().replace("-check", ""), child.getPosition()));
+      assertThat(
+              events.stream()
+                  .filter(event -> event.getKind() == EventKind.EXPIRED)
+                  .map(Event::getHolder)
+                  .distinct())
           .hasSizeGreaterThanOrEqualTo(4);
     }
   }
@@ -159,7 +185,11 @@ class ResearchSwarmIT {
   }
 
   private Cli java() {
-    return started(Cli.start(ResearchWorker.class, TestKafka.bootstrapServers(), service.cluster().namespace().name()));
+    return started(
+        Cli.start(
+            ResearchWorker.class,
+            TestKafka.bootstrapServers(),
+            service.cluster().namespace().name()));
   }
 
   private Cli started(Cli process) {

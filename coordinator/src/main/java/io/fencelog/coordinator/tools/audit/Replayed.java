@@ -50,7 +50,8 @@ record Replayed(LogRecord record, Decision decision, @Nullable Genesis genesis) 
   }
 
   private static long heapBytes(Outcome outcome) {
-    long bytes = OBJECT_BYTES + (outcome.getValue() == null ? 0 : outcome.getValue().remaining());
+    long bytes =
+        (long) OBJECT_BYTES + (outcome.getValue() == null ? 0 : outcome.getValue().remaining());
     for (TaskInfo task : requireNonNullElse(outcome.getTasks(), List.<TaskInfo>of())) {
       bytes += OBJECT_BYTES + task.getValue().remaining();
     }

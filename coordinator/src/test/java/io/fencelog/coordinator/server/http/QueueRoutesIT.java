@@ -1,5 +1,9 @@
 package io.fencelog.coordinator.server.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.log.Cluster;
@@ -9,11 +13,13 @@ import io.fencelog.coordinator.server.access.Keys;
 import io.fencelog.coordinator.server.access.Verb;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.SchemaSource;
+import io.fencelog.coordinator.testing.Http;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TestService;
 import io.fencelog.coordinator.tools.admin.Init;
 import io.fencelog.coordinator.tools.admin.SchemaIds;
 import io.fencelog.schemas.RuleVersion;
+import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,10 +28,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-import io.fencelog.coordinator.testing.Http;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The routes for queues, commits, lists and purges, as a caller without a client sees them. */
