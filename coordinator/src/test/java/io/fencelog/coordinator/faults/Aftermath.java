@@ -59,7 +59,8 @@ final class Aftermath {
         .collect(
             toMap(
                 task -> QueueWorker.resource(task.getId()),
-                task -> task.getState() == TaskState.FINISHED ? Kind.FINISHED_TASK : Kind.OPEN_TASK));
+                task ->
+                    task.getState() == TaskState.FINISHED ? Kind.FINISHED_TASK : Kind.OPEN_TASK));
   }
 
   private void record(String id, Write write) {

@@ -54,8 +54,7 @@ record Evidence(List<Op> history) {
             .formatted(acknowledged().size() - repeats(), repeats()),
         "writes acknowledged to each kind of client: "
             + acknowledged().stream()
-                .collect(
-                    groupingBy(Op::kindOfClient, TreeMap::new, counting())),
+                .collect(groupingBy(Op::kindOfClient, TreeMap::new, counting())),
         "writes refused for their token: " + count(Kind.WRITE, Result.TOKEN_REFUSED),
         "writes with an unknown outcome: %d, of which the topic has %d"
             .formatted(

@@ -117,7 +117,9 @@ final class QueueChecker {
         .filter(task -> !sent.contains(task.resource()))
         .forEach(task -> report(Promise.ONCE, "the queue has a task that nobody submitted", task));
     for (Op grant : all(Kind.ACQUIRE)) {
-      if (grant.isOnQueue() && grant.result() == Result.OK && !listed.containsKey(grant.resource())) {
+      if (grant.isOnQueue()
+          && grant.result() == Result.OK
+          && !listed.containsKey(grant.resource())) {
         report(Promise.NO_TASK_LOST, "the queue lacks a task that it granted", grant);
       }
     }

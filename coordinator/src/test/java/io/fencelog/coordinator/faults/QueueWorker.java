@@ -125,7 +125,8 @@ final class QueueWorker {
       Op op = write(task, value);
       worker.record(
           op,
-          () -> op.version(fencelog.commit(task.resource(), task.token(), commit).versions().get(0)));
+          () ->
+              op.version(fencelog.commit(task.resource(), task.token(), commit).versions().get(0)));
     }
   }
 

@@ -22,14 +22,14 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Set;
-import java.util.stream.Stream;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 /**
  * Kills {@code backup}, {@code trim} and {@code restore} in the middle of their work, runs them
@@ -192,10 +192,16 @@ final class ToolFaults {
         "entries of tasks",
         fencelog.entries(QueueWorker.resource("")),
         saved.stream()
-            .map(w -> new EntryInfo(w.getResource(), w.getKey(), w.getValue(), w.getVersion(), w.getToken())));
+            .map(
+                w ->
+                    new EntryInfo(
+                        w.getResource(), w.getKey(), w.getValue(), w.getVersion(), w.getToken())));
     requireSame(
         "finished tasks",
-        fencelog.queue(QueueWorker.QUEUE).tasks(TaskState.FINISHED).map(task -> QueueWorker.resource(task.getId())),
+        fencelog
+            .queue(QueueWorker.QUEUE)
+            .tasks(TaskState.FINISHED)
+            .map(task -> QueueWorker.resource(task.getId())),
         saved.stream().filter(w -> w.getKey().equals(QueueWorker.RESULT)).map(Write::getResource));
   }
 

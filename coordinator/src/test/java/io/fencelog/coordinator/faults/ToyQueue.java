@@ -123,7 +123,8 @@ final class ToyQueue {
 
   private void answer(Op op, boolean accepted) {
     boolean lost = random.nextInt(10) == 0;
-    history.add(lost ? op.version(0) : op.ended(accepted ? Result.OK : Result.TOKEN_REFUSED, ++now));
+    history.add(
+        lost ? op.version(0) : op.ended(accepted ? Result.OK : Result.TOKEN_REFUSED, ++now));
   }
 
   private void note(Kind kind, String resource, long token, String value) {

@@ -24,7 +24,8 @@ final class Witness implements AutoCloseable {
   }
 
   private Lease take(String resource) {
-    Lease lease = worker.acquire(resource, fencelog.lease(resource).ttl(Duration.ofHours(1))::acquire);
+    Lease lease =
+        worker.acquire(resource, fencelog.lease(resource).ttl(Duration.ofHours(1))::acquire);
     Site.require(lease != null, "the witness was not granted " + resource);
     worker.write(resource, lease.token(), 0, false);
     worker.believes(lease);

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A client process, which prints its history. One thread keeps a lease at the default TTL. The
  * others contend for short leases, and behave badly: they write without asking whether they still
- * hold one, and under old and made-up tokens. If there are any such, a {@link QueueWorker} runs too. {@code faults/worker.py} does the same over HTTP.
+ * hold one, and under old and made-up tokens. If there are any such, a {@link QueueWorker} runs
+ * too. {@code faults/worker.py} does the same over HTTP.
  */
 final class Worker {
   private static final int RESOURCES = 3;
@@ -72,7 +73,8 @@ final class Worker {
       new Thread(() -> worker.contend(random)).start();
     }
     if (contenders > 0) {
-      new Thread(new QueueWorker(worker.fencelog, worker, new Random(seeds.nextLong()))::run).start();
+      new Thread(new QueueWorker(worker.fencelog, worker, new Random(seeds.nextLong()))::run)
+          .start();
     }
     worker.keepOneLease(Long.parseLong(arguments[4]));
   }
@@ -80,7 +82,8 @@ final class Worker {
   private void keepOneLease(long pauseMs) throws InterruptedException {
     String resource = "steady/" + name;
     while (true) {
-      Lease lease = acquire(resource, fencelog.lease(resource).waitUpTo(Duration.ofMinutes(1))::acquire);
+      Lease lease =
+          acquire(resource, fencelog.lease(resource).waitUpTo(Duration.ofMinutes(1))::acquire);
       if (lease != null) {
         while (believes(lease)) {
           write(resource, lease.token(), Op.ANY, false);

@@ -17,7 +17,8 @@ final class RandomCommands {
       " holder={A;B} ticket=TICKET ttlMs={500;3000} graceMs={0;300} {;;;maxHoldMs=900}";
   private static final String TASKS =
       " queue=QUEUE tasks={1;2;3}{;:v}{;;|delayMs=700}|maxAttempts={1;2}{;,4:w;,5|maxAttempts=1}";
-  private static final String CHANGES = " {;changes=a:1;changes=a:1,b:2;changes=b:1|expectedVersion=1,a}";
+  private static final String CHANGES =
+      " {;changes=a:1;changes=a:1,b:2;changes=b:1|expectedVersion=1,a}";
 
   /** A pair of braces stands for one of the texts within, which semicolons part. */
   private static final List<String> FORMS =

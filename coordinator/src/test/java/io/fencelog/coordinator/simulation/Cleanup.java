@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.simulation;
 
+import static io.fencelog.coordinator.simulation.Invariants.require;
+
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
@@ -9,13 +11,11 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.TaskState;
 import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
-import static io.fencelog.coordinator.simulation.Invariants.require;
-
-import io.fencelog.client.internal.Commands;
 
 /** The calm end of a run with a queue: one client finishes what is left, lists it and purges it. */
 final class Cleanup {
@@ -45,7 +45,8 @@ final class Cleanup {
       Command finish = Commands.byToken(CommandKind.COMMIT, resource, grant.getToken());
       finish.setThen(Ending.FINISH);
       finish.setChanges(
-          List.of(new EntryChange(resource, "", invariants.newValue(grant.getToken()), null, null)));
+          List.of(
+              new EntryChange(resource, "", invariants.newValue(grant.getToken()), null, null)));
       invariants.commits.sent(finish);
       require(ask(finish).getKind() == OutcomeKind.COMMITTED, "no task is lost", finish);
     }

@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.simulation;
 
+import static io.fencelog.coordinator.simulation.Invariants.require;
+
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Ending;
 import io.fencelog.avro.EntryChange;
@@ -14,8 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import static io.fencelog.coordinator.simulation.Invariants.require;
-
 
 /**
  * The promises about commits. Each commit that clients make writes a value that no other does, and

@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.simulation;
 
+import static io.fencelog.coordinator.simulation.Invariants.require;
+
 import io.fencelog.avro.EntryInfo;
 import io.fencelog.avro.Write;
 import io.fencelog.schemas.Protocol;
@@ -7,8 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import static io.fencelog.coordinator.simulation.Invariants.require;
-
 
 /** The promises about the versions of entries, and about what a purge does to them. */
 final class EntryInvariants {

@@ -1,20 +1,20 @@
 package io.fencelog.coordinator.simulation;
 
-import io.fencelog.avro.EventKind;
-import io.fencelog.avro.OutcomeKind;
-import io.fencelog.coordinator.rules.Store;
-import java.nio.ByteBuffer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Event;
+import io.fencelog.avro.EventKind;
 import io.fencelog.avro.LeaseInfo;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Reply;
 import io.fencelog.avro.Write;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.Rules;
+import io.fencelog.coordinator.rules.Store;
 import io.fencelog.coordinator.testing.MemoryStore;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -97,7 +97,9 @@ final class Invariants {
       Long token = lease.getToken();
       String resource = lease.getResource();
       require(
-          token.equals(before.get(resource)) || token.equals(live.get(resource)), "lists agree", lease);
+          token.equals(before.get(resource)) || token.equals(live.get(resource)),
+          "lists agree",
+          lease);
       missing.remove(resource);
     }
     require(missing.isEmpty(), "lists agree", missing);
@@ -147,7 +149,8 @@ final class Invariants {
       }
       case COOL_DOWN_ENDED -> coolingUntil.remove(resource);
       case TASK_FINISHED ->
-          require(event.getToken().equals(live.get(resource)), "finished once, by its holder", event);
+          require(
+              event.getToken().equals(live.get(resource)), "finished once, by its holder", event);
       case PURGED -> {
         boolean cooling = event.getLogTime() < coolingUntil.getOrDefault(resource, 0L);
         require(!live.containsKey(resource) && !cooling, "a purge spares what is in use", event);
@@ -234,7 +237,10 @@ final class Invariants {
     }
     writeAnswers.forEach(
         (value, written) ->
-            require(written == values.contains(value), "an answer is final", new String(value.array(), UTF_8)));
+            require(
+                written == values.contains(value),
+                "an answer is final",
+                new String(value.array(), UTF_8)));
   }
 
   private static boolean same(Decision one, Decision other) {

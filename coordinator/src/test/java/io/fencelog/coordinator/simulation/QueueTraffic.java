@@ -1,5 +1,7 @@
 package io.fencelog.coordinator.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Ending;
@@ -7,13 +9,12 @@ import io.fencelog.avro.EntryChange;
 import io.fencelog.avro.NewTask;
 import io.fencelog.avro.Submission;
 import io.fencelog.avro.TaskState;
+import io.fencelog.client.internal.Commands;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.fencelog.client.internal.Commands;
 
 /** Makes up the commands of rule version 2 that clients send about the run's one queue. */
 final class QueueTraffic {
@@ -68,7 +69,9 @@ final class QueueTraffic {
     commit.setThen(then);
     commit.setChanges(new ArrayList<>());
     for (String resource : resources) {
-      commit.getChanges().add(new EntryChange(resource, "result", invariants.newValue(token), null, null));
+      commit
+          .getChanges()
+          .add(new EntryChange(resource, "result", invariants.newValue(token), null, null));
     }
     String first = resources.get(0);
     commit

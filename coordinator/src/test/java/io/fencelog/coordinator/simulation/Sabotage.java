@@ -1,10 +1,13 @@
 package io.fencelog.coordinator.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Ending;
 import io.fencelog.avro.NewTask;
 import io.fencelog.avro.Request;
+import io.fencelog.client.internal.Commands;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Store;
@@ -13,16 +16,16 @@ import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.WireSchema;
 import io.fencelog.state.Progress;
+import io.fencelog.state.Task;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.fencelog.client.internal.Commands;
-import io.fencelog.state.Task;
 
-/** Plants a {@link Bug} around the real rules, by changing what they read from the log and store. */
+/**
+ * Plants a {@link Bug} around the real rules, by changing what they read from the log and store.
+ */
 final class Sabotage {
   private static final Codec<Task> TASK = new Codec<>(Task.getClassSchema(), Task::customEncode);
 
@@ -68,7 +71,9 @@ final class Sabotage {
     var lease = command.getResource() == null ? null : state.leases().get(command.getResource());
     if (bug == Bug.NO_TOKEN_CHECK && kind == CommandKind.WRITE && lease != null) {
       command.setToken(lease.getToken());
-    } else if (bug == Bug.NO_TOKEN_CHECK_IN_A_COMMIT && kind == CommandKind.COMMIT && lease != null) {
+    } else if (bug == Bug.NO_TOKEN_CHECK_IN_A_COMMIT
+        && kind == CommandKind.COMMIT
+        && lease != null) {
       command.setToken(lease.getToken());
     } else if (bug == Bug.HALF_A_COMMIT && kind == CommandKind.COMMIT) {
       command.setChanges(command.getChanges().subList(0, 1));

@@ -2,24 +2,15 @@ package io.fencelog.coordinator.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
-import io.fencelog.avro.Request;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.rules.Rules;
-import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.rules.Store;
 import io.fencelog.coordinator.testing.Commands;
-import io.fencelog.coordinator.testing.ForwardingStore;
 import io.fencelog.coordinator.testing.MemoryLog;
 import io.fencelog.coordinator.testing.MemoryStore;
-import io.fencelog.schemas.Codec;
 import io.fencelog.schemas.RuleVersion;
-import io.fencelog.schemas.WireSchema;
-import io.fencelog.state.Progress;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -154,5 +145,4 @@ final class SimulatedService {
           }
         });
   }
-
 }

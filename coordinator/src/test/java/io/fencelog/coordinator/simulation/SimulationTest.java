@@ -1,10 +1,10 @@
 package io.fencelog.coordinator.simulation;
 
-import java.util.regex.Pattern;
-import java.util.stream.LongStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -83,7 +83,8 @@ class SimulationTest {
     assertThat(
             LongStream.range(0, 500)
                 .mapToObj(seed -> catchThrowable(() -> Simulation.run(seed, 1, bug)))
-                .anyMatch(failure -> failure != null && caught.matcher(failure.getMessage()).find()))
+                .anyMatch(
+                    failure -> failure != null && caught.matcher(failure.getMessage()).find()))
         .isTrue();
   }
 }

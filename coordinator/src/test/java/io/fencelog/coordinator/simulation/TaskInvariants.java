@@ -1,11 +1,15 @@
 package io.fencelog.coordinator.simulation;
 
+import static io.fencelog.coordinator.simulation.Invariants.require;
+import static java.util.Objects.requireNonNullElse;
+
 import io.fencelog.avro.Event;
 import io.fencelog.avro.NewTask;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.TaskCounts;
 import io.fencelog.avro.TaskInfo;
+import io.fencelog.avro.TaskState;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,10 +20,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import static java.util.Objects.requireNonNullElse;
-import static io.fencelog.coordinator.simulation.Invariants.require;
-
-import io.fencelog.avro.TaskState;
 
 /** The promises about tasks. It follows each task of the one queue through events and replies. */
 final class TaskInvariants {
@@ -107,7 +107,11 @@ final class TaskInvariants {
           move(resource, TaskState.READY);
         }
       }
-      case PURGED -> require(task == null || hasEnded(tasks.remove(resource)), "a purge spares what is in use", event);
+      case PURGED ->
+          require(
+              task == null || hasEnded(tasks.remove(resource)),
+              "a purge spares what is in use",
+              event);
       default -> {}
     }
   }

@@ -1,27 +1,25 @@
 package io.fencelog.coordinator.simulation;
 
-import io.fencelog.avro.Ending;
-import io.fencelog.client.internal.Refusals;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
+import io.fencelog.avro.Ending;
 import io.fencelog.avro.Outcome;
-import io.fencelog.avro.OutcomeKind;
+import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.Action;
 import io.fencelog.client.internal.lease.LeaseKeeper;
 import io.fencelog.schemas.Codec;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.LongFunction;
-import io.fencelog.client.LeaseLostException.Reason;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 
 /**
  * One piece of work under one lease, kept by the real {@link LeaseKeeper}. It is as careless as a
@@ -164,13 +162,15 @@ final class Worker {
         command,
         answer -> {
           if (answer == null) {
-            var loss = Refusals.lost(resources().get(0), grant.getToken(), Reason.OTHER, "may be over");
+            var loss =
+                Refusals.lost(resources().get(0), grant.getToken(), Reason.OTHER, "may be over");
             perform(keeper.giveUp(loss, nanos()));
           }
           if (suspended) {
             perform(keeper.resume(answer != null && !answer.refused(), nanos()));
           }
-          process.at(world.now + world.oneOf(0L, 500L), world.chance(0.2) ? () -> work(0) : this::finish);
+          process.at(
+              world.now + world.oneOf(0L, 500L), world.chance(0.2) ? () -> work(0) : this::finish);
         });
   }
 
