@@ -240,7 +240,7 @@ final class Invariants {
             require(
                 written == values.contains(value),
                 "an answer is final",
-                new String(value.array(), UTF_8)));
+                UTF_8.decode(value.duplicate())));
   }
 
   private static boolean same(Decision one, Decision other) {
