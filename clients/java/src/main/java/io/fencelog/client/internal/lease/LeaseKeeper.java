@@ -80,7 +80,9 @@ public final class LeaseKeeper {
 
   /** The time until the client's own deadline, or 0 unless the lease is being held. */
   public long remainingNanos(long now) {
-    return tenure == null || !tenure.isLive() ? 0 : Math.max(0, tenure.deadline() - now);
+    return tenure == null || !tenure.isLive() || tenure.state() == LeaseState.RELEASED
+        ? 0
+        : Math.max(0, tenure.deadline() - now);
   }
 
   /** Time has passed. It is harmless to call this early. */

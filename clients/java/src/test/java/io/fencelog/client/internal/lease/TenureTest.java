@@ -34,6 +34,14 @@ class TenureTest {
   }
 
   @Test
+  void noTimeRemainsWhileTheHoldersOwnCommandMayBeEndingTheLease() {
+    assertThat(story.keeper.suspend()).isTrue();
+    assertThat(story.keeper.remainingNanos(0)).isZero();
+    story.keeper.resume(false, 0);
+    assertThat(story.keeper.remainingNanos(0)).isEqualTo(3_000_000_000L);
+  }
+
+  @Test
   void theDeadlineCountsFromWhenTheRenewalWasSentNotAnswered() {
     story.at(1900).answer(FULL).saw("1000 RENEW 9", "1900 renewed in 900");
     story.at(9000).saw("2000 RENEW 9", "3000 RENEW 9", "3250 at risk", "4000 lost NOT_RENEWED");
