@@ -15,7 +15,9 @@ import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import java.util.Random;
 import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -71,8 +73,10 @@ class CodecTest {
     Codec<T> newest = wire.at(RuleVersion.NEWEST).codec();
     Schema schema = wire.at(RuleVersion.NEWEST).schema();
     var writer = new PlainWriter(wire.schema(), schema);
+    var random = new Random(1);
     int kept = 0;
     for (Object datum : new RandomData(schema, 1_000, 1L)) {
+      thinOut(datum, random.nextDouble(), random);
       T record = newest.decode(encodedByAvro(schema, datum));
       var unchecked = new ArrayEncoder();
       writer.write(record, unchecked);
@@ -81,6 +85,20 @@ class CodecTest {
       kept += whole ? 1 : 0;
     }
     assertThat(kept).isPositive();
+  }
+
+  /** Clears a share of the optional fields, or no random record would fit an older layout. */
+  private static void thinOut(Object datum, double share, Random random) {
+    if (datum instanceof List<?> items) {
+      items.forEach(item -> thinOut(item, share, random));
+    } else if (datum instanceof GenericRecord record) {
+      for (Schema.Field field : record.getSchema().getFields()) {
+        if (field.schema().isNullable() && random.nextDouble() < share) {
+          record.put(field.pos(), null);
+        }
+        thinOut(record.get(field.pos()), share, random);
+      }
+    }
   }
 
   private static <T extends SpecificRecordBase> boolean decodesTo(

@@ -25,7 +25,7 @@ enum Bug {
   EVERY_GRANT_IS_AN_ATTEMPT,
   /** Each task reaches the rules without its delay. */
   IGNORED_DELAY,
-  /** A task without a delay joins the queue a moment late, so others may overtake it. */
+  /** One task without a delay joins the queue late, so others may overtake it. */
   LATE_TO_THE_QUEUE,
   /** The store drops cool-downs, so a crash ends them. */
   FORGOTTEN_COOL_DOWN,

@@ -99,7 +99,7 @@ final class Sabotage {
     } else if (bug == Bug.ONE_ATTEMPT_TOO_MANY) {
       task.setMaxAttempts(task.getMaxAttempts() + 1);
     } else if (bug == Bug.LATE_TO_THE_QUEUE && task.getDelayMs() == null) {
-      task.setDelayMs(1L);
+      task.setDelayMs(task.getId().equals("1") ? 2_000L : null);
     }
   }
 
