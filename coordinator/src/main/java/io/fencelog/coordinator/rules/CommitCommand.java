@@ -11,7 +11,7 @@ import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
 import io.fencelog.avro.Submission;
 import io.fencelog.avro.Write;
-import io.fencelog.state.Entry;
+import io.fencelog.coordinator.rules.EntryCommands.Replaced;
 import io.fencelog.state.Lease;
 import io.fencelog.state.Task;
 import java.util.ArrayList;
@@ -57,10 +57,10 @@ final class CommitCommand {
           Code.INVALID, "only a lease that was acquired from a queue can finish a task");
     }
     List<EntryChange> changes = requireNonNullElse(command.getChanges(), List.of());
-    List<@Nullable Entry> before = new ArrayList<>(changes.size());
+    List<Replaced> before = new ArrayList<>(changes.size());
     for (EntryChange change : changes) {
       String resource = resource(command, change);
-      Entry old = entries.get(resource, change.getKey());
+      Replaced old = entries.replaced(resource, change.getKey());
       refusal = EntryCommands.conflict(old, change.getValue(), change.getExpectedVersion());
       if (refusal != null) {
         refusal.setChange(before.size());
@@ -86,7 +86,7 @@ final class CommitCommand {
   }
 
   private List<Long> write(
-      Command command, List<EntryChange> changes, List<@Nullable Entry> before, Step step) {
+      Command command, List<EntryChange> changes, List<Replaced> before, Step step) {
     Map<String, Lease> leases = new HashMap<>();
     for (String name : resources(command)) {
       leases.put(name, resources.with(name, step, Resource::use));
@@ -95,7 +95,7 @@ final class CommitCommand {
     for (EntryChange change : changes) {
       String resource = resource(command, change);
       Lease lease = requireNonNull(leases.get(resource));
-      Entry old = before.get(versions.size());
+      Replaced old = before.get(versions.size());
       Write write = entries.put(resource, change.getKey(), old, change.getValue(), lease, step);
       versions.add(write.getVersion());
       write.setLastInCommit(versions.size() == changes.size());

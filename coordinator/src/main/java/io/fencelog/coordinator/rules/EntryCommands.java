@@ -18,6 +18,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The commands that write, delete and read entries. */
 final class EntryCommands {
+  /**
+   * What a change needs to know of the entry that it replaces. It leaves out the value, because a
+   * small commit may replace a thousand large ones, which together would not fit the heap.
+   *
+   * @param version 0 if the entry was never written
+   * @param exists false if it was never written, or was deleted
+   */
+  record Replaced(long version, boolean exists) {}
+
   private final State state;
   private final Table<Entry> entries;
 
@@ -32,7 +41,7 @@ final class EntryCommands {
     if (refusal != null) {
       return refusal;
     }
-    Entry old = get(resource.name, command.getKey());
+    Replaced old = replaced(resource.name, command.getKey());
     ByteBuffer value = command.getValue();
     refusal = conflict(old, value, command.getExpectedVersion());
     if (refusal != null) {
@@ -63,15 +72,22 @@ final class EntryCommands {
     return visible(resource, key) != null;
   }
 
+  Replaced replaced(String resource, @Nullable String key) {
+    Entry row = get(resource, key);
+    return row == null
+        ? new Replaced(0, false)
+        : new Replaced(row.getVersion(), row.getValue() != null);
+  }
+
   /** An entry's row, which has no value if the entry was deleted. */
-  @Nullable Entry get(String resource, @Nullable String key) {
+  private @Nullable Entry get(String resource, @Nullable String key) {
     return entries.get(State.key(resource, requireNonNullElse(key, "")));
   }
 
   /** Why an entry cannot be set to a value, or deleted if that is null. Null if it can. */
   static @Nullable Outcome conflict(
-      @Nullable Entry old, @Nullable ByteBuffer value, @Nullable Long expectedVersion) {
-    long visibleVersion = old == null || old.getValue() == null ? 0 : old.getVersion();
+      Replaced old, @Nullable ByteBuffer value, @Nullable Long expectedVersion) {
+    long visibleVersion = old.exists() ? old.version() : 0;
     if (expectedVersion != null && expectedVersion != visibleVersion) {
       Outcome conflict = Outcomes.refused(Code.VERSION_CONFLICT);
       conflict.setVersion(visibleVersion);
@@ -84,12 +100,12 @@ final class EntryCommands {
   Write put(
       String resource,
       @Nullable String givenKey,
-      @Nullable Entry old,
+      Replaced old,
       @Nullable ByteBuffer value,
       Lease lease,
       Step step) {
     String key = requireNonNullElse(givenKey, "");
-    long version = old == null ? 1 : old.getVersion() + 1;
+    long version = old.version() + 1;
     Write write = step.write(resource, key, version, value);
     write.setToken(lease.getToken());
     write.setHolder(lease.getTerms().getHolder());
