@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The commands that list tasks, entries and leases. A page is read within one step, so it has all
- * that was acknowledged before it, and never part of a commit. It ends early once the step has read
+ * that was acknowledged before it, and no commit half made. It ends early once the step has read
  * its share of rows or the reply is full, so only the absence of a cursor marks the last page.
  */
 public final class ListCommands {
@@ -70,7 +70,7 @@ public final class ListCommands {
       reader.scan(
           queue.name,
           command.getState(),
-          page.cursor,
+          queue.scanAfter(command.getState(), page.cursor),
           (cursor, resource) -> add(page, cursor, requireNonNull(reader.find(resource, step.now))));
     }
     return page.outcome(

@@ -328,7 +328,10 @@ final class Resource {
   }
 
   private void goOnPurging(Block purge) {
-    if (!ledgers.entries().purgeSome(name, purge, step)) {
+    boolean mustWait = block != null && step.rows.left() == 0;
+    if (mustWait || !ledgers.entries().purgeSome(name, purge, step)) {
+      // It goes behind all else that is due, or many purges would keep expiries out of the sweep.
+      purge.setDueAt(step.now);
       block = purge;
       state.blocks().put(name, purge);
     } else if (block != null) {

@@ -91,6 +91,16 @@ final class TaskQueue {
     return ids.get(0);
   }
 
+  /**
+   * Where a scan of one state's tasks can start, given its cursor. Unless some were passed over, no
+   * ready task is before the head, where there are only the tombstones of all that were taken.
+   */
+  String scanAfter(TaskState in, String cursor) {
+    boolean allAtHead = row.getHead() > 0 && row.getPassedOver() + row.getReturned() == 0;
+    String lastTaken = in == TaskState.READY && allAtHead ? hex(row.getHead() - 1) : "";
+    return lastTaken.compareTo(cursor) > 0 ? lastTaken : cursor;
+  }
+
   /** Puts a task at the back of those in a state. */
   void add(String id, Task task, TaskState to, long readyAt) {
     task.setState(to.name());

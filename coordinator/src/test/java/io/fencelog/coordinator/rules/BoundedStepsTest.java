@@ -1,10 +1,12 @@
 package io.fencelog.coordinator.rules;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
+import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Reply;
@@ -84,6 +86,49 @@ class BoundedStepsTest {
         .allMatch(write -> write.getKind() == WriteKind.DELETED && write.getToken() == position);
     assertThat(tablesInUse()).isSubsetOf('G', 'P', 'B', 'V', 'M', 'T');
     assertThat(log.ask("acquire big holder=B").getToken()).isGreaterThan(position);
+  }
+
+  @Test
+  void manyPurgesUnderWayDoNotHoldBackAnExpiry() {
+    for (int i = 0; i < 70; i++) {
+      long token = SmallHeapTest.acquireWithLargeEntries(log, "big/" + i, 100);
+      log.ask("release big/%s token=%s".formatted(i, token));
+    }
+    log.ask("acquire job holder=A ttlMs=1000 graceMs=0");
+    IntStream.range(0, 70).forEach(i -> log.ask("purge big/" + i));
+    log.brokerTime += 1_000;
+
+    assertThat(Stream.of(log.tick(), log.tick()).flatMap(tick -> tick.events().stream()))
+        .extracting(Event::getKind)
+        .containsExactly(EventKind.EXPIRED);
+  }
+
+  @Test
+  void aListOfReadyTasksStartsAfterTheRowsOfThoseThatWereTaken() {
+    log.ask("submit queue=q tasks=a,b,c");
+    log.ask("acquire_task queue=q holder=A", "acquire_task queue=q holder=B");
+    // This stands for a tombstone, of which RocksDB would step over one for each task ever taken.
+    byte[] taken = ("I" + State.key("q", "REA") + "0".repeat(15) + "1").getBytes(UTF_8);
+    log.store.put(taken, new byte[] {-1});
+
+    assertThat(log.ask("list_tasks queue=q state=ready").getTasks())
+        .extracting(TaskInfo::getId)
+        .containsExactly("c");
+  }
+
+  @Test
+  void aListOfReadyTasksHasThoseThatWerePassedOver() {
+    long token = log.ask("submit queue=q tasks=a,b,c", "acquire q/a holder=X").getToken();
+    String list = "list_tasks queue=q state=ready";
+
+    for (String before : List.of("acquire_task queue=q holder=A", "release q/a token=" + token)) {
+      assertThat(List.of(log.ask(before, list), log.ask(list)))
+          .allSatisfy(
+              page ->
+                  assertThat(page.getTasks())
+                      .extracting(TaskInfo::getId)
+                      .containsExactly("a", "c"));
+    }
   }
 
   @Test
