@@ -32,9 +32,6 @@ final class RestoreRequests implements AutoCloseable {
 
   private static final int COMMAND_OVERHEAD_BYTES = 96;
 
-  /** The rules take only this many commands without a resource in one request. */
-  private static final int MAX_TASKS = 256;
-
   private final String topic;
   private final Settings settings;
   private final Producer<byte[], byte[]> producer;
@@ -54,7 +51,6 @@ final class RestoreRequests implements AutoCloseable {
   void add(Command command) {
     long bytes = size(command);
     if (batch.size() == settings.getLimits().getMaxCommands()
-        || (command.getTask() != null && batch.size() >= MAX_TASKS)
         || batchBytes + bytes > MAX_REQUEST_BYTES) {
       send();
     }

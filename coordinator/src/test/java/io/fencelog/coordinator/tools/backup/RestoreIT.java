@@ -287,8 +287,11 @@ class RestoreIT {
     // More tasks than fit a request, in another order than their ids', and two that no one request
     // holds.
     List<String> ids =
-        new ArrayList<>(IntStream.range(0, 300).mapToObj(i -> "" + (300 - i)).toList());
-    log.ask("submit queue=q tasks=" + String.join(",", ids), "acquire_task queue=q holder=B");
+        new ArrayList<>(IntStream.range(0, 1_100).mapToObj(i -> "" + (1_100 - i)).toList());
+    log.ask(
+        "submit queue=q tasks=" + String.join(",", ids.subList(0, 1_000)),
+        "submit queue=q tasks=" + String.join(",", ids.subList(1_000, 1_100)),
+        "acquire_task queue=q holder=B");
     for (String id : List.of("large", "larger")) {
       log.ask("submit queue=q tasks=" + id + ":" + LARGEST);
       ids.add(id);
@@ -302,8 +305,8 @@ class RestoreIT {
         .hasMessageContaining("never overwrites");
     assertThat(restore(target, open(), Duration.ZERO, false))
         .contains(
-            "cut off after 10 of 306 commands",
-            "Tasks:   302, of which 1 were running",
+            "cut off after 10 of 1106 commands",
+            "Tasks:   1102, of which 1 were running",
             "above " + base);
     assertThat(restore(target, open(), Duration.ZERO, false)).contains("Nothing was changed");
 
@@ -317,7 +320,7 @@ class RestoreIT {
           .tasks()
           .scan("q", TaskState.READY, "", (cursor, task) -> ready.add(task.substring(2)));
       assertThat(ready).isEqualTo(ids);
-      assertThat(replay.state().task("q/300").getAttempts()).isZero();
+      assertThat(replay.state().task("q/1100").getAttempts()).isZero();
       assertThat(replay.state().isBeingRestored()).isFalse();
       assertThat(replay.state().entry("job", "b").getValue()).isEqualTo(UTF_8.encode("3"));
     }
