@@ -100,6 +100,10 @@ public final class StateQueries {
     return new Selection<>(state.queues(), "", "");
   }
 
+  public boolean hasTasks(String queue) {
+    return state.queues().get(queue) != null;
+  }
+
   /** A task's row. While it is running, the row's holder is that of the attempt before. */
   public @Nullable Task task(String resource) {
     return state.tasks().get(resource);

@@ -173,7 +173,7 @@ final class AcquireRoute implements Routes.Direct {
           one.answer().completeOnTimeout(PENDING, Math.max(pollMs, SHORTEST_POLL_MS), MILLISECONDS);
     }
     request.then(
-        one.answer().handle(Ending::new),
+        one.answer().handle((answer, failure) -> charge(request, answer, failure, knowsTicket)),
         ending -> {
           waiting.remove(one);
           boolean dead = watched && one.connection().isDead();
@@ -182,13 +182,11 @@ final class AcquireRoute implements Routes.Direct {
           boolean pending = PENDING.equals(answer);
           boolean logIsSilent = !lease.wasAnswered();
           boolean wanted = answer == null ? stopped : !answer.refused();
-          end(
-              ticket,
-              dead || pending || ending.failure() instanceof Problem ? lease : null,
-              wanted && !pending);
+          boolean givenUp = answer == null && ending.failure() instanceof Problem;
+          end(ticket, dead || pending || givenUp ? lease : null, wanted && !pending);
           if (dead) {
             throw hungUp();
-          } else if (answer == null) {
+          } else if (answer == null || ending.failure() != null) {
             throw new CompletionException(ending.failure());
           } else if (pending && logIsSilent) {
             // A 202 would keep the caller here while its place in the queue lapses.
@@ -197,13 +195,25 @@ final class AcquireRoute implements Routes.Direct {
             request.response.getHeaders().put(HttpApi.ROLE_HEADER, decisions.role());
             request.send(202, new Json().put("pending", true));
           } else {
-            if (knowsTicket) {
-              // If there is no room for a task's value, this caller can come back for it.
-              request.permit.holdValues(answer.outcome());
-            }
             decisions.respond(request, command, answer);
           }
         });
+  }
+
+  /**
+   * Charges a task's value to the budget as soon as it arrives. If there is no room, a caller that
+   * knows its ticket can come back for the task, and any other's acquire is withdrawn.
+   */
+  private static Ending charge(
+      JsonCall request, @Nullable Answer answer, @Nullable Throwable failure, boolean knowsTicket) {
+    try {
+      if (answer != null) {
+        request.permit.holdValues(answer.outcome());
+      }
+      return new Ending(answer, failure);
+    } catch (Problem noRoom) {
+      return new Ending(knowsTicket ? answer : null, noRoom);
+    }
   }
 
   private synchronized void begin(Ticket ticket) {

@@ -53,7 +53,7 @@ public final class ApiRoutes implements Routes {
             (command, principal) ->
                 coordinator
                     .view()
-                    .<Boolean>read(state -> LeaseMemory.hasTicket(state, command, principal))
+                    .<Boolean>read(state -> LeaseMemory.addsNothing(state, command, principal))
                     .orElse(false));
     coordinator.metrics().add(memory);
     coordinator.metrics().add(limits);

@@ -13,6 +13,7 @@ import io.fencelog.coordinator.server.http.limits.LeaseMemory;
 import io.javalin.http.HandlerType;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The routes that are one command and its outcome. */
@@ -56,9 +57,16 @@ final class CommandRoutes implements Routes.Direct {
     Command command = CommandInput.read(route, call);
     String key = route.isQuery() ? null : CommandInput.idempotencyKey(call);
     Caller caller = CommandInput.caller(call.pass, verb, command);
-    call.then(
-        send(call.permit, command, caller, key),
-        answer -> decisions.respond(call, command, answer));
+    Consumer<JsonCall> rest =
+        same ->
+            call.then(
+                send(call.permit, command, caller, key),
+                answer -> decisions.respond(call, command, answer));
+    if (LeaseMemory.submitsTo(command) != null && memory.isRefusing()) {
+      call.then(CompletableFuture.completedFuture(call), rest);
+    } else {
+      rest.accept(call);
+    }
   }
 
   /**
@@ -84,8 +92,8 @@ final class CommandRoutes implements Routes.Direct {
       Permit permit, Command command, Caller caller, @Nullable String key) {
     Call call = Decisions.call(caller, key);
     return switch (command.getKind()) {
-      // A transfer of a free resource adds a lease.
-      case TRANSFER -> {
+      // A transfer of a free resource adds a lease, and the first task of a queue adds that queue.
+      case TRANSFER, SUBMIT, COMMIT -> {
         LeaseMemory.Reservation room = Decisions.reserve(memory, command, caller);
         CompletableFuture<Answer> decision = decisions.send(command, call);
         room.settleBy(decision);
@@ -93,7 +101,7 @@ final class CommandRoutes implements Routes.Direct {
       }
       // A value is charged to the budget as soon as it arrives. Otherwise values would pile up
       // uncounted while they wait for a worker thread.
-      case READ, LIST_TASKS, LIST_ENTRIES ->
+      case READ, RENEW, LIST_TASKS, LIST_ENTRIES ->
           decisions
               .send(command, call)
               .thenApply(

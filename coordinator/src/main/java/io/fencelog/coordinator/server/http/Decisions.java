@@ -71,7 +71,7 @@ public final class Decisions {
         () -> future.whenCompleteAsync((value, failure) -> {}, executor).thenCompose(rest));
   }
 
-  /** Refuses a command that may add leases if the heap has no room for them. */
+  /** Refuses a command that may add leases or a queue if the heap has no room for them. */
   static LeaseMemory.Reservation reserve(LeaseMemory memory, Command command, Caller caller) {
     LeaseMemory.Reservation room = memory.reserve(command, caller.principal());
     if (room == null) {

@@ -75,8 +75,8 @@ public final class Problem extends RuntimeException {
 
   static Problem heapShort() {
     return unavailable(
-        "this server's heap has no room for more leases, so this attempt was not sent; release some, or"
-            + " have its operator give it a larger heap");
+        "this server's heap has no room for more leases or queues, so this attempt was not sent;"
+            + " release or purge some, or have its operator give it a larger heap");
   }
 
   /** The problem for a request that Jetty or Javalin refused before any route saw it. */

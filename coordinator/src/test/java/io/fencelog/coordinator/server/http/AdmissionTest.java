@@ -75,7 +75,12 @@ class AdmissionTest {
           outcome.setKind(OutcomeKind.GRANTED);
           outcome.setToken(1L);
           outcome.setRemainingMs(600_000L);
-          if (command.getKind() == CommandKind.READ) {
+          if (command.getKind() == CommandKind.ACQUIRE_TASK) {
+            outcome.setResource("q/1");
+            outcome.setAttempt(1);
+          }
+          if (command.getKind() == CommandKind.READ
+              || (command.getQueue() != null && command.getTicket() != null)) {
             outcome.setValue(ByteBuffer.wrap(LARGE.getBytes(UTF_8)));
           }
           var answer = new Answer(outcome, 1, false);
@@ -335,17 +340,44 @@ class AdmissionTest {
   }
 
   @Test
-  void aFullHeapRefusesOnlyWhatAddsLeases() {
+  void aTasksLargeValueIsNotKeptWithoutRoomForIt() {
+    start(true);
+    unblocked.complete(null);
+    Budget.Claim untaken = limits.values.take("greedy", HEAP);
+
+    assertShed(greedy.post("/v1/acquire", "{'queue':'q','ticket':'mine'}"), true, "values");
+    assertShed(greedy.post("/v1/renew", "{'queue':'q','ticket':'mine'}"), true, "values");
+    assertShed(greedy.post("/v1/acquire", "{'queue':'q'}"), true, "values");
+
+    // Only the caller that cannot come back for its task gives it up, and with it the attempt.
+    until(() -> sent.size() == 4);
+    assertThat(sent.get(3))
+        .returns(CommandKind.RELEASE, Command::getKind)
+        .returns("q", Command::getQueue)
+        .returns(sent.get(2).getTicket(), Command::getTicket);
+    untaken.release();
+    greedy.post("/v1/acquire", "{'queue':'q','ticket':'mine'}").ok();
+  }
+
+  @Test
+  void aFullHeapRefusesOnlyWhatAddsLeasesOrQueues() {
     leaseBytes = HEAP;
     start(true);
     unblocked.complete(null);
 
     assertShed(modest.post("/v1/acquire", "{'resource':'r'}"), false, "heap");
     assertShed(modest.post("/v1/transfer", "{'resource':'r','holder':'h'}"), false, "heap");
+    String tasks = "{'queue':'new','tasks':[{'id':'1'}]}";
+    assertShed(modest.post("/v1/submit", tasks), false, "heap");
+    assertShed(
+        modest.post("/v1/commit", "{'resource':'r','token':1,'submit':" + tasks + "}"),
+        false,
+        "heap");
 
     assertThat(sent).isEmpty();
     leasesAreKept();
     modest.post("/v1/write", WRITE, "v").ok();
+    modest.post("/v1/commit", "{'resource':'r','token':1,'then':'finish'}").ok();
     modest.post("/v1/revoke", "{'resource':'r'}").ok();
   }
 }

@@ -14,8 +14,10 @@ import io.fencelog.state.Terms;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
@@ -24,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the live leases and waiters within what the heap can hold, by refusing commands that would
- * add to them before they reach the log. Thread-safe.
+ * Keeps the live leases, waiters and queues within what the heap can hold, by refusing commands
+ * that would add to them before they reach the log. Thread-safe.
  *
  * <p>The JVM's own heap figures cannot be used: they include garbage, and a standby keeps no lease
  * in its heap until it takes over. So the size is estimated from a scan of this instance's copy of
@@ -38,6 +40,9 @@ public final class LeaseMemory implements MeterBinder {
   private static final long LEASE_BYTES = 300;
 
   private static final long WAITER_BYTES = 600;
+
+  /** The heap for one queue's counts and its empty line of waiters, excluding its name. */
+  private static final long QUEUE_BYTES = 800;
 
   /** The pause after a scan, as a multiple of the time that it took. */
   private static final int PAUSE_FACTOR = 20;
@@ -54,7 +59,7 @@ public final class LeaseMemory implements MeterBinder {
 
   private final long limit;
   private final Supplier<Optional<Long>> scan;
-  private final BiPredicate<Command, String> isRetry;
+  private final BiPredicate<Command, String> addsNothing;
 
   /** Null while the instance has no copy of the state. */
   private @Nullable Long scanned;
@@ -64,6 +69,9 @@ public final class LeaseMemory implements MeterBinder {
 
   /** A standby's copy lags, so a scan may have missed what was granted shortly before it. */
   private long grantedBeforeScan;
+
+  /** The queues for which room was set aside since the scan, so that a busy one counts once. */
+  private final Set<String> queuesSinceScan = new HashSet<>();
 
   private long refusals;
   private boolean asked;
@@ -76,16 +84,16 @@ public final class LeaseMemory implements MeterBinder {
    * Takes its share of a heap of this many bytes.
    *
    * @param scan runs {@link #sizeOf} on the instance's copy of the state, if it has one
-   * @param isRetry runs {@link #hasTicket} on that copy
+   * @param addsNothing runs {@link #addsNothing} on that copy
    */
   public LeaseMemory(
-      long heap, Supplier<Optional<Long>> scan, BiPredicate<Command, String> isRetry) {
-    this.isRetry = isRetry;
+      long heap, Supplier<Optional<Long>> scan, BiPredicate<Command, String> addsNothing) {
+    this.addsNothing = addsNothing;
     this.limit = LeaseCapacity.bytes(heap);
     this.scan = scan;
   }
 
-  /** The heap that the rules need for a state's leases and waiters. */
+  /** The heap that the rules need for a state's leases, waiters and queues. */
   public static long sizeOf(StateQueries state) {
     long[] bytes = {0};
     state
@@ -98,11 +106,27 @@ public final class LeaseMemory implements MeterBinder {
         .taskWaiters()
         .forEach(row -> bytes[0] += WAITER_BYTES + size(row.cursor(), row.value().getTerms()));
     state.blocks().forEach(row -> bytes[0] += LEASE_BYTES + 2 * size(row.cursor()));
+    state.queues().forEach(row -> bytes[0] += QUEUE_BYTES + size(row.cursor()));
     return bytes[0];
   }
 
-  /** Whether a principal's acquire already has its lease or its place in a queue. */
-  public static boolean hasTicket(StateQueries state, Command command, String principal) {
+  /** The queue to which a command submits tasks, if it does. */
+  public static @Nullable String submitsTo(Command command) {
+    if (command.getSubmit() != null) {
+      return command.getSubmit().getQueue();
+    }
+    return command.getKind() == CommandKind.SUBMIT ? command.getQueue() : null;
+  }
+
+  /**
+   * Whether a submission's queue exists, or a principal's acquire already has its lease or its
+   * place in line.
+   */
+  public static boolean addsNothing(StateQueries state, Command command, String principal) {
+    String queue = submitsTo(command);
+    if (queue != null) {
+      return state.hasTasks(queue);
+    }
     String ticket = command.getTicket();
     if (ticket == null) {
       return false;
@@ -123,13 +147,17 @@ public final class LeaseMemory implements MeterBinder {
   }
 
   /**
-   * Sets room aside for what an acquire or a transfer may be granted, or returns null if there is
-   * none. The retry of an acquire that is in the state needs no room.
+   * Sets room aside for the leases or the queue that a command may add, or returns null if there is
+   * none. The retry of an acquire that is in the state needs no room, nor does an existing queue.
    */
   public @Nullable Reservation reserve(Command command, String principal) {
-    long bytes = mostGranted(command, principal);
-    if (!tryReserve(bytes)) {
-      if (isRetry.test(command, principal)) {
+    String queue = submitsTo(command);
+    if (queue == null && command.getKind() == CommandKind.COMMIT) {
+      return decision -> {};
+    }
+    long bytes = queue == null ? mostGranted(command, principal) : 0;
+    if (queue == null ? !tryReserve(bytes, limit) : !tryReserveQueue(queue)) {
+      if (addsNothing.test(command, principal)) {
         return decision -> {};
       }
       countRefusal();
@@ -147,11 +175,25 @@ public final class LeaseMemory implements MeterBinder {
     return refusedSinceScan;
   }
 
-  private synchronized boolean tryReserve(long bytes) {
+  /**
+   * A queue stays until its tasks have been worked and purged, and working them takes leases. So
+   * queues leave a quarter of the room free.
+   */
+  private synchronized boolean tryReserveQueue(String queue) {
+    long bytes = queuesSinceScan.contains(queue) ? 0 : QUEUE_BYTES + size(queue);
+    if (!tryReserve(bytes, limit - limit / 4)) {
+      return false;
+    }
+    queuesSinceScan.add(queue);
+    settle(bytes, true);
+    return true;
+  }
+
+  private synchronized boolean tryReserve(long bytes, long upTo) {
     asked = true;
     // Before the first scan the state may be nearly full, so assume that only a sixteenth is free.
-    long known = scanned != null ? scanned : limit - limit / 16;
-    if (bytes > 0 && known + grantedBeforeScan + grantedSinceScan + undecided >= limit) {
+    long known = scanned != null ? scanned : upTo - upTo / 16;
+    if (bytes > 0 && known + grantedBeforeScan + grantedSinceScan + undecided >= upTo) {
       return false;
     }
     undecided += bytes;
@@ -183,6 +225,7 @@ public final class LeaseMemory implements MeterBinder {
       }
       asked = false;
       refusedSinceScan = false;
+      queuesSinceScan.clear();
       granted = grantedSinceScan;
     }
     Long bytes = scan.get().orElse(null);

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.server.http.limits;
 
+import static io.fencelog.coordinator.testing.Commands.parse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -31,7 +32,7 @@ class LeaseMemoryTest {
         new LeaseMemory(
             HEAP,
             () -> Optional.of(LeaseMemory.sizeOf(state)),
-            (command, principal) -> LeaseMemory.hasTicket(state, command, principal));
+            (command, principal) -> LeaseMemory.addsNothing(state, command, principal));
     fresh.refresh();
     return fresh;
   }
@@ -99,6 +100,39 @@ class LeaseMemoryTest {
     assertThat(standby.reserve(acquire(4), "")).isNull();
     assertThat(meters.get("fencelog.lease.memory.ratio").gauge().value()).isBetween(1.0, 1.5);
     assertThat(meters.get("fencelog.requests.shed").functionCounter().count()).isEqualTo(1);
+  }
+
+  @Test
+  void newQueuesAreStoppedWhileTheHeapStillHasRoomToWorkThem() {
+    int queues = 0;
+    while (queues < 10_000 && submit(memory, "q" + queues)) {
+      queues++;
+    }
+
+    assertThat(queues).isBetween(3_000, 4_000);
+    for (LeaseMemory instance : List.of(memory, watching())) {
+      assertThat(submit(instance, "new")).isFalse();
+      assertThat(submit(instance, "q0")).isTrue();
+      assertThat(instance.reserve(parse("acquire_task queue=q0 holder=A"), "")).isNotNull();
+    }
+  }
+
+  @Test
+  void manySubmissionsToOneQueueCountItOnce() {
+    for (int i = 0; i < 10_000; i++) {
+      submit(memory, "busy");
+    }
+
+    assertThat(submit(memory, "new")).isTrue();
+  }
+
+  private boolean submit(LeaseMemory instance, String queue) {
+    Command command = parse("submit tasks=1 queue=" + queue);
+    LeaseMemory.Reservation room = instance.reserve(command, "");
+    if (room != null) {
+      room.settleBy(completedFuture(new Answer(log.ask(command), 1, false)));
+    }
+    return room != null;
   }
 
   @Test
