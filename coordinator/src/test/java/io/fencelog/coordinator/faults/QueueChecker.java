@@ -71,7 +71,10 @@ final class QueueChecker {
   private void finishedOnce() {
     var finishes = new HashMap<String, Op>();
     for (Op finish : all(Kind.FINISH)) {
-      Op twin = published.contains(finish.value()) ? finishes.putIfAbsent(finish.resource(), finish) : null;
+      Op twin =
+          published.contains(finish.value())
+              ? finishes.putIfAbsent(finish.resource(), finish)
+              : null;
       if (twin != null) {
         report(Promise.FINISHED_ONCE, "a task was finished twice", twin, finish);
       }
