@@ -77,7 +77,7 @@ final class Aftermath {
   private static Op op(String id, Kind kind, Write write) {
     return Op.call(id, kind, write.getResource(), 0)
         .token(write.getToken())
-        .value(UTF_8.decode(write.getValue()).toString());
+        .value(UTF_8.decode(write.getValue().duplicate()).toString());
   }
 
   private void add(Op op) {
