@@ -10,6 +10,7 @@ from unittest.mock import patch
 import pytest
 
 from fencelog import Fencelog, LeaseLostError, TaskCounts, UnavailableError
+from fencelog._http import HttpTransport
 from fencelog._session import Session
 from support import PATIENCE, WORKERS, Script, eventually
 
@@ -85,6 +86,27 @@ def test_the_loop_outlasts_an_outage(fencelog, resource):
     assert (outages, states(queue)) == ([], {"a": ("finished", 1)})
 
 
+def test_a_task_is_finished_through_an_outage_that_its_lease_outlasts(server, fencelog, resource):
+    queue, send = fencelog.queue(resource), HttpTransport.send
+    queue.submit(["a"], max_attempts=1)
+
+    async def slow_send(transport, command, request_id):
+        await asyncio.sleep(3 if command["kind"] == "COMMIT" else 0)
+        return await send(transport, command, request_id)
+
+    with patch.object(HttpTransport, "send", slow_send), Fencelog(server.url, timeout=2) as client:
+        client.queue(resource).work(lambda task: None, wait=0, ttl=PATIENCE)
+    assert states(queue) == {"a": ("finished", 1)}
+
+
+def test_a_task_that_hangs_fails_with_its_maximum_hold_as_the_reason(client, resource):
+    queue = client.queue(resource)
+    queue.submit(["a"], max_attempts=1)
+    queue.work(lambda task: task.sleep(PATIENCE), wait=0, max_hold=2, grace=PATIENCE)
+    eventually(lambda: queue.counts().failed)
+    assert "maximum hold" in next(queue.tasks()).reason
+
+
 @pytest.mark.parametrize("closer", ["handler", "other thread"])
 def test_closing_lets_the_running_task_end_and_takes_no_other(target, fencelog, resource, closer):
     queue, client = fencelog.queue(resource), Fencelog(target)
@@ -147,6 +169,11 @@ def test_an_exit_or_a_handler_of_the_wrong_kind_ends_the_loop(fencelog, resource
         def __await__(self):
             yield
 
+    def yields(task):
+        yield task.id
+
+    with pytest.raises(TypeError, match="must not yield"):
+        queue.work(yields, wait=0)
     with pytest.raises(SystemExit):
         queue.work(leave, cool_down=300)
     with pytest.raises(TypeError, match="needs AsyncFencelog"):

@@ -6,10 +6,10 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from time import monotonic
 
-from fencelog import _acquisition, _outcomes, _wire
+from fencelog import _acquisition, _commits, _outcomes, _wire
 from fencelog._errors import FencelogError, LeaseLostError, LossReason, UnavailableError, lost
 from fencelog._model import LeaseState
-from fencelog._session import WORK_TIMEOUT, Session, log
+from fencelog._session import LONGEST_TIMEOUT, WORK_TIMEOUT, Session, log
 from fencelog._tenure import Tenure
 from fencelog._terms import Terms
 from fencelog._wire import Command, Outcome
@@ -114,6 +114,10 @@ class Keeper:
             await self.session.within(WORK_TIMEOUT, stopping)
             self._send_release()
 
+    @property
+    def _is_task(self) -> bool:
+        return "attempt" in self.tenure.grant
+
     async def _obtain(self, adopted_token: int | None) -> None:
         terms = self._terms
         if terms.standing:
@@ -128,8 +132,12 @@ class Keeper:
     async def _end(self, command: Command, request_id: str | None) -> Outcome:
         """Sends a command that ends the suspended lease, unless it is refused."""
         refused = False
+        patience = self.session.timeout
+        if self._is_task:
+            # Giving up while the lease lasts would throw the attempt's work away.
+            patience = max(patience, min(self.tenure.deadline - monotonic(), LONGEST_TIMEOUT))
         try:
-            outcome = await self.session.ask(command, request_id)
+            outcome = await self.session.ask(command, request_id, patience)
             refused = outcome["kind"] == "REFUSED"
             self._known_to_be_over = not refused
         finally:
@@ -173,7 +181,11 @@ class Keeper:
             await asyncio.wait([self._ending])  # A release that overtook a commit would undo it.
         if self._known_to_be_over:
             return {"kind": "RELEASED"}
-        return await self.session.ask(self._by_token("RELEASE"))
+        tenure, release = self.tenure, self._by_token("RELEASE")
+        if self._is_task and tenure.loss:
+            # Otherwise a task that hangs would fail as RELEASED, with no word of why.
+            release = _commits.release(tenure.resources, tenure.token, None, str(tenure.loss))
+        return await self.session.ask(release)
 
     async def _keep(self) -> None:
         tenure = self.tenure

@@ -28,7 +28,7 @@ T = TypeVar("T")
 WORK_TIMEOUT = 30.0
 """How long closing waits for running tasks to end, and then for guarded work to stop."""
 _CONNECT_TIMEOUT = 10.0
-_LONGEST_TIMEOUT = 600.0  # Well within the 15 minutes for which a retry is recognised.
+LONGEST_TIMEOUT = 600.0  # Well within the 15 minutes for which a retry is recognised.
 _CLOSE_TIMEOUT = 5.0
 
 
@@ -58,8 +58,8 @@ class Session:
         on_renewal: Callable[[float], object] | None,
     ):
         self.timeout = _wire.seconds("timeout", timeout)
-        if not 0 < self.timeout <= _LONGEST_TIMEOUT:
-            raise ValueError(f"timeout must be above 0 and at most {_LONGEST_TIMEOUT:.0f} seconds")
+        if not 0 < self.timeout <= LONGEST_TIMEOUT:
+            raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT:.0f} seconds")
         require_blocking("on_renewal", on_renewal)
         self._transport: Transport
         self._losses: LossWatch | None = None

@@ -88,6 +88,8 @@ class TaskQueue:
         if not callable(handler):
             raise TypeError(f"the handler must be a function, not {type(handler).__name__}")
         require_blocking("the handler", handler)
+        if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
+            raise TypeError("the handler must not yield: each task would finish without running it")
         require_blocking_listeners(terms)
         loop = WorkLoop(session, terms, parallel, cool_down, longest_cool_down)
         threads = Pool(parallel, "fencelog-worker")
