@@ -13,6 +13,7 @@ import io.fencelog.client.internal.Workers;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.schemas.Protocol;
+import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,7 +41,6 @@ final class ProgramWorkers extends Workers implements AutoCloseable {
     String holder = AcquireOptions.label(options.holder, ":" + ProcessHandle.current().pid());
     request = Commands.onQueue(CommandKind.ACQUIRE_TASK, queue);
     Attempts.withTerms(request, options.terms, holder);
-    request.setWaitMs(options.wait.isZero() ? null : Long.valueOf(options.wait.toMillis()));
   }
 
   String summary() {
@@ -58,10 +58,10 @@ final class ProgramWorkers extends Workers implements AutoCloseable {
   }
 
   @Override
-  protected void takeOne() throws InterruptedException {
+  protected void takeOne(Duration wait) throws InterruptedException {
     Job job =
         jobs.computeIfAbsent(Thread.currentThread(), thread -> new Job(options.program.killAfter));
-    Grant task = acquire(job);
+    Grant task = acquire(job, wait);
     beginAttempt();
     attempts.incrementAndGet();
     try {
@@ -83,9 +83,10 @@ final class ProgramWorkers extends Workers implements AutoCloseable {
   }
 
   /** Waits for a task. A setback is thrown as the exception by which the loop knows it. */
-  private Grant acquire(Job job) throws InterruptedException {
+  private Grant acquire(Job job, Duration wait) throws InterruptedException {
     Command acquire = Commands.copy(request);
     acquire.setTicket(UUID.randomUUID().toString());
+    acquire.setWaitMs(wait.isZero() ? null : Long.valueOf(wait.toMillis()));
     KeptLease lease = keepers.keep(acquire, remote.call(null), job);
     try {
       return Grant.await(acquire, lease, transport, remote.call(null));

@@ -162,8 +162,7 @@ public final class TaskQueue {
    * @throws RefusedException if the queue cannot be worked, as for an invalid name or term
    */
   public void work(Handler handler) throws InterruptedException {
-    LeaseRequest waiting = request.waitUpTo(options.longestWait());
-    new WorkLoop(session, waiting, options, requireNonNull(handler, "handler")).run();
+    new WorkLoop(session, request, options, requireNonNull(handler, "handler")).run();
   }
 
   /** How many of the queue's tasks are in each state. */

@@ -62,9 +62,9 @@ final class WorkLoop extends Workers {
   }
 
   @Override
-  protected void takeOne() throws InterruptedException {
+  protected void takeOne(Duration wait) throws InterruptedException {
     try {
-      request.run(lease -> attempt(new Task(lease)));
+      request.waitUpTo(wait).run(lease -> attempt(new Task(lease)));
     } catch (LeaseLostException e) {
       log.debug("An attempt has lost its lease", e);
     }

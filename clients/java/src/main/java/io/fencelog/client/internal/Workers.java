@@ -28,13 +28,16 @@ public abstract class Workers {
   /** How much sooner than this client the log may find that a wait is over. */
   private static final Duration CLOCK_SLACK = Duration.ofMillis(100);
 
+  /** Shorter waits, one after another, would amount to polling. */
+  private static final Duration SHORTEST_WAIT_BESIDE_WORK = Duration.ofSeconds(1);
+
   private final Duration longestWait;
   private final List<Thread> threads = new ArrayList<>();
 
   // Guarded by this.
   private final Set<Thread> handling = new HashSet<>();
-  private int idle;
-  private long handled;
+  private int resting;
+  private long begun;
   private boolean stopping;
   private @Nullable Throwable failure;
 
@@ -52,11 +55,11 @@ public abstract class Workers {
   }
 
   /**
-   * Waits for a task, calls {@link #beginAttempt}, and works on the task. If there is none, it
+   * Waits up to so long for a task, calls {@link #beginAttempt}, and works on the task. If there is none, it
    * throws a BusyException, FinishedException or UnavailableException. Anything else that it throws
    * ends the loop.
    */
-  protected abstract void takeOne() throws InterruptedException;
+  protected abstract void takeOne(Duration wait) throws InterruptedException;
 
   /** Reports trouble that the loop outlasts. */
   protected abstract void warn(String message);
@@ -112,6 +115,9 @@ public abstract class Workers {
   protected final synchronized void beginAttempt() {
     handling.add(Thread.currentThread());
     Thread.interrupted();
+    begun++;
+    resting = 0;
+    notifyAll();
   }
 
   private void serve() {
@@ -127,15 +133,19 @@ public abstract class Workers {
   }
 
   private void takeOneOrRest() throws InterruptedException {
+    Duration wait =
+        running() == 0
+            ? longestWait
+            : Collections.max(List.of(longestWait, SHORTEST_WAIT_BESIDE_WORK));
     long start = System.nanoTime();
     try {
-      takeOne();
+      takeOne(wait);
     } catch (FinishedException e) {
       rest();
     } catch (BusyException | UnavailableException e) {
       // A refusal before the end of the wait is for a full queue or quota.
       Duration waited = Duration.ofNanos(System.nanoTime() - start).plus(CLOCK_SLACK);
-      if (e instanceof BusyException && waited.compareTo(longestWait) >= 0) {
+      if (e instanceof BusyException && waited.compareTo(wait) >= 0) {
         rest();
       } else {
         warn("Cannot wait for a task, so trying again: " + e.getMessage());
@@ -147,22 +157,22 @@ public abstract class Workers {
   private synchronized boolean awaitsWork() {
     if (handling.remove(Thread.currentThread())) {
       Thread.interrupted();
-      handled++;
-      idle = 0;
-      notifyAll();
     }
     return !stopping && !isClosed();
   }
 
   /**
-   * After a wait has run out, sleeps until a task of this loop has ended, since that may have
-   * submitted others. When every thread sleeps, the work is done.
+   * After a wait has run out, sleeps until another thread gets a task. When every thread sleeps,
+   * the work is done. None sleeps while a task runs, since then nobody might be left in line.
    */
   private synchronized void rest() throws InterruptedException {
-    if (++idle == threads.size()) {
+    if (!handling.isEmpty()) {
+      return;
+    }
+    if (++resting == threads.size()) {
       stop();
     }
-    for (long before = handled; handled == before; ) {
+    for (long before = begun; begun == before; ) {
       wait();
     }
   }
