@@ -80,8 +80,8 @@ final class Grant {
   }
 
   /**
-   * Releases the lease with a cool-down. If that fails, it says so and leaves the lease for a plain
-   * release.
+   * Releases the lease with a cool-down. If the namespace allows none so long, a task's TTL is used.
+   * If it fails otherwise, it says so and leaves the lease for a plain release.
    *
    * @return false if a task's command had ended the lease itself
    */
@@ -94,6 +94,11 @@ final class Grant {
     } catch (Failure failure) {
       if (failure.exit() == Exit.LOST) {
         throw failure;
+      }
+      Duration ttl = Duration.ofMillis(terms.getTtlMs());
+      if (task && failure.code().equals("INVALID") && coolDown.compareTo(ttl) > 0) {
+        Output.note("'" + resource() + "' cools down only for its TTL: " + failure.getMessage());
+        return release(ttl, reason);
       }
       Output.note("'" + resource() + "' may have no cool-down: " + failure.getMessage());
       return true;

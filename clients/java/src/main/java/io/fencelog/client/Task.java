@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Outcome;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 
 /**
  * One attempt at a task: a lease on the resource {@code QUEUE/ID}. Only {@link #finish} completes
@@ -54,5 +55,9 @@ public final class Task extends Lease {
   /** As {@link #finish(Change...)}, for a commit that may also submit follow-up tasks. */
   public Committed finish(Commit commit) {
     return commit(commit.thenFinish());
+  }
+
+  Duration ttl() {
+    return Duration.ofMillis(grant.getTtlMs());
   }
 }
