@@ -191,7 +191,7 @@ final class Grant {
 
   private boolean end(Command command) throws InterruptedException {
     try {
-      Attempts.await(command, lease.end(() -> transport.send(command, call)));
+      Attempts.await(command, lease.end(() -> transport.send(command, lease.forEnding(call))));
       return true;
     } catch (LeaseLostException loss) {
       requireNotLost();

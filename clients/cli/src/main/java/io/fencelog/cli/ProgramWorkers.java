@@ -70,7 +70,8 @@ final class ProgramWorkers extends Workers implements AutoCloseable {
       if (failure.exit() != Exit.LOST && failure.exit() != Exit.UNAVAILABLE) {
         throw failure;
       }
-      noteFailure(task, failure.getMessage());
+      String doubt = failure.exit() == Exit.LOST ? "" : "; the task may have finished even so";
+      noteFailure(task, failure.getMessage() + doubt);
     } finally {
       if (!job.hasSurvivors()) {
         // Whatever is left to release has been reported, so the answer does not matter.
@@ -96,7 +97,10 @@ final class ProgramWorkers extends Workers implements AutoCloseable {
     } catch (Failure failure) {
       String message = failure.getMessage();
       throw switch (failure.exit()) {
-        case Exit.HELD -> new BusyException(message, request.getQueue(), null, null);
+        case Exit.HELD ->
+            failure.code().equals("QUEUE_FULL")
+                ? new UnavailableException(message)
+                : new BusyException(message, request.getQueue(), null, null);
         case Exit.FINISHED -> new FinishedException(message);
         // A server that was never reached is likelier a wrong address than an outage.
         case Exit.LOST, Exit.UNAVAILABLE ->

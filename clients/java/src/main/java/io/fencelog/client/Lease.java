@@ -318,7 +318,7 @@ public sealed class Lease implements AutoCloseable permits Task {
     if (command.getKind() == CommandKind.COMMIT && command.getThen() == null) {
       return session.send(command, key);
     }
-    return kept.end(() -> session.send(command, key))
+    return kept.end(() -> session.sendAs(kept.forEnding(session.call.withKey(key)), command))
         .whenComplete(
             (answer, error) -> {
               if (error == null && !answer.refused()) {

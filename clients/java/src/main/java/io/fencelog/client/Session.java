@@ -103,6 +103,10 @@ final class Session {
    * {@link #async} rather than to the user.
    */
   CompletableFuture<Answer> send(Command command, @Nullable String idempotencyKey) {
+    return sendAs(idempotencyKey == null ? call : call.withKey(idempotencyKey), command);
+  }
+
+  CompletableFuture<Answer> sendAs(Call how, Command command) {
     try {
       awaitRoom();
     } catch (InterruptedException e) {
@@ -110,7 +114,7 @@ final class Session {
     } catch (UnavailableException e) {
       return CompletableFuture.failedFuture(e);
     }
-    return transport.send(command, idempotencyKey == null ? call : call.withKey(idempotencyKey));
+    return transport.send(command, how);
   }
 
   /** Sends a command, waits for its outcome, and throws if that is a refusal. */

@@ -9,7 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fencelog.avro.Write;
+import io.fencelog.client.Change;
 import io.fencelog.client.Fencelog;
+import io.fencelog.client.Task;
+import java.util.concurrent.CompletableFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.Lease;
 import io.fencelog.coordinator.service.Service;
@@ -21,7 +25,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
@@ -104,6 +107,22 @@ class FailoverIT {
       blocker.release();
       assertThat(ours.get().token()).isGreaterThan(blocker.token());
     }
+  }
+
+  @Test
+  void aTaskIsFinishedOnceThroughAnOutageThatItsLeaseOutlasts() throws Exception {
+    others.queue("outage").submit(Map.of("1", bytes("")));
+    var deaf = new AtomicBoolean();
+    try (var relay = new Relay(SERVED.url(), (toServer, text) -> toServer || !deaf.get());
+        Fencelog client =
+            SERVED.connect(Map.of("fencelog.url", relay.url(), "fencelog.timeout.ms", 2_000))) {
+      Task task = client.queue("outage").ttl(LONG).waitUpTo(LONG).acquire();
+      deaf.set(true);
+      CompletableFuture.delayedExecutor(4, SECONDS).execute(() -> deaf.set(false));
+
+      assertThat(task.finish(Change.write("result", bytes("r"))).versions()).containsExactly(1L);
+    }
+    assertThat(others.queue("outage").counts().getFinished()).isOne();
   }
 
   @Test

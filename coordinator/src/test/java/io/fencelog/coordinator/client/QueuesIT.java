@@ -162,6 +162,56 @@ class QueuesIT {
   }
 
   @Test
+  void aLongTaskDoesNotKeepTheOtherThreadsFromTasksThatComeLater() throws Exception {
+    TaskQueue queue = client.queue("beside").parallel(2).waitUpTo(Duration.ZERO);
+    queue.submit(NewTasks.of(Map.of("long", bytes(""))).maxAttempts(1));
+    var laterOneRan = new CountDownLatch(1);
+
+    queue.work(
+        task -> {
+          if (task.id().equals("long")) {
+            queue.submit(NewTasks.of(Map.of("later", bytes(""))).delay(Duration.ofSeconds(2)));
+            assertThat(laterOneRan.await(1, MINUTES)).isTrue();
+          }
+          laterOneRan.countDown();
+        });
+
+    assertThat(queue.counts()).isEqualTo(new TaskCounts(0L, 0L, 0L, 2L, 0L));
+  }
+
+  @Test
+  void aCoolDownThatTheNamespaceDoesNotAllowGivesWayToTheTtl() throws Exception {
+    Duration tooLong = Duration.ofDays(8);
+    TaskQueue queue = client.queue("bound").ttl(LONG).coolDown(tooLong, tooLong);
+    queue.submit(Map.of("1", bytes("")));
+
+    queue
+        .waitUpTo(Duration.ZERO)
+        .work(
+            task -> {
+              throw new IOException("no luck");
+            });
+
+    TaskInfo task = queue.tasks(TaskState.DELAYED).findAny().orElseThrow();
+    assertThat(task.getReason()).isEqualTo("java.io.IOException: no luck");
+    assertThat(task.getDelayMs()).isBetween(1L, LONG.toMillis());
+  }
+
+  @Test
+  void aTaskThatHangsFailsWithItsMaximumHoldAsTheReason() throws Exception {
+    TaskQueue queue = client.queue("hangs").maxHold(Duration.ofSeconds(2)).grace(LONG);
+    queue.submit(NewTasks.of(Map.of("1", bytes(""))).maxAttempts(1));
+
+    queue.waitUpTo(Duration.ZERO).work(task -> new CountDownLatch(1).await());
+
+    eventually().until(() -> queue.counts().getFailed() == 1);
+    assertThat(queue.tasks().map(TaskInfo::getReason))
+        .singleElement()
+        .asString()
+        .endsWith("reached its maximum hold");
+  }
+
+  @Test
   void closingTheClientLetsTheRunningTaskEndAndTakesNoOther() throws Exception {
     client.queue("drain").submit(Map.of("1", bytes("")));
     var running = new CountDownLatch(1);

@@ -113,6 +113,16 @@ class WorkIT {
   }
 
   @Test
+  void aCoolDownThatTheNamespaceDoesNotAllowGivesWayToTheTtl() {
+    TaskQueue queue = submit("bound", "a");
+
+    shell.output("fencelog work bound --wait 0 --ttl 1h --cool-down 8d -- false");
+
+    assertThat(queue.tasks().map(task -> task.getState() + " " + task.getReason()))
+        .containsExactly("DELAYED exit 1");
+  }
+
+  @Test
   void runTakesOneTaskAndItsExitCodeSettlesIt() {
     TaskQueue queue = submit("one", "a", "b");
 

@@ -173,10 +173,21 @@ public final class KeptLease {
         .whenComplete(
             (answer, error) -> {
               if (error != null) {
-                giveUp(lost(Reason.OTHER, "may have ended: its release went unanswered"));
+                giveUp(lost(Reason.OTHER, "may have ended: its commit or release got no answer"));
               }
               step(now -> keeper.resume(error == null && !answer.refused(), now));
             });
+  }
+
+  /**
+   * How to send the command of {@link #end}. For a task it keeps trying while the lease lasts,
+   * since giving up sooner would throw the attempt's work away.
+   */
+  public Call forEnding(Call usual) {
+    Duration left = Collections.min(List.of(remaining(), Call.MAX_TIMEOUT));
+    return decision.join().outcome().getAttempt() == null || left.compareTo(usual.timeout()) < 0
+        ? usual
+        : new Call(usual.principal(), usual.authenticated(), usual.idempotencyKey(), left);
   }
 
   private LeaseLostException lost(Reason reason, String what) {

@@ -38,6 +38,7 @@ final class Tenure {
   private final long ttl;
 
   private final boolean renewing;
+  private final boolean task;
 
   private LeaseState state = LeaseState.HELD;
   private @Nullable LeaseLostException loss;
@@ -67,6 +68,7 @@ final class Tenure {
     this.timeout = timeout;
     this.out = out;
     token = grant.getToken();
+    task = grant.getAttempt() != null;
     ttl = nanos(grant.getTtlMs());
     long remaining = nanos(grant.getRemainingMs());
     riskMargin = Math.min(ttl, remaining) / 4;
@@ -225,7 +227,12 @@ final class Tenure {
     } else if (ended && resources.size() == 1) {
       return null;
     }
-    var release = new Send(command(CommandKind.RELEASE), now, timeout, false);
+    Command command = command(CommandKind.RELEASE);
+    if (task && loss != null) {
+      // Otherwise a task that hangs would fail as RELEASED, with no word of why.
+      command.setReason(Commands.asReason(String.valueOf(loss.getMessage())));
+    }
+    var release = new Send(command, now, timeout, false);
     out.add(release);
     return release;
   }
