@@ -139,7 +139,11 @@ final class CommitCommand extends ClientCommand {
         key -> add(new Json().with("key", key).with("delete", true), "--delete " + key));
     String file = changesFile;
     if (file != null) {
+      int before = changes.size();
       Lines.read(file, (text, line) -> add(parse(text), Lines.place(file, line)));
+      if (changes.size() == before) {
+        Output.note("the input of --changes is empty");
+      }
     }
   }
 

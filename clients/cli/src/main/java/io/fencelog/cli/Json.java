@@ -83,6 +83,6 @@ record Json(Map<String, Object> fields) {
 
   @Override
   public String toString() {
-    return JsonText.write(fields);
+    return Terminal.printableJson(JsonText.write(fields));
   }
 }

@@ -45,7 +45,7 @@ final class SubmitCommand extends ClientCommand {
         Output.note("the input has no tasks");
       } else if (added < batches.count()) {
         Output.note(
-            "left %s of %s alone, since the queue has those ids already"
+            "left %s of %s alone, since their ids were in the queue already or earlier in the input"
                 .formatted(batches.count() - added, batches.count()));
       }
       if (!json) {

@@ -1,5 +1,7 @@
 package io.fencelog.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.Console;
 import java.util.regex.Pattern;
 
@@ -30,5 +32,13 @@ public final class Terminal {
    */
   public static String printable(String text) {
     return UNPRINTABLE.matcher(text).replaceAll(" ");
+  }
+
+  /** The same JSON, with those characters as escapes. It must be on one line. */
+  static String printableJson(String json) {
+    return UNPRINTABLE
+        .matcher(json)
+        .replaceAll(
+            run -> run.group().chars().mapToObj("\\\\u%04X"::formatted).collect(joining()));
   }
 }

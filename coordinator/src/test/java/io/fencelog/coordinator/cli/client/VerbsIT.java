@@ -157,6 +157,18 @@ class VerbsIT {
   }
 
   @Test
+  void anEmptyFileOfChangesAndARepeatedIdAreReported() {
+    String out =
+        shell.output(
+            """
+            printf 'a\\na\\n' | fencelog submit noted 2>&1
+            fencelog run --queue noted -- fencelog commit --changes /dev/null --then finish 2>&1
+            """);
+
+    assertThat(out).containsSubsequence("left 1 of 2", "earlier in the input", "is empty");
+  }
+
+  @Test
   void aListGoesOnPastAnEmptyPage() {
     // The tasks of a queue under this one come first, and are more than one step may pass over.
     String out =
