@@ -80,8 +80,8 @@ final class Grant {
   }
 
   /**
-   * Releases the lease with a cool-down. If the namespace allows none so long, a task's TTL is used.
-   * If it fails otherwise, it says so and leaves the lease for a plain release.
+   * Releases the lease with a cool-down. If the namespace allows none so long, a task's TTL is
+   * used. If it fails otherwise, it says so and leaves the lease for a plain release.
    *
    * @return false if a task's command had ended the lease itself
    */

@@ -38,7 +38,6 @@ public final class Terminal {
   static String printableJson(String json) {
     return UNPRINTABLE
         .matcher(json)
-        .replaceAll(
-            run -> run.group().chars().mapToObj("\\\\u%04X"::formatted).collect(joining()));
+        .replaceAll(run -> run.group().chars().mapToObj("\\\\u%04X"::formatted).collect(joining()));
   }
 }

@@ -55,9 +55,9 @@ public abstract class Workers {
   }
 
   /**
-   * Waits up to so long for a task, calls {@link #beginAttempt}, and works on the task. If there is none, it
-   * throws a BusyException, FinishedException or UnavailableException. Anything else that it throws
-   * ends the loop.
+   * Waits up to so long for a task, calls {@link #beginAttempt}, and works on the task. If there is
+   * none, it throws a BusyException, FinishedException or UnavailableException. Anything else that
+   * it throws ends the loop.
    */
   protected abstract void takeOne(Duration wait) throws InterruptedException;
 
