@@ -22,4 +22,5 @@ def research(task: Task) -> None:
 
 
 with Fencelog() as fencelog:
-    fencelog.queue("research").work(research, parallel=4, ttl=3, cool_down=0.1, longest_cool_down=60)
+    tasks = fencelog.queue("research")
+    tasks.work(research, parallel=4, ttl=3, cool_down=0.1, longest_cool_down=60)
