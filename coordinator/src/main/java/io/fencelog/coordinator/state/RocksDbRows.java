@@ -83,7 +83,8 @@ final class RocksDbRows implements AutoCloseable {
         .setIncreaseParallelism(Math.max(2, Runtime.getRuntime().availableProcessors()))
         .setTableFormatConfig(
             new BlockBasedTableConfig().setBlockCache(cache).setFilterPolicy(filter))
-        .setWriteBufferSize(16 << 20)
+        // Each flush spans all tables, so fewer and larger ones mean far less to compact.
+        .setWriteBufferSize(Math.max(16 << 20, cacheBytes() / 16))
         .setMaxWriteBufferNumber(3)
         // A look-up that finds nothing, as for each new resource, can then skip the write buffer.
         .setMemtablePrefixBloomSizeRatio(0.05)
@@ -91,6 +92,7 @@ final class RocksDbRows implements AutoCloseable {
         .setCompressionType(CompressionType.LZ4_COMPRESSION);
   }
 
+  /** RocksDB's multiGet and keyMayExist are faster, but report a failed read as an absent row. */
   byte @Nullable [] get(byte[] key) {
     return this.<byte @Nullable []>call(() -> db.get(key));
   }
