@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  * A write buffer over the rows on disk. A row that changes many times between two commits is
  * written to disk once.
  *
- * <p>One thread writes, and readers share no lock with it. A scan still misses no row, because a
- * buffer is never emptied: it is replaced, and only after its changes have reached RocksDB.
+ * <p>One thread uses it, and the readers of its {@link #view} share no lock with that one. A scan
+ * still misses no row, because a buffer is never emptied: it is replaced, and only after its
+ * changes have reached RocksDB.
  */
 final class BufferedStore implements Store {
   /** Marks a deletion. It is recognised by its identity. */
@@ -25,11 +26,13 @@ final class BufferedStore implements Store {
   private static final int ROW_OVERHEAD_BYTES = 80;
 
   private final RocksDbRows rows;
+  private final RecentReads reads;
   private volatile NavigableMap<byte[], byte[]> buffer = newBuffer();
   private long bytes;
 
-  BufferedStore(RocksDbRows rows) {
+  BufferedStore(RocksDbRows rows, RecentReads reads) {
     this.rows = rows;
+    this.reads = reads;
   }
 
   private static NavigableMap<byte[], byte[]> newBuffer() {
@@ -39,7 +42,33 @@ final class BufferedStore implements Store {
   @Override
   public byte @Nullable [] get(byte[] key) {
     byte[] change = buffer.get(key);
-    return change == null ? rows.get(key) : valueOf(change);
+    return change == null ? reads.read(key) : valueOf(change);
+  }
+
+  /** The same rows, for any thread to read. */
+  Store view() {
+    return new Store() {
+      @Override
+      public byte @Nullable [] get(byte[] key) {
+        byte[] change = buffer.get(key);
+        return change == null ? rows.get(key) : valueOf(change);
+      }
+
+      @Override
+      public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
+        BufferedStore.this.scan(from, to, visitor);
+      }
+
+      @Override
+      public void put(byte[] key, byte[] value) {
+        throw new UnsupportedOperationException();
+      }
+
+      @Override
+      public void delete(byte[] key) {
+        throw new UnsupportedOperationException();
+      }
+    };
   }
 
   @Override

@@ -29,12 +29,14 @@ import org.jspecify.annotations.Nullable;
  * <p>So the active coordinator ends each transaction with a {@link Digest} of all rows, and a
  * replica is used only once its own rows have matched the latest digest. The first check reads
  * every row. After that the digest follows each change, which makes a standby's check at a takeover
- * a comparison of 24 bytes. The price is one more look-up for each row that is written.
+ * a comparison of 24 bytes. The price is a look-up for each row that is written without having been
+ * read.
  *
- * <p>One thread at a time may change or verify a replica. Any thread may read its {@link #store}.
+ * <p>One thread at a time may change or verify a replica. Any thread may read its {@link #view}.
  */
 public final class Replica implements AutoCloseable {
   private final RocksDbRows rows;
+  private final RecentReads reads;
   private final BufferedStore store;
   private final Consumer<BadStateException> onFailure;
 
@@ -66,7 +68,8 @@ public final class Replica implements AutoCloseable {
           onFailure.accept(failure);
         };
     rows = new RocksDbRows(folder, this.onFailure);
-    store = new BufferedStore(rows);
+    reads = new RecentReads(rows);
+    store = new BufferedStore(rows, reads);
     boolean[] empty = {true};
     try {
       rows.scanAll((key, value) -> empty[0] = false);
@@ -78,9 +81,14 @@ public final class Replica implements AutoCloseable {
     current = loadedFromEmpty;
   }
 
-  /** The rows, with the changes that have not been flushed. Only the rules may write them. */
+  /** The rows, with the changes that have not been flushed. Only the deciding thread may use it. */
   public Store store() {
     return store;
+  }
+
+  /** The same rows, for any thread to read. */
+  public Store view() {
+    return store.view();
   }
 
   /** Whether the rows have passed a check, and have not failed one since. */
@@ -215,7 +223,7 @@ public final class Replica implements AutoCloseable {
     List<RowChange> changes = new ArrayList<>();
     store.forEachChange(
         change -> {
-          byte[] before = rows.get(change.key());
+          byte[] before = reads.recall(change.key());
           if (!Arrays.equals(before, change.value())) {
             running.replace(change.key(), before, change.value());
             changes.add(change);
@@ -236,6 +244,7 @@ public final class Replica implements AutoCloseable {
   /** Writes changes and removes the checkpoint atomically, so a crash never leaves a stale one. */
   private void write(List<RowChange> changes) {
     changes.add(new RowChange(CHECKPOINT, null));
+    reads.clear();
     rows.write(changes);
   }
 

@@ -34,7 +34,7 @@ public final class StateView {
       return folder
           .replica()
           .filter(Replica::isVerified)
-          .map(replica -> query.apply(new StateQueries(replica.store())));
+          .map(replica -> query.apply(new StateQueries(replica.view())));
     } catch (StoreClosedException | BadStateException e) {
       return Optional.empty();
     }

@@ -208,6 +208,7 @@ class ReplicaTest {
   @Test
   void theStoreBehavesLikeASortedMapWheneverItIsFlushed() {
     Replica replica = active("active");
+    Replica standby = open("standby");
     Store model = new MemoryStore();
     var random = new Random(1);
     for (int i = 0; i < 5_000; i++) {
@@ -216,13 +217,20 @@ class ReplicaTest {
       byte[] end = bytes("E" + random.nextInt(60));
       int most = 1 + random.nextInt(40);
       switch (random.nextInt(40)) {
-        case 0 -> replica.flush(change -> {});
+        case 0 -> {
+          List<RowChange> changelog = new ArrayList<>();
+          replica.flush(changelog::add);
+          standby.restore(changelog);
+          standby.verifyCaughtUp();
+          assertThat(standby.store().get(key)).isEqualTo(model.get(key));
+        }
         case 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 -> {
           List.of(model, replica.store()).forEach(store -> store.delete(key));
         }
         default -> List.of(model, replica.store()).forEach(store -> store.put(key, value));
       }
       assertThat(replica.store().get(end)).isEqualTo(model.get(end));
+      assertThat(replica.view().get(key)).isEqualTo(model.get(key));
       if (Arrays.compareUnsigned(key, end) <= 0) {
         assertThat(scan(replica.store(), key, end, most)).isEqualTo(scan(model, key, end, most));
       }
@@ -239,15 +247,17 @@ class ReplicaTest {
     List<String> seen = new ArrayList<>();
     var flushed = new AtomicBoolean();
 
-    store.scan(
-        bytes("L"),
-        bytes("M"),
-        (key, value) -> {
-          if (!flushed.getAndSet(true)) {
-            CompletableFuture.runAsync(() -> replica.flush(change -> {})).join();
-          }
-          return seen.add(new String(key, UTF_8));
-        });
+    replica
+        .view()
+        .scan(
+            bytes("L"),
+            bytes("M"),
+            (key, value) -> {
+              if (!flushed.getAndSet(true)) {
+                CompletableFuture.runAsync(() -> replica.flush(change -> {})).join();
+              }
+              return seen.add(new String(key, UTF_8));
+            });
 
     assertThat(seen).containsExactly("La", "Lb");
   }
