@@ -12,6 +12,7 @@ import io.fencelog.client.TaskQueue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -54,7 +55,10 @@ public final class Soak {
     TaskQueue queue = stage.client.queue("churn").waitUpTo(Duration.ofMinutes(1));
     var ids = new AtomicLong();
     Supplier<Map<String, byte[]>> fresh = () -> Map.of("t" + ids.incrementAndGet(), Values.next());
-    Stream.generate(fresh).limit(Stage.IN_FLIGHT).forEach(queue::submit);
+    // Enough that a stall does not fill the queue's line of waiting workers.
+    Map<String, byte[]> first = new HashMap<>();
+    Stream.generate(fresh).limit(30L * perSecond).forEach(first::putAll);
+    queue.submit(first);
     Operation work =
         (lane, i) ->
             queue
