@@ -213,7 +213,7 @@ class DashboardIT {
 
   @Test
   void aTaskCoolsDownFailsIsFinishedAndIsPurged() {
-    String task = "'resource':'tasks/1'";
+    String task = "\"resource\":\"tasks/1\"";
     root.post("/v1/submit", "{'queue':'tasks','tasks':[{'id':'1','maxAttempts':2}]}").ok();
     long first = takeTask("ada");
     root.post("/v1/release", "{%s,'token':%s,'coolDownMs':600000,'reason':'busy'}", task, first)

@@ -66,7 +66,7 @@ class LossesIT {
           {'leases':['job']}                             | leases
           {'leases':{'resource':'job'}}                  | leases
           {'leases':[{'resource':'job'}]}                | token
-          {'leases':[{'resource':'job','token':1,'x':1}]} | x
+          {'leases':[{'resource':'job','token':1,'x':1}]} | leases[0].x
           """)
   void aBadListIsRefusedByItsField(String body, String field) {
     assertThat(http.post("/v1/losses", body).refused(400, "INVALID").path("field").asText())
