@@ -140,6 +140,9 @@ class Keeper:
             outcome = await self.session.ask(command, request_id, patience)
             refused = outcome["kind"] == "REFUSED"
             self._known_to_be_over = not refused
+            # A release that is refused for one member of a set has still released the others.
+            if refused and isinstance(error := _outcomes.error(command, outcome), LeaseLostError):
+                self.tenure.lose(error)
         finally:
             # Without an answer the lease may have ended, so its holder must not go on.
             self.tenure.resume(ended=not refused)

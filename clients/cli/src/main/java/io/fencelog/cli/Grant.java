@@ -191,7 +191,8 @@ final class Grant {
 
   private boolean end(Command command) throws InterruptedException {
     try {
-      Attempts.await(command, lease.end(() -> transport.send(command, lease.forEnding(call))));
+      Call how = lease.forEnding(call);
+      Attempts.await(command, lease.end(command, () -> transport.send(command, how)));
       return true;
     } catch (LeaseLostException loss) {
       requireNotLost();

@@ -318,7 +318,8 @@ public sealed class Lease implements AutoCloseable permits Task {
     if (command.getKind() == CommandKind.COMMIT && command.getThen() == null) {
       return session.send(command, key);
     }
-    return kept.end(() -> session.sendAs(kept.forEnding(session.call.withKey(key)), command))
+    var how = kept.forEnding(session.call.withKey(key));
+    return kept.end(command, () -> session.sendAs(how, command))
         .whenComplete(
             (answer, error) -> {
               if (error == null && !answer.refused()) {

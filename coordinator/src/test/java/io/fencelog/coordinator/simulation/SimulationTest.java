@@ -50,6 +50,11 @@ class SimulationTest {
   }
 
   @Test
+  void nobodyBelievesInASetAfterARefusedReleaseHasFreedPartOfIt() {
+    assertThat(Simulation.run(23_257, 1, Bug.NONE)).containsKey("cool-downs");
+  }
+
+  @Test
   void aSeedAlwaysGivesTheSameRun() {
     assertThat(Simulation.run(7, 5, Bug.NONE)).isEqualTo(Simulation.run(7, 5, Bug.NONE));
   }

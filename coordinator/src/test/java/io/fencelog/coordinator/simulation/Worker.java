@@ -7,11 +7,9 @@ import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Ending;
 import io.fencelog.avro.Outcome;
-import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Commands;
-import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.lease.Action;
 import io.fencelog.client.internal.lease.LeaseKeeper;
 import io.fencelog.schemas.Codec;
@@ -161,13 +159,8 @@ final class Worker {
     send(
         command,
         answer -> {
-          if (answer == null) {
-            var loss =
-                Refusals.lost(resources().get(0), grant.getToken(), Reason.OTHER, "may be over");
-            perform(keeper.giveUp(loss, nanos()));
-          }
           if (suspended) {
-            perform(keeper.resume(answer != null && !answer.refused(), nanos()));
+            perform(keeper.resume(command, answer, nanos()));
           }
           process.at(
               world.now + world.oneOf(0L, 500L), world.chance(0.2) ? () -> work(0) : this::finish);

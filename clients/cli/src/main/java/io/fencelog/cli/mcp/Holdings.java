@@ -82,7 +82,7 @@ final class Holdings implements AutoCloseable {
     try {
       return holding
           .lease()
-          .end(() -> transport.send(command, call))
+          .end(command, () -> transport.send(command, call))
           .whenComplete(
               (answer, error) -> {
                 if (error == null && !answer.refused()) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
+import io.fencelog.avro.Command;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseLostException.Reason;
@@ -163,25 +164,20 @@ public final class KeptLease {
    *
    * @throws LeaseLostException unless the lease is being held
    */
-  public CompletableFuture<Answer> end(Supplier<CompletableFuture<Answer>> send) {
+  public CompletableFuture<Answer> end(Command command, Supplier<CompletableFuture<Answer>> send) {
     synchronized (this) {
       if (!keeper.suspend()) {
         throw requireNonNullElseGet(loss(), () -> lost(Reason.RELEASED, "has ended"));
       }
     }
     return send.get()
-        .whenComplete(
-            (answer, error) -> {
-              if (error != null) {
-                giveUp(lost(Reason.OTHER, "may have ended: its commit or release got no answer"));
-              }
-              step(now -> keeper.resume(error == null && !answer.refused(), now));
-            });
+        .whenComplete((answer, error) -> step(now -> keeper.resume(command, answer, now)));
   }
 
   /**
    * How to send the command of {@link #end}. For a task it keeps trying while the lease lasts,
-   * since giving up sooner would throw the attempt's work away.
+   * since giving up sooner would throw the attempt's work away. Ask before {@link #end}, after
+   * which no time remains.
    */
   public Call forEnding(Call usual) {
     Duration left = Collections.min(List.of(remaining(), Call.MAX_TIMEOUT));

@@ -207,10 +207,13 @@ public final class LeaseKeeper {
     return tenure != null && tenure.suspend();
   }
 
-  /** That command has been answered. If it ended the lease, {@link #release} sends nothing. */
-  public List<Action> resume(boolean ended, long now) {
+  /**
+   * That command has its answer, or null if none came. If it ended the lease, {@link #release}
+   * sends nothing.
+   */
+  public List<Action> resume(Command command, @Nullable Answer answer, long now) {
     if (tenure != null) {
-      tenure.resume(ended);
+      tenure.resume(command, answer);
     }
     return advance(now);
   }

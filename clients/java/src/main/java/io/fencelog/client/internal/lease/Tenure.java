@@ -187,6 +187,18 @@ final class Tenure {
     return held;
   }
 
+  void resume(Command command, @Nullable Answer answer) {
+    if (answer == null) {
+      String why = "may have ended: its commit or release got no answer";
+      giveUp(Refusals.lost(resources.get(0), token, Reason.OTHER, why));
+    } else if (answer.refused()
+        && Refusals.exception(command, answer.outcome()) instanceof LeaseLostException lost) {
+      // A release that is refused for one member of a set has still released the others.
+      lose(lost);
+    }
+    resume(answer != null && !answer.refused());
+  }
+
   void resume(boolean released) {
     suspended = false;
     if (released) {

@@ -13,12 +13,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.LeaseState;
 import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Commands;
 import org.junit.jupiter.api.Test;
 
 class TenureTest {
+  private static final Command RELEASE = Commands.byToken(CommandKind.RELEASE, "r", 9);
   private static final Outcome FULL = lease(RENEWED, 9, 3000, 3000);
 
   /** Asked for at 0 and granted at 100, with token 9 and a TTL of 3 s. */
@@ -37,8 +42,15 @@ class TenureTest {
   void noTimeRemainsWhileTheHoldersOwnCommandMayBeEndingTheLease() {
     assertThat(story.keeper.suspend()).isTrue();
     assertThat(story.keeper.remainingNanos(0)).isZero();
-    story.keeper.resume(false, 0);
+    story.keeper.resume(RELEASE, Answer.refusal(Code.INVALID, null), 0);
     assertThat(story.keeper.remainingNanos(0)).isEqualTo(3_000_000_000L);
+  }
+
+  @Test
+  void anEndingThatIsRefusedForItsTokenLosesTheLeaseAtOnce() {
+    assertThat(story.keeper.suspend()).isTrue();
+    story.keeper.resume(RELEASE, Answer.refusal(Code.STALE_TOKEN, null), 0);
+    assertThat(story.keeper.state()).isEqualTo(LeaseState.LOST);
   }
 
   @Test
