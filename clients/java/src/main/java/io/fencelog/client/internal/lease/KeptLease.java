@@ -3,9 +3,9 @@ package io.fencelog.client.internal.lease;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.fencelog.avro.Code;
+import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
-import io.fencelog.avro.Command;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseLostException.Reason;
