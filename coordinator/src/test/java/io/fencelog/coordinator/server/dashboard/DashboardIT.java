@@ -256,7 +256,8 @@ class DashboardIT {
     assertThat(at(".plot .tenure")).hasCount(3);
     assertThat(at(".plot .takeover")).hasCount(0);
     at("a.back").click();
-    assertThat(at(".troubles li")).containsText(new String[] {"ada was refused its commit"});
+    // A refusal has only a token, and no trouble on this page says whose that was.
+    assertThat(at(".troubles li")).containsText(new String[] {"A caller was refused its commit"});
     assertThat(at(".troubles li")).hasCount(1);
   }
 
