@@ -23,8 +23,8 @@ final class FullDisk {
 
   private static final String NO_SPACE = "No space left on device";
 
-  /** Together they overflow RocksDB's write buffer of 16 MiB, until which it needs no disk. */
-  private static final int VALUES = 40;
+  /** Together they overflow RocksDB's write buffer of up to 64 MiB; until then it needs no disk. */
+  private static final int VALUES = 140;
 
   private static final int VALUE_BYTES = 500_000;
 
