@@ -9,31 +9,58 @@ import java.util.Collection;
 import java.util.List;
 import java.util.TreeSet;
 
-/** The checked-in record of what users may rely on. See docs/compatibility.md. */
+/**
+ * The checked-in records of what users may rely on. The folder {@code released} holds those of
+ * 0.1.0, and a subfolder holds what each later release added. See docs/compatibility.md.
+ */
 public final class Released {
-  /** Whether to add what is new to the record. Nothing is ever removed or replaced. */
+  /** Whether to add what is new to the newest record. Nothing is ever removed or replaced. */
   public static final boolean RECORDING = "true".equals(System.getenv("RECORD_RELEASED"));
+
+  private static final Path FIRST = Path.of("src/test/resources/released");
+  private static final Path NEWEST = FIRST.resolve("0.2.0");
+
+  /** The folder of each release, oldest first. */
+  public static final List<Path> FOLDERS = List.of(FIRST, NEWEST);
 
   private Released() {}
 
+  /** A file among the records of 0.1.0. */
   public static Path path(String name) {
-    return Path.of("src/test/resources/released", name);
+    return FIRST.resolve(name);
+  }
+
+  /** A file among the records of the newest release. */
+  public static Path newest(String name) {
+    return NEWEST.resolve(name);
   }
 
   /**
-   * Fails unless each line of the file is still a fact. So a fact must be worded to stay true after
-   * an addition, and to become false at a break: "requires [a, b]" names all that is required.
+   * Fails unless each line that any release recorded under this name is still a fact. So a fact
+   * must be worded to stay true after an addition, and to become false at a break: "requires [a,
+   * b]" names all that is required.
    */
   public static void assertStillTrue(String name, Collection<String> facts) throws IOException {
-    Path file = path(name);
-    if (RECORDING) {
-      var all = new TreeSet<>(facts);
-      all.addAll(Files.exists(file) ? Files.readAllLines(file) : List.of());
-      Files.write(file, all);
+    var promised = new TreeSet<String>();
+    for (Path folder : FOLDERS) {
+      promised.addAll(lines(folder.resolve(name)));
     }
-    var broken = new TreeSet<>(Files.readAllLines(file));
-    assertThat(broken).as("the lines of %s", file).isNotEmpty();
-    facts.forEach(broken::remove);
-    assertThat(broken).as("what %s promises, and is no longer so", file).isEmpty();
+    if (RECORDING) {
+      var added = new TreeSet<>(facts);
+      added.removeAll(promised);
+      promised.addAll(added);
+      added.addAll(lines(newest(name)));
+      if (!added.isEmpty()) {
+        Files.createDirectories(NEWEST);
+        Files.write(newest(name), added);
+      }
+    }
+    assertThat(promised).as("the recorded lines of %s", name).isNotEmpty();
+    facts.forEach(promised::remove);
+    assertThat(promised).as("what %s promises, and is no longer so", name).isEmpty();
+  }
+
+  private static List<String> lines(Path file) throws IOException {
+    return Files.exists(file) ? Files.readAllLines(file) : List.of();
   }
 }
