@@ -1,5 +1,5 @@
 # Kafka, Confluent's Schema Registry and two coordinators, for one machine. There are no keys, no
-# TLS and no replicas, so every port is published on loopback only. See docs/docker.md.
+# TLS and no replicas, so every port is published on loopback only. See docs/deploy.md.
 
 x-fencelog: &fencelog
   image: fencelog

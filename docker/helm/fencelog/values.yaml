@@ -1,4 +1,4 @@
-# docs/kubernetes.md explains the chart. It creates no Secret: each one below is the name of a Secret
+# docs/deploy.md explains the chart. It creates no Secret: each one below is the name of a Secret
 # that is already in the release's Kubernetes namespace.
 
 image:

@@ -152,7 +152,7 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
       Throwable cause = e.getCause() == null ? e : e.getCause();
       if (cause instanceof AuthorizationException) {
         throw new OperatorException(
-            "Kafka at %s refused access to namespace %s (%s): docs/kafka-security.md lists the ACLs"
+            "Kafka at %s refused access to namespace %s (%s): docs/security.md lists the ACLs"
                 .formatted(servers(), namespace, cause.getMessage()),
             cause);
       }

@@ -18,7 +18,7 @@ import org.apache.kafka.common.resource.ResourceType;
 
 /** The manual's table of ACLs. Each role is a Kafka user of the same name. */
 final class DocumentedAcls {
-  private static final Path PAGE = Path.of("..", "docs", "kafka-security.md");
+  private static final Path PAGE = Path.of("..", "docs", "security.md");
 
   private DocumentedAcls() {}
 

@@ -57,7 +57,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Holds docs/kafka-security.md to its word. */
+/** Holds docs/security.md to its word. */
 class SecuredKafkaIT {
   private static final Map<String, String> DEBUG =
       Map.of("FENCELOG_LOG", "DEBUG", "FENCELOG_LIBRARY_LOG", "DEBUG");

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /**
- * The upgrade of docs/operations.md, the way back, and the switch to rule version 2, with real
+ * The upgrade of docs/upgrade.md, the way back, and the switch to rule version 2, with real
  * processes of both releases. Java and Python clients of both write all the while, and both command
  * lines write after each step. {@code faults/upgrade} runs it.
  */

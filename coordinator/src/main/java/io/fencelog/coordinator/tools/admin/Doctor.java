@@ -98,7 +98,7 @@ public final class Doctor {
         : new Finding(
             Level.WARNING,
             "these credentials lack " + String.join(", ", lacking),
-            "if they are a coordinator's, grant the ACLs in docs/kafka-security.md");
+            "if they are a coordinator's, grant the ACLs in docs/security.md");
   }
 
   private Finding transactions() {
