@@ -14,7 +14,7 @@ public class Orders {
       update(connection, "CREATE TABLE amounts (amount INTEGER)");
       update(connection, "INSERT INTO amounts VALUES (3), (4)");
       for (int holder = 0; holder < 2; holder++) {
-        // example: docs/sql.md java 1
+        // example: docs/stores.md java 1
       }
       if (addUp(connection) != 14) {
         throw new AssertionError("expected one charge of 7, but the sum is " + addUp(connection));

@@ -1,4 +1,4 @@
-"""A value in Redis that refuses a stale writer. See docs/other-stores.md.
+"""A value in Redis that refuses a stale writer. See docs/stores.md.
 
 The token and the value are fields of one hash, and a script checks and changes them in one step.
 """

@@ -1,4 +1,4 @@
-"""An object in S3 that refuses a stale writer. See docs/other-stores.md.
+"""An object in S3 that refuses a stale writer. See docs/stores.md.
 
 The object's first line is the token, and each put requires the ETag of the version that was
 checked. The token cannot go in the metadata: an ETag reflects only the body, so a claim would leave

@@ -141,7 +141,7 @@ def test_a_claim_between_the_check_and_the_put_stops_that_put(store, holders, pa
 
 def test_the_manuals_counter_counts(store, fencelog):
     for _ in range(2):
-        code = example("docs/other-stores.md", f"{store.name}_fence")
+        code = example("docs/stores.md", f"{store.name}_fence")
         exec(code, {"fencelog": fencelog, store.name: store.client})
     with fencelog.lease("visits") as lease:
         assert store.claim(lease) == b"2"
