@@ -5,7 +5,7 @@ import io.fencelog.coordinator.server.registry.RegistryRoutes;
 import io.fencelog.coordinator.server.webhook.Endpoint;
 import io.fencelog.coordinator.service.DevServer;
 import io.fencelog.coordinator.service.Service;
-import io.fencelog.coordinator.tools.backup.Upkeep;
+import io.fencelog.coordinator.tools.backup.ServerBackup;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -39,7 +39,7 @@ final class DevCommand implements Runnable {
   public void run() {
     monitoring.startLog();
     Endpoint webhook = monitoring.webhook();
-    Upkeep.Options upkeep = backup.upkeep();
+    ServerBackup.Options upkeep = backup.upkeep();
     Listener listener = http.listener();
     try (var shutdown = new Shutdown();
         var dev = DevServer.start(data, listener, kafkaPort, webhook, upkeep)) {

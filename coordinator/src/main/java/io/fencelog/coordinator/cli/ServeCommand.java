@@ -7,7 +7,7 @@ import io.fencelog.coordinator.server.http.Listener;
 import io.fencelog.coordinator.server.webhook.Endpoint;
 import io.fencelog.coordinator.service.Service;
 import io.fencelog.coordinator.streams.SchemaSource;
-import io.fencelog.coordinator.tools.backup.Upkeep;
+import io.fencelog.coordinator.tools.backup.ServerBackup;
 import io.fencelog.schemas.Namespace;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ final class ServeCommand implements Runnable {
   public void run() {
     monitoring.startLog();
     Endpoint webhook = monitoring.webhook();
-    Upkeep.Options upkeep = backup.upkeep();
+    ServerBackup.Options upkeep = backup.upkeep();
     Listener listener = http.listener();
     List<Cluster> clusters = options.clusters();
     Cluster cluster = clusters.get(0);

@@ -1,7 +1,7 @@
 package io.fencelog.coordinator.cli;
 
 import io.fencelog.cli.DurationConverter;
-import io.fencelog.coordinator.tools.backup.Upkeep;
+import io.fencelog.coordinator.tools.backup.ServerBackup;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ final class UpkeepOptions {
   boolean trimOutputs;
 
   /** Null without a backup. A folder that is missing is no error here: the server must start. */
-  Upkeep.@Nullable Options upkeep() {
+  ServerBackup.@Nullable Options upkeep() {
     if (trimOutputs && trimAfter == null) {
       throw usage("--trim-outputs needs --trim-after");
     }
@@ -53,7 +53,7 @@ final class UpkeepOptions {
     if (root.toString().isBlank()) {
       throw usage("--backup is empty");
     }
-    return new Upkeep.Options(root, trimAfter, trimOutputs);
+    return new ServerBackup.Options(root, trimAfter, trimOutputs);
   }
 
   private ParameterException usage(String message) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -40,8 +41,26 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
   /** Short enough that an unreachable broker is reported while the operator still watches. */
   private static final int ADMIN_TIMEOUT_MS = 8_000;
 
+  /**
+   * Short timeouts, for failing over between brokers. A broker that froze or lost power does not
+   * close its connections, so a client looks for the new leader only after a timeout. Kafka's
+   * default of 30 s would outlast a lease at the default TTL.
+   */
+  private static final Map<String, Object> SHORT_TIMEOUTS =
+      Map.of(
+          CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, 5_000,
+          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG, 5_000,
+          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG, 5_000);
+
   public Cluster {
     properties = Map.copyOf(properties);
+  }
+
+  /** The same cluster with short timeouts, except where the operator has chosen others. */
+  public Cluster withShortTimeouts() {
+    var merged = new HashMap<>(SHORT_TIMEOUTS);
+    merged.putAll(properties);
+    return new Cluster(merged, namespace);
   }
 
   /** The coordinators' consumer group, and the prefix of their transactional ids. */

@@ -11,7 +11,7 @@ import io.fencelog.coordinator.server.http.Listener;
 import io.fencelog.coordinator.server.webhook.Endpoint;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.tools.admin.Init;
-import io.fencelog.coordinator.tools.backup.Upkeep;
+import io.fencelog.coordinator.tools.backup.ServerBackup;
 import io.fencelog.schemas.Namespace;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ public final class DevServer implements AutoCloseable {
       Listener http,
       int kafkaPort,
       @Nullable Endpoint webhook,
-      Upkeep.@Nullable Options upkeep) {
+      ServerBackup.@Nullable Options upkeep) {
     return start(data, http, kafkaPort, webhook, upkeep, new ArrayDeque<>());
   }
 
@@ -52,7 +52,7 @@ public final class DevServer implements AutoCloseable {
       Listener http,
       int kafkaPort,
       @Nullable Endpoint webhook,
-      Upkeep.@Nullable Options upkeep,
+      ServerBackup.@Nullable Options upkeep,
       Deque<Runnable> closers) {
     try {
       return new DevServer(data, http, kafkaPort, webhook, upkeep, closers);
@@ -67,7 +67,7 @@ public final class DevServer implements AutoCloseable {
       Listener http,
       int kafkaPort,
       @Nullable Endpoint webhook,
-      Upkeep.@Nullable Options upkeep,
+      ServerBackup.@Nullable Options upkeep,
       Deque<Runnable> closers) {
     this.closers = closers;
     if (kafkaPort != 0 && http.port() == kafkaPort) {

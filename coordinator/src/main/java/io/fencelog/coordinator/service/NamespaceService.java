@@ -22,8 +22,8 @@ import io.fencelog.coordinator.server.webhook.Endpoint;
 import io.fencelog.coordinator.server.webhook.Webhook;
 import io.fencelog.coordinator.streams.Coordinator;
 import io.fencelog.coordinator.streams.CoordinatorHost;
-import io.fencelog.coordinator.streams.Hooks;
-import io.fencelog.coordinator.tools.backup.Upkeep;
+import io.fencelog.coordinator.streams.CoordinatorListener;
+import io.fencelog.coordinator.tools.backup.ServerBackup;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -49,7 +49,7 @@ final class NamespaceService implements AutoCloseable {
   private final Thread probe = Threads.named("fencelog-ready").newThread(this::probe);
 
   private record Wiring(KafkaTransport transport, Losses losses, @Nullable Webhook webhook)
-      implements Hooks {
+      implements CoordinatorListener {
     @Override
     public void decided(Event event) {
       if (webhook != null) {
@@ -101,7 +101,7 @@ final class NamespaceService implements AutoCloseable {
       coordinator.metrics().add(webhook);
     }
     if (options.upkeep() != null) {
-      var upkeep = Upkeep.start(cluster, options.upkeep(), coordinator::active);
+      var upkeep = ServerBackup.start(cluster, options.upkeep(), coordinator::active);
       // The hand-over to a standby must not wait for it.
       closers.addLast(upkeep::close);
       coordinator.metrics().add(upkeep);

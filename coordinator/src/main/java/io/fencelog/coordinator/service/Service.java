@@ -14,7 +14,7 @@ import io.fencelog.coordinator.streams.CoordinatorHost;
 import io.fencelog.coordinator.streams.ProducerTimestamps;
 import io.fencelog.coordinator.streams.SchemaSource;
 import io.fencelog.coordinator.tools.admin.LeaseCapacity;
-import io.fencelog.coordinator.tools.backup.Upkeep;
+import io.fencelog.coordinator.tools.backup.ServerBackup;
 import io.fencelog.schemas.Namespace;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -44,7 +44,7 @@ public final class Service implements AutoCloseable {
       SchemaSource registry,
       Listener listener,
       @Nullable Endpoint webhook,
-      Upkeep.@Nullable Options upkeep) {
+      ServerBackup.@Nullable Options upkeep) {
     /** A namespace's budgets, from its share of the heap. */
     Limits newLimits() {
       return new Limits(listener.keys() != null, clusters.size());

@@ -109,7 +109,7 @@ public final class StateQueries {
 
   /** What the waiters that are shared, a subtree or a set wait for, under their own cursors. */
   public Selection<Wanted> wanted() {
-    return new Selection<>(state.wanted(), "", "");
+    return new Selection<>(state.waitTargets(), "", "");
   }
 
   /**

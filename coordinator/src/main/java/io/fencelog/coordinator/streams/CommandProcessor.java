@@ -5,6 +5,8 @@ import io.fencelog.avro.Genesis;
 import io.fencelog.avro.Quotas;
 import io.fencelog.avro.Settings;
 import io.fencelog.avro.Write;
+import io.fencelog.coordinator.failover.Membership;
+import io.fencelog.coordinator.failover.PeerChannel;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.Records;
 import io.fencelog.coordinator.metrics.StepMeters;
@@ -60,25 +62,25 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       Admin admin,
       LogGuard guard,
       DecisionGate gate,
-      Replies replies,
+      ReplySender replies,
       Ticker ticker,
       SchemaBinder binder,
       Role role,
       StepMeters meters,
       Membership membership,
-      Peers peers,
-      Hooks hooks,
+      PeerChannel peers,
+      CoordinatorListener listener,
       int namespaces,
       AtomicLong reported,
       Object stepLock) {}
 
   private final Parts parts;
-  private final Clients clients;
+  private final StreamsClients clients;
   private ProcessorContext<byte[], byte[]> context;
   private StreamsStore state;
   private Store store;
   private Rules rules;
-  private Commits commits;
+  private CommitPolicy commits;
   private long publishedThrough;
 
   /** The last record that the state applied, until it has been checked against the log. */
@@ -87,12 +89,12 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
   private boolean genesisChecked;
   private @Nullable Quotas quotasChecked;
 
-  private CommandProcessor(Parts parts, Clients clients) {
+  private CommandProcessor(Parts parts, StreamsClients clients) {
     this.parts = parts;
     this.clients = clients;
   }
 
-  static Topology topology(Parts parts, Clients clients, StateFolder folder) {
+  static Topology topology(Parts parts, StreamsClients clients, StateFolder folder) {
     var namespace = parts.cluster().namespace();
     var in = new ByteArrayDeserializer();
     var out = new ByteArraySerializer();
@@ -110,7 +112,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       throw parts.guard().secondPartition();
     }
     this.context = context;
-    commits = new Commits(context, parts.cluster(), () -> state.flushCache());
+    commits = new CommitPolicy(context, parts.cluster(), () -> state.flushCache());
     state = context.getStateStore(StreamsStore.NAME);
     state.replica().verifyBeforeDeciding(parts.guard()::lastChange);
     store = state.replica().store();
@@ -209,7 +211,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
     if (firstTime) {
       parts.reported().set(offset);
       for (Event event : decision.events()) {
-        parts.hooks().decided(event);
+        parts.listener().decided(event);
         parts.peers().announce(event);
       }
     }
@@ -223,7 +225,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
       boolean taken =
           delivery.schemas().isEmpty()
               && parts
-                  .hooks()
+                  .listener()
                   .takeReply(delivery.address().getKey().array(), delivery.reply(), version);
       if (!taken) {
         parts.replies().send(delivery, rules.frame(delivery.reply()), version, timestamp);

@@ -1,5 +1,9 @@
 package io.fencelog.coordinator.streams;
 
+import io.fencelog.coordinator.failover.Balancer;
+import io.fencelog.coordinator.failover.Membership;
+import io.fencelog.coordinator.failover.PeerChannel;
+import io.fencelog.coordinator.failover.RoleClaim;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.metrics.Metrics;
@@ -22,7 +26,7 @@ import org.apache.kafka.common.KafkaException;
  *
  * <p>One Kafka Streams thread makes every decision ({@link CommandProcessor}). The others only
  * append to the log ({@link Ticker}, {@link SchemaBinder}) or watch it ({@link LogGuard}, {@link
- * DecisionGate}, {@link LogWatch}), or watch the other instances ({@link Peers}).
+ * DecisionGate}, {@link LagMonitor}), or watch the other instances ({@link PeerChannel}).
  */
 public final class Coordinator implements AutoCloseable {
   private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(2);
@@ -37,7 +41,8 @@ public final class Coordinator implements AutoCloseable {
   private final StateView view;
 
   /** This coordinator as the {@link Balancer} sees it. */
-  private record Candidacy(Membership membership, Role role, Peers peers, BooleanSupplier current)
+  private record Candidacy(
+      Membership membership, Role role, PeerChannel peers, BooleanSupplier current)
       implements Balancer.Candidate {
     @Override
     public boolean isActive() {
@@ -60,7 +65,7 @@ public final class Coordinator implements AutoCloseable {
     }
 
     @Override
-    public void claim(Claim wanted) {
+    public void claim(RoleClaim wanted) {
       membership.claim(wanted);
     }
   }
@@ -74,24 +79,28 @@ public final class Coordinator implements AutoCloseable {
     var host = new CoordinatorHost(cluster, 1);
     Deque<Runnable> closers = new ArrayDeque<>();
     closers.push(host::close);
-    return start(cluster, stateDir, registry, Hooks.NONE, host, closers);
+    return start(cluster, stateDir, registry, CoordinatorListener.NONE, host, closers);
   }
 
   /** The same, for a process that wants to hear what happens, and may serve other namespaces. */
   public static Coordinator start(
-      Cluster cluster, Path stateDir, SchemaSource registry, Hooks hooks, CoordinatorHost host) {
-    return start(cluster, stateDir, registry, hooks, host, new ArrayDeque<>());
+      Cluster cluster,
+      Path stateDir,
+      SchemaSource registry,
+      CoordinatorListener listener,
+      CoordinatorHost host) {
+    return start(cluster, stateDir, registry, listener, host, new ArrayDeque<>());
   }
 
   private static Coordinator start(
       Cluster cluster,
       Path stateDir,
       SchemaSource registry,
-      Hooks hooks,
+      CoordinatorListener listener,
       CoordinatorHost host,
       Deque<Runnable> closers) {
     try {
-      return new Coordinator(cluster, stateDir, registry, hooks, host, closers);
+      return new Coordinator(cluster, stateDir, registry, listener, host, closers);
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw e instanceof KafkaException ? StreamsRunner.explain(e) : e;
@@ -102,7 +111,7 @@ public final class Coordinator implements AutoCloseable {
       Cluster cluster,
       Path stateDir,
       SchemaSource registry,
-      Hooks hooks,
+      CoordinatorListener listener,
       CoordinatorHost host,
       Deque<Runnable> closers) {
     this.closers = closers;
@@ -118,15 +127,15 @@ public final class Coordinator implements AutoCloseable {
             () -> folder.check(Replica::verifyCaughtUp));
     var stepLock = new Object();
     view = new StateView(folder, stepLock, role);
-    var ticks = new Ticks(cluster);
+    var ticks = new TickSender(cluster);
     closers.push(ticks::close);
     gate =
         new DecisionGate(
             checks, new ProducerTimestamps(cluster, view, ticks, host.namespaces() > 1));
-    var watch = new LogWatch(cluster, admin, role, gate);
+    var watch = new LagMonitor(cluster, admin, role, gate);
     metrics = new Metrics(cluster.namespace(), watch::vitals);
     closers.push(metrics::close);
-    var replies = new Replies(cluster, metrics::replyDropped);
+    var replies = new ReplySender(cluster, metrics::replyDropped);
     closers.push(replies::close);
     var ticker = new Ticker(ticks);
     closers.push(ticker::close);
@@ -137,13 +146,14 @@ public final class Coordinator implements AutoCloseable {
     BooleanSupplier current =
         () -> role.isCloseBehind() && folder.replica().filter(Replica::isVerified).isPresent();
     var peers =
-        new Peers(
+        new PeerChannel(
             cluster,
             cluster.require(admin, cluster.namespace().replies()).partitions().size(),
+            ReplySender.producer(cluster),
             membership,
             current,
             host::actives,
-            hooks::takenAway);
+            listener::takenAway);
     closers.push(peers::close);
     closers.push(host.add(new Candidacy(membership, role, peers, current)));
     var parts =
@@ -159,7 +169,7 @@ public final class Coordinator implements AutoCloseable {
             metrics.steps(),
             membership,
             peers,
-            hooks,
+            listener,
             host.namespaces(),
             new AtomicLong(-1),
             stepLock);

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.streams;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.fencelog.coordinator.failover.Balancer;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.state.StateMemory;
 import io.fencelog.coordinator.threads.LogLabel;

@@ -28,9 +28,9 @@ final class OutputWatermark {
 
   private final Cluster cluster;
   private final Admin admin;
-  private final Clients clients;
+  private final StreamsClients clients;
 
-  OutputWatermark(Cluster cluster, Admin admin, Clients clients) {
+  OutputWatermark(Cluster cluster, Admin admin, StreamsClients clients) {
     this.cluster = cluster;
     this.admin = admin;
     this.clients = clients;

@@ -65,11 +65,11 @@ public final class ProducerTimestamps {
   private final Cluster cluster;
   private final String topic;
   private final StateView view;
-  private final Ticks ticks;
+  private final TickSender ticks;
   private final boolean oneOfSeveral;
   private @Nullable Pause pause;
 
-  ProducerTimestamps(Cluster cluster, StateView view, Ticks ticks, boolean oneOfSeveral) {
+  ProducerTimestamps(Cluster cluster, StateView view, TickSender ticks, boolean oneOfSeveral) {
     this.oneOfSeveral = oneOfSeveral;
     this.cluster = cluster;
     this.topic = cluster.namespace().commands();

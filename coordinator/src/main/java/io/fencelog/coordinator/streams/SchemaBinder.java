@@ -24,12 +24,12 @@ final class SchemaBinder implements AutoCloseable {
   private static final int SECONDS_BETWEEN_TRIES = 2;
 
   private final SchemaSource registry;
-  private final Ticks ticks;
+  private final TickSender ticks;
   private final Set<Integer> recent = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-schemas"));
 
-  SchemaBinder(SchemaSource registry, Ticks ticks) {
+  SchemaBinder(SchemaSource registry, TickSender ticks) {
     this.registry = registry;
     this.ticks = ticks;
   }

@@ -1,41 +1,21 @@
 package io.fencelog.coordinator.streams;
 
+import io.fencelog.coordinator.failover.StickyAssignor;
 import io.fencelog.coordinator.log.Cluster;
 import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Properties;
-import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.streams.StreamsConfig;
 
 /** How Kafka Streams is set up: defaults, then the operator's properties, then what is fixed. */
 final class StreamsProperties {
-  /**
-   * Short timeouts, for failing over between brokers. A broker that froze or lost power does not
-   * close its connections, so a client looks for the new leader only after a timeout. Kafka's
-   * default of 30 s would outlast a lease at the default TTL.
-   */
-  private static final Map<String, Object> TIMEOUTS =
-      Map.of(
-          CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, 5_000,
-          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG, 5_000,
-          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG, 5_000);
-
   private StreamsProperties() {}
-
-  /** The cluster with short timeouts, except where the operator has chosen others. */
-  static Cluster impatient(Cluster cluster) {
-    var properties = new HashMap<>(TIMEOUTS);
-    properties.putAll(cluster.properties());
-    return new Cluster(properties, cluster.namespace());
-  }
 
   static Properties of(Cluster cluster, Path stateDir) {
     var properties = new Properties();
     properties.put(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
-    properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, Commits.LONGEST_WAIT_MS);
+    properties.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, CommitPolicy.LONGEST_WAIT_MS);
     // The shortest session that a stock broker allows, for when no standby can remove a dead
     // member.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
@@ -47,7 +27,7 @@ final class StreamsProperties {
     properties.put(StreamsConfig.ENABLE_METRICS_PUSH_CONFIG, false);
     properties.put(StreamsConfig.LOG_SUMMARY_INTERVAL_MS_CONFIG, Long.MAX_VALUE);
 
-    properties.putAll(impatient(cluster).properties());
+    properties.putAll(cluster.withShortTimeouts().properties());
 
     // A rebalance waits for every member, which learns of it from its next heartbeat.
     properties.put(

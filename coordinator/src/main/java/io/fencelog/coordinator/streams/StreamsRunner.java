@@ -98,7 +98,7 @@ final class StreamsRunner implements AutoCloseable {
     var cluster = parts.cluster();
     var failure = folder.failure();
     var clients =
-        new Clients(
+        new StreamsClients(
             cluster,
             parts.admin(),
             parts.guard(),
@@ -133,7 +133,7 @@ final class StreamsRunner implements AutoCloseable {
     if (folderFailure.isDone()) {
       return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
     }
-    if (Outages.couldCause(thrown)
+    if (TransientFailures.couldCause(thrown)
         || wasOnlyRemoved(thrown)
         || (isKafkasRefusal(thrown) && parts.gate().checkSettings())) {
       LOG.warn("Starting over from the last commit: {}", thrown.getMessage());

@@ -20,7 +20,7 @@ final class Ticker implements AutoCloseable {
   private static final long SILENCE_MS = 1_000;
   private static final long NEVER = Long.MAX_VALUE;
 
-  private final Ticks ticks;
+  private final TickSender ticks;
   private final Thread thread = Threads.named("fencelog-ticker").newThread(this::run);
   private final long origin = System.nanoTime();
 
@@ -32,7 +32,7 @@ final class Ticker implements AutoCloseable {
   /** While a tick is in flight, the time at which to presume it lost and allow another. */
   private long quietUntil;
 
-  Ticker(Ticks ticks) {
+  Ticker(TickSender ticks) {
     this.ticks = ticks;
     thread.start();
   }

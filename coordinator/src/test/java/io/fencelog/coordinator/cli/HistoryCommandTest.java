@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.coordinator.compatibility.Released;
 import io.fencelog.coordinator.testing.Cli;
-import io.fencelog.coordinator.tools.history.Csv;
+import io.fencelog.coordinator.tools.history.HistoryCsv;
 import io.fencelog.coordinator.tools.history.Moment;
 import io.fencelog.coordinator.tools.history.Span;
 import java.io.PrintWriter;
@@ -38,7 +38,7 @@ class HistoryCommandTest {
     assertThat(result.exit()).as(result.err()).isZero();
     assertThat(result.out().lines().map(line -> line.replaceFirst("(,\"old\").*", "$1")))
         .containsExactly(
-            (char) 0xFEFF + Csv.HEADER,
+            (char) 0xFEFF + HistoryCsv.HEADER,
             "\"2030-01-31T21:00:00.000+09:00\",5,0,\"GRANTED\",\"old\"",
             "\"2030-01-31T21:00:00.000+09:00\",6,0,\"REVOKED\",\"old\"",
             "\"2030-01-31T21:00:00.000+09:00\",6,1,\"REFUSED\",\"old\"");

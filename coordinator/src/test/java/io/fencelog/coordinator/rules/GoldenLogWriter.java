@@ -81,20 +81,20 @@ public final class GoldenLogWriter {
     List<String> texts =
         new ArrayList<>(
             List.of(
-                SchemasTest.SMALL,
-                SchemasTest.SMALL.replace("resource", "idempotencyKey"),
-                SchemasTest.SMALL.replace("\"string\"", "\"string\", \"default\": 7"),
-                SchemasTest.SMALL.replace("\"string\"", "[\"null\", \"string\"]"),
-                "[" + SchemasTest.SMALL + "]",
+                SchemaBindingsTest.SMALL,
+                SchemaBindingsTest.SMALL.replace("resource", "idempotencyKey"),
+                SchemaBindingsTest.SMALL.replace("\"string\"", "\"string\", \"default\": 7"),
+                SchemaBindingsTest.SMALL.replace("\"string\"", "[\"null\", \"string\"]"),
+                "[" + SchemaBindingsTest.SMALL + "]",
                 newest,
                 WireSchema.REPLY.text()));
-    SchemasTest.misfits()
+    SchemaBindingsTest.misfits()
         .map(misfit -> (String) misfit.get()[0])
         .filter(text -> text.length() < 1_000)
         .forEach(texts::add);
     int id = firstId;
     for (String text : texts) {
-      byte[] value = SchemasTest.INSPECT.clone();
+      byte[] value = SchemaBindingsTest.INSPECT.clone();
       ByteBuffer.wrap(value).putInt(1, ++id);
       log.append(
           ("odd" + id).getBytes(UTF_8),

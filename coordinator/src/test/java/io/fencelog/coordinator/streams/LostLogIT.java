@@ -9,6 +9,8 @@ import static org.awaitility.Awaitility.await;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Genesis;
+import io.fencelog.coordinator.failover.Membership;
+import io.fencelog.coordinator.failover.RoleClaim;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.DoNotRestartException;
 import io.fencelog.coordinator.log.TopicReader;
@@ -127,7 +129,7 @@ class LostLogIT {
     startAndGrant().close();
     var log = new TopicPartition(commands, 0);
     var clients =
-        new Clients(
+        new StreamsClients(
             cluster,
             admin,
             new LogGuard(cluster, admin),
@@ -162,8 +164,8 @@ class LostLogIT {
   @Test
   void aConsumerThatStopsLeavesNoClaimToItsSuccessor() {
     var membership = new Membership(cluster, admin, () -> {});
-    var clients = new Clients(cluster, admin, null, null, membership, "", () -> true);
-    membership.claim(Claim.ACTIVE);
+    var clients = new StreamsClients(cluster, admin, null, null, membership, "", () -> true);
+    membership.claim(RoleClaim.ACTIVE);
     clients.getConsumer(cluster.properties()).close(CloseOptions.timeout(Duration.ZERO));
     assertThat(membership.clientTags(Map.of())).isEmpty();
   }

@@ -21,7 +21,7 @@ class TrimmedLogIT {
     var paused = new CompletableFuture<Void>();
     var woken = new CompletableFuture<Void>().completeOnTimeout(null, 2, MINUTES);
     var pause =
-        new Hooks() {
+        new CoordinatorListener() {
           @Override
           public void decided(Event event) {
             paused.complete(null);

@@ -24,12 +24,12 @@ final class ChoiceCommands {
   private final LeaseCommands leases;
   private final EntryCommands entries;
 
-  ChoiceCommands(Resources resources, Ledgers ledgers, LeaseCommands leases) {
+  ChoiceCommands(Resources resources, WorkingState working, LeaseCommands leases) {
     this.leases = leases;
     this.resources = resources;
-    live = ledgers.leases;
-    tickets = ledgers.tickets;
-    entries = ledgers.entries;
+    live = working.leases;
+    tickets = working.tickets;
+    entries = working.entries;
   }
 
   /** Grants the first listed resource that is free and has no entry under {@code unlessKey}. */

@@ -66,7 +66,7 @@ final class CommitCommand {
       String resource = resource(command, change);
       LiveLease lease = covering(resource, leases);
       if (lease == null) {
-        return Payloads.notCovered(before.size());
+        return PayloadValidation.notCovered(before.size());
       }
       if (lease.claim().shared()) {
         return EntryCommands.sharedCannotWrite();

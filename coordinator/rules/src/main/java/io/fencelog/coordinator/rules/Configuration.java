@@ -43,7 +43,7 @@ public final class Configuration {
       new Codec<>(Settings.getClassSchema(), Settings::customEncode);
 
   private final State state;
-  private final Schemas schemas;
+  private final SchemaBindings schemas;
 
   /**
    * The last settings of each earlier version, for the ids under which its records were written.
@@ -62,7 +62,7 @@ public final class Configuration {
     }
     quotas = requireNonNullElse(state.quotas().get(State.ONLY), Bounds.defaultQuotas());
     state.versions().forEach((number, settings) -> earlier.put(RuleVersion.of(settings), settings));
-    schemas = new Schemas(state.bindings(), version);
+    schemas = new SchemaBindings(state.bindings(), version);
   }
 
   /** The log's identity with its current settings, or null before the genesis. */
@@ -107,7 +107,7 @@ public final class Configuration {
           && Validation.problem(command, V1, Bounds.defaultLimits()) == null) {
         enter(record, command.getGenesis());
       }
-    } catch (Unreadable ignored) {
+    } catch (RequestRefusedException ignored) {
       // No refusal can be sent, because the reply and event schema ids come from the genesis.
     }
   }
@@ -116,7 +116,7 @@ public final class Configuration {
    * Decodes and checks a record, and binds the schemas in its headers. A switch takes effect here,
    * with its bindings or not at all, so that a version never finds a binding that it would refuse.
    */
-  Request admit(LogRecord record, @Nullable String requestId) throws Unreadable {
+  Request admit(LogRecord record, @Nullable String requestId) throws RequestRefusedException {
     Request request = schemas.decode(record, version);
     Validation.requireValid(request, requestId, limits());
     Command command = only(request, CommandKind.CONFIGURE);
@@ -131,7 +131,7 @@ public final class Configuration {
     known(wanted); // Before any other check, since newer rules may accept what these would refuse.
     Outcome problem = Validation.problem(command, version, limits());
     if (problem != null) {
-      throw new Unreadable(problem.getCode(), problem.getMessage());
+      throw new RequestRefusedException(problem.getCode(), problem.getMessage());
     }
     enter(record, with(wanted));
     return request;
@@ -165,7 +165,7 @@ public final class Configuration {
    * Moves to the version of these settings. The record must also bind the schemas of each earlier
    * version that the log has never been at, because released clients write with those.
    */
-  private void enter(LogRecord record, Genesis next) throws Unreadable {
+  private void enter(LogRecord record, Genesis next) throws RequestRefusedException {
     RuleVersion target = RuleVersion.of(next.getSettings());
     Map<Integer, KnownSchema> offered = schemas.offered(record, target);
     List<Settings> left = new ArrayList<>();
@@ -176,7 +176,7 @@ public final class Configuration {
               : schemas.find(each, next.getSettings().getLimits(), offered));
     }
     if (!schemas.areShipped(next.getSettings(), offered)) {
-      throw Schemas.missing();
+      throw SchemaBindings.missing();
     }
     schemas.save(offered);
     for (Settings settings : left) {

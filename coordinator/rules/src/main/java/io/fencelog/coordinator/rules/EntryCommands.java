@@ -72,7 +72,7 @@ final class EntryCommands {
     if (entry == null) {
       return Outcomes.refused(Code.NOT_FOUND);
     }
-    if (!step.room.reserve(entry.getValue().remaining())) {
+    if (!step.replyBudget.reserve(entry.getValue().remaining())) {
       return Outcomes.refused(Code.TRY_AGAIN);
     }
     Outcome outcome = Outcomes.of(OutcomeKind.FOUND);

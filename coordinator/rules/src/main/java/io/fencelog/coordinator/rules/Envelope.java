@@ -22,14 +22,14 @@ final class Envelope {
   private Envelope() {}
 
   /** The request id, or null for a record that wants no reply. */
-  static @Nullable String requestId(LogRecord record) throws Unreadable {
+  static @Nullable String requestId(LogRecord record) throws RequestRefusedException {
     byte[] key = record.key();
     if (key == null) {
       return null;
     }
     String id = new String(key, UTF_8);
     if (id.isEmpty() || !Validation.isName(id) || !Arrays.equals(id.getBytes(UTF_8), key)) {
-      throw new Unreadable(Code.MALFORMED, "the record's key " + Validation.NAME_RULE);
+      throw new RequestRefusedException(Code.MALFORMED, "the record's key " + Validation.NAME_RULE);
     }
     return id;
   }
@@ -45,13 +45,14 @@ final class Envelope {
         : new Address(Math.max(0, partition(record)), ByteBuffer.wrap(key));
   }
 
-  static void requireValidAddress(LogRecord record) throws Unreadable {
+  static void requireValidAddress(LogRecord record) throws RequestRefusedException {
     if (partition(record) < 0) {
-      throw new Unreadable(Code.MALFORMED, REPLY_PARTITION_HEADER + " must be a decimal number");
+      throw new RequestRefusedException(
+          Code.MALFORMED, REPLY_PARTITION_HEADER + " must be a decimal number");
     }
     byte[] key = record.headers().get(REPLY_KEY_HEADER);
     if (key != null && key.length > MAX_NAME_BYTES) {
-      throw new Unreadable(
+      throw new RequestRefusedException(
           Code.MALFORMED, REPLY_KEY_HEADER + " must be at most " + MAX_NAME_BYTES + " bytes");
     }
   }

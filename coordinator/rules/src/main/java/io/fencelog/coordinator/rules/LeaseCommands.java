@@ -27,13 +27,13 @@ final class LeaseCommands {
   private final SpentTickets tickets;
   private final QuotaUsage usage;
   private final Obstacles obstacles;
-  private final Line line;
+  private final Waiters waiters;
 
-  LeaseCommands(Ledgers ledgers) {
-    tickets = ledgers.tickets;
-    usage = ledgers.usage;
-    obstacles = ledgers.obstacles;
-    line = ledgers.line;
+  LeaseCommands(WorkingState working) {
+    tickets = working.tickets;
+    usage = working.usage;
+    obstacles = working.obstacles;
+    waiters = working.waiters;
   }
 
   Outcome acquire(Command command, Resource resource, Step step) {
@@ -61,11 +61,11 @@ final class LeaseCommands {
       return obstacle.explain(Outcomes.refused(Code.QUEUE_FULL), resource.name);
     }
     Claim claim = Claim.of(command, resource.name);
-    Wanted wanted =
+    Wanted target =
         claim.shared() || claim.subtree()
             ? new Wanted(List.of(), claim.shared(), claim.subtree())
             : null;
-    return queued(resource.join(wanted, terms(command, step), waitMs).waiter, step);
+    return queued(resource.join(target, terms(command, step), waitMs).row, step);
   }
 
   /** What keeps one of an acquire's resources from being granted now, or null. */
@@ -76,7 +76,7 @@ final class LeaseCommands {
 
   /** Whether a resource has as many waiters as it may. */
   boolean isFull(String name, Step step) {
-    return line.waiters(name) >= step.configuration.limits().getMaxWaiters();
+    return waiters.countFor(name) >= step.configuration.limits().getMaxWaiters();
   }
 
   /** The refusal if the caller may not have this many more leases, or null. */
@@ -131,19 +131,19 @@ final class LeaseCommands {
       resource.renew(lease);
       return lease.describeWithHolder(kind, step);
     }
-    Place place = resource.waiter(command.getTicket());
-    return place != null
-        ? keepAlive(command, resource, place, step)
+    LiveWaiter waiter = resource.waiter(command.getTicket());
+    return waiter != null
+        ? keepAlive(command, resource, waiter, step)
         : endOfTicket(command, resource, step);
   }
 
-  static Outcome keepAlive(Command command, Resource home, Place place, Step step) {
-    Outcome refusal = otherKind(command, place.claims.get(0));
+  static Outcome keepAlive(Command command, Resource home, LiveWaiter waiter, Step step) {
+    Outcome refusal = otherKind(command, waiter.claims.get(0));
     if (refusal != null) {
       return refusal;
     }
-    home.keepAlive(place);
-    return queued(place.waiter, step);
+    home.keepAlive(waiter);
+    return queued(waiter.row, step);
   }
 
   /**
@@ -182,9 +182,9 @@ final class LeaseCommands {
   }
 
   private Outcome withdraw(Command command, Resource resource, Step step) {
-    Place place = resource.waiter(command.getTicket());
-    if (place != null) {
-      resource.leave(place);
+    LiveWaiter waiter = resource.waiter(command.getTicket());
+    if (waiter != null) {
+      resource.leave(waiter);
     }
     // The acquire may still be in flight. If it were granted later, nobody would use the lease.
     tickets.cancel(resource.name, command.getTicket(), step);
@@ -219,7 +219,7 @@ final class LeaseCommands {
         outcome.setCause(Cause.valueOf(ended.getCause()));
       }
     }
-    outcome.setWaiters(line.waiters(asked));
+    outcome.setWaiters(waiters.countFor(asked));
     return outcome;
   }
 

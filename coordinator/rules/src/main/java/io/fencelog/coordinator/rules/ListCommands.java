@@ -28,12 +28,12 @@ public final class ListCommands {
   private static final int DEFAULT_LIMIT = 100;
 
   private final State state;
-  private final Ledgers ledgers;
+  private final WorkingState working;
   private final TaskReader reader;
 
-  ListCommands(Ledgers ledgers, TaskReader reader) {
-    this.state = ledgers.state;
-    this.ledgers = ledgers;
+  ListCommands(WorkingState working, TaskReader reader) {
+    this.state = working.state;
+    this.working = working;
     this.reader = reader;
   }
 
@@ -57,7 +57,7 @@ public final class ListCommands {
 
   /** Lists a queue's tasks in one state in the queue's order, or all of them by id. */
   Outcome tasks(Command command, Step step) {
-    TaskQueue queue = ledgers.tasks.queue(command.getQueue(), step);
+    TaskQueue queue = working.tasks.queue(command.getQueue(), step);
     var page = new Page<TaskInfo>(command, step);
     if (command.getState() == null) {
       String prefix = queue.resource("");
@@ -120,8 +120,8 @@ public final class ListCommands {
     } else {
       // These are in the order of their keys, as the cursor needs.
       Claim asked = Claim.of(command, name);
-      for (String root : ledgers.holdings.possibleRoots(name)) {
-        if (ledgers.holdings.on(root) != null) {
+      for (String root : working.conflicts.possibleRoots(name)) {
+        if (working.conflicts.on(root) != null) {
           addLeases(page, State.key(root, ""), Claim::subtree, command, step);
         }
       }
@@ -159,7 +159,8 @@ public final class ListCommands {
         || (command.getHolder() != null && !command.getHolder().equals(holder))) {
       return page.skip(key, null);
     }
-    LeaseInfo info = describe(key, lease, ledgers.line.waiters(Claim.ofKey(key).name()), step.now);
+    LeaseInfo info =
+        describe(key, lease, working.waiters.countFor(Claim.ofKey(key).name()), step.now);
     return page.add(key, info, null, info.getResource(), holder, info.getPrincipal());
   }
 
@@ -200,7 +201,7 @@ public final class ListCommands {
         bytes += Validation.bytes(name);
       }
       boolean fits =
-          items.size() < limit && step.rows.takeRow(value) && step.room.reserveItem(bytes);
+          items.size() < limit && step.rows.takeRow(value) && step.replyBudget.reserveItem(bytes);
       return advance(row, fits) && items.add(item);
     }
 

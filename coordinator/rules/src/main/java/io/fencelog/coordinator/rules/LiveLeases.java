@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LiveLeases {
   private final Table<Lease> rows;
-  private final Holdings holdings;
+  private final ConflictIndex conflicts;
   private final QuotaUsage usage;
   private final LeaseCounts counts;
 
@@ -40,12 +40,12 @@ final class LiveLeases {
 
   LiveLeases(
       Table<Lease> rows,
-      Holdings holdings,
+      ConflictIndex conflicts,
       QuotaUsage usage,
       LeaseCounts counts,
       Schedule schedule) {
     this.rows = rows;
-    this.holdings = holdings;
+    this.conflicts = conflicts;
     this.usage = usage;
     this.counts = counts;
     this.schedule = schedule;
@@ -113,7 +113,7 @@ final class LiveLeases {
       @Nullable Waiter waiter,
       @Nullable Integer attempt,
       Step step) {
-    if (holdings.inTheWayOf(claim) != null || !step.mayGrant(claim)) {
+    if (conflicts.inTheWayOf(claim) != null || !step.mayGrant(claim)) {
       throw new AssertionError("a conflicting grant of " + claim + " at " + step.position);
     }
     step.granted(claim);
@@ -166,7 +166,7 @@ final class LiveLeases {
   /** Removes a lease and tells its holder. Returns the event, for the caller to add to. */
   Event end(LiveLease lease, Cause cause, @Nullable String reason, Step step) {
     rows.delete(lease.key());
-    holdings.remove(lease.claim(), lease.token(), Owner.of(lease.terms()));
+    conflicts.remove(lease.claim(), lease.token(), Owner.of(lease.terms()));
     usage.count(lease.terms().getPrincipal(), -1);
     track(lease, -1);
     if (lease.claim().shared()) {
@@ -200,7 +200,7 @@ final class LiveLeases {
   }
 
   private void add(LiveLease lease) {
-    holdings.add(lease.claim(), lease.token(), Owner.of(lease.terms()));
+    conflicts.add(lease.claim(), lease.token(), Owner.of(lease.terms()));
     usage.count(lease.terms().getPrincipal(), 1);
     track(lease, 1);
     if (lease.claim().shared()) {

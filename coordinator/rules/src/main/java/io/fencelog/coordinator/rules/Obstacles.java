@@ -13,7 +13,12 @@ import org.jspecify.annotations.Nullable;
  * Says whether a request may be granted now, and if not, what is in its way. A lease or waiter
  * whose time is up stays in the way until a step has settled it.
  */
-record Obstacles(State state, Holdings holdings, Line line, Turns turns, Restoring restoring) {
+record Obstacles(
+    State state,
+    ConflictIndex conflicts,
+    Waiters waiters,
+    ReadyWaiters ready,
+    RestoreCommands restore) {
   /**
    * What is in the way of a request that has just arrived, or null.
    *
@@ -24,13 +29,13 @@ record Obstacles(State state, Holdings holdings, Line line, Turns turns, Restori
     return found != null || step.mayGrant(claim) ? found : Obstacle.PASSING;
   }
 
-  @Nullable Obstacle of(Place place, Step step) {
-    return of(place.claims, place.arrival(), place.owner(), step);
+  @Nullable Obstacle of(LiveWaiter waiter, Step step) {
+    return of(waiter.claims, waiter.arrival(), waiter.owner(), step);
   }
 
   /** The lease, cool-down or purge that is in the way of a claim, or null. */
   @Nullable Obstacle holding(Claim claim, Step step) {
-    String key = holdings.inTheWayOf(claim);
+    String key = conflicts.inTheWayOf(claim);
     return key == null ? null : holding(key, step);
   }
 
@@ -38,7 +43,7 @@ record Obstacles(State state, Holdings holdings, Line line, Turns turns, Restori
    * What even a transfer yields to. A quarantine is for leases that may have survived a restore.
    */
   @Nullable Obstacle holdingOrQuarantine(Claim claim, Step step) {
-    long leftMs = restoring.quarantinedUntil() - step.now;
+    long leftMs = restore.quarantinedUntil() - step.now;
     return leftMs > 0
         ? new Obstacle(Claim.plain(claim.name()), "(quarantine after a restore)", leftMs, false)
         : holding(claim, step);
@@ -46,17 +51,17 @@ record Obstacles(State state, Holdings holdings, Line line, Turns turns, Restori
 
   /** The subtree lease, cool-down or waiter that covers a name from above, or null. */
   @Nullable Obstacle above(String name, Step step) {
-    String key = holdings.above(name);
+    String key = conflicts.above(name);
     if (key != null) {
       return holding(key, step);
     }
-    Place place = line.above(name);
-    return place == null ? null : waiting(place, List.of(Claim.plain(name)), step);
+    LiveWaiter waiter = waiters.above(name);
+    return waiter == null ? null : waiting(waiter, List.of(Claim.plain(name)), step);
   }
 
   /** Whether nothing holds or awaits this very name. */
   boolean isIdle(String name) {
-    return line.waiters(name) == 0 && holdings.on(name) == null;
+    return waiters.countFor(name) == 0 && conflicts.on(name) == null;
   }
 
   private @Nullable Obstacle of(List<Claim> asked, long arrival, @Nullable Owner owner, Step step) {
@@ -66,12 +71,12 @@ record Obstacles(State state, Holdings holdings, Line line, Turns turns, Restori
         return held;
       }
     }
-    Place ahead = line.ahead(asked, arrival, owner);
+    LiveWaiter ahead = waiters.ahead(asked, arrival, owner);
     if (ahead == null) {
       return null;
     }
-    Place first = requireNonNull(line.first(ahead.home));
-    return WaitList.hasLapsed(first.waiter, step) || turns.isReady(first, first.owner())
+    LiveWaiter first = requireNonNull(waiters.first(ahead.home));
+    return WaitList.hasLapsed(first.row, step) || ready.isReady(first, first.owner())
         ? Obstacle.PASSING
         : waiting(ahead, asked, step);
   }
@@ -88,10 +93,10 @@ record Obstacles(State state, Holdings holdings, Line line, Turns turns, Restori
     return new Obstacle(claim, holder, Math.max(0, block.getDueAt() - step.now), false);
   }
 
-  private static Obstacle waiting(Place place, List<Claim> asked, Step step) {
+  private static Obstacle waiting(LiveWaiter waiter, List<Claim> asked, Step step) {
     Claim claim =
-        asked.stream().map(place::conflictWith).filter(Objects::nonNull).findFirst().orElseThrow();
-    long leftMs = Math.max(0, WaitList.lapsesAt(place.waiter) - step.now);
-    return new Obstacle(claim, place.waiter.getTerms().getHolder(), leftMs, true);
+        asked.stream().map(waiter::conflictWith).filter(Objects::nonNull).findFirst().orElseThrow();
+    long leftMs = Math.max(0, WaitList.lapsesAt(waiter.row) - step.now);
+    return new Obstacle(claim, waiter.row.getTerms().getHolder(), leftMs, true);
   }
 }

@@ -26,20 +26,20 @@ final class QueueCommands {
   private final TaskReader reader;
   private final SpentTickets tickets;
   private final LeaseCommands leases;
-  private final Restoring restoring;
+  private final RestoreCommands restore;
 
   QueueCommands(
       Resources resources,
       TaskReader reader,
       SpentTickets tickets,
       LeaseCommands leases,
-      Restoring restoring) {
+      RestoreCommands restore) {
     this.resources = resources;
     this.tasks = resources.tasks;
     this.reader = reader;
     this.tickets = tickets;
     this.leases = leases;
-    this.restoring = restoring;
+    this.restore = restore;
   }
 
   Outcome submit(Command command, Step step) {
@@ -141,7 +141,8 @@ final class QueueCommands {
    * Ask before renewing its lease, so that a refusal neither confirms an attempt nor takes it up.
    */
   boolean hasRoomFor(String resource, Step step) {
-    return tasks.running(resource) == null || step.room.fits(reader.value(resource).remaining());
+    return tasks.running(resource) == null
+        || step.replyBudget.fits(reader.value(resource).remaining());
   }
 
   /** Adds the attempt and the value to the grant of a lease, if it is on a running task. */
@@ -152,7 +153,7 @@ final class QueueCommands {
     }
     grant.setAttempt(task.getAttempts());
     grant.setValue(reader.value(grant.getResource()));
-    step.room.reserve(grant.getValue().remaining());
+    step.replyBudget.reserve(grant.getValue().remaining());
     return grant;
   }
 
@@ -183,7 +184,7 @@ final class QueueCommands {
 
   private boolean hasCandidate(TaskQueue queue, Step step) {
     return queue.hasCandidate()
-        && step.now >= restoring.quarantinedUntil()
+        && step.now >= restore.quarantinedUntil()
         && cover(queue, step) == null;
   }
 
@@ -209,7 +210,7 @@ final class QueueCommands {
 
   private Outcome grant(TaskQueue queue, String name, Terms terms, Step step) {
     ByteBuffer value = reader.value(name);
-    if (!step.room.reserve(value.remaining())) {
+    if (!step.replyBudget.reserve(value.remaining())) {
       return Outcomes.refused(Code.TRY_AGAIN);
     }
     int attempt = tasks.start(queue, name);

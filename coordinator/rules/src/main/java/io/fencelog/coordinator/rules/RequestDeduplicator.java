@@ -92,11 +92,11 @@ final class RequestDeduplicator {
         Outcome stored = first.getOutcomes().get(outcomes.size());
         // A task's value needs room again, since this reply may have other values in it.
         boolean fits =
-            stored.getAttempt() == null || step.room.reserve(stored.getValue().remaining());
+            stored.getAttempt() == null || step.replyBudget.reserve(stored.getValue().remaining());
         outcomes.add(fits ? stored : Outcomes.refused(Code.TRY_AGAIN));
       }
     }
-    outcomes.replaceAll(step.room::fit);
+    outcomes.replaceAll(step.replyBudget::fit);
     Reply reply = step.reply(outcomes);
     if (first != null) {
       reply.setPosition(first.getPosition());

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Resource {
   final String name;
 
-  private final Ledgers ledgers;
+  private final WorkingState working;
   private final Step step;
 
   /** What its exclusive lease or its block covers. */
@@ -34,13 +34,13 @@ final class Resource {
   /** A cool-down or a purge. There is never one beside a lease. */
   private @Nullable Block block;
 
-  Resource(String name, Ledgers ledgers, Step step) {
+  Resource(String name, WorkingState working, Step step) {
     this.name = name;
-    this.ledgers = ledgers;
+    this.working = working;
     this.step = step;
-    extent = ledgers.holdings.extent(name);
-    exclusive = ledgers.leases.get(extent, 0);
-    block = ledgers.state.blocks().get(extent.key(0));
+    extent = working.conflicts.extent(name);
+    exclusive = working.leases.get(extent, 0);
+    block = working.state.blocks().get(extent.key(0));
   }
 
   Claim extent() {
@@ -60,16 +60,16 @@ final class Resource {
   }
 
   @Nullable EndedLease ended() {
-    return ledgers.ended.last(name);
+    return working.ended.last(name);
   }
 
   int waiters() {
-    return ledgers.line.waiters(name);
+    return working.waiters.countFor(name);
   }
 
   /** Whether nothing holds or awaits this very name. */
   boolean isIdle() {
-    return exclusive == null && ledgers.obstacles.isIdle(name);
+    return exclusive == null && working.obstacles.isIdle(name);
   }
 
   /** Its live lease with this token. */
@@ -77,13 +77,13 @@ final class Resource {
     if (exclusive != null) {
       return exclusive.token() == token ? exclusive : null;
     }
-    return ifAlive(ledgers.leases.shared(name, token));
+    return ifAlive(working.leases.shared(name, token));
   }
 
   /** Its live lease that the caller acquired with this ticket. */
   @Nullable LiveLease leaseOf(String ticket) {
     if (exclusive == null) {
-      return ifAlive(ledgers.leases.shared(name, step.principal, ticket));
+      return ifAlive(working.leases.shared(name, step.principal, ticket));
     }
     Terms terms = exclusive.terms();
     return ticket.equals(terms.getTicket()) && step.principal.equals(terms.getPrincipal())
@@ -93,13 +93,13 @@ final class Resource {
 
   /** A lease that covers it: its exclusive one, else a shared one, else a subtree above. */
   @Nullable LiveLease covering() {
-    String key = exclusive == null ? ledgers.holdings.inTheWayOf(Claim.plain(name)) : null;
-    return key == null ? exclusive : ledgers.leases.get(key);
+    String key = exclusive == null ? working.conflicts.inTheWayOf(Claim.plain(name)) : null;
+    return key == null ? exclusive : working.leases.get(key);
   }
 
   /** The fencing check. Returns null for a live lease's token, and a refusal for any other. */
   @Nullable Outcome checkToken(long token) {
-    return lease(token) != null ? null : ledgers.ended.refusal(name, token, covering(), step);
+    return lease(token) != null ? null : working.ended.refusal(name, token, covering(), step);
   }
 
   /** As {@link #checkToken(long)}, but the principal and any given holder must match too. */
@@ -128,15 +128,15 @@ final class Resource {
     } else if (block != null && step.now >= block.getDueAt()) {
       unblock(block);
     }
-    Place next = ledgers.line.nextToLapse(name);
+    LiveWaiter next = working.waiters.nextToLapse(name);
     while (next != null && hasLapsed(next) && step.takeLapse()) {
       lapse(next);
-      next = ledgers.line.nextToLapse(name);
+      next = working.waiters.nextToLapse(name);
     }
-    Place first = exclusive == null ? ledgers.line.first(name) : null;
+    LiveWaiter first = exclusive == null ? working.waiters.first(name) : null;
     if (first != null && mayEnterAtOnce(first)) {
       leave(first);
-      first.announceOffer(offer(first.claims.get(0), first.waiter), step);
+      first.announceOffer(offer(first.claims.get(0), first.row), step);
     }
   }
 
@@ -144,12 +144,12 @@ final class Resource {
    * A set has other resources to open, so it waits for the end of the step. So does a waiter that
    * needs the exception, since its owner may be part of the way through releasing a set.
    */
-  private boolean mayEnterAtOnce(Place first) {
+  private boolean mayEnterAtOnce(LiveWaiter first) {
     return !first.isSet
         && !hasLapsed(first)
-        && step.now >= ledgers.restoring.quarantinedUntil()
+        && step.now >= working.restore.quarantinedUntil()
         && step.mayGrant(first.claims.get(0))
-        && ledgers.turns.isReady(first, null);
+        && working.ready.isReady(first, null);
   }
 
   /** Expires one of its leases, or marks it at risk, if that is due. Returns it if it lives on. */
@@ -161,7 +161,7 @@ final class Resource {
       end(lease, Leases.causeOfExpiry(lease.row()), null, 0);
       return null;
     }
-    ledgers.leases.markAtRisk(lease, step);
+    working.leases.markAtRisk(lease, step);
     return lease;
   }
 
@@ -175,14 +175,14 @@ final class Resource {
    */
   LiveLease transfer(Claim claim, Terms terms) {
     LiveLease lease = start(claim, terms, null, null, null);
-    ledgers.turns.wentAhead(lease);
+    working.ready.wentAhead(lease);
     return lease;
   }
 
-  /** Grants it to a waiter that has left the line. */
+  /** Grants it to a waiter that has been taken off the wait list. */
   LiveLease offer(Claim claim, Waiter waiter) {
     LiveLease lease = start(claim, waiter.getTerms(), waiter.getAddress(), waiter, null);
-    ledgers.turns.wentAhead(lease);
+    working.ready.wentAhead(lease);
     return lease;
   }
 
@@ -192,7 +192,7 @@ final class Resource {
       @Nullable Address address,
       @Nullable Waiter waiter,
       @Nullable Integer attempt) {
-    LiveLease lease = ledgers.leases.start(claim, terms, address, waiter, attempt, step);
+    LiveLease lease = working.leases.start(claim, terms, address, waiter, attempt, step);
     if (!claim.shared()) {
       exclusive = lease;
       extent = claim;
@@ -201,12 +201,12 @@ final class Resource {
   }
 
   void renew(LiveLease lease) {
-    ledgers.leases.renew(lease, step);
+    working.leases.renew(lease, step);
   }
 
   /** Notes that a lease is written under. A transferred one can then no longer be claimed. */
   LiveLease use(LiveLease lease) {
-    ledgers.leases.stopAwaitingHolder(lease);
+    working.leases.stopAwaitingHolder(lease);
     return lease;
   }
 
@@ -220,11 +220,11 @@ final class Resource {
   void end(LiveLease lease, Cause cause, @Nullable String reason, long coolDownMs) {
     exclusive = null;
     extent = Claim.plain(name);
-    ledgers.ended.add(lease, cause, step);
-    Event event = ledgers.leases.end(lease, cause, reason, step);
-    ledgers.turns.ended(lease.claim());
+    working.ended.add(lease, cause, step);
+    Event event = working.leases.end(lease, cause, reason, step);
+    working.ready.ended(lease.claim());
     // A task that has failed has nothing to cool down for, and can be retried or purged at once.
-    boolean failed = ledgers.tasks.leaseEnded(lease, cause, reason, coolDownMs, step);
+    boolean failed = working.tasks.leaseEnded(lease, cause, reason, coolDownMs, step);
     if (coolDownMs > 0 && !failed) {
       event.setCoolDownMs(coolDownMs);
       String principal = lease.terms().getPrincipal();
@@ -243,7 +243,7 @@ final class Resource {
     event.setReason(reason);
     event.setSubtree(Outcomes.flag(extent.subtree()));
     unblock(coolDown);
-    ledgers.tasks.coolDownEnded(name, coolDown, step);
+    working.tasks.coolDownEnded(name, coolDown, step);
   }
 
   /**
@@ -252,13 +252,13 @@ final class Resource {
    */
   void purge() {
     step.usedUp(extent); // The deletes carry this step's token.
-    ledgers.ended.forget(name);
+    working.ended.forget(name);
     goOnPurging(new Block(true, step.now, step.position, step.principal, step.authenticated, ""));
   }
 
   private void goOnPurging(Block purge) {
     boolean mustWait = block != null && step.rows.left() == 0;
-    if (mustWait || !ledgers.entries.purgeSome(name, purge, step)) {
+    if (mustWait || !working.entries.purgeSome(name, purge, step)) {
       // It goes behind all else that is due, or many purges would keep expiries out of the sweep.
       purge.setDueAt(step.now);
       keep(purge);
@@ -269,63 +269,61 @@ final class Resource {
 
   private void keep(Block kept) {
     if (block == null) {
-      ledgers.addBlock(extent, kept);
+      working.addBlock(extent, kept);
     }
     block = kept;
-    ledgers.state.blocks().put(extent.key(0), kept);
+    working.state.blocks().put(extent.key(0), kept);
   }
 
   private void unblock(Block over) {
-    ledgers.state.blocks().delete(extent.key(0));
-    ledgers.removeBlock(extent, over);
+    working.state.blocks().delete(extent.key(0));
+    working.removeBlock(extent, over);
     block = null;
     extent = Claim.plain(name);
   }
 
   /** The caller's waiter with this ticket. One whose time is up lapses now, and is not revived. */
-  @Nullable Place waiter(String ticket) {
-    Place place = ledgers.line.find(name, step.principal, ticket);
-    if (place != null && hasLapsed(place)) {
-      lapse(place);
+  @Nullable LiveWaiter waiter(String ticket) {
+    LiveWaiter waiter = working.waiters.find(name, step.principal, ticket);
+    if (waiter != null && hasLapsed(waiter)) {
+      lapse(waiter);
       settle();
       return null;
     }
-    return place;
+    return waiter;
   }
 
   /** Adds a waiter whose home is this resource. */
-  Place join(@Nullable Wanted wanted, Terms terms, long waitMs) {
-    Place place = ledgers.line.join(name, wanted, terms, waitMs, step);
-    ledgers.turns.joined(place);
-    return place;
+  LiveWaiter join(@Nullable Wanted target, Terms terms, long waitMs) {
+    LiveWaiter waiter = working.waiters.join(name, target, terms, waitMs, step);
+    working.ready.joined(waiter);
+    return waiter;
   }
 
-  void keepAlive(Place place) {
-    ledgers.line.keepAlive(place, step);
+  void keepAlive(LiveWaiter waiter) {
+    working.waiters.keepAlive(waiter, step);
   }
 
-  void leave(Place place) {
-    ledgers.line.leave(place);
-    ledgers.turns.left(place);
-    for (Claim claim : place.claims) {
-      if (!claim.name().equals(name) && ledgers.obstacles.isIdle(claim.name())) {
-        ledgers.tasks.idle(claim.name());
+  void leave(LiveWaiter waiter) {
+    working.waiters.leave(waiter);
+    working.ready.left(waiter);
+    for (Claim claim : waiter.claims) {
+      if (!claim.name().equals(name) && working.obstacles.isIdle(claim.name())) {
+        working.tasks.idle(claim.name());
       }
     }
   }
 
-  void lapse(Place place) {
-    leave(place);
+  void lapse(LiveWaiter waiter) {
+    leave(waiter);
     Outcome notice = Outcomes.of(OutcomeKind.LAPSED);
-    notice.setTicket(place.waiter.getTerms().getTicket());
-    Obstacle obstacle = ledgers.obstacles.of(place, step);
+    notice.setTicket(waiter.row.getTerms().getTicket());
+    Obstacle obstacle = working.obstacles.of(waiter, step);
     step.notice(
-        place.waiter.getAddress(),
-        name,
-        obstacle == null ? notice : obstacle.explain(notice, name));
+        waiter.row.getAddress(), name, obstacle == null ? notice : obstacle.explain(notice, name));
   }
 
-  private boolean hasLapsed(Place place) {
-    return WaitList.hasLapsed(place.waiter, step);
+  private boolean hasLapsed(LiveWaiter waiter) {
+    return WaitList.hasLapsed(waiter.row, step);
   }
 }

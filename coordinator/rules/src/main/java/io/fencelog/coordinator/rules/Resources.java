@@ -15,7 +15,7 @@ final class Resources {
   final Tasks tasks;
   final Obstacles obstacles;
 
-  private final Ledgers ledgers;
+  private final WorkingState working;
   private final Schedule schedule;
 
   /**
@@ -24,27 +24,27 @@ final class Resources {
    */
   private boolean servesLine;
 
-  Resources(Ledgers ledgers, boolean servesLine) {
-    this.ledgers = ledgers;
+  Resources(WorkingState working, boolean servesLine) {
+    this.working = working;
     this.servesLine = servesLine;
-    tasks = ledgers.tasks;
-    obstacles = ledgers.obstacles;
-    schedule = ledgers.schedule;
-    ledgers.leases.load(
+    tasks = working.tasks;
+    obstacles = working.obstacles;
+    schedule = working.schedule;
+    working.leases.load(
         lease -> {
           String name = lease.claim().name();
           schedule.move(name, NEVER, lease.claim().shared() ? NEVER : due(name, lease, null));
         });
-    ledgers
+    working
         .state
         .blocks()
         .load(
             (key, block) -> {
               Claim extent = Claim.ofKey(key);
-              ledgers.addBlock(extent, block);
+              working.addBlock(extent, block);
               schedule.move(extent.name(), NEVER, due(extent.name(), null, block));
             });
-    ledgers.line.homes().forEach(name -> schedule.move(name, NEVER, due(name)));
+    working.waiters.homes().forEach(name -> schedule.move(name, NEVER, due(name)));
   }
 
   /** Settles a resource and runs an action on it. The action must not open another resource. */
@@ -60,7 +60,7 @@ final class Resources {
 
   /** As {@link #with} without settling, which could let a waiter in between the grants of a set. */
   <T extends @Nullable Object> T asItIs(String name, Step step, Function<Resource, T> action) {
-    var resource = new Resource(name, ledgers, step);
+    var resource = new Resource(name, working, step);
     long dueBefore = due(name, resource.exclusive(), resource.block());
     T result = action.apply(resource);
     schedule.move(name, dueBefore, due(name, resource.exclusive(), resource.block()));
@@ -79,12 +79,12 @@ final class Resources {
    * subtree lease above it, or of the shared one with that token, or else the name itself.
    */
   String rootFor(String name, long token, Step step) {
-    if (ledgers.leases.shared(name, token) != null) {
+    if (working.leases.shared(name, token) != null) {
       return name; // A shared subtree that was granted in the same step has this token too.
     }
-    for (String root : ledgers.holdings.possibleRoots(name)) {
-      LiveLease found = ledgers.leases.get(new Claim(root, false, true), 0);
-      found = found != null ? found : ledgers.leases.get(new Claim(root, true, true), token);
+    for (String root : working.conflicts.possibleRoots(name)) {
+      LiveLease found = working.leases.get(new Claim(root, false, true), 0);
+      found = found != null ? found : working.leases.get(new Claim(root, true, true), token);
       if (found != null) {
         long own = found.token();
         return with(root, step, resource -> resource.lease(own)) != null ? root : name;
@@ -96,62 +96,62 @@ final class Resources {
   /** Settles a bounded number of due resources, so that a mass expiry does not delay renewals. */
   void sweep(Step step, int most) {
     if (!servesLine && step.since(V2)) {
-      ledgers.line.homes().forEach(name -> schedule.move(name, due(name), NEVER));
+      working.waiters.homes().forEach(name -> schedule.move(name, due(name), NEVER));
       servesLine = true;
-      ledgers.line.homes().forEach(name -> schedule.move(name, NEVER, due(name)));
+      working.waiters.homes().forEach(name -> schedule.move(name, NEVER, due(name)));
     }
-    ledgers.counts.advance(step.now);
+    working.counts.advance(step.now);
     for (String key : schedule.due(step.now, most)) {
       Claim claim = Claim.ofKey(key);
       change(
           claim.name(),
           step,
           resource -> {
-            resource.ifAlive(claim.shared() ? ledgers.leases.get(key) : null);
+            resource.ifAlive(claim.shared() ? working.leases.get(key) : null);
             resource.settle();
           });
     }
-    if (servesLine && step.now >= ledgers.restoring.quarantinedUntil()) {
+    if (servesLine && step.now >= working.restore.quarantinedUntil()) {
       serveLine(step);
     }
   }
 
   long nextDue() {
-    boolean someoneIsReady = servesLine && ledgers.turns.readyAfter(null) != null;
-    long offer = someoneIsReady ? ledgers.restoring.quarantinedUntil() : NEVER;
+    boolean someoneIsReady = servesLine && working.ready.readyAfter(null) != null;
+    long offer = someoneIsReady ? working.restore.quarantinedUntil() : NEVER;
     return Math.min(offer, Math.min(schedule.next(), tasks.nextDue()));
   }
 
   /** Lets in the ready waiters, in their order of arrival, as far as the step's allowance goes. */
   private void serveLine(Step step) {
-    Place next = ledgers.turns.readyAfter(null);
+    LiveWaiter next = working.ready.readyAfter(null);
     while (next != null && step.turns.take(next.claims.size())) {
-      if (!WaitList.hasLapsed(next.waiter, step) && next.claims.stream().allMatch(step::mayGrant)) {
+      if (!WaitList.hasLapsed(next.row, step) && next.claims.stream().allMatch(step::mayGrant)) {
         offer(next, step);
       }
-      next = ledgers.turns.readyAfter(next);
+      next = working.ready.readyAfter(next);
     }
   }
 
-  private void offer(Place place, Step step) {
-    if (place.isSet && !spendTicket(place.waiter.getTerms(), step)) {
-      change(place.home, step, home -> home.lapse(place));
+  private void offer(LiveWaiter waiter, Step step) {
+    if (waiter.isSet && !spendTicket(waiter.row.getTerms(), step)) {
+      change(waiter.home, step, home -> home.lapse(waiter));
       return;
     }
-    change(place.home, step, home -> home.leave(place));
+    change(waiter.home, step, home -> home.leave(waiter));
     LiveLease last = null;
-    for (Claim claim : place.claims) {
-      last = asItIs(claim.name(), step, member -> member.offer(claim, place.waiter));
+    for (Claim claim : waiter.claims) {
+      last = asItIs(claim.name(), step, member -> member.offer(claim, waiter.row));
     }
-    place.announceOffer(requireNonNull(last), step);
+    waiter.announceOffer(requireNonNull(last), step);
   }
 
   /** A set's ticket gets one grant. It may have been withdrawn by itself, or used elsewhere. */
   private boolean spendTicket(Terms terms, Step step) {
-    if (ledgers.tickets.spentOn(terms.getPrincipal(), terms.getTicket(), step) != null) {
+    if (working.tickets.spentOn(terms.getPrincipal(), terms.getTicket(), step) != null) {
       return false;
     }
-    ledgers.tickets.spend(terms.getPrincipal(), terms.getTicket(), "", step);
+    working.tickets.spend(terms.getPrincipal(), terms.getTicket(), "", step);
     return true;
   }
 
@@ -166,22 +166,20 @@ final class Resources {
   }
 
   private long due(String name) {
-    Claim extent = ledgers.holdings.extent(name);
-    return due(name, ledgers.leases.get(extent, 0), ledgers.state.blocks().get(extent.key(0)));
+    Claim extent = working.conflicts.extent(name);
+    return due(name, working.leases.get(extent, 0), working.state.blocks().get(extent.key(0)));
   }
 
   /** The next log time at which a resource changes without a command, its shared leases aside. */
   private long due(String name, @Nullable LiveLease exclusive, @Nullable Block block) {
-    Place next = ledgers.line.nextToLapse(name);
-    long lapse = next == null ? NEVER : WaitList.lapsesAt(next.waiter);
+    LiveWaiter next = working.waiters.nextToLapse(name);
+    long lapse = next == null ? NEVER : WaitList.lapsesAt(next.row);
     if (exclusive != null) {
       return Math.min(lapse, Leases.nextChangeAt(exclusive.row()));
     }
     if (block != null) {
       return Math.min(lapse, block.getDueAt());
     }
-    return next == null || servesLine
-        ? lapse
-        : Math.min(lapse, ledgers.restoring.quarantinedUntil());
+    return next == null || servesLine ? lapse : Math.min(lapse, working.restore.quarantinedUntil());
   }
 }

@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  * command ({@link LeaseCommands}, {@link EntryCommands}, {@link ChoiceCommands}, {@link
  * SetCommands}, {@link QueueCommands} and so on), and then settles some of the resources and queues
  * that have an expiry or other change due ({@link Resources}, {@link Tasks}). Last, it lets in the
- * waiters whose turn has come. {@link Holdings} knows who conflicts, {@link Line} who waits, and
- * {@link Turns} who is next. Tokens are issued in {@link LiveLeases} and checked in {@link
- * Resource}.
+ * waiters whose turn has come. {@link ConflictIndex} knows who conflicts, {@link Waiters} who
+ * waits, and {@link ReadyWaiters} who is next. Tokens are issued in {@link LiveLeases} and checked
+ * in {@link Resource}.
  *
  * <p>The log says which {@link RuleVersion} decides it. Where versions differ, the code asks {@link
  * Step#since}.
@@ -53,8 +53,8 @@ public final class Rules {
   private final Configuration configuration;
   private final RequestDeduplicator requests;
   private final SpentTickets tickets;
-  private final Restoring restoring;
-  private final Ledgers ledgers;
+  private final RestoreCommands restore;
+  private final WorkingState working;
   private final Resources resources;
   private final LeaseCommands leases;
   private final EntryCommands entries;
@@ -85,18 +85,18 @@ public final class Rules {
     long now = progress == null ? 0 : progress.getLogTime();
     requests = new RequestDeduplicator(state, now);
     tickets = new SpentTickets(state, now);
-    restoring = new Restoring(state);
+    restore = new RestoreCommands(state);
     entries = new EntryCommands(state);
-    ledgers = new Ledgers(state, restoring, tickets, entries, observer);
-    resources = new Resources(ledgers, configuration.version().isAtLeast(V2));
-    leases = new LeaseCommands(ledgers);
-    choices = new ChoiceCommands(resources, ledgers, leases);
+    working = new WorkingState(state, restore, tickets, entries, observer);
+    resources = new Resources(working, configuration.version().isAtLeast(V2));
+    leases = new LeaseCommands(working);
+    choices = new ChoiceCommands(resources, working, leases);
     sets = new SetCommands(resources, tickets, leases);
     commits = new CommitCommand(resources, sets, entries);
     var tasks = new TaskReader(state);
-    queues = new QueueCommands(resources, tasks, tickets, leases, restoring);
+    queues = new QueueCommands(resources, tasks, tickets, leases, restore);
     purges = new PurgeCommand(state, resources, entries);
-    lists = new ListCommands(ledgers, tasks);
+    lists = new ListCommands(working, tasks);
   }
 
   /** The log's identity and current settings, once it has them. */
@@ -125,15 +125,15 @@ public final class Rules {
 
   /** The counts as of the last record applied. The returned object changes with each record. */
   public LeaseCounts leaseCounts() {
-    return ledgers.counts;
+    return working.counts;
   }
 
   /** The log time until something falls due, or nothing if time can change nothing. */
   public OptionalLong nextDueInMs() {
     long now = progress == null ? 0 : progress.getLogTime();
     long due = resources.nextDue();
-    if (restoring.quarantinedUntil() > now) {
-      due = Math.min(due, restoring.quarantinedUntil());
+    if (restore.quarantinedUntil() > now) {
+      due = Math.min(due, restore.quarantinedUntil());
     }
     return due == Schedule.NEVER ? OptionalLong.empty() : OptionalLong.of(Math.max(0, due - now));
   }
@@ -155,7 +155,7 @@ public final class Rules {
     if (genesis == null || progress == null) {
       // Every record before the genesis is ignored.
       configuration.adoptGenesis(record);
-      genesis().ifPresent(restoring::begin);
+      genesis().ifPresent(restore::begin);
     } else {
       now = progress.getLogTime() + clockStep(progress.getAppendTime(), record.appendTime());
       decision = decide(record, genesis, now);
@@ -190,7 +190,7 @@ public final class Rules {
         commands = request.getCommands().size();
         requests.answer(request, step, command -> run(command, step, genesis));
       }
-    } catch (Unreadable e) {
+    } catch (RequestRefusedException e) {
       step.refuseUnread(e);
     }
     resources.sweep(step, SWEEP + commands);
@@ -210,9 +210,9 @@ public final class Rules {
       case GENESIS -> Outcomes.refused(Code.INVALID, "the log already has its genesis");
       case CONFIGURE -> configuration.configure(command);
       case RESTORE_TOKEN, RESTORE_ENTRY, RESTORE_TASK, OPEN ->
-          restoring.run(command, step, genesis, resources.tasks, ledgers.ended);
+          restore.run(command, step, genesis, resources.tasks, working.ended);
       default ->
-          restoring.isOpen()
+          restore.isOpen()
               ? run(command, step)
               : Outcomes.refused(Code.INVALID, "the restore of this namespace has not finished");
     };

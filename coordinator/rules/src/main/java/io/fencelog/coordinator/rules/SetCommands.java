@@ -72,7 +72,7 @@ final class SetCommands {
       return refusal;
     }
     Claim first = Claim.of(command, names.get(0));
-    var wanted = new Wanted(names, first.shared(), first.subtree());
+    var target = new Wanted(names, first.shared(), first.subtree());
     Terms terms = LeaseCommands.terms(command, step);
     return resources.with(
         Collections.min(names),
@@ -80,7 +80,7 @@ final class SetCommands {
         home ->
             home.waiter(command.getTicket()) != null
                 ? Outcomes.refused(Code.INVALID, "ticket is waiting for one of the resources")
-                : LeaseCommands.queued(home.join(wanted, terms, command.getWaitMs()).waiter, step));
+                : LeaseCommands.queued(home.join(target, terms, command.getWaitMs()).row, step));
   }
 
   Outcome renew(Command command, Step step) {
@@ -95,7 +95,7 @@ final class SetCommands {
     List<String> names = command.getResources();
     if (tickets.spentOn(command.getTicket(), step) == null) {
       return withWaiter(
-          command, step, (home, place) -> LeaseCommands.keepAlive(command, home, place, step));
+          command, step, (home, waiter) -> LeaseCommands.keepAlive(command, home, waiter, step));
     }
     Outcome refusal = firstRefusal(names, step, member -> lost(command, member, step));
     if (refusal != null) {
@@ -118,7 +118,7 @@ final class SetCommands {
 
   /** Runs an action on the set that waits under the command's ticket. Null if there is none. */
   private @Nullable Outcome withWaiter(
-      Command command, Step step, BiFunction<Resource, Place, Outcome> action) {
+      Command command, Step step, BiFunction<Resource, LiveWaiter, Outcome> action) {
     if (!step.since(V2) || command.getResources() == null) {
       return null;
     }
@@ -126,8 +126,8 @@ final class SetCommands {
         Collections.min(command.getResources()),
         step,
         home -> {
-          Place place = home.waiter(command.getTicket());
-          return place == null || !place.isSet ? null : action.apply(home, place);
+          LiveWaiter waiter = home.waiter(command.getTicket());
+          return waiter == null || !waiter.isSet ? null : action.apply(home, waiter);
         });
   }
 
@@ -191,8 +191,8 @@ final class SetCommands {
     return result;
   }
 
-  private static Outcome withdraw(Resource home, Place place) {
-    home.leave(place);
+  private static Outcome withdraw(Resource home, LiveWaiter waiter) {
+    home.leave(waiter);
     return Outcomes.of(OutcomeKind.WITHDRAWN);
   }
 

@@ -34,7 +34,7 @@ import java.util.Optional;
  * @param ended by resource
  * @param endedSubtrees the last exclusive subtree lease to have ended, by resource
  * @param waiters by resource, principal and ticket. A set waits under the least of its names
- * @param wanted under the same key as its waiter
+ * @param waitTargets under the same key as its waiter
  * @param entries by resource and key
  * @param blocks the cool-downs, and the purges that are under way, by {@link Claim#key}
  * @param queues by name
@@ -56,7 +56,7 @@ public record State(
     Table<EndedLease> ended,
     Table<EndedLease> endedSubtrees,
     Table<Waiter> waiters,
-    Table<Wanted> wanted,
+    Table<Wanted> waitTargets,
     Table<Entry> entries,
     Table<Block> blocks,
     Table<QueueHead> queues,
@@ -88,7 +88,7 @@ public record State(
       new Codec<>(EndedLease.getClassSchema(), EndedLease::customEncode);
   private static final Codec<Waiter> WAITER =
       new Codec<>(Waiter.getClassSchema(), Waiter::customEncode);
-  private static final Codec<Wanted> WANTED =
+  private static final Codec<Wanted> WAIT_TARGET =
       new Codec<>(Wanted.getClassSchema(), Wanted::customEncode);
   private static final Codec<Entry> ENTRY =
       new Codec<>(Entry.getClassSchema(), Entry::customEncode);
@@ -117,7 +117,7 @@ public record State(
         new Table<>(store, 'X', ENDED_LEASE),
         new Table<>(store, 'Y', ENDED_LEASE),
         new Table<>(store, 'W', WAITER),
-        new Table<>(store, 'D', WANTED),
+        new Table<>(store, 'D', WAIT_TARGET),
         new Table<>(store, 'E', ENTRY),
         new Table<>(store, 'C', BLOCK),
         new Table<>(store, 'H', QUEUE_HEAD),

@@ -52,18 +52,18 @@ final class Step {
 
   final Configuration configuration;
   final StepObserver observer;
-  final Allowance promotions = new Allowance(MOVES);
-  final Allowance offers = new Allowance(MOVES);
-  final Allowance turns = new Allowance(MOVES);
-  final Allowance rows = new Allowance(ROWS);
+  final WorkBudget promotions = new WorkBudget(MOVES);
+  final WorkBudget offers = new WorkBudget(MOVES);
+  final WorkBudget turns = new WorkBudget(MOVES);
+  final WorkBudget rows = new WorkBudget(ROWS);
 
-  ReplyRoom room = new ReplyRoom(List.of());
+  ReplyBudget replyBudget = new ReplyBudget(List.of());
 
   @Nullable String requestId;
   String principal = "";
   boolean authenticated;
 
-  private final Allowance lapses = new Allowance(MOVES);
+  private final WorkBudget lapses = new WorkBudget(MOVES);
   private final Set<String> granted = new HashSet<>();
   private final List<Delivery> deliveries = new ArrayList<>();
   private final List<Event> events = new ArrayList<>();
@@ -87,10 +87,10 @@ final class Step {
     this.address = address;
   }
 
-  void begin(Request request) throws Unreadable {
-    room = new ReplyRoom(request.getCommands());
-    if (room.isOverdrawn()) {
-      throw new Unreadable(
+  void begin(Request request) throws RequestRefusedException {
+    replyBudget = new ReplyBudget(request.getCommands());
+    if (replyBudget.isOverdrawn()) {
+      throw new RequestRefusedException(
           Code.TOO_LARGE, "the ids of the request's tasks would not fit its reply");
     }
     principal = request.getPrincipal();
@@ -246,7 +246,7 @@ final class Step {
     }
   }
 
-  void refuseUnread(Unreadable problem) {
+  void refuseUnread(RequestRefusedException problem) {
     String message = String.valueOf(problem.getMessage());
     Event event = event(EventKind.MALFORMED);
     event.setCode(problem.code);

@@ -44,7 +44,7 @@ final class Tasks {
 
   private final State state;
   private final QuotaUsage usage;
-  private final Restoring restoring;
+  private final RestoreCommands restore;
   private final StepObserver observer;
 
   /** The queues that have tasks or waiters, or have been opened in this step. */
@@ -54,10 +54,10 @@ final class Tasks {
   private final Schedule schedule = new Schedule();
   private int queuesWithTasks;
 
-  Tasks(State state, QuotaUsage usage, Restoring restoring, StepObserver observer) {
+  Tasks(State state, QuotaUsage usage, RestoreCommands restore, StepObserver observer) {
     this.state = state;
     this.usage = usage;
-    this.restoring = restoring;
+    this.restore = restore;
     this.observer = observer;
     state.queues().forEach((name, row) -> queues.put(name, new TaskQueue(name, row, state, usage)));
     queuesWithTasks = queues.size();
@@ -281,7 +281,7 @@ final class Tasks {
   }
 
   private void reschedule(TaskQueue queue) {
-    long due = queue.due(restoring.quarantinedUntil());
+    long due = queue.due(restore.quarantinedUntil());
     schedule.move(queue.name, queue.scheduledAt, due);
     queue.scheduledAt = due;
   }

@@ -68,36 +68,37 @@ final class Validation {
   }
 
   static void requireValid(Request request, @Nullable String requestId, Limits limits)
-      throws Unreadable {
+      throws RequestRefusedException {
     List<Command> commands = request.getCommands();
     if (commands.isEmpty()) {
-      throw new Unreadable(Code.INVALID, "the request has no commands");
+      throw new RequestRefusedException(Code.INVALID, "the request has no commands");
     }
     if (commands.size() > limits.getMaxCommands()) {
-      throw new Unreadable(
+      throw new RequestRefusedException(
           Code.TOO_LARGE, "a request has at most " + limits.getMaxCommands() + " commands");
     }
     if (!isName(request.getPrincipal())) {
-      throw new Unreadable(Code.INVALID, "principal " + NAME_RULE);
+      throw new RequestRefusedException(Code.INVALID, "principal " + NAME_RULE);
     }
     int withoutOneResource = 0;
     for (Command command : commands) {
       if (!hasOneResource(command) && ++withoutOneResource > MAX_COMMANDS_WITHOUT_ONE_RESOURCE) {
-        throw new Unreadable(
+        throw new RequestRefusedException(
             Code.TOO_LARGE,
             "a request has at most %s commands that name several resources or none"
                 .formatted(MAX_COMMANDS_WITHOUT_ONE_RESOURCE));
       }
       if (requestId == null && command.getKind() != CommandKind.TICK) {
-        throw new Unreadable(Code.MALFORMED, "the record needs a request id as its key");
+        throw new RequestRefusedException(
+            Code.MALFORMED, "the record needs a request id as its key");
       }
       if (command.getKind() == CommandKind.CONFIGURE && commands.size() > 1) {
-        throw new Unreadable(Code.INVALID, "CONFIGURE must be alone in its request");
+        throw new RequestRefusedException(Code.INVALID, "CONFIGURE must be alone in its request");
       }
       if (commands.size() > 1
           && requestId != null
           && requestId.equals(command.getIdempotencyKey())) {
-        throw new Unreadable(
+        throw new RequestRefusedException(
             Code.INVALID,
             "a request of several commands cannot have one's idempotencyKey as its id");
       }
@@ -159,13 +160,13 @@ final class Validation {
     if (command.getValue() != null && command.getValue().remaining() > most) {
       return Outcomes.refused(Code.TOO_LARGE, "value must be at most " + most + " bytes");
     }
-    return Payloads.problem(command, limits);
+    return PayloadValidation.problem(command, limits);
   }
 
   private static Optional<String> problem(
       String name, Object value, RuleVersion version, Limits limits) {
     if (name.equals("queue")) {
-      return Payloads.queueProblem((String) value);
+      return PayloadValidation.queueProblem((String) value);
     }
     if (name.equals("after")) {
       return bytes((String) value) > Protocol.MAX_CURSOR_BYTES

@@ -11,7 +11,7 @@ import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.LogRecord;
 import io.fencelog.coordinator.tools.audit.invariants.Invariants;
 import io.fencelog.coordinator.tools.audit.invariants.Notes;
-import io.fencelog.coordinator.tools.audit.invariants.Turn;
+import io.fencelog.coordinator.tools.audit.invariants.ObservedStep;
 import io.fencelog.coordinator.tools.audit.invariants.Violation;
 import io.fencelog.coordinator.tools.audit.invariants.Violation.Promise;
 import io.fencelog.coordinator.tools.replay.Cursor;
@@ -35,13 +35,13 @@ import java.util.stream.Stream;
  */
 public final class Audit {
   private final Source source;
-  private final Chain chain;
+  private final HashChain chain;
   private final SnapshotCheck snapshot;
   private final Replay replay;
   private final Invariants invariants;
   private final OutputCheck<Write> writes;
   private final OutputCheck<Event> events;
-  private final Tally tally = new Tally();
+  private final AuditCoverage tally = new AuditCoverage();
 
   /**
    * Audits what Kafka holds now.
@@ -66,14 +66,14 @@ public final class Audit {
         Cursor events = source.read(Topic.EVENTS);
         var replay = new Replay();
         var notes = new ScratchStore()) {
-      return new Audit(source, new Chain(earlier), snapshot, replay, notes, writes, events)
+      return new Audit(source, new HashChain(earlier), snapshot, replay, notes, writes, events)
           .report(log, earlier);
     }
   }
 
   private Audit(
       Source source,
-      Chain chain,
+      HashChain chain,
       SnapshotCheck snapshot,
       Replay replay,
       ScratchStore notes,
@@ -162,8 +162,8 @@ public final class Audit {
     }
   }
 
-  static Turn turn(long position, LogRecord record, Decision decision) {
-    return new Turn(
+  static ObservedStep turn(long position, LogRecord record, Decision decision) {
+    return new ObservedStep(
         position,
         record.appendTime(),
         record.key(),

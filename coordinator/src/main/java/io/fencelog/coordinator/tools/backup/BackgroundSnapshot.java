@@ -34,7 +34,7 @@ final class BackgroundSnapshot {
   private long sliceStart = System.nanoTime();
   private long nextMeasure = sliceStart;
 
-  private BackgroundSnapshot(Path folder, UpkeepTuning tuning) {
+  private BackgroundSnapshot(Path folder, ServerBackupTuning tuning) {
     heap = tuning.snapshotHeap();
     disks =
         List.of(
@@ -43,7 +43,7 @@ final class BackgroundSnapshot {
   }
 
   /** Writes the state at the end of a backup to a file that no manifest names yet. */
-  static Part make(BackupFolder backup, WriterFence fence, UpkeepTuning tuning)
+  static Part make(BackupFolder backup, WriterFence fence, ServerBackupTuning tuning)
       throws InterruptedException {
     TURN.acquire();
     try {

@@ -75,7 +75,7 @@ public final class BackupFolder implements Source {
         kafka.refresh();
       }
       backup.requireContinuedBy(kafka);
-      return new Spliced(backup, kafka);
+      return new SplicedSource(backup, kafka);
     } catch (RuntimeException e) {
       kafka.close();
       throw e;
@@ -165,7 +165,7 @@ public final class BackupFolder implements Source {
   }
 
   /** The state after the last record up to and including an offset. */
-  Replay replayThrough(long offset, Meter meter) {
+  public Replay replayThrough(long offset, Meter meter) {
     Replay replay = manifest.snapshotEnd() - 1 <= offset ? fromSnapshot() : new Replay();
     try {
       replay.catchUp(this, offset, meter);
@@ -185,7 +185,7 @@ public final class BackupFolder implements Source {
   }
 
   /** The log's base, which is added to an offset to give a position. */
-  long base() {
+  public long base() {
     try (var replay = new Replay();
         Cursor log = read(Topic.COMMANDS)) {
       for (LogRecord record = log.next(); record != null; record = log.next()) {
@@ -198,7 +198,7 @@ public final class BackupFolder implements Source {
     throw new OperatorException(origin() + " is empty: it has no genesis");
   }
 
-  Optional<LogRecord> last(Topic topic) {
+  public Optional<LogRecord> last(Topic topic) {
     try (Cursor records = read(topic, end(topic) - 1, end(topic))) {
       return Optional.ofNullable(records.next());
     }

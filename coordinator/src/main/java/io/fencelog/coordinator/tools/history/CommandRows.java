@@ -22,7 +22,8 @@ final class CommandRows {
   static ObjectNode of(Command command, Outcome outcome, Point at, Filter filter) {
     boolean named = command.getResource() != null || command.getResources() != null;
     boolean lists = command.getKind() == CommandKind.LIST_LEASES;
-    return Facts.start(kind(outcome), subject(command, outcome, filter), at.position(), at.time())
+    return HistoryJson.start(
+            kind(outcome), subject(command, outcome, filter), at.position(), at.time())
         .put("resources", command.getResources() == null ? null : command.getResources().size())
         .put("command", command.getKind().name())
         .put("key", key(command, outcome))

@@ -27,7 +27,7 @@ public record Coverage(
   /** A record's position and append time. */
   record Point(long position, long time) {
     String describe(ZoneId zone) {
-      return "position %s (%s)".formatted(position, Facts.time(time, zone));
+      return "position %s (%s)".formatted(position, HistoryJson.time(time, zone));
     }
   }
 

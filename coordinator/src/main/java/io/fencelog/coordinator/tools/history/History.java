@@ -11,7 +11,7 @@ import io.fencelog.coordinator.rules.Claim;
 import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.state.Selection;
 import io.fencelog.coordinator.state.StateQueries;
-import io.fencelog.coordinator.tools.history.Grants.Grant;
+import io.fencelog.coordinator.tools.history.TokenOwners.Grant;
 import io.fencelog.coordinator.tools.replay.Meter;
 import io.fencelog.coordinator.tools.replay.Replay;
 import io.fencelog.coordinator.tools.replay.Source;
@@ -49,14 +49,14 @@ public final class History {
   public Coverage changes(Moment since, Moment until, Consumer<ObjectNode> listener) {
     var span = new Span(since, until);
     try (var replay = new Replay();
-        var grants = new Grants()) {
+        var grants = new TokenOwners()) {
       return new SpanReplay(source, replay, span, meter)
           .run(decision -> changesIn(decision, grants, span).forEach(listener))
           .requireBegun();
     }
   }
 
-  private Collection<ObjectNode> changesIn(Decision decision, Grants grants, Span span) {
+  private Collection<ObjectNode> changesIn(Decision decision, TokenOwners grants, Span span) {
     Map<Integer, ObjectNode> byIndex = new TreeMap<>();
     for (Event event : decision.events()) {
       if (!isAboutResource(event)) {
@@ -65,10 +65,10 @@ public final class History {
       grants.note(event);
       if (isWanted(event) && span.contains(event.getPosition(), event.getAppendTime())) {
         Grant grant = grants.find(event.getResource(), event.getToken());
-        ObjectNode fact = Facts.of(event, grant == null ? null : grant.holder());
+        ObjectNode fact = HistoryJson.of(event, grant == null ? null : grant.holder());
         boolean refused = event.getKind() == EventKind.REFUSED;
         String root = refused && grant != null ? grant.resource() : event.getResource();
-        byIndex.put(event.getIndex(), Facts.via(root, resource, fact));
+        byIndex.put(event.getIndex(), HistoryJson.via(root, resource, fact));
       }
     }
     for (Write write : decision.writes()) {
@@ -77,7 +77,7 @@ public final class History {
           && span.contains(write.getPosition(), write.getAppendTime())) {
         Grant grant = grants.find(resource, write.getToken());
         String root = grant == null ? resource : grant.resource();
-        byIndex.put(write.getIndex(), Facts.via(root, resource, Facts.of(write)));
+        byIndex.put(write.getIndex(), HistoryJson.via(root, resource, HistoryJson.of(write)));
       }
     }
     return byIndex.values();
@@ -125,13 +125,13 @@ public final class History {
       long position = replay.genesis().orElseThrow().getBase() + last.getOffset();
       StateQueries state = replay.state();
       Selection<Lease> leases = state.leasesCovering(resource, List.of());
-      leases.forEach(row -> listener.accept(Facts.lease(resource, position, last, row)));
+      leases.forEach(row -> listener.accept(HistoryJson.lease(resource, position, last, row)));
       if (leases.count(1) == 0) {
-        listener.accept(Facts.unleased(resource, position, last, state));
+        listener.accept(HistoryJson.unleased(resource, position, last, state));
       }
       TaskInfo task = state.tasks().find(resource, last.getLogTime());
       if (task != null) {
-        listener.accept(Facts.task(resource, position, last, task));
+        listener.accept(HistoryJson.task(resource, position, last, task));
       }
       if (state.isBeingPurged(resource)) {
         return coverage;
@@ -139,7 +139,7 @@ public final class History {
       state
           .entries(resource, "")
           .where(row -> row.value().getValue() != null && isWanted(row.key()))
-          .forEach(row -> listener.accept(Facts.entry(resource, row.key(), row.value())));
+          .forEach(row -> listener.accept(HistoryJson.entry(resource, row.key(), row.value())));
       return coverage;
     }
   }

@@ -75,7 +75,7 @@ public record Moment(long value, boolean isTime) {
 
   String describe(ZoneId zone) {
     if (isTime) {
-      return Facts.time(value, zone);
+      return HistoryJson.time(value, zone);
     }
     return equals(START) ? "the start" : equals(END) ? "the end" : "position " + value;
   }

@@ -36,14 +36,15 @@ public final class Printer {
       printHeader();
     }
     if (fact.has("time") && !zone.equals(ZoneOffset.UTC)) {
-      fact.put("time", Facts.time(Instant.parse(fact.path("time").asText()).toEpochMilli(), zone));
+      fact.put(
+          "time", HistoryJson.time(Instant.parse(fact.path("time").asText()).toEpochMilli(), zone));
     }
     out.accept(
         switch (format) {
-          case TEXT -> Lines.of(fact);
-          case TEXT_WITH_RESOURCE -> Lines.of(fact, true);
+          case TEXT -> HistoryText.of(fact);
+          case TEXT_WITH_RESOURCE -> HistoryText.of(fact, true);
           case JSON -> fact.toString();
-          case CSV -> Csv.of(fact);
+          case CSV -> HistoryCsv.of(fact);
         });
   }
 
@@ -60,7 +61,7 @@ public final class Printer {
 
   private void printHeader() {
     if (format == Format.CSV) {
-      out.accept(BYTE_ORDER_MARK + Csv.HEADER);
+      out.accept(BYTE_ORDER_MARK + HistoryCsv.HEADER);
     }
   }
 }

@@ -16,7 +16,7 @@ import io.fencelog.coordinator.rules.Decision;
 import io.fencelog.coordinator.rules.StepObserver;
 import io.fencelog.coordinator.tools.admin.Configure.InForce;
 import io.fencelog.coordinator.tools.history.Coverage.Point;
-import io.fencelog.coordinator.tools.history.Grants.Grant;
+import io.fencelog.coordinator.tools.history.TokenOwners.Grant;
 import io.fencelog.coordinator.tools.replay.Meter;
 import io.fencelog.coordinator.tools.replay.Replay;
 import io.fencelog.coordinator.tools.replay.Source;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Events and writes do not tell it all: a read, a wait or a change of the settings leaves
  * neither, and the grant that a transfer makes does not name who asked for it. So a search also
  * observes each command as the replay decides it, and gives it a row of its own unless the outputs
- * that it made tell of it. Nothing but the {@link Grants} is kept from one record to the next.
+ * that it made tell of it. Nothing but the {@link TokenOwners} is kept from one record to the next.
  */
 public final class Search {
   /** The outputs that tell of a command with this outcome. Others come about by the way. */
@@ -65,14 +65,14 @@ public final class Search {
   }
 
   private final Filter filter;
-  private final Grants grants;
+  private final TokenOwners grants;
   private final Consumer<ObjectNode> listener;
   private final List<Ran> commands = new ArrayList<>();
   private @Nullable SpanReplay progress;
   private int outputsSeen;
   private List<String> settings = List.of();
 
-  private Search(Filter filter, Grants grants, Consumer<ObjectNode> listener) {
+  private Search(Filter filter, TokenOwners grants, Consumer<ObjectNode> listener) {
     this.filter = filter;
     this.grants = grants;
     this.listener = listener;
@@ -80,7 +80,7 @@ public final class Search {
 
   public static Coverage run(
       Source source, Filter filter, Span span, Meter meter, Consumer<ObjectNode> listener) {
-    try (var grants = new Grants()) {
+    try (var grants = new TokenOwners()) {
       return new Search(filter, grants, listener).run(source, span, meter);
     }
   }
@@ -185,11 +185,12 @@ public final class Search {
             case AT_RISK, RECOVERED -> filter.renewals();
             default -> true;
           };
-      outputs[event.getIndex()] = new Output(Facts.of(event, null), wanted && isCovered(event));
+      outputs[event.getIndex()] =
+          new Output(HistoryJson.of(event, null), wanted && isCovered(event));
     }
     for (Write write : decision.writes()) {
       outputs[write.getIndex()] =
-          new Output(Facts.of(write), filter.covers(write.getResource(), false));
+          new Output(HistoryJson.of(write), filter.covers(write.getResource(), false));
     }
     return Arrays.asList(outputs);
   }
@@ -246,7 +247,7 @@ public final class Search {
     Grant grant = grantOf(row);
     if (grant != null) {
       row.putIfAbsent("holder", row.textNode(grant.holder()));
-      Facts.via(grant.resource(), row.path("resource").asText(), row);
+      HistoryJson.via(grant.resource(), row.path("resource").asText(), row);
     }
     if (filter.keeps(row, grant == null ? null : grant.holder())) {
       listener.accept(row);

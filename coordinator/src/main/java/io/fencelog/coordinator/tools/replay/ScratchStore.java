@@ -21,7 +21,7 @@ public final class ScratchStore implements Store, AutoCloseable {
   private final @Nullable Table[] tables = new Table[256];
 
   private final class Table {
-    final Rows rows = new Rows(arena);
+    final OffHeapTable rows = new OffHeapTable(arena);
     @Nullable SortedKeys sorted;
 
     void put(byte[] key, byte[] value) {

@@ -262,7 +262,7 @@ class AuditTest {
 
   @Test
   void theChainIsTheDocumentedFormula() throws Difference {
-    var chain = new Chain(List.of());
+    var chain = new HashChain(List.of());
     chain.add(new LogRecord(5, 1_000, null, Map.of("h", new byte[] {'v'}), new byte[] {'a', 'b'}));
 
     assertThat(chain.last())

@@ -32,9 +32,9 @@ import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class BackupIT {
+public class BackupIT {
   /** On a busy machine, a new process can spend the default timeout loading classes. */
-  static final String PATIENT = "--property=default.api.timeout.ms=60000";
+  public static final String PATIENT = "--property=default.api.timeout.ms=60000";
 
   private final Cluster cluster = TestKafka.newNamespace();
   private final WireClient client = new WireClient(cluster);

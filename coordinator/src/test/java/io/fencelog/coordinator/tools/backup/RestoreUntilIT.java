@@ -17,6 +17,7 @@ import io.fencelog.coordinator.tools.replay.Meter;
 import io.fencelog.coordinator.tools.replay.RecordedLog;
 import io.fencelog.coordinator.tools.replay.Replay;
 import io.fencelog.coordinator.tools.replay.Topic;
+import io.fencelog.coordinator.tools.restore.Restore;
 import io.fencelog.schemas.SchemaIds;
 import java.io.IOException;
 import java.nio.file.Files;

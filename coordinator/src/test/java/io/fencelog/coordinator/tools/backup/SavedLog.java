@@ -10,11 +10,11 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Makes a backup without Kafka. */
-final class SavedLog {
+public final class SavedLog {
   private SavedLog() {}
 
   /** Writes a file for each topic, a snapshot and the manifest into an empty folder. */
-  static Manifest write(RecordedLog log, Path folder) {
+  public static Manifest write(RecordedLog log, Path folder) {
     var manifest =
         new Manifest("fencelog", "topic", log.committed, List.of(), List.copyOf(log.gaps));
     for (Topic topic : Topic.values()) {

@@ -39,21 +39,23 @@ import org.junit.jupiter.api.Test;
 
 class UpkeepIT {
   private static final Duration PAUSE = ofMillis(20);
-  private static final UpkeepTuning QUICK =
-      new UpkeepTuning(PAUSE, ofMillis(100), 20, 1 << 20, size -> 0);
+  private static final ServerBackupTuning QUICK =
+      new ServerBackupTuning(PAUSE, ofMillis(100), 20, 1 << 20, size -> 0);
 
   private final Cluster cluster = quickToRead(TestKafka.newNamespace());
   private final Path root = newRoot();
   private final Path folder = root.resolve(cluster.namespace().name());
   @AutoClose private final WireClient client = new WireClient(cluster);
-  @AutoClose private final LogLines log = new LogLines(Upkeep.class);
+  @AutoClose private final LogLines log = new LogLines(ServerBackup.class);
 
   private final class Instance implements AutoCloseable {
     final MeterRegistry meters = new SimpleMeterRegistry();
-    final Upkeep upkeep;
+    final ServerBackup upkeep;
 
-    Instance(Path root, Duration trimAfter, UpkeepTuning tuning, BooleanSupplier active) {
-      upkeep = Upkeep.start(cluster, new Upkeep.Options(root, trimAfter, true), tuning, active);
+    Instance(Path root, Duration trimAfter, ServerBackupTuning tuning, BooleanSupplier active) {
+      upkeep =
+          ServerBackup.start(
+              cluster, new ServerBackup.Options(root, trimAfter, true), tuning, active);
       upkeep.bindTo(meters);
     }
 
@@ -170,7 +172,7 @@ class UpkeepIT {
     assertThat(logStart()).isZero();
 
     // An objection lasts ten times the patience, and a loaded machine must not outwait it.
-    var tuning = new UpkeepTuning(PAUSE, ofMillis(700), 20, 1 << 20, size -> 0);
+    var tuning = new ServerBackupTuning(PAUSE, ofMillis(700), 20, 1 << 20, size -> 0);
     try (var misplaced = new Instance(other, Duration.ZERO, QUICK, otherIsActive::get)) {
       Instant started = Instant.now();
       log.await("ERROR", other.toString(), "not the same storage");
@@ -248,7 +250,7 @@ class UpkeepIT {
     }
 
     client.send(WireClient.framed("acquire other holder=A"));
-    var full = new UpkeepTuning(PAUSE, PAUSE, 20, 1 << 20, size -> size);
+    var full = new ServerBackupTuning(PAUSE, PAUSE, 20, 1 << 20, size -> size);
     try (var unused = new Instance(root, null, full, () -> true)) {
       log.await("ERROR", "cannot save", "left to the coordinator");
     }
@@ -259,7 +261,8 @@ class UpkeepIT {
   void aSnapshotThatNeedsTooMuchHeapIsLeftOutAndTheBackupGoesOn() {
     client.send(WireClient.framed("acquire job holder=A ttlMs=600000"));
     try (var instance =
-        new Instance(root, null, new UpkeepTuning(PAUSE, PAUSE, 0, 100, size -> 0), () -> true)) {
+        new Instance(
+            root, null, new ServerBackupTuning(PAUSE, PAUSE, 0, 100, size -> 0), () -> true)) {
       log.await("ERROR", "cannot snapshot", "-Xmx");
       client.send(WireClient.framed("acquire other holder=A"));
       long end = logEnd();

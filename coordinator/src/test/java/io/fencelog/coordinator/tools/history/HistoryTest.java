@@ -55,7 +55,10 @@ class HistoryTest {
     runTask();
     List<String> lines = new ArrayList<>();
     new History(log, "q/1", null, Meter.NONE)
-        .changes(Moment.START, Moment.END, fact -> lines.add(Lines.of(fact).substring(24).strip()));
+        .changes(
+            Moment.START,
+            Moment.END,
+            fact -> lines.add(HistoryText.of(fact).substring(24).strip()));
 
     assertThat(String.join("\n", lines).replaceAll(" +", " "))
         .isEqualTo(
@@ -90,7 +93,7 @@ class HistoryTest {
     runTask();
     List<String> lines = new ArrayList<>();
     new History(log, "q/1", null, Meter.NONE)
-        .at(Moment.position(9), fact -> lines.add(Lines.of(fact)));
+        .at(Moment.position(9), fact -> lines.add(HistoryText.of(fact)));
 
     assertThat(lines)
         .map(line -> line.substring(24).strip().replaceAll(" +", " "))
@@ -186,7 +189,7 @@ class HistoryTest {
     }
 
     assertThat(facts.stream().flatMap(ObjectNode::propertyStream).map(Map.Entry::getKey))
-        .isSubsetOf(Csv.HEADER.split(",", -1));
+        .isSubsetOf(HistoryCsv.HEADER.split(",", -1));
   }
 
   @ParameterizedTest
@@ -198,7 +201,7 @@ class HistoryTest {
     log.ask("acquire job holder=D", "write job key=z token=8 value=" + value);
     List<String> rows = new ArrayList<>();
     new History(log, "job", "z", Meter.NONE)
-        .changes(Moment.START, Moment.END, fact -> rows.add(Csv.of(fact)));
+        .changes(Moment.START, Moment.END, fact -> rows.add(HistoryCsv.of(fact)));
 
     assertThat(rows).singleElement().asString().endsWith(",\"z\",1,false,," + cell + ",");
   }
@@ -230,7 +233,7 @@ class HistoryTest {
   private List<String> changes(String key, Moment since, Moment until) {
     List<String> lines = new ArrayList<>();
     new History(log, "job", key, Meter.NONE)
-        .changes(since, until, fact -> lines.add(Lines.of(fact)));
+        .changes(since, until, fact -> lines.add(HistoryText.of(fact)));
     return lines;
   }
 

@@ -202,7 +202,7 @@ class SearchTest {
             Comparator.<ObjectNode>comparingLong(row -> row.get("position").asLong())
                 .thenComparingInt(row -> row.get("index").asInt()));
     assertThat(all.stream().flatMap(ObjectNode::propertyStream).map(Map.Entry::getKey).distinct())
-        .isSubsetOf(Csv.HEADER.split(",", -1));
+        .isSubsetOf(HistoryCsv.HEADER.split(",", -1));
     assertThat(search(new Filter(null, "", null, "y", null, true), Span.ALL))
         .isNotEmpty()
         .isEqualTo(
@@ -304,7 +304,7 @@ class SearchTest {
 
   private String lines(Filter filter) {
     return search(filter, Span.ALL).stream()
-        .map(row -> Lines.of(row, true).substring(24).strip())
+        .map(row -> HistoryText.of(row, true).substring(24).strip())
         .map(line -> line.replace(" (asserted)", "").replaceAll(" +", " "))
         .collect(Collectors.joining("\n"));
   }

@@ -78,7 +78,7 @@ class SharedHistoryTest {
             """
             {"kind":"GRANTED_SHARED","resource":"src/app.py","position":7,"time":"2030-01-31T12:00:00.000Z","index":1,"token":7,"holder":"D","principal":"p","authenticated":false,"shared":true,"subtree":true,"via":"src"}\
             """);
-    assertThat(Csv.of(grant))
+    assertThat(HistoryCsv.of(grant))
         .startsWith(
             """
             "2030-01-31T12:00:00.000Z",7,1,"GRANTED_SHARED","src/app.py","src",true,true,7,"D","p",,false,,\
@@ -102,7 +102,8 @@ class SharedHistoryTest {
   }
 
   private static String lines(List<ObjectNode> facts) {
-    List<String> lines = facts.stream().map(fact -> Lines.of(fact).substring(24).strip()).toList();
+    List<String> lines =
+        facts.stream().map(fact -> HistoryText.of(fact).substring(24).strip()).toList();
     return String.join("\n", lines).replaceAll(" +", " ");
   }
 }

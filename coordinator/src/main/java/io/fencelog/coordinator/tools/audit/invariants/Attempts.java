@@ -31,7 +31,7 @@ final class Attempts {
     this.notes = notes;
   }
 
-  void told(Done done, long position) throws Violation {
+  void told(AppliedCommand done, long position) throws Violation {
     Outcome outcome = done.outcome();
     if (outcome.getKind() == OutcomeKind.RELEASED && done.command().getQueue() != null) {
       withdrawn.add(new Lease(outcome.getResource(), outcome.getToken()));

@@ -22,7 +22,7 @@ final class Changes {
    * @param lastInCommit null unless it is part of a commit
    */
   private record Change(
-      Done done,
+      AppliedCommand done,
       String resource,
       @Nullable String key,
       @Nullable ByteBuffer value,
@@ -47,7 +47,7 @@ final class Changes {
     this.versions = versions;
   }
 
-  void told(Done done) throws Violation {
+  void told(AppliedCommand done) throws Violation {
     Command asked = done.command();
     switch (done.outcome().getKind()) {
       case WRITTEN, DELETED ->
@@ -65,7 +65,7 @@ final class Changes {
     }
   }
 
-  private void committed(Done commit) throws Violation {
+  private void committed(AppliedCommand commit) throws Violation {
     List<EntryChange> asked = requireNonNullElse(commit.command().getChanges(), List.of());
     List<Long> told = requireNonNullElse(commit.outcome().getVersions(), List.of());
     if (asked.size() != told.size()) {
@@ -94,7 +94,7 @@ final class Changes {
     }
     boolean beginsCommand = !isAmidCommit();
     Change change = acknowledged.get(published++);
-    Done done = change.done();
+    AppliedCommand done = change.done();
     if ((write.getKind() == WriteKind.DELETED) != (change.value() == null)
         || !write.getResource().equals(change.resource())
         || !write.getKey().equals(requireNonNullElse(change.key(), ""))

@@ -18,7 +18,7 @@ final class CoolDowns {
   private final ExtentIndex begun;
 
   /** By resource: this turn's releases that asked for a cool-down. */
-  private final Map<String, Done> asked = new HashMap<>();
+  private final Map<String, AppliedCommand> asked = new HashMap<>();
 
   /** The resources that this turn revoked or transferred. */
   private final Set<String> overruled = new HashSet<>();
@@ -27,7 +27,7 @@ final class CoolDowns {
     begun = new ExtentIndex(notes, 'C');
   }
 
-  void told(Done done) {
+  void told(AppliedCommand done) {
     OutcomeKind kind = done.outcome().getKind();
     if (kind == OutcomeKind.REVOKED || kind == OutcomeKind.TRANSFERRED) {
       overruled.add(done.command().getResource());
@@ -39,7 +39,7 @@ final class CoolDowns {
   /** Starts the cool-down that was published, or the one that was asked for if that is longer. */
   void released(Event release, long now) throws Violation {
     long ms = requireNonNullElse(release.getCoolDownMs(), 0L);
-    Done done = asked.get(release.getResource());
+    AppliedCommand done = asked.get(release.getResource());
     if (done != null && done.token() == release.getToken()) {
       ms = Math.max(ms, done.command().getCoolDownMs());
     }

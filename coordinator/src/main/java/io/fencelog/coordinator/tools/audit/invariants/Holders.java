@@ -124,7 +124,7 @@ final class Holders {
   }
 
   /** Records the terms that a client was told for new leases, but for those that have ended. */
-  void confirmed(Done grant, long now) throws Violation {
+  void confirmed(AppliedCommand grant, long now) throws Violation {
     for (String resource : grant.resources()) {
       Lease lease = find(resource, grant.token());
       if (lease != null) {
@@ -133,13 +133,14 @@ final class Holders {
     }
   }
 
-  void renewed(Done renewal, long now) throws Violation {
+  void renewed(AppliedCommand renewal, long now) throws Violation {
     for (String resource : renewal.resources()) {
       renew(resource, find(resource, renewal.token()), renewal, now);
     }
   }
 
-  private void renew(String resource, @Nullable Lease lease, Done done, long now) throws Violation {
+  private void renew(String resource, @Nullable Lease lease, AppliedCommand done, long now)
+      throws Violation {
     if (lease == null || now > lease.overAfter()) {
       throw new Violation(
           Promise.ONE_HOLDER, "token {0} of {1} was renewed after its end", done.token(), resource);
@@ -162,7 +163,7 @@ final class Holders {
   }
 
   /** Checks a commit's token for each resource that it names. Here a shared lease will do. */
-  void used(Done commit, long now) throws Violation {
+  void used(AppliedCommand commit, long now) throws Violation {
     long token = commit.command().getToken();
     for (String resource : commit.resources()) {
       requireUsable(find(resource, token), resource, token, commit.principal(), now);

@@ -49,7 +49,7 @@ public final class Invariants {
   private final Requests requests = new Requests();
   private final Tokens tokens;
   private final Holders holders;
-  private final Asks asks;
+  private final RequestedGrants asks;
   private final Versions versions;
   private final Choices choices;
   private final Changes changes;
@@ -57,14 +57,14 @@ public final class Invariants {
   private final Tasks tasks;
   private final Attempts attempts;
   private final Purges purges;
-  private @Nullable Turn previous;
+  private @Nullable ObservedStep previous;
   private long now;
 
   public Invariants(Notes notes) {
     this.notes = notes;
     tokens = new Tokens(notes);
     holders = new Holders(notes, tokens);
-    asks = new Asks(notes);
+    asks = new RequestedGrants(notes);
     versions = new Versions(notes);
     choices = new Choices(notes, versions);
     changes = new Changes(holders, versions);
@@ -78,25 +78,25 @@ public final class Invariants {
    * Takes the next turn. The first is the genesis. Each check hears what the clients were told,
    * then sees the outputs in order, and at the end says whether any is missing.
    */
-  public void check(Turn turn) throws Violation {
+  public void check(ObservedStep step) throws Violation {
     if (previous != null) {
-      if (turn.position() <= previous.position()) {
+      if (step.position() <= previous.position()) {
         throw new Violation(Promise.LOG_ORDER, "it follows position {0}", previous.position());
       }
-      now += Math.max(0, Math.min(turn.appendTime() - previous.appendTime(), CLOCK_STEP_MS));
+      now += Math.max(0, Math.min(step.appendTime() - previous.appendTime(), CLOCK_STEP_MS));
     }
-    previous = turn;
-    requests.bind(turn);
+    previous = step;
+    requests.bind(step);
 
-    List<Done> effects = effects(turn);
-    List<Done> ofNewLeases = new ArrayList<>();
-    List<Done> updates = new ArrayList<>();
-    for (Done done : effects) {
+    List<AppliedCommand> effects = effects(step);
+    List<AppliedCommand> ofNewLeases = new ArrayList<>();
+    List<AppliedCommand> updates = new ArrayList<>();
+    for (AppliedCommand done : effects) {
       switch (done.outcome().getKind()) {
         case WRITTEN, DELETED, COMMITTED, SUBMITTED, RETRIED, PURGED -> updates.add(done);
         case GRANTED, RENEWED -> {
-          choices.told(done.command(), done.outcome(), done.principal(), turn.position(), now);
-          if (done.outcome().getToken() == turn.position()) {
+          choices.told(done.command(), done.outcome(), done.principal(), step.position(), now);
+          if (done.outcome().getToken() == step.position()) {
             ofNewLeases.add(done);
           } else {
             holders.renewed(done, now);
@@ -106,33 +106,33 @@ public final class Invariants {
         case APPLIED -> restore(done.command());
         default -> {}
       }
-      asks.told(done, turn.position());
+      asks.told(done, step.position());
       changes.told(done);
       coolDowns.told(done);
       tasks.told(done, now);
-      attempts.told(done, turn.position());
+      attempts.told(done, step.position());
       purges.told(done);
     }
-    requireOnce(turn, updates);
-    walkOutputs(turn);
+    requireOnce(step, updates);
+    walkOutputs(step);
     tokens.endTurn();
     changes.endTurn();
     coolDowns.endTurn();
     tasks.endTurn();
     attempts.endTurn();
     purges.endTurn();
-    for (Done done : ofNewLeases) {
+    for (AppliedCommand done : ofNewLeases) {
       for (String resource : done.resources()) {
         asks.requireGranted(resource);
       }
       holders.confirmed(done, now);
     }
-    for (Done done : effects) {
+    for (AppliedCommand done : effects) {
       for (String resource : done.ended()) {
         holders.requireEnded(resource, done.token());
       }
     }
-    asks.endTurn(turn);
+    asks.endTurn(step);
   }
 
   private void restore(Command command) {
@@ -147,16 +147,16 @@ public final class Invariants {
    * The commands that this turn's reply reports as done. A retry's reply is skipped, and so is a
    * keyed command's repeated outcome, because they report an earlier turn.
    */
-  private List<Done> effects(Turn turn) throws Violation {
-    List<Done> effects = new ArrayList<>();
-    for (Reply reply : turn.replies()) {
+  private List<AppliedCommand> effects(ObservedStep step) throws Violation {
+    List<AppliedCommand> effects = new ArrayList<>();
+    for (Reply reply : step.replies()) {
       List<Outcome> outcomes = reply.getOutcomes();
       if (reply.getRequestId() == null
           || reply.getRepeat()
           || outcomes.stream().noneMatch(outcome -> EFFECTS.contains(outcome.getKind()))) {
         continue;
       }
-      Request request = requests.read(turn);
+      Request request = requests.read(step);
       List<Command> commands = request.getCommands();
       if (commands.size() != outcomes.size()) {
         throw new Violation(
@@ -165,19 +165,19 @@ public final class Invariants {
       for (int i = 0; i < commands.size(); i++) {
         if (EFFECTS.contains(outcomes.get(i).getKind())
             && outcomes.get(i).getFirstPosition() == null) {
-          effects.add(new Done(commands.get(i), outcomes.get(i), request.getPrincipal()));
+          effects.add(new AppliedCommand(commands.get(i), outcomes.get(i), request.getPrincipal()));
         }
       }
     }
     return effects;
   }
 
-  private void requireOnce(Turn turn, List<Done> updates) throws Violation {
-    String requestId = new String(requireNonNullElse(turn.key(), new byte[0]), UTF_8);
+  private void requireOnce(ObservedStep step, List<AppliedCommand> updates) throws Violation {
+    String requestId = new String(requireNonNullElse(step.key(), new byte[0]), UTF_8);
     if (!updates.isEmpty()) {
       requireFirstUse(updates.get(0).principal(), requestId);
     }
-    for (Done update : updates) {
+    for (AppliedCommand update : updates) {
       String key = update.command().getIdempotencyKey();
       if (key != null && !key.equals(requestId)) {
         requireFirstUse(update.principal(), key);
@@ -199,18 +199,18 @@ public final class Invariants {
    * Checks the events and writes in the order of their shared index, which shows whether a write
    * came before its lease ended.
    */
-  private void walkOutputs(Turn turn) throws Violation {
-    List<Event> events = turn.events();
-    List<Write> writes = turn.writes();
+  private void walkOutputs(ObservedStep step) throws Violation {
+    List<Event> events = step.events();
+    List<Write> writes = step.writes();
     int e = 0;
     int w = 0;
     while (e < events.size() || w < writes.size()) {
       if (w < writes.size() && writes.get(w).getIndex() == e + w) {
-        requirePosition(turn, writes.get(w).getPosition());
+        requirePosition(step, writes.get(w).getPosition());
         write(writes.get(w));
         w++;
       } else if (e < events.size() && events.get(e).getIndex() == e + w) {
-        requirePosition(turn, events.get(e).getPosition());
+        requirePosition(step, events.get(e).getPosition());
         event(events.get(e));
         e++;
       } else {
@@ -219,8 +219,8 @@ public final class Invariants {
     }
   }
 
-  private static void requirePosition(Turn turn, long position) throws Violation {
-    if (position != turn.position()) {
+  private static void requirePosition(ObservedStep step, long position) throws Violation {
+    if (position != step.position()) {
       throw new Violation(Promise.LOG_ORDER, "an output claims position {0}", position);
     }
   }

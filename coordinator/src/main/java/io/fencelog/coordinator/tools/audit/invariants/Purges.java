@@ -19,7 +19,7 @@ final class Purges {
   private final Tasks tasks;
 
   /** This turn's purge commands, each as many times as it has resources yet to be published. */
-  private final Deque<Done> acknowledged = new ArrayDeque<>();
+  private final Deque<AppliedCommand> acknowledged = new ArrayDeque<>();
 
   /** The purges that have entries left, each with its position as its token. */
   private final ExtentIndex underWay;
@@ -32,7 +32,7 @@ final class Purges {
     this.tasks = tasks;
   }
 
-  void told(Done done) {
+  void told(AppliedCommand done) {
     if (done.outcome().getKind() == OutcomeKind.PURGED) {
       acknowledged.addAll(Collections.nCopies(done.outcome().getPurged(), done));
     }
@@ -40,7 +40,7 @@ final class Purges {
 
   void purged(Event purge, long now) throws Violation {
     String resource = purge.getResource();
-    Done done = acknowledged.poll();
+    AppliedCommand done = acknowledged.poll();
     if (done == null || !covers(done.command(), resource)) {
       throw new Violation(Promise.SAFE_PURGES, "{0} was purged without being asked for", resource);
     }

@@ -19,12 +19,12 @@ final class Requests {
    * Records a turn's schema bindings. The first text for an id wins, and a record that was not read
    * as a request binds nothing.
    */
-  void bind(Turn turn) {
-    if (turn.value() == null
-        || turn.events().stream().anyMatch(event -> event.getKind() == EventKind.MALFORMED)) {
+  void bind(ObservedStep step) {
+    if (step.value() == null
+        || step.events().stream().anyMatch(event -> event.getKind() == EventKind.MALFORMED)) {
       return;
     }
-    turn.headers()
+    step.headers()
         .forEach(
             (name, text) -> {
               if (name.startsWith(Protocol.SCHEMA_HEADER_PREFIX)) {
@@ -37,12 +37,12 @@ final class Requests {
   }
 
   /** The request in a record that had an effect. */
-  Request read(Turn turn) throws Violation {
+  Request read(ObservedStep step) throws Violation {
     try {
-      Request request = schemas.decode(WireSchema.REQUEST, turn.value());
+      Request request = schemas.decode(WireSchema.REQUEST, step.value());
       if (request == null) {
         throw new MalformedException(
-            "schema id " + Framing.schemaId(turn.value()) + " is not bound");
+            "schema id " + Framing.schemaId(step.value()) + " is not bound");
       }
       return request;
     } catch (MalformedException e) {

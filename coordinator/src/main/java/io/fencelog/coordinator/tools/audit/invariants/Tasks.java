@@ -32,7 +32,8 @@ final class Tasks {
    *
    * @param task what was submitted, if this is a submission
    */
-  private record Due(EventKind kind, String resource, Done done, @Nullable NewTask task) {}
+  private record Due(
+      EventKind kind, String resource, AppliedCommand done, @Nullable NewTask task) {}
 
   private final Notes notes;
   private final Holders holders;
@@ -42,14 +43,14 @@ final class Tasks {
   private final Set<String> added = new HashSet<>();
 
   /** The last commit whose token was checked, since one may submit a thousand tasks. */
-  private @Nullable Done fenced;
+  private @Nullable AppliedCommand fenced;
 
   Tasks(Notes notes, Holders holders) {
     this.notes = notes;
     this.holders = holders;
   }
 
-  void told(Done done, long now) throws Violation {
+  void told(AppliedCommand done, long now) throws Violation {
     Command asked = done.command();
     switch (asked.getKind()) {
       case SUBMIT -> submitted(done, asked.getQueue(), asked.getTasks());
@@ -67,7 +68,7 @@ final class Tasks {
     }
   }
 
-  private void submitted(Done done, String queue, List<NewTask> tasks) throws Violation {
+  private void submitted(AppliedCommand done, String queue, List<NewTask> tasks) throws Violation {
     Set<String> told = new HashSet<>(requireNonNullElse(done.outcome().getAdded(), List.of()));
     for (NewTask task : tasks) {
       String resource = queue + '/' + task.getId();
@@ -184,7 +185,7 @@ final class Tasks {
     return task;
   }
 
-  private static Promise promise(Done done) {
+  private static Promise promise(AppliedCommand done) {
     return done.command().getKind() == CommandKind.COMMIT
         ? Promise.WHOLE_COMMITS
         : Promise.TASKS_END_ONCE;

@@ -23,7 +23,7 @@ final class Waits {
   }
 
   /** Notes an acquire that was queued. A set is filed under its least name, as its offer is. */
-  void add(Done queued) {
+  void add(AppliedCommand queued) {
     Command acquire = queued.command();
     List<String> names =
         acquire.getResource() != null ? List.of(acquire.getResource()) : acquire.getResources();
