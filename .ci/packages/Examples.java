@@ -117,7 +117,7 @@ public class Examples {
   }
 
   static void share(byte[] bytes) throws Exception {
-    // example: docs/java-client.md java 3
+    // example: docs/swarms.md java 6
   }
 
   static void build() {
@@ -125,11 +125,11 @@ public class Examples {
   }
 
   static void write(Lease lease, long token, byte[] bytes, byte[] edited) {
-    // example: docs/java-client.md java 4
+    // example: docs/java-client.md java 3
   }
 
   static void subscribe(String saved, View view) throws Exception {
-    // example: docs/java-client.md java 6
+    // example: docs/java-client.md java 5
   }
 
   static class View {
@@ -140,12 +140,12 @@ public class Examples {
   }
 
   static void reassign(long token, Fencelog workerTwo) throws Exception {
-    // example: docs/java-client.md java 5
+    // example: docs/java-client.md java 4
     expect(next, lease.token());
   }
 
   static void queue(Map<String, byte[]> questions) throws Exception {
-    // example: docs/java-client.md java 7
+    // example: docs/java-client.md java 6
     expect(1, results.size());
     expect(0L, research.counts().getFinished());
   }

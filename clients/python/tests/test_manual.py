@@ -25,9 +25,20 @@ def example(page, having):
     return block
 
 
+def run_example(page, having, **given):
+    exec(example(f"docs/{page}.md", having), given)
+    return given
+
+
 def test_the_packages_own_page(fencelog):
     exec(example("clients/python/README.md", "Fencelog()"), {})
     assert fencelog.read("config/board", "layout").text == "two columns"
+
+
+def test_a_lease_is_acquired_and_released(fencelog):
+    lease = run_example("leases", "config/board", fencelog=fencelog)["lease"]
+    assert fencelog.read("config/board", "layout").token == lease.token
+    assert fencelog.inspect("config/board").state == "FREE"
 
 
 def test_connecting_to_kafka(server, resource):
@@ -45,16 +56,15 @@ def test_a_queue_is_worked_inspected_and_purged(server, capsys):
             raise ValueError("no bids")
         return question.upper()
 
-    page = "docs/python-client.md"
     with Fencelog(server.url) as client, ThreadPoolExecutor() as pool:
         queue = client.queue("research")
         queue.submit({"18": "Compare the two bids"}, max_attempts=1)
         done = pool.submit(eventually, lambda: queue.counts() == TaskCounts(0, 0, 0, 1, 1))
         done.add_done_callback(lambda _: client.close())
-        exec(example(page, "tasks.work("), {"fencelog": client, "answer": answer})
+        run_example("queues", "tasks.work(", fencelog=client, answer=answer)
 
     with Fencelog(server.url) as client:
-        exec(example(page, "purge_prefix("), {"fencelog": client})
+        run_example("leases", "purge_prefix(", fencelog=client)
         assert (
             capsys.readouterr().out == "research/17 SUMMARISE THE REPORT\n18 ValueError: no bids\n"
         )
@@ -62,13 +72,13 @@ def test_a_queue_is_worked_inspected_and_purged(server, capsys):
 
 
 def test_a_commit_publishes_and_asks_for_a_review(fencelog):
-    exec(example("docs/python-client.md", "lease.commit("), {"fencelog": fencelog})
+    run_example("leases", "lease.commit(", fencelog=fencelog)
     assert fencelog.read("reports/daily", "status").text == "done"
     assert [task.id for task in fencelog.queue("review").tasks()] == ["daily"]
 
 
 def test_a_directory_is_written_and_then_read(fencelog, capsys):
-    exec(example("docs/python-client.md", "subtree=True, wait"), {"fencelog": fencelog})
+    run_example("swarms", "subtree=True, wait", fencelog=fencelog)
     assert capsys.readouterr().out == "refactored\n"
 
 
@@ -76,9 +86,8 @@ def test_two_holders_refund_once(fencelog, database):
     query(database, "CREATE TABLE orders AS SELECT 7 AS id, 'new' AS state")
     query(database, "CREATE TABLE refunds (id INTEGER)")
     with closing(connect(database)) as connection:
-        given = {"fencelog": fencelog, "connection": connection}
         for _ in range(2):
-            exec(example("docs/python-client.md", "claim("), given)
+            run_example("stores", "fencelog.sql", fencelog=fencelog, connection=connection)
     assert query(database, "SELECT state FROM orders") == [("packed",)]
     assert query(database, "SELECT id FROM refunds") == [(7,)]
 
@@ -95,11 +104,6 @@ def test_a_graph_is_run_and_its_thread_deleted(server, postgres_database):
     # The second example needs the first one's saver while that is open.
     exec(run + indent(example("docs/langgraph.md", "delete_thread"), "    "), given)
     assert query(postgres_database, threads) == []
-
-
-def run_example(page, having, **given):
-    exec(example(f"docs/{page}.md", having), given)
-    return given
 
 
 def test_a_swarm_works_off_a_pool_and_moves_money_and_hands_over(fencelog, resource):
@@ -136,7 +140,7 @@ async def test_a_streamed_answer_is_stored_unless_its_lease_is_lost(server, reso
         yield "two"
 
     async with AsyncFencelog() as client:
-        answer = run_example("swarms", "def answer", fencelog=client, model=model)["answer"]
+        answer = run_example("python-client", "def answer", fencelog=client, model=model)["answer"]
         assert [chunk async for chunk in answer(resource)] == ["one ", "two"]
         assert (await client.read(resource, "result")).text == "one two"
         chunks = [chunk async for chunk in answer(f"{resource}/lost")]
@@ -153,8 +157,8 @@ def test_a_successor_resumes_at_the_step_that_was_interrupted(fencelog):
 
     given = {"fencelog": fencelog, "steps": [lambda: ran.append(1), second]}
     with pytest.raises(LeaseLostError):
-        run_example("swarms", "max_hold", **given)
-    run_example("swarms", "max_hold", **given)
+        run_example("leases", "max_hold", **given)
+    run_example("leases", "max_hold", **given)
     assert ran == [1, 2, 2]
 
 
@@ -195,9 +199,21 @@ def test_an_interrupt_holds_no_lease_and_only_the_first_answer_counts(fencelog, 
             assert state.values["messages"][-1].content == counted
 
 
-@pytest.mark.parametrize("page", ["swarms", "langgraph"])
-def test_the_pages_own_test_passes(page, fencelog_coordinator):
-    work_off = run_example("swarms", "def work_off")["work_off"]
-    made = run_example(page, "fencelog_coordinator", work_off=work_off)
+def test_a_pools_task_that_was_lost_is_solved_again(fencelog_coordinator):
+    attempts = []
+
+    def solve(task):
+        attempts.append(task)
+        if len(attempts) == 1:
+            fencelog_coordinator.expire(task)
+        return f"attempt {len(attempts)}"
+
+    with Fencelog() as fencelog:
+        run_example("swarms", "def work_off")["work_off"](fencelog, ["tasks/1"], solve)
+        assert fencelog.read("tasks/1", "result").text == "attempt 2"
+
+
+def test_the_langgraph_pages_own_test_passes(fencelog_coordinator):
+    made = run_example("langgraph", "fencelog_coordinator")
     [test] = [function for name, function in made.items() if name.startswith("test_")]
     test(fencelog_coordinator)
