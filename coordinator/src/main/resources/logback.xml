@@ -1,6 +1,6 @@
 <configuration>
   <conversionRule conversionWord="namespace"
-                  class="io.fencelog.coordinator.cli.NamespaceLogConverter"/>
+                  class="io.fencelog.coordinator.cli.server.NamespaceLogConverter"/>
 
   <!-- Standard output is for data. A message stays on one line, whatever text it quotes. -->
   <appender name="stderr" class="ch.qos.logback.core.ConsoleAppender">

@@ -1,18 +1,19 @@
 package io.fencelog.cli;
 
+import io.fencelog.cli.input.DurationConverter;
+import io.fencelog.cli.output.Output;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.internal.Call;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.UUID;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** What every client verb shares: the server, the form of the output and the report of failure. */
+/** What every client verb shares: the options that find the server, and the report of a failure. */
 @Command(sortOptions = false, abbreviateSynopsis = true, footerHeading = "%nExamples:%n")
-abstract class ClientCommand implements Callable<Integer> {
+public abstract class ClientCommand implements Callable<Integer> {
   @Option(
       names = "--url",
       order = 100,
@@ -24,33 +25,21 @@ abstract class ClientCommand implements Callable<Integer> {
       })
   @Nullable String url;
 
-  @Option(names = "--json", order = 101, description = "Print the result, or the refusal, as JSON.")
-  boolean json;
-
-  @Option(
-      names = "--request-id",
-      order = 102,
-      paramLabel = "ID",
-      description = "Calls with the same id within 15 minutes take effect once.")
-  @Nullable String requestId;
-
   @Option(
       names = "--timeout",
       order = 103,
       paramLabel = "DURATION",
       converter = DurationConverter.class,
       description = "How long to try for an answer. Default: 20s, or 2s if no server is there.")
-  @Nullable Duration timeout;
+  protected @Nullable Duration timeout;
 
   /** Does the verb's work and returns the exit code, or throws a {@link Failure}. */
-  abstract int run(Remote remote) throws InterruptedException;
+  protected abstract int run(Remote remote) throws InterruptedException;
 
   @Override
   public final Integer call() throws InterruptedException {
     try {
-      if (requestId != null && !requestId.matches("[!-~]([ -~]{0,510}[!-~])?")) {
-        throw Failure.usage("--request-id must be 1 to 512 printable ASCII characters");
-      }
+      checkSharedOptions();
       // With a longer timeout, a retry could fall outside the server's deduplication window.
       if (timeout != null && (timeout.isZero() || timeout.compareTo(Call.MAX_TIMEOUT) > 0)) {
         throw Failure.usage("--timeout must be from 1ms to 10m");
@@ -69,46 +58,10 @@ abstract class ClientCommand implements Callable<Integer> {
     }
   }
 
-  void report(Failure failure) {
+  /** Refuses a bad value of an option that several verbs share. */
+  void checkSharedOptions() {}
+
+  protected void report(Failure failure) {
     Output.note(failure.getMessage());
-    if (json) {
-      Output.line(failure.problem());
-    }
-  }
-
-  /**
-   * Sends the verb's one state-changing request. If the outcome is unknown, the error says how to
-   * repeat the request safely.
-   */
-  final Json change(Remote remote, String verb, Json body) throws InterruptedException {
-    String id = requestId == null ? UUID.randomUUID().toString() : requestId;
-    try {
-      return remote.post(verb, body, id);
-    } catch (Failure failure) {
-      throw failure.exit() == Exit.UNAVAILABLE && remote.api().reached()
-          ? failure.adding(
-              ". It may have taken effect: to find out, repeat it with --request-id " + id)
-          : failure;
-    }
-  }
-
-  /** The id for one of a verb's several requests, if the user gave one. The first is part 0. */
-  final @Nullable String requestId(long part) {
-    return requestId == null || part == 0 ? requestId : requestId + "#" + part;
-  }
-
-  /** Prints the answer, or without --json the number in it that a script wants. */
-  final int print(Json answer, String number) {
-    long value = answer.required(number);
-    Output.line(json ? answer : value);
-    return Exit.DONE;
-  }
-
-  /** For a verb that is silent without --json. */
-  final int print(Json answer) {
-    if (json) {
-      Output.line(answer);
-    }
-    return Exit.DONE;
   }
 }

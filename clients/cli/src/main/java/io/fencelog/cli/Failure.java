@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Why a verb failed: a one-line message, a JSON problem object for programs, and an exit code. */
-final class Failure extends FencelogException {
+public final class Failure extends FencelogException {
   private static final long serialVersionUID = 1;
   private static final String STOP = ". Stop the work that it guarded; do not use another token.";
 
@@ -35,20 +35,20 @@ final class Failure extends FencelogException {
     this.refusal = refusal;
   }
 
-  Failure(int exit, String message) {
+  public Failure(int exit, String message) {
     this(exit, message, new Json().with("code", codeOf(exit)).with("detail", message), false);
   }
 
-  static Failure usage(String message) {
+  public static Failure usage(String message) {
     return new Failure(Exit.USAGE, message);
   }
 
-  static Failure lost(String message) {
+  public static Failure lost(String message) {
     return new Failure(Exit.LOST, message + STOP);
   }
 
   /** Turns an error of the Java client into a failure, with advice on what to check. */
-  static Failure of(Throwable error) {
+  public static Failure of(Throwable error) {
     if (error instanceof Failure failure) {
       return failure;
     }
@@ -81,7 +81,7 @@ final class Failure extends FencelogException {
   }
 
   /** Turns a server's refusal into a failure with the matching exit code. */
-  static Failure refused(Json problem) {
+  public static Failure refused(Json problem) {
     String code = problem.text("code", "");
     int exit =
         switch (code) {
@@ -118,7 +118,7 @@ final class Failure extends FencelogException {
   }
 
   /** The reason to put after "cannot read FILE: ". Java's own message is often only the path. */
-  static String reason(IOException e) {
+  public static String reason(IOException e) {
     if (e instanceof NoSuchFileException) {
       return "no such file or folder";
     }
@@ -127,14 +127,14 @@ final class Failure extends FencelogException {
         : String.valueOf(e.getMessage());
   }
 
-  Failure adding(String advice) {
+  public Failure adding(String advice) {
     return new Failure(exit, getMessage() + advice, problem, refusal);
   }
 
   /**
    * Replaces each name such as {@code tasks[3]} in a refusal with where the user gave that item.
    */
-  Failure naming(UnaryOperator<String> origin) {
+  public Failure naming(UnaryOperator<String> origin) {
     String message =
         Pattern.compile("(?<![^ ])(?:submit\\.)?((?:tasks|changes)\\[\\d+])(\\.(?=\\w))?")
             .matcher(getMessage())
@@ -145,20 +145,20 @@ final class Failure extends FencelogException {
     return exit == Exit.LOST ? this : new Failure(exit, message, problem, refusal);
   }
 
-  int exit() {
+  public int exit() {
     return exit;
   }
 
   /** Whether the request was refused, and so is known to have had no effect. */
-  boolean isRefusal() {
+  public boolean isRefusal() {
     return refusal;
   }
 
-  String code() {
+  public String code() {
     return problem.text("code", "");
   }
 
-  Json problem() {
+  public Json problem() {
     return problem;
   }
 

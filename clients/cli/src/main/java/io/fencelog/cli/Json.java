@@ -2,6 +2,7 @@ package io.fencelog.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.fencelog.cli.output.Terminal;
 import io.fencelog.client.internal.http.JsonText;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -10,45 +11,45 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Typed access to the fields of a JSON object, which has no nulls. */
-record Json(Map<String, Object> fields) {
-  Json() {
+public record Json(Map<String, Object> fields) {
+  public Json() {
     this(new LinkedHashMap<>());
   }
 
   /** Sets a field, unless the value is null. A duration becomes milliseconds. */
-  Json with(String name, @Nullable Object value) {
+  public Json with(String name, @Nullable Object value) {
     if (value != null) {
       fields.put(name, value instanceof Duration time ? (Object) time.toMillis() : value);
     }
     return this;
   }
 
-  boolean has(String name) {
+  public boolean has(String name) {
     return fields.containsKey(name);
   }
 
-  boolean isTrue(String name) {
+  public boolean isTrue(String name) {
     return Boolean.TRUE.equals(fields.get(name));
   }
 
-  @Nullable String text(String name) {
+  public @Nullable String text(String name) {
     return fields.get(name) instanceof String text ? text : null;
   }
 
-  String text(String name, String otherwise) {
+  public String text(String name, String otherwise) {
     return requireNonNullElse(text(name), otherwise);
   }
 
-  @Nullable Long number(String name) {
+  public @Nullable Long number(String name) {
     return fields.get(name) instanceof Long number ? number : null;
   }
 
   /** Returns a number that a Fencelog server always includes, and fails if it is missing. */
-  long required(String name) {
+  public long required(String name) {
     return present(name, number(name));
   }
 
-  String requiredText(String name) {
+  public String requiredText(String name) {
     return present(name, text(name));
   }
 
@@ -60,7 +61,7 @@ record Json(Map<String, Object> fields) {
   }
 
   /** Empty unless the field is a list of nothing but text. */
-  List<String> texts(String name) {
+  public List<String> texts(String name) {
     return fields.get(name) instanceof List<?> list
             && list.stream().allMatch(String.class::isInstance)
         ? list.stream().map(String.class::cast).toList()
@@ -68,14 +69,16 @@ record Json(Map<String, Object> fields) {
   }
 
   /** Empty unless the field is an object. */
-  @SuppressWarnings("unchecked") // JsonText reads every object as such a map.
+  @SuppressWarnings("unchecked")
+  public // JsonText reads every object as such a map.
   Json object(String name) {
     return fields.get(name) instanceof Map<?, ?> map
         ? new Json((Map<String, Object>) map)
         : new Json();
   }
 
-  @SuppressWarnings("unchecked") // JsonText reads every object as such a map.
+  @SuppressWarnings("unchecked")
+  public // JsonText reads every object as such a map.
   List<Json> objects(String name) {
     return fields.get(name) instanceof List<?> list
         ? list.stream()

@@ -1,5 +1,6 @@
 package io.fencelog.cli;
 
+import io.fencelog.cli.output.Output;
 import picocli.CommandLine;
 
 /** The entry point of the client archive, which has only the verbs that call a server. */
@@ -7,6 +8,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
+    Output.reportWriteErrors();
     if (arguments.length > 0 && RootCommand.isServerVerb(arguments[0])) {
       Output.note(
           "this is the client archive, which has no `"

@@ -7,11 +7,13 @@ import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.client.internal.http.HttpRequest;
 import io.fencelog.client.internal.http.Servers;
+import io.fencelog.schemas.Protocol;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param timeout how long to try for an answer
  */
-record Remote(HttpApi api, Duration timeout) {
+public record Remote(HttpApi api, Duration timeout) {
   static final String DEFAULT_URL = "http://127.0.0.1:7411";
 
   /** Long enough for a failover to a standby. */
@@ -30,7 +32,7 @@ record Remote(HttpApi api, Duration timeout) {
   /** Short, because if nothing listens, a wrong address is likelier than a restart. */
   private static final Duration DEFAULT_CONNECT_TIMEOUT = Duration.ofSeconds(2);
 
-  static Remote of(
+  public static Remote of(
       @Nullable String url, @Nullable Duration timeout, Map<String, String> environment) {
     String named = environment.getOrDefault("FENCELOG_URL", "");
     String urls = requireNonNullElse(url, named.isBlank() ? DEFAULT_URL : named);
@@ -53,22 +55,40 @@ record Remote(HttpApi api, Duration timeout) {
   }
 
   /** The URLs, in the form that FENCELOG_URL takes. */
-  String urls() {
+  public String urls() {
     return String.join(",", api.servers().urls());
   }
 
   /** How a transport is to send commands. The API key decides the principal. */
-  Call call(@Nullable String requestId) {
+  public Call call(@Nullable String requestId) {
     return new Call("", false, requestId, timeout);
   }
 
   /** Returns the answer to a query, and throws a refusal as a {@link Failure}. */
-  Json get(String route, Json query) throws InterruptedException {
+  public Json get(String route, Json query) throws InterruptedException {
     return send(HttpRequest.get(route, query.fields(), timeout));
   }
 
+  /**
+   * Passes on each page of a list, and returns the last. Only the absence of {@code next} marks
+   * that one, since any page may be empty.
+   */
+  public Json forEachPage(String route, Json query, Consumer<Json> pages)
+      throws InterruptedException {
+    query.with("limit", Protocol.MAX_ITEMS);
+    while (true) {
+      Json page = get(route, query);
+      pages.accept(page);
+      if (!page.has("next")) {
+        return page;
+      }
+      query.with("after", page.requiredText("next"));
+    }
+  }
+
   /** Returns the answer to a command, and throws a refusal as a {@link Failure}. */
-  Json post(String route, Json body, @Nullable String requestId) throws InterruptedException {
+  public Json post(String route, Json body, @Nullable String requestId)
+      throws InterruptedException {
     return send(HttpRequest.post(route, body.fields(), requestId, timeout));
   }
 

@@ -1,8 +1,32 @@
 package io.fencelog.cli;
 
+import io.fencelog.cli.entries.CommitCommand;
+import io.fencelog.cli.entries.DeleteCommand;
+import io.fencelog.cli.entries.EntriesCommand;
+import io.fencelog.cli.entries.PurgeCommand;
+import io.fencelog.cli.entries.ReadCommand;
+import io.fencelog.cli.entries.WriteCommand;
+import io.fencelog.cli.leases.AcquireCommand;
+import io.fencelog.cli.leases.CheckCommand;
+import io.fencelog.cli.leases.ListCommand;
+import io.fencelog.cli.leases.ReleaseCommand;
+import io.fencelog.cli.leases.RenewCommand;
+import io.fencelog.cli.leases.RevokeCommand;
+import io.fencelog.cli.leases.StatusCommand;
+import io.fencelog.cli.leases.TransferCommand;
+import io.fencelog.cli.mcp.McpCommand;
+import io.fencelog.cli.output.Terminal;
+import io.fencelog.cli.process.NativeProcess;
+import io.fencelog.cli.queues.RetryCommand;
+import io.fencelog.cli.queues.SubmitCommand;
+import io.fencelog.cli.queues.TasksCommand;
+import io.fencelog.cli.run.RunCommand;
+import io.fencelog.cli.run.WorkCommand;
+import io.fencelog.cli.watch.WatchCommand;
 import io.fencelog.client.internal.Threads;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -66,17 +90,18 @@ public final class RootCommand {
   /**
    * Builds the command for these arguments.
    *
-   * @param serverPackage the package of the server's and the operator's verbs, or null to leave
-   *     them out
+   * @param serverVerbs finds the class of a server's or an operator's verb, or is null to leave
+   *     those out
    */
-  public static CommandLine commandLine(@Nullable String serverPackage, String... arguments) {
+  public static CommandLine commandLine(
+      @Nullable Function<String, Class<?>> serverVerbs, String... arguments) {
     List<String> verbs = new ArrayList<>(SERVER_VERBS);
     verbs.addAll(CLIENT_VERBS);
     verbs.addAll(OPERATOR_VERBS);
     if (arguments.length > 0 && verbs.contains(arguments[0])) {
       verbs = List.of(arguments[0]);
       if (List.of("acquire", "run", "work").contains(arguments[0])) {
-        Preload.start();
+        AvroPreloader.start();
       }
       if (List.of("run", "work").contains(arguments[0])) {
         Threads.named("fencelog-preload").newThread(NativeProcess::preload).start();
@@ -87,9 +112,10 @@ public final class RootCommand {
     }
     var commandLine = new CommandLine(new RootCommand());
     for (String name : verbs) {
-      String home = isServerVerb(name) ? serverPackage : RootCommand.class.getPackageName();
-      if (home != null) {
-        commandLine.addSubcommand(name, verb(home, name));
+      if (!isServerVerb(name)) {
+        commandLine.addSubcommand(name, clientVerb(name));
+      } else if (serverVerbs != null) {
+        commandLine.addSubcommand(name, serverVerbs.apply(name));
       }
     }
     return commandLine
@@ -103,14 +129,33 @@ public final class RootCommand {
     return SERVER_VERBS.contains(name) || OPERATOR_VERBS.contains(name);
   }
 
-  /** Verb {@code x} is the class {@code XCommand}, found by name so that no other is loaded. */
-  private static Class<?> verb(String home, String name) {
-    try {
-      return Class.forName(
-          home + "." + Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command");
-    } catch (ClassNotFoundException e) {
-      throw new IllegalStateException("no class for the verb " + name, e);
-    }
+  /** Unlike a map, a switch loads only the class that it returns. */
+  private static Class<?> clientVerb(String name) {
+    return switch (name) {
+      case "acquire" -> AcquireCommand.class;
+      case "renew" -> RenewCommand.class;
+      case "release" -> ReleaseCommand.class;
+      case "write" -> WriteCommand.class;
+      case "read" -> ReadCommand.class;
+      case "delete" -> DeleteCommand.class;
+      case "status" -> StatusCommand.class;
+      case "list" -> ListCommand.class;
+      case "revoke" -> RevokeCommand.class;
+      case "transfer" -> TransferCommand.class;
+      case "watch" -> WatchCommand.class;
+      case "run" -> RunCommand.class;
+      case "check" -> CheckCommand.class;
+      case "submit" -> SubmitCommand.class;
+      case "work" -> WorkCommand.class;
+      case "commit" -> CommitCommand.class;
+      case "tasks" -> TasksCommand.class;
+      case "entries" -> EntriesCommand.class;
+      case "retry" -> RetryCommand.class;
+      case "purge" -> PurgeCommand.class;
+      case "mcp" -> McpCommand.class;
+      case "completion" -> CompletionCommand.class;
+      default -> throw new IllegalArgumentException("no class for the verb " + name);
+    };
   }
 
   /**

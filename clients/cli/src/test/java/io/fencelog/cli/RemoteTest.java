@@ -4,6 +4,7 @@ import static io.fencelog.cli.MockServer.HANG_UP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fencelog.cli.watch.WatchReader;
 import io.fencelog.client.internal.http.EventStream;
 import io.fencelog.schemas.Protocol;
 import java.io.IOException;

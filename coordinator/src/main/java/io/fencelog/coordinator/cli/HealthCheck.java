@@ -34,7 +34,7 @@ public final class HealthCheck {
 
   /** For a Service named fencelog-server, Kubernetes sets the server's variable to a URL. */
   static String port(Map<String, String> variables) {
-    return Stream.of(PORT, Environment.PREFIX + "PORT")
+    return Stream.of(PORT, OptionVariables.PREFIX + "PORT")
         .map(name -> variables.getOrDefault(name, "").strip())
         .filter(value -> !value.isEmpty() && !value.contains("://"))
         .findFirst()

@@ -10,13 +10,13 @@ import java.util.concurrent.CompletionException;
  * this object is closed. Open it before the resources that need closing, so that it is closed after
  * them.
  */
-final class Shutdown implements AutoCloseable {
+public final class Shutdown implements AutoCloseable {
   private static final int PATIENCE_SECONDS = 30;
 
   private final CompletableFuture<Void> requested = new CompletableFuture<>();
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
-  Shutdown() {
+  public Shutdown() {
     Runtime.getRuntime().addShutdownHook(new Thread(this::hook, "fencelog-shutdown"));
   }
 
@@ -28,7 +28,7 @@ final class Shutdown implements AutoCloseable {
   }
 
   /** Waits for an event, and throws its failure. Returns false if a signal came first. */
-  boolean await(CompletableFuture<?> event) {
+  public boolean await(CompletableFuture<?> event) {
     try {
       CompletableFuture.anyOf(event, requested).join();
       return !requested.isDone();

@@ -10,10 +10,10 @@ import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.server.dashboard.Dashboard;
-import io.fencelog.coordinator.server.http.ApiRoutes;
 import io.fencelog.coordinator.server.http.HttpServer;
-import io.fencelog.coordinator.server.http.Losses;
 import io.fencelog.coordinator.server.http.Mount;
+import io.fencelog.coordinator.server.http.api.ApiRoutes;
+import io.fencelog.coordinator.server.http.api.RecentLosses;
 import io.fencelog.coordinator.server.http.limits.Limits;
 import io.fencelog.coordinator.server.outputs.OutputTopic;
 import io.fencelog.coordinator.server.registry.Bindings;
@@ -48,7 +48,7 @@ final class NamespaceService implements AutoCloseable {
   private final CompletableFuture<Void> ready = new CompletableFuture<>();
   private final Thread probe = Threads.named("fencelog-ready").newThread(this::probe);
 
-  private record Wiring(KafkaTransport transport, Losses losses, @Nullable Webhook webhook)
+  private record Wiring(KafkaTransport transport, RecentLosses losses, @Nullable Webhook webhook)
       implements CoordinatorListener {
     @Override
     public void decided(Event event) {
@@ -79,7 +79,7 @@ final class NamespaceService implements AutoCloseable {
     var transport =
         KafkaTransport.startShared(Service.clientProperties(cluster), cluster.namespace());
     closers.push(transport::close);
-    var losses = new Losses();
+    var losses = new RecentLosses();
     Endpoint warningsTo = options.webhook();
     Webhook webhook =
         warningsTo == null

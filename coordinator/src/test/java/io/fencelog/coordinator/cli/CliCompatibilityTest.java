@@ -16,6 +16,7 @@ import picocli.CommandLine.Model.OptionSpec;
 /** A script that was written for a release must still be understood. */
 class CliCompatibilityTest {
   private final List<String> facts = new ArrayList<>();
+  private final List<String> implied = new ArrayList<>();
 
   @Test
   void verbsOptionsAndExitCodesStay() throws Exception {
@@ -23,7 +24,7 @@ class CliCompatibilityTest {
     for (Field exit : Exit.class.getFields()) {
       facts.add("exit " + exit.getInt(null) + " means " + exit.getName());
     }
-    Released.assertStillTrue("cli.txt", facts);
+    Released.assertStillTrue("cli.txt", facts, implied);
   }
 
   private void describe(CommandSpec command) {
@@ -40,7 +41,7 @@ class CliCompatibilityTest {
         facts.add(verb + " " + name + shape(option));
         if (name.equals("--namespace")) {
           // It has become a list, which is safe because no name could have a comma.
-          facts.add(verb + " " + name + shape(option).replace(", repeatedly", ""));
+          implied.add(verb + " " + name + shape(option).replace(", repeatedly", ""));
         }
       }
     }
@@ -48,8 +49,8 @@ class CliCompatibilityTest {
       facts.add(verb + " " + name(each) + shape(each));
       // A parameter that is now optional may still be given.
       if (each.arity().toString().equals("0..1")) {
-        facts.add(verb + " " + name(each) + shape(each).replace("0..1", "1"));
-        facts.add(
+        implied.add(verb + " " + name(each) + shape(each).replace("0..1", "1"));
+        implied.add(
             verb
                 + " requires "
                 + concat(required.stream(), Stream.of(name(each))).sorted().toList());

@@ -1,10 +1,9 @@
 package io.fencelog.coordinator.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fencelog.cli.RootCommand;
+import io.fencelog.coordinator.cli.cluster.ClusterOptions;
 import io.fencelog.coordinator.testing.Cli;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -78,17 +77,6 @@ class MainTest {
         .isEqualTo(Map.of("client.id", "é", "bootstrap.servers", "file:1", "client.rack", "a=b,c"));
     assertThat(properties("--bootstrap-server=flag:1", "--property", "bootstrap.servers=other:1"))
         .containsEntry("bootstrap.servers", "flag:1");
-  }
-
-  @Test
-  void anUnreadableFileIsNamed() throws IOException {
-    Path file = folder.resolve("kafka.properties");
-    assertThatThrownBy(() -> PropertiesFile.read(file)).hasMessageContaining("no such file");
-    Files.writeString(file, "acks=all", UTF_16LE);
-    assertThatThrownBy(() -> PropertiesFile.read(file)).hasMessageContaining("save it as UTF-8");
-    Files.writeString(file, "acks=all\nssl.keystore.location=C:\\users");
-    assertThatThrownBy(() -> PropertiesFile.read(file))
-        .hasMessageStartingWith(file + ":2: a backslash");
   }
 
   @Test

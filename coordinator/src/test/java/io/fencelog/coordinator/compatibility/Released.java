@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
 
 /**
@@ -41,10 +42,18 @@ public final class Released {
    * b]" names all that is required.
    */
   public static void assertStillTrue(String name, Collection<String> facts) throws IOException {
-    var promised = new TreeSet<String>();
-    for (Path folder : FOLDERS) {
-      promised.addAll(lines(folder.resolve(name)));
-    }
+    assertStillTrue(name, facts, List.of());
+  }
+
+  /**
+   * The same, for a surface that has been widened.
+   *
+   * @param implied narrower promises that follow from the facts. They are true, but are not
+   *     recorded
+   */
+  public static void assertStillTrue(
+      String name, Collection<String> facts, Collection<String> implied) throws IOException {
+    var promised = recorded(name);
     if (RECORDING) {
       var added = new TreeSet<>(facts);
       added.removeAll(promised);
@@ -57,7 +66,17 @@ public final class Released {
     }
     assertThat(promised).as("the recorded lines of %s", name).isNotEmpty();
     facts.forEach(promised::remove);
+    implied.forEach(promised::remove);
     assertThat(promised).as("what %s promises, and is no longer so", name).isEmpty();
+  }
+
+  /** The lines that any release recorded under this name. */
+  public static Set<String> recorded(String name) throws IOException {
+    var all = new TreeSet<String>();
+    for (Path folder : FOLDERS) {
+      all.addAll(lines(folder.resolve(name)));
+    }
+    return all;
   }
 
   private static List<String> lines(Path file) throws IOException {

@@ -27,10 +27,10 @@ final class ListTools {
   private static final int PAGE_ITEMS = 50;
   private static final int VALUE_CHARACTERS = 200;
 
-  private final Asker asker;
+  private final CommandSender sender;
 
-  ListTools(Asker asker) {
-    this.asker = asker;
+  ListTools(CommandSender sender) {
+    this.sender = sender;
   }
 
   List<String> tasks(Arguments arguments) throws InterruptedException {
@@ -67,7 +67,8 @@ final class ListTools {
     list.setLimit(PAGE_ITEMS);
     list.setAfter(arguments.text("after"));
     while (true) {
-      Outcome page = Asker.accepted(list, asker.ask(list, "Try again."), "Nothing was listed");
+      Outcome page =
+          CommandSender.accepted(list, sender.ask(list, "Try again."), "Nothing was listed");
       if (page.getNext() == null || !items.apply(page).isEmpty()) {
         return page;
       }

@@ -14,25 +14,26 @@ final class QueueTools {
   /** Clients commonly give up on a call after a minute. */
   private static final Duration LONGEST_PURGE = Duration.ofSeconds(30);
 
-  private final Asker asker;
+  private final CommandSender sender;
 
-  QueueTools(Asker asker) {
-    this.asker = asker;
+  QueueTools(CommandSender sender) {
+    this.sender = sender;
   }
 
   String submit(Arguments arguments) throws InterruptedException {
     Command submit = Commands.onQueue(CommandKind.SUBMIT, requireNonNull(arguments.text("queue")));
     submit.setTasks(arguments.tasks());
     return ToolMessages.submitted(
-        Asker.accepted(
+        CommandSender.accepted(
             submit,
-            asker.ask(submit, "It is safe to submit the same tasks again."),
+            sender.ask(submit, "It is safe to submit the same tasks again."),
             "Nothing was submitted"));
   }
 
   String retry(Arguments arguments) throws InterruptedException {
     Command retry = Commands.of(CommandKind.RETRY, arguments.resource());
-    Asker.accepted(retry, asker.ask(retry, "Call tasks to see its state."), "Nothing was retried");
+    CommandSender.accepted(
+        retry, sender.ask(retry, "Call tasks to see its state."), "Nothing was retried");
     return "The task " + quote(arguments.resource()) + " is ready, with all of its attempts.";
   }
 
@@ -48,9 +49,9 @@ final class QueueTools {
     long purged = 0;
     do {
       Outcome page =
-          Asker.accepted(
+          CommandSender.accepted(
               purge,
-              asker.ask(purge, "Some may have been purged. It is safe to call purge again."),
+              sender.ask(purge, "Some may have been purged. It is safe to call purge again."),
               purged == 0 ? "Nothing was purged" : "The purge stopped after " + purged);
       purged += page.getPurged();
       purge.setAfter(page.getNext());

@@ -54,6 +54,15 @@ final class ToolMessages {
     return (subtree ? " with all that is beneath" : "") + (shared ? ", for reading only" : "");
   }
 
+  /** The error of a tool that needs a lease which the agent does not have. */
+  static ToolError notHeld(
+      Arguments arguments, List<Holding> held, String tool, String participle) {
+    return new ToolError(
+        "Nothing was %s: you do not hold %s. Call acquire, read what is stored now, and only then %s."
+                .formatted(participle, quote(arguments.resource()), tool)
+            + pathHint(arguments, held));
+  }
+
   /** Advice for a model that may have given a path where a name belongs. */
   static String pathHint(Arguments arguments, List<Holding> held) {
     return !arguments.isTrue("is_path") && held.stream().anyMatch(Holding::subtree)

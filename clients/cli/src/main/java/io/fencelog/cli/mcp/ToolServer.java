@@ -27,12 +27,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the tools to one client. Their names, descriptions and arguments are in tools.json. */
-public final class ToolServer implements AutoCloseable {
+final class ToolServer implements AutoCloseable {
   private final Holdings holdings;
   private final LossCheck lossCheck;
-  private final Acquiring acquiring;
-  private final Tools tools;
-  private final Committing committing;
+  private final AcquireTool acquire;
+  private final EntryTools entries;
+  private final CommitTool commit;
   private final QueueTools queues;
   private final ListTools lists;
   private final LeaseTools leases;
@@ -47,7 +47,7 @@ public final class ToolServer implements AutoCloseable {
    * @param url where the transport leads, for a user who has to look into an outage
    * @param explain puts an error of the transport into words, with what that user should check
    */
-  public ToolServer(
+  ToolServer(
       Transport transport,
       Call call,
       Command terms,
@@ -58,19 +58,19 @@ public final class ToolServer implements AutoCloseable {
     this.explain = explain;
     holdings = new Holdings(transport, call);
     lossCheck = new LossCheck(transport, call);
-    acquiring = new Acquiring(holdings, terms, agentName);
-    var asker = new Asker(transport, call);
-    tools = new Tools(holdings, asker);
-    committing = new Committing(holdings, asker);
-    queues = new QueueTools(asker);
-    lists = new ListTools(asker);
-    leases = new LeaseTools(holdings, asker, lists);
+    acquire = new AcquireTool(holdings, terms, agentName);
+    var sender = new CommandSender(transport, call);
+    entries = new EntryTools(holdings, sender);
+    commit = new CommitTool(holdings, sender);
+    queues = new QueueTools(sender);
+    lists = new ListTools(sender);
+    leases = new LeaseTools(holdings, sender, lists);
   }
 
   /** Returns when the client has hung up. */
-  public void serve(InputStream in, OutputStream out) {
+  void serve(InputStream in, OutputStream out) {
     var json = new JacksonMcpJsonMapper(new ObjectMapper());
-    var connection = new Connection(new StdioServerTransportProvider(json, in, out));
+    var connection = new ClientConnection(new StdioServerTransportProvider(json, in, out));
     String version = ToolServer.class.getPackage().getImplementationVersion();
     var server =
         McpServer.sync(connection)
@@ -120,14 +120,14 @@ public final class ToolServer implements AutoCloseable {
 
   private List<String> use(String tool, Arguments arguments) throws InterruptedException {
     return switch (tool) {
-      case "acquire" -> acquiring.acquire(arguments);
-      case "release" -> List.of(tools.release(arguments));
-      case "my_leases" -> List.of(tools.myLeases());
+      case "acquire" -> acquire.acquire(arguments);
+      case "release" -> List.of(leases.release(arguments));
+      case "my_leases" -> List.of(leases.myLeases());
       case "status" -> leases.status(arguments);
       case "leases" -> leases.leases(arguments);
-      case "read" -> tools.read(arguments);
-      case "write" -> List.of(tools.write(arguments));
-      case "commit" -> List.of(committing.commit(arguments));
+      case "read" -> entries.read(arguments);
+      case "write" -> List.of(entries.write(arguments));
+      case "commit" -> List.of(commit.commit(arguments));
       case "submit" -> List.of(queues.submit(arguments));
       case "tasks" -> lists.tasks(arguments);
       case "entries" -> lists.entries(arguments);

@@ -57,7 +57,7 @@ class LossCheckTest {
     terms.setMaxHoldMs(600_000L);
     for (String name : names) {
       server.reply(200, GRANT);
-      new Acquiring(holdings, terms, null).acquire(new Arguments(Map.of("resource", name)));
+      new AcquireTool(holdings, terms, null).acquire(new Arguments(Map.of("resource", name)));
     }
   }
 }

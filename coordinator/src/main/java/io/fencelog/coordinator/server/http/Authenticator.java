@@ -36,7 +36,7 @@ public final class Authenticator implements Routes {
    */
   public static final RouteRole OPEN = new RouteRole() {};
 
-  private static final String PASS = Pass.class.getName();
+  private static final String AUTHORIZER = Authorizer.class.getName();
 
   /** Matches localhost names and IP addresses, which an attacker's DNS cannot rebind. */
   private static final Pattern OWN_NAME =
@@ -71,17 +71,17 @@ public final class Authenticator implements Routes {
 
   /** Refuses a caller who lacks a verb. */
   public static Caller require(Context context, Verb verb) {
-    return pass(context).require(verb);
+    return authorizer(context).require(verb);
   }
 
   /** Refuses a caller who may not do this to this resource. */
   public static Caller require(Context context, Verb verb, String resource) {
-    return pass(context).require(verb, resource);
+    return authorizer(context).require(verb, resource);
   }
 
   /** The part of the caller's scope under a prefix. Refuses a caller who may read none of it. */
   public static Scope readable(Context context, String prefix) {
-    return pass(context).readable(prefix);
+    return authorizer(context).readable(prefix);
   }
 
   @Override
@@ -91,13 +91,13 @@ public final class Authenticator implements Routes {
           context.header("Cache-Control", "no-store").header("X-Content-Type-Options", "nosniff");
           if (!context.routeRoles().contains(OPEN)) {
             context.attribute(
-                PASS, admit(ServletContextRequest.getServletContextRequest(context.req())));
+                AUTHORIZER, admit(ServletContextRequest.getServletContextRequest(context.req())));
           }
         });
   }
 
   /** The principal that a request is charged to, or null if it needs a key and has no valid one. */
-  @Nullable String principal(@Nullable String authorization) {
+  public @Nullable String principal(@Nullable String authorization) {
     Keys keys = listener.keys();
     if (keys == null) {
       return Caller.ANONYMOUS.principal();
@@ -122,13 +122,13 @@ public final class Authenticator implements Routes {
     }
   }
 
-  Pass admit(Request request) {
+  Authorizer admit(Request request) {
     HttpFields headers = request.getHeaders();
     refuseOtherOrigins(headers);
     Keys keys = listener.keys();
     if (keys == null) {
       refuseOtherNames(headers);
-      return new Pass(Caller.ANONYMOUS, () -> true);
+      return new Authorizer(Caller.ANONYMOUS, () -> true);
     }
     String secret = secret(requireNonNullElse(headers.get(HttpHeader.AUTHORIZATION), ""));
     if (secret.isEmpty()) {
@@ -140,7 +140,7 @@ public final class Authenticator implements Routes {
     if (!belongs.test(caller)) {
       throw otherNamespace(namespace);
     }
-    return new Pass(caller, () -> keys.find(secret).filter(caller::equals).isPresent());
+    return new Authorizer(caller, () -> keys.find(secret).filter(caller::equals).isPresent());
   }
 
   /**
@@ -201,7 +201,7 @@ public final class Authenticator implements Routes {
     }
   }
 
-  static Pass pass(Context context) {
-    return requireNonNull(context.<Pass>attribute(PASS), "an open route has no caller");
+  public static Authorizer authorizer(Context context) {
+    return requireNonNull(context.<Authorizer>attribute(AUTHORIZER), "an open route has no caller");
   }
 }

@@ -23,12 +23,13 @@ public final class ConnectionProbe {
 
   public ConnectionProbe(Context context) {
     this(
-        ServletContextRequest.getServletContextRequest(context.req()), Authenticator.pass(context));
+        ServletContextRequest.getServletContextRequest(context.req()),
+        Authenticator.authorizer(context));
   }
 
-  ConnectionProbe(Request request, Pass pass) {
+  public ConnectionProbe(Request request, Authorizer authorizer) {
     socket = request.getConnectionMetaData().getConnection().getEndPoint();
-    keyIsValid = pass.valid();
+    keyIsValid = authorizer.valid();
   }
 
   /** Whether the caller has hung up. It never waits. */
@@ -50,7 +51,7 @@ public final class ConnectionProbe {
   }
 
   /** Stops probing and returns the socket to Jetty. Call this before sending the response. */
-  synchronized void giveBack(Response response) {
+  public synchronized void giveBack(Response response) {
     returned = true;
     if (spoiled) {
       // A probe consumed the start of a pipelined request. Closing the connection makes the client

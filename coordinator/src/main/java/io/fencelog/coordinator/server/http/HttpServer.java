@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.server.http;
 
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.server.http.admission.PacedConnector;
 import io.fencelog.coordinator.server.http.limits.Limits;
 import io.fencelog.coordinator.threads.FairPool;
 import io.fencelog.coordinator.threads.LogLabel;
@@ -54,7 +55,7 @@ public final class HttpServer implements AutoCloseable {
         };
     threads.setName("fencelog-http");
     server = new Server(threads);
-    server.setErrorHandler(new Problems(() -> stopping));
+    server.setErrorHandler(new ProblemMapper(() -> stopping));
     // Otherwise Jetty would assume that the router may block, and change threads for it.
     server.setDynamic(false);
     server.setHandler(router);

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fields of a query or a {@link Body}. Nothing is ignored or coerced, because a misspelt
+ * The fields of a query or a {@link JsonBody}. Nothing is ignored or coerced, because a misspelt
  * precondition would then silently go unchecked. Each error is a {@link Problem} that names the
  * field.
  */
@@ -94,7 +94,7 @@ public final class Input {
     return Objects.requireNonNullElse(nameOrNull(field), "");
   }
 
-  @Nullable String nameOrNull(String field) {
+  public @Nullable String nameOrNull(String field) {
     String text = text(field);
     if (text != null && !Names.isValid(text)) {
       throw Problem.invalid(field, field + " " + Names.RULE);
@@ -112,7 +112,7 @@ public final class Input {
   }
 
   /** A list of different names, or null if the field was left out. */
-  @Nullable List<String> names(String field) {
+  public @Nullable List<String> names(String field) {
     Object value = given(field);
     if (value == null) {
       return null;
@@ -135,7 +135,7 @@ public final class Input {
   }
 
   /** A list of objects, or null if the field was left out. */
-  @Nullable List<Input> objects(String field) {
+  public @Nullable List<Input> objects(String field) {
     Object value = given(field);
     if (value == null) {
       return null;
@@ -147,7 +147,7 @@ public final class Input {
   }
 
   /** An object, or null if the field was left out. */
-  @Nullable Input object(String field) {
+  public @Nullable Input object(String field) {
     Object value = given(field);
     if (value != null && !(value instanceof Input)) {
       throw notAnObject(field);
@@ -156,7 +156,7 @@ public final class Input {
   }
 
   /** A body's true or false, or null if the field was left out. */
-  @Nullable Boolean bool(String field) {
+  public @Nullable Boolean bool(String field) {
     Object value = given(field);
     if (value != null && !(value instanceof Boolean)) {
       throw Problem.invalid(field, field + " must be true or false");
@@ -165,7 +165,7 @@ public final class Input {
   }
 
   /** One of some symbols, which may be given in any case, or null if the field was left out. */
-  @Nullable String symbol(String field, List<String> symbols) {
+  public @Nullable String symbol(String field, List<String> symbols) {
     String text = text(field);
     if (text != null && !symbols.contains(text.toUpperCase(Locale.ROOT))) {
       String choice = String.join(", ", symbols).toLowerCase(Locale.ROOT);
@@ -188,12 +188,12 @@ public final class Input {
         field, field + " must be an array of 1 to " + Protocol.MAX_RESOURCES + " strings");
   }
 
-  boolean has(String field) {
+  public boolean has(String field) {
     return given(field) != null;
   }
 
   /** The one of these fields that was given. */
-  String oneOf(String... fields) {
+  public String oneOf(String... fields) {
     List<String> given = Stream.of(fields).filter(this::has).toList();
     if (given.size() != 1) {
       String choice = String.join(", ", fields);
@@ -205,7 +205,7 @@ public final class Input {
   }
 
   /** Refuses fields that make no sense beside another. */
-  void exclude(String other, String... fields) {
+  public void exclude(String other, String... fields) {
     for (String field : fields) {
       if (has(field)) {
         throw Problem.invalid(field, field + " cannot be given with " + other);
@@ -248,8 +248,8 @@ public final class Input {
    * As {@link #number}, for a precondition. An explicit null is refused, because it is more likely
    * a bug in the caller than a request to skip the check.
    */
-  @Nullable Long guard(String field, long min, long max) {
-    if (values.get(field) == Body.Other.NULL) {
+  public @Nullable Long guard(String field, long min, long max) {
+    if (values.get(field) == JsonBody.Other.NULL) {
       throw Problem.invalid(field, field + " is null; give a number, or leave it out for no check");
     }
     return number(field, min, max);
@@ -276,6 +276,6 @@ public final class Input {
 
   private @Nullable Object given(String field) {
     Object value = values.get(field);
-    return value == Body.Other.NULL ? null : value;
+    return value == JsonBody.Other.NULL ? null : value;
   }
 }

@@ -52,7 +52,7 @@ public final class Json {
     return this;
   }
 
-  void send(Context context) {
+  public void send(Context context) {
     context.contentType("application/json").result(line());
   }
 

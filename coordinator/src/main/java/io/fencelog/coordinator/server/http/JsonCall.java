@@ -3,6 +3,7 @@ package io.fencelog.coordinator.server.http;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.fencelog.coordinator.server.http.admission.Permit;
 import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -16,38 +17,45 @@ import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
 
 /** One authenticated request to one of the {@link JsonRoutes}, and the way to answer it. */
-final class JsonCall {
+public final class JsonCall {
   private static final Pattern WAIT =
       Pattern.compile("(?i)(?:^|,)\\s*wait\\s*=\\s*\"?([0-9]{1,6})\"?\\s*(?:$|[,;])");
 
-  final Request request;
-  final Response response;
-  final Pass pass;
-  final Permit permit;
+  public final Request request;
+  public final Response response;
+  public final Authorizer authorizer;
+  public final Permit permit;
 
   private final Callback done;
   private final Consumer<Throwable> onFailure;
 
   JsonCall(
-      Request request, Response response, Callback done, Pass pass, Consumer<Throwable> onFailure) {
+      Request request,
+      Response response,
+      Callback done,
+      Authorizer authorizer,
+      Consumer<Throwable> onFailure) {
     this.request = request;
     this.response = response;
     this.done = done;
-    this.pass = pass;
+    this.authorizer = authorizer;
     this.onFailure = onFailure;
     permit = (Permit) requireNonNull(request.getAttribute(Permit.ATTRIBUTE));
   }
 
   /** The query, which may have these parameters and no others. */
-  Input query(List<String> known) {
+  public Input query(List<String> known) {
     return Input.query(requireNonNullElse(request.getHttpURI().getQuery(), ""), known);
   }
 
-  /** The body, which may have these fields and no others. {@link Intake} has read it already. */
-  Input body(List<String> known) {
+  /**
+   * The body, which may have these fields and no others. {@code RequestPipeline} has read it
+   * already.
+   */
+  public Input body(List<String> known) {
     query(List.of());
     ByteBuffer bytes = request.read().getByteBuffer();
-    return Body.read(
+    return JsonBody.read(
         new ByteArrayInputStream(
             bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining()),
         known);
@@ -57,7 +65,7 @@ final class JsonCall {
    * The milliseconds within which the caller wants an answer, by RFC 7240, or -1 if it does not
    * say.
    */
-  long preferredWaitMs() {
+  public long preferredWaitMs() {
     for (String preference : request.getHeaders().getValuesList("Prefer")) {
       Matcher wait = WAIT.matcher(preference);
       if (wait.find()) {
@@ -71,7 +79,7 @@ final class JsonCall {
    * Runs the rest of the route once a future is done, or answers with its failure. That happens on
    * the lane's threads, because replies arrive on the deciding thread or the transport's.
    */
-  <T> void then(CompletableFuture<T> future, Consumer<T> rest) {
+  public <T> void then(CompletableFuture<T> future, Consumer<T> rest) {
     var unused =
         future.whenCompleteAsync(
             (value, failure) -> {
@@ -88,7 +96,7 @@ final class JsonCall {
             permit.executor);
   }
 
-  void send(int status, Json body) {
+  public void send(int status, Json body) {
     response.setStatus(status);
     response.getHeaders().put(HttpHeader.CONTENT_TYPE, "application/json");
     response.write(true, ByteBuffer.wrap(body.line()), done);

@@ -30,22 +30,22 @@ public final class JsonRoutes extends Handler.Wrapper {
 
   private final Map<String, Route> byPath = new HashMap<>();
   private final Authenticator authenticator;
-  private final Problems problems;
+  private final ProblemMapper problems;
 
-  JsonRoutes(Authenticator authenticator, Problems problems) {
+  JsonRoutes(Authenticator authenticator, ProblemMapper problems) {
     this.authenticator = authenticator;
     this.problems = problems;
   }
 
   /** Adds a route. It refuses by throwing a {@link Problem}. */
-  void add(HandlerType method, String path, Consumer<JsonCall> handler) {
+  public void add(HandlerType method, String path, Consumer<JsonCall> handler) {
     var route = new Route(method.name(), handler);
     byPath.put(path, route);
     byPath.put(path + "/", route);
     problems.routeAdded(method, path);
   }
 
-  boolean serves(Request request) {
+  public boolean serves(Request request) {
     return routeOf(request) != null;
   }
 

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.server.http;
 
 import io.fencelog.coordinator.server.access.Keys;
+import io.fencelog.coordinator.server.http.tls.Tls;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,6 +2,7 @@ package io.fencelog.coordinator.server.http;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.fencelog.coordinator.server.http.admission.Admission;
 import io.fencelog.coordinator.server.http.limits.Limits;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -44,7 +45,7 @@ public final class Mount implements AutoCloseable {
       Runnable unroute) {
     this.parts = parts;
     this.unroute = unroute;
-    var problems = new Problems(requests::isShutdown);
+    var problems = new ProblemMapper(requests::isShutdown);
     var direct = new JsonRoutes(authenticator, problems);
     parts.forEach(part -> part.addTo(direct));
     Javalin javalin =

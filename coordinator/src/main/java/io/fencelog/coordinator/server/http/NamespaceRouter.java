@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * Mount}. A path without the prefix is the first namespace's. The {@link ProcessRoutes} get what
  * concerns the whole process, and what is for a namespace that is unknown or not running.
  */
-final class NamespaceRouter extends Handler.Abstract.NonBlocking {
+public final class NamespaceRouter extends Handler.Abstract.NonBlocking {
   /** The request attribute for the name in the prefix, if there was one. */
-  static final String NAME = NamespaceRouter.class.getName();
+  public static final String NAME = NamespaceRouter.class.getName();
 
   private static final String PREFIX = HttpServer.NAMESPACE_PREFIX;
   private static final Set<String> METRICS = Set.of("/metrics", "/metrics/");

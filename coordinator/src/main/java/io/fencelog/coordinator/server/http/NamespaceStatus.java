@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.server.http;
 
 import io.fencelog.coordinator.metrics.MetricSource;
+import io.fencelog.coordinator.server.http.api.ApiRoutes;
 import io.fencelog.schemas.Namespace;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

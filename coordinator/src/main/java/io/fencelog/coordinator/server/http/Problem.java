@@ -47,7 +47,7 @@ public final class Problem extends RuntimeException {
     return new Problem(400, Code.INVALID.name(), detail).at(field);
   }
 
-  static Problem forbidden(String detail) {
+  public static Problem forbidden(String detail) {
     return new Problem(403, Code.FORBIDDEN.name(), detail);
   }
 
@@ -64,11 +64,11 @@ public final class Problem extends RuntimeException {
         .at("namespace");
   }
 
-  static Problem stopping() {
+  public static Problem stopping() {
     return unavailable(STOPPING);
   }
 
-  static Problem unauthenticated(String detail) {
+  public static Problem unauthenticated(String detail) {
     return new Problem(401, "UNAUTHENTICATED", detail);
   }
 
@@ -76,7 +76,7 @@ public final class Problem extends RuntimeException {
     return new Problem(413, Code.TOO_LARGE.name(), detail).at(field);
   }
 
-  static Problem of(Shed shed) {
+  public static Problem of(Shed shed) {
     String limit = "the limit on " + shed.limit().replace('_', ' ');
     String advice = ", so this request had no effect; try again shortly";
     return shed.ownShare()
@@ -84,7 +84,7 @@ public final class Problem extends RuntimeException {
         : unavailable("this server has reached " + limit + advice);
   }
 
-  static Problem heapShort() {
+  public static Problem heapShort() {
     return unavailable(
         "this server's heap has no room for more leases or queues, so this attempt was not sent;"
             + " release or purge some, or have its operator give it a larger heap");
@@ -135,7 +135,7 @@ public final class Problem extends RuntimeException {
   }
 
   /** This problem with a field of a nested object, as one with the field's whole path. */
-  Problem within(String path) {
+  public Problem within(String path) {
     String detail = String.valueOf(getMessage());
     boolean startsWithField = field != null && detail.startsWith(field);
     return new Problem(status, code, path + (startsWithField ? "." : ": ") + detail)
@@ -162,7 +162,7 @@ public final class Problem extends RuntimeException {
   }
 
   /** Answers a request that has not reached Javalin. */
-  void send(Response response, Callback callback) {
+  public void send(Response response, Callback callback) {
     response.setStatus(status);
     response.getHeaders().put("Content-Type", CONTENT_TYPE);
     if (status == 401) {

@@ -12,6 +12,7 @@ import io.fencelog.client.internal.http.HttpApi;
 import io.fencelog.coordinator.metrics.MetricSource;
 import io.fencelog.coordinator.server.access.Caller;
 import io.fencelog.coordinator.server.access.Verb;
+import io.fencelog.coordinator.server.http.api.ApiRoutes;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
@@ -90,7 +91,7 @@ final class ProcessRoutes implements Routes {
       context.status(503).result(NOT_READY + whyDown(context, target) + "\n");
       return;
     }
-    Decisions.then(
+    CommandSender.then(
         context,
         all.stream().anyMatch(NamespaceStatus::isStarting) ? completedFuture(false) : anyDecided(),
         ready -> {

@@ -131,7 +131,7 @@ final class HistoryJson {
   static ObjectNode task(String resource, long position, Progress last, TaskInfo task) {
     ObjectNode fact =
         start("TASK", resource, position, last.getAppendTime())
-            .put("state", task.getState().name())
+            .put("state", task.getState().name().toLowerCase(Locale.ROOT))
             .put("attempts", task.getAttempts())
             .put("maxAttempts", task.getMaxAttempts())
             .put("delayMs", task.getDelayMs())

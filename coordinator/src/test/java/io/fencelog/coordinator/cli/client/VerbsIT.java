@@ -1,31 +1,44 @@
 package io.fencelog.coordinator.cli.client;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Programs;
 import io.fencelog.coordinator.testing.TestService;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The client verbs as processes, against a real server. */
+/** The client verbs against a real server. They run as processes where that is what matters. */
 class VerbsIT {
   @AutoClose static final TestService SERVICE = TestService.start();
 
+  private static final String TOKEN = ",\"token\":[0-9]+";
+
   @AutoClose private final Shell shell;
 
+  private final Verbs verbs;
+  private final Path folder;
+
   VerbsIT(@TempDir Path folder) throws IOException {
+    this.folder = folder;
     shell = new Shell(folder, SERVICE.url());
+    verbs = new Verbs(folder, SERVICE.url());
   }
 
   @Test
@@ -88,22 +101,26 @@ class VerbsIT {
   }
 
   @Test
-  void aSubtreeIsWrittenBeneathAndASharedLeaseIsNot() {
-    String out =
-        shell.output(
-            """
-            fencelog run tree --subtree -- fencelog write tree/a/b one
-            token=$(fencelog acquire tree --shared --subtree --ttl 5m --lease-file lease)
-            fencelog write tree/a --lease-file lease two || echo "exit $?"
-            fencelog write treetop --lease-file lease two || echo "exit $?"
-            # As an acquire leaves it that is killed before it hears the answer.
-            sed -i 's/,"token":[0-9]*//' lease
-            fencelog renew --lease-file lease
-            fencelog revoke tree || echo "exit $?"
-            test "$(fencelog revoke tree --if-token "$token")" = "$token"
-            """);
+  void aSubtreeIsWrittenBeneathAndASharedLeaseIsNot() throws IOException {
+    assertThat(shell.output("fencelog run tree --subtree -- fencelog write tree/a/b one"))
+        .isEqualTo("1\n");
 
-    assertThat(out).isEqualTo("1\nexit 1\nexit 2\nexit 2\n");
+    String token = verbs.output("acquire tree --shared --subtree --ttl 5m --lease-file ./lease");
+    assertThat(verbs.exit("write tree/a --lease-file ./lease two")).isEqualTo(Exit.FAILED);
+    assertThat(verbs.exit("write treetop --lease-file ./lease two")).isEqualTo(Exit.USAGE);
+    saveUnanswered(TOKEN, "lease");
+    assertThat(verbs.output("renew --lease-file ./lease")).isEmpty();
+    assertThat(verbs.exit("revoke tree")).isEqualTo(Exit.USAGE);
+    assertThat(verbs.output("revoke tree --if-token " + token)).isEqualTo(token);
+  }
+
+  /** Saves the file "lease" as an acquire leaves it that is killed before it hears the answer. */
+  private void saveUnanswered(String answer, String... names) throws IOException {
+    String unanswered = Files.readString(folder.resolve("lease")).replaceAll(answer, "");
+    assertThat(unanswered).doesNotContain("token");
+    for (String name : names) {
+      Files.writeString(folder.resolve(name), unanswered);
+    }
   }
 
   private void printsWhatItSays(List<String> lines) {
@@ -123,105 +140,103 @@ class VerbsIT {
   }
 
   @Test
-  void keepsBytesAndTellsRefusalsApart() {
-    String out =
-        shell.output(
-            """
-            r='bytes/é &+'
-            token=$(fencelog acquire "$r" --ttl 5m --holder first)
-            printf '\\377\\0\\r\\n' >value
-            fencelog write "$r" --token "$token" --request-id one - <value
-            fencelog write "$r" --token "$token" --request-id one - <value
-            fencelog read "$r" | cmp - value
-            fencelog acquire "$r" --json || echo "exit $?"
-            fencelog delete "$r" --token "$token" --expect-version 2 || echo "exit $?"
-            fencelog read "$r" --key other || echo "exit $?"
-            fencelog read "$r" --url "$FENCELOG_URL/v1" || echo "exit $?"
-            FENCELOG_RESOURCE=other FENCELOG_TOKEN=$token fencelog delete "$r" || echo "exit $?"
-            """);
+  void keepsBytesAndTellsRefusalsApart() throws IOException {
+    String name = "'bytes/é &+'";
+    String token = verbs.output("acquire " + name + " --ttl 5m --holder first");
+    Files.write(folder.resolve("value"), new byte[] {-1, 0, '\r', '\n'});
+    String script =
+        """
+        fencelog write "$r" --token "$token" --request-id one - <value
+        fencelog read "$r" | cmp - value
+        FENCELOG_RESOURCE=other FENCELOG_TOKEN=$token fencelog delete "$r" || echo "exit $?"
+        """;
+    assertThat(shell.with("token", token).output("r=" + name + "\n" + script))
+        .isEqualTo("1\nexit 2\n");
 
-    assertThat(out)
-        .matches(
-            "1\n1\n\\{.*\"code\":\"HELD\".*\"holder\":\"first\".*}\nexit 10\nexit 13\nexit 14\nexit 1\nexit 2\n");
+    String held = name + " --token " + token;
+    Verbs repeating = verbs.reading(Files.readAllBytes(folder.resolve("value")));
+    assertThat(repeating.output("write " + held + " --request-id one -")).isEqualTo("1");
+    Cli.Result refused = verbs.run("acquire " + name + " --json");
+    assertThat(refused.exit()).isEqualTo(Exit.HELD);
+    assertThat(refused.out()).matches("\\{.*\"code\":\"HELD\".*\"holder\":\"first\".*}\n");
+    assertThat(verbs.exit("delete " + held + " --expect-version 2"))
+        .isEqualTo(Exit.VERSION_CONFLICT);
+    assertThat(verbs.exit("read " + name + " --key other")).isEqualTo(Exit.NOT_FOUND);
+    assertThat(new Verbs(folder, SERVICE.url() + "/v1").exit("read " + name))
+        .isEqualTo(Exit.FAILED);
   }
 
   @Test
-  void aLeaseFileFindsItsOwnGrantAndNeverASuccessors() {
-    String out =
-        shell.output(
-            """
-            fencelog acquire files/a --ttl 5m --lease-file lease
-            # As an acquire leaves it that is killed before it hears the answer.
-            sed 's/,"token":[0-9]*//' lease >early
-            cp early earlier
-            fencelog acquire --lease-file early
-            fencelog release --lease-file lease
-            test ! -e lease
-            fencelog acquire files/a --ttl 5m >/dev/null
-            fencelog write --lease-file early value || echo "exit $?"
-            fencelog write --lease-file earlier value || echo "exit $?"
-            """);
+  @EnabledOnOs(value = OS.LINUX, disabledReason = "it needs /dev/full")
+  void outputThatCannotBeWrittenIsAFailure() {
+    Cli.Result result = shell.run("fencelog status unwritten >/dev/full");
 
-    assertThat(out).matches("(\\d+)\n\\1\nexit 11\nexit 11\n");
+    assertThat(result.exit()).isEqualTo(Exit.FAILED);
+    assertThat(result.err()).startsWith("fencelog: cannot write the output");
   }
 
   @Test
-  void aLeaseFileFindsWhichOfAListItGotAndNeverASuccessors() {
-    String out =
-        shell.output(
-            """
-            fencelog acquire --any-of 'pool/a b' pool/c --ttl 5m --holder same --lease-file lease
-            sed 's/,"token":[0-9]*//; s/,"resource":"[^"]*"//' lease >early
-            cp early earlier
-            fencelog acquire --lease-file early --holder same
-            fencelog transfer 'pool/a b' --holder same --ttl 5m >/dev/null
-            fencelog write --lease-file early value || echo "exit $?"
-            fencelog acquire --lease-file earlier --holder same
-            """);
+  void aLeaseFileFindsItsOwnGrantAndNeverASuccessors() throws IOException {
+    String token = verbs.output("acquire files/a --ttl 5m --lease-file ./lease");
+    saveUnanswered(TOKEN, "early", "earlier");
+    assertThat(verbs.output("acquire --lease-file ./early")).matches("\\d+").isEqualTo(token);
 
-    assertThat(out).matches("(\\d+) pool/a b\n\\1 pool/a b\nexit 11\n\\d+ pool/c\n");
+    verbs.output("release --lease-file ./lease");
+    assertThat(folder.resolve("lease")).doesNotExist();
+    verbs.output("acquire files/a --ttl 5m");
+    assertThat(verbs.exit("write --lease-file ./early value")).isEqualTo(Exit.LOST);
+    assertThat(verbs.exit("write --lease-file ./earlier value")).isEqualTo(Exit.LOST);
   }
 
   @Test
-  void aSetIsRenewedWholeAndAfterALossTheRestCanBeReleased() throws InterruptedException {
-    String out =
-        shell.output(
-            """
-            token=$(fencelog acquire --all-of set/a set/b --ttl 5m --lease-file lease)
-            fencelog renew set/b set/a --token "$token"
-            fencelog revoke set/b >/dev/null
-            fencelog renew --lease-file lease 2>&1 || echo "exit $?"
-            fencelog release --lease-file lease || true
-            test ! -e lease
-            """);
+  void aLeaseFileFindsWhichOfAListItGotAndNeverASuccessors() throws IOException {
+    String grant =
+        verbs.output(
+            "acquire --any-of 'pool/a b' pool/c --ttl 5m --holder same --lease-file ./lease");
+    saveUnanswered(TOKEN + "|,\"resource\":\"[^\"]*\"", "early", "earlier");
+    assertThat(verbs.output("acquire --lease-file ./early --holder same"))
+        .matches("\\d+ pool/a b")
+        .isEqualTo(grant);
 
-    assertThat(out).matches(".*'set/b'.* was revoked.*\nexit 11\n");
-    try (var fencelog = SERVICE.connect()) {
-      fencelog.lease("set/a").acquire().close();
-    }
+    verbs.output("transfer 'pool/a b' --holder same --ttl 5m");
+    assertThat(verbs.exit("write --lease-file ./early value")).isEqualTo(Exit.LOST);
+    assertThat(verbs.output("acquire --lease-file ./earlier --holder same")).matches("\\d+ pool/c");
   }
 
   @Test
-  void aRefusedCommitNamesItsLineAndTheLeaseGoesOn() {
-    String out =
-        shell.output(
-            """
-            fencelog acquire --all-of both/a both/b --ttl 5m --lease-file lease >/dev/null
-            echo '{"resource":"both/a","value":"x\\u001b[2J\\ny"}' >changes
-            echo '{"resource":"both/b","value":{"n": 1},"expectedVersion":7}' >>changes
-            fencelog commit --lease-file lease --changes changes --then release 2>&1 || echo "exit $?"
-            sed s/:7/:0/ changes | fencelog commit --lease-file lease --changes - --then release
-            test ! -e lease
-            fencelog entries --prefix both/
-            """);
+  void aSetIsRenewedWholeAndAfterALossTheRestCanBeReleased() {
+    String token = verbs.output("acquire --all-of set/a set/b --ttl 5m --lease-file ./lease");
+    assertThat(verbs.output("renew set/b set/a --token " + token)).isEmpty();
+    verbs.output("revoke set/b");
 
-    assertThat(out.lines().findFirst().orElseThrow()).contains("changes, line 2", "is absent");
-    assertThat(out)
-        .endsWith(
+    Cli.Result renewal = verbs.run("renew --lease-file ./lease");
+    assertThat(renewal.exit()).isEqualTo(Exit.LOST);
+    assertThat(renewal.err()).matches(".*'set/b'.* was revoked.*\n");
+    verbs.run("release --lease-file ./lease");
+    assertThat(folder.resolve("lease")).doesNotExist();
+    verbs.output("acquire set/a");
+  }
+
+  @Test
+  void aRefusedCommitNamesItsLineAndTheLeaseGoesOn() throws IOException {
+    verbs.output("acquire --all-of both/a both/b --ttl 5m --lease-file ./lease");
+    String changes =
+        """
+        {"resource":"both/a","value":"x\\u001b[2J\\ny"}
+        {"resource":"both/b","value":{"n": 1},"expectedVersion":7}
+        """;
+    Files.writeString(folder.resolve("changes"), changes);
+    String commit = "commit --lease-file ./lease --then release --changes ";
+
+    Cli.Result refused = verbs.run(commit + "./changes");
+    assertThat(refused.exit()).isEqualTo(Exit.VERSION_CONFLICT);
+    assertThat(refused.err()).contains("changes, line 2", "is absent");
+
+    assertThat(verbs.reading(changes.replace(":7", ":0")).output(commit + "-")).isEqualTo("1\n1");
+    assertThat(folder.resolve("lease")).doesNotExist();
+    assertThat(verbs.run("entries --prefix both/").out())
+        .isEqualTo(
             """
-            exit 13
-            1
-            1
             RESOURCE  KEY  VERSION  VALUE
             both/a         1        x [2J y
             both/b         1        {"n": 1}
@@ -230,28 +245,25 @@ class VerbsIT {
 
   @Test
   void anEmptyFileOfChangesAndARepeatedIdAreReported() {
-    String out =
-        shell.output(
-            """
-            printf 'a\\na\\n' | fencelog submit noted 2>&1
-            fencelog run --queue noted -- fencelog commit --changes /dev/null --then finish 2>&1
-            """);
-
-    assertThat(out).containsSubsequence("left 1 of 2", "earlier in the input", "is empty");
+    assertThat(verbs.reading("a\na\n").run("submit noted").err())
+        .contains("left 1 of 2", "earlier in the input");
+    assertThat(
+            shell.output(
+                "fencelog run --queue noted -- fencelog commit --changes /dev/null --then finish 2>&1"))
+        .contains("is empty");
   }
 
   @Test
   void aListGoesOnPastAnEmptyPage() {
     // The tasks of a queue under this one come first, and are more than one step may pass over.
-    String out =
-        shell.output(
-            """
-            seq 9000 | fencelog submit paged/0
-            seq 1500 | fencelog submit paged
-            fencelog tasks paged | wc -l
-            """);
+    assertThat(verbs.reading(ids(9_000)).output("submit paged/0")).isEqualTo("9000");
+    assertThat(verbs.reading(ids(1_500)).output("submit paged")).isEqualTo("1500");
 
-    assertThat(out).isEqualToIgnoringWhitespace("9000 1500 1501");
+    assertThat(verbs.output("tasks paged")).hasLineCount(1_501);
+  }
+
+  private static String ids(int count) {
+    return IntStream.rangeClosed(1, count).mapToObj(String::valueOf).collect(joining("\n"));
   }
 
   @ParameterizedTest
@@ -300,11 +312,11 @@ class VerbsIT {
     assertThat(
             shell.output(
                 "JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light --ttl 5m --lease-file lease"))
-        .contains("io.fencelog.cli.AcquireCommand")
+        .contains("io.fencelog.cli.leases.AcquireCommand")
         .doesNotContain("] org.apache.kafka.", "] org.eclipse.", "] ch.qos.");
     // Only the lease keeper, which acquire uses, needs Avro.
     assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog write --lease-file lease v"))
-        .contains("io.fencelog.cli.WriteCommand")
+        .contains("io.fencelog.cli.entries.WriteCommand")
         .doesNotContain(
             "] org.apache.", "] org.eclipse.", "] ch.qos.", "] com.fasterxml.jackson.databind.");
   }

@@ -17,6 +17,8 @@ import io.fencelog.coordinator.server.access.Key;
 import io.fencelog.coordinator.server.access.KeyFile;
 import io.fencelog.coordinator.server.access.Keys;
 import io.fencelog.coordinator.server.access.Verb;
+import io.fencelog.coordinator.server.http.api.AcquireRoute;
+import io.fencelog.coordinator.server.http.api.CommandRoutes;
 import io.fencelog.coordinator.server.http.limits.Budget;
 import io.fencelog.coordinator.server.http.limits.LeaseMemory;
 import io.fencelog.coordinator.server.http.limits.Limits;
@@ -113,7 +115,7 @@ class AdmissionTest {
     var memory =
         new LeaseMemory(HEAP, () -> Optional.of(leaseBytes), (command, principal) -> false);
     memory.refresh();
-    var decisions = new Decisions(log, () -> true);
+    var decisions = new CommandSender(log, () -> true);
     server =
         HttpServer.start(
             new Listener("127.0.0.1", 0, keyed ? new Keys(file) : null, null, List.of()),
@@ -284,7 +286,9 @@ class AdmissionTest {
   @Test
   void aChunkedBodyEndsAtTheLargestSize() {
     start(true);
-    chunked(greedy, "/v1/write", " ".repeat(Body.MAX_BYTES + 1)).join().refused(413, "TOO_LARGE");
+    chunked(greedy, "/v1/write", " ".repeat(JsonBody.MAX_BYTES + 1))
+        .join()
+        .refused(413, "TOO_LARGE");
   }
 
   @ParameterizedTest

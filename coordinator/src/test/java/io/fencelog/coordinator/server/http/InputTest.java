@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fencelog.avro.Command;
 import io.fencelog.client.internal.http.CommandRoute;
+import io.fencelog.coordinator.server.http.api.CommandInput;
 import io.fencelog.coordinator.testing.Http;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
@@ -26,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class InputTest {
   private static Command write(InputStream body) {
     return CommandInput.command(
-        CommandRoute.WRITE, Body.read(body, CommandInput.fields(CommandRoute.WRITE)));
+        CommandRoute.WRITE, JsonBody.read(body, CommandInput.fields(CommandRoute.WRITE)));
   }
 
   private static Command write(byte[] body) {
@@ -160,7 +161,7 @@ class InputTest {
   private static Command acquire(String template) {
     var body = new ByteArrayInputStream(json(template).getBytes(UTF_8));
     return CommandInput.command(
-        CommandRoute.ACQUIRE, Body.read(body, CommandInput.fields(CommandRoute.ACQUIRE)));
+        CommandRoute.ACQUIRE, JsonBody.read(body, CommandInput.fields(CommandRoute.ACQUIRE)));
   }
 
   @Test

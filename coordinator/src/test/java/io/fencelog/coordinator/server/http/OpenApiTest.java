@@ -10,6 +10,7 @@ import io.fencelog.avro.Event;
 import io.fencelog.avro.Write;
 import io.fencelog.client.internal.http.CommandRoute;
 import io.fencelog.client.internal.http.RecordJson;
+import io.fencelog.coordinator.server.http.api.CommandInput;
 import io.fencelog.schemas.CommandShape;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -24,7 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Keeps the document in step with the code. {@code CommandsIT} compares its routes. */
 class OpenApiTest {
   private static JsonNode at(String pointer) throws IOException {
-    return new ObjectMapper().readTree(OpenApiRoute.class.getResource("openapi.json")).at(pointer);
+    return new ObjectMapper().readTree(HttpServer.class.getResource("openapi.json")).at(pointer);
   }
 
   private static List<String> properties(String schema) throws IOException {

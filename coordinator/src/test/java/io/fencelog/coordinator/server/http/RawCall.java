@@ -9,8 +9,8 @@ import java.net.Socket;
 import java.net.URI;
 
 /** A request on a socket of its own, for what an HTTP client would hide or refuse to do. */
-final class RawCall implements AutoCloseable {
-  final Socket socket = new Socket();
+public final class RawCall implements AutoCloseable {
+  public final Socket socket = new Socket();
 
   RawCall(String url, String request) throws IOException {
     URI server = URI.create(url);
@@ -25,7 +25,8 @@ final class RawCall implements AutoCloseable {
         url, "GET " + path + " HTTP/1.1\r\nHost: " + host + "\r\nConnection: close\r\n\r\n");
   }
 
-  static RawCall acquire(String url, String template, Object... arguments) throws IOException {
+  public static RawCall acquire(String url, String template, Object... arguments)
+      throws IOException {
     String body = Http.json(template, arguments);
     return new RawCall(
         url,
@@ -36,7 +37,7 @@ final class RawCall implements AutoCloseable {
   }
 
   /** All that the server sends, until it closes the connection. */
-  String response() throws IOException {
+  public String response() throws IOException {
     try (socket) {
       return new String(socket.getInputStream().readAllBytes(), UTF_8);
     }

@@ -99,7 +99,7 @@ class HistoryTest {
         .map(line -> line.substring(24).strip().replaceAll(" +", " "))
         .containsExactly(
             "9 LEASE state=HELD cause=RELEASED token=9 holder=\"(cool-down)\" remainingMs=5000",
-            "9 TASK state=DELAYED cause=RELEASED holder=A attempts=1 maxAttempts=2 delayMs=5000 reason=busy value=v");
+            "9 TASK state=delayed cause=RELEASED holder=A attempts=1 maxAttempts=2 delayMs=5000 reason=busy value=v");
   }
 
   @Test

@@ -7,7 +7,7 @@ import io.fencelog.avro.Write;
 import io.fencelog.client.Position;
 import io.fencelog.coordinator.server.access.Scope;
 import io.fencelog.coordinator.server.http.Authenticator;
-import io.fencelog.coordinator.server.http.Decisions;
+import io.fencelog.coordinator.server.http.CommandSender;
 import io.fencelog.coordinator.server.http.Input;
 import io.fencelog.coordinator.server.http.Problem;
 import io.fencelog.coordinator.server.http.Routes;
@@ -23,7 +23,7 @@ import java.util.function.LongFunction;
 
 /** The events and the writes, as server-sent events. */
 public final class StreamRoutes implements Routes {
-  private final Decisions decisions;
+  private final CommandSender sender;
   private final StateView view;
   private final Feed<Event> events;
   private final Feed<Write> writes;
@@ -32,10 +32,10 @@ public final class StreamRoutes implements Routes {
   public StreamRoutes(
       OutputTopic<Event> events,
       OutputTopic<Write> writes,
-      Decisions decisions,
+      CommandSender sender,
       StateView view,
       Limits limits) {
-    this.decisions = decisions;
+    this.sender = sender;
     this.view = view;
     this.events = new Feed<>("event-stream", events, limits.windowBytes);
     this.writes = new Feed<>("write-stream", writes, limits.windowBytes);
@@ -59,10 +59,10 @@ public final class StreamRoutes implements Routes {
     Scope scope = Authenticator.readable(context, query.nameOrEmpty("prefix"));
     LongFunction<CompletableFuture<ResumePoint>> start = start(context, feed, query);
     // The output topics lag behind the replies, so the current position must come from the log.
-    CompletableFuture<Long> now = decisions.now(Decisions.TIMEOUT);
-    Decisions.thenAsync(
+    CompletableFuture<Long> now = sender.now(CommandSender.TIMEOUT);
+    CommandSender.thenAsync(
         context,
-        now.thenComposeAsync(start::apply, Decisions.executor(context)),
+        now.thenComposeAsync(start::apply, CommandSender.executor(context)),
         point -> new Subscriber(context, feed, backlog, scope, point, now.join()).open(context));
   }
 
@@ -77,7 +77,7 @@ public final class StreamRoutes implements Routes {
     if (snapshot && "start".equals(from)) {
       throw Problem.invalid("snapshot", "give either snapshot=true or from=start");
     }
-    Executor executor = Decisions.executor(context);
+    Executor executor = CommandSender.executor(context);
     // A browser repeats its original query when it reconnects, so Last-Event-ID takes precedence.
     String id = context.header(ResumePoint.HEADER);
     if (id != null && !id.isEmpty()) {

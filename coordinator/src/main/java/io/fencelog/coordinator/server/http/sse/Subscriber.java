@@ -5,11 +5,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.coordinator.server.access.Scope;
+import io.fencelog.coordinator.server.http.CommandSender;
 import io.fencelog.coordinator.server.http.ConnectionProbe;
-import io.fencelog.coordinator.server.http.Decisions;
-import io.fencelog.coordinator.server.http.Permit;
 import io.fencelog.coordinator.server.http.Problem;
 import io.fencelog.coordinator.server.http.StateAtPosition;
+import io.fencelog.coordinator.server.http.admission.Permit;
 import io.javalin.http.Context;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -63,7 +63,7 @@ final class Subscriber {
     point = start;
     principal = Permit.of(context).principal;
     connection = new ConnectionProbe(context);
-    executor = Decisions.executor(context);
+    executor = CommandSender.executor(context);
     response =
         ServletContextRequest.getServletContextRequest(context.req())
             .getServletChannel()
