@@ -6,6 +6,7 @@ import java.util.Iterator;
 import java.util.List;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,11 @@ public final class TopicReader implements AutoCloseable {
 
   /** Reads nothing until it is given a {@link #range}. */
   public TopicReader(Cluster cluster, String topic) {
-    consumer = cluster.consumer();
+    this(cluster.consumer(), topic);
+  }
+
+  TopicReader(Consumer<byte[], byte[]> consumer, String topic) {
+    this.consumer = consumer;
     partition = new TopicPartition(topic, 0);
     consumer.assign(List.of(partition));
   }
@@ -70,7 +75,20 @@ public final class TopicReader implements AutoCloseable {
 
   /** The last committed record before an offset, or null if there is none. */
   public @Nullable ConsumerRecord<byte[], byte[]> lastBefore(long offset) {
-    long start = start();
+    while (true) {
+      long start = start();
+      try {
+        return lastBetween(start, offset);
+      } catch (OffsetOutOfRangeException e) {
+        // A trim or retention may have moved the start since it was read.
+        if (start() <= start) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private @Nullable ConsumerRecord<byte[], byte[]> lastBetween(long start, long offset) {
     ConsumerRecord<byte[], byte[]> last = null;
     // Aborted records and transaction markers take up offsets, so look back ever further.
     for (long to = offset, span = 16; last == null && to > start; to -= span, span *= 4) {
