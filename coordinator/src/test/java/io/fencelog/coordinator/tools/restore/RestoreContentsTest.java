@@ -41,7 +41,7 @@ class RestoreContentsTest {
           "versions", "the new log has never been at an earlier rule version",
           "bindings", "the new log binds its own schema ids",
           "waiters", "no lease survives, and so no queue for one",
-          "wanted", "it belongs to the waiters",
+          "waitTargets", "it belongs to the waiters",
           "endedSubtrees",
               "it only words a refusal, and `ended` has the same token or a higher one",
           "taskWaiters", "their workers ask the new log again",
