@@ -63,18 +63,18 @@ public final class Dashboard implements Routes, AutoCloseable {
       long logTime,
       long now) {}
 
-  record Overview(Header header, @JsonUnwrapped Listing listing) {}
+  record Overview(Header header, @JsonUnwrapped LeaseListing listing) {}
 
-  record Detail(Header header, ResourceSheet sheet) {}
+  record Detail(Header header, ResourceDetail sheet) {}
 
-  record Timeline(Journal.Excerpt events, Journal.Excerpt writes) {}
+  record Timeline(HistoryCache.Excerpt events, HistoryCache.Excerpt writes) {}
 
   private final Namespace namespace;
   private final Coordinator coordinator;
   private final OutputFollower<Event, LeaseIndex> index;
-  private final OutputFollower<Event, Journal> events;
-  private final OutputFollower<Write, Journal> writes;
-  private final Pulse pulse = new Pulse();
+  private final OutputFollower<Event, HistoryCache> events;
+  private final OutputFollower<Write, HistoryCache> writes;
+  private final MetricSamples pulse = new MetricSamples();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-dashboard"));
 
@@ -89,12 +89,17 @@ public final class Dashboard implements Routes, AutoCloseable {
         new OutputFollower<>(
             "lease-index", events, LINGER, new LeaseIndex.Projection(coordinator.view()));
     this.events =
-        new OutputFollower<>("event-journal", events, LINGER, new Journal.Projection<>(Mark::of));
+        new OutputFollower<>(
+            "event-journal", events, LINGER, new HistoryCache.Projection<>(HistoryItem::of));
     this.writes =
-        new OutputFollower<>("write-journal", writes, LINGER, new Journal.Projection<>(Mark::of));
+        new OutputFollower<>(
+            "write-journal", writes, LINGER, new HistoryCache.Projection<>(HistoryItem::of));
     var unused =
         thread.scheduleWithFixedDelay(
-            () -> pulse.add(coordinator.metrics().totals()), 0, Pulse.STEP_SECONDS, SECONDS);
+            () -> pulse.add(coordinator.metrics().totals()),
+            0,
+            MetricSamples.STEP_SECONDS,
+            SECONDS);
   }
 
   @Override
@@ -111,7 +116,8 @@ public final class Dashboard implements Routes, AutoCloseable {
     Caller caller = Authenticator.require(context, Verb.READ);
     Input input = Input.query(context, "search", "page");
     String search = input.nameOrEmpty("search");
-    long number = requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / Listing.PAGE), 1L);
+    long number =
+        requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / LeaseListing.PAGE), 1L);
     // Refuse at once if this instance has no copy of the state, before asking Kafka anything.
     StateAtPosition.read(coordinator.view(), StateAtPosition::position);
     boolean first = number == 1 && search.isEmpty() && caller.scope().equals(Scope.ALL);
@@ -123,11 +129,11 @@ public final class Dashboard implements Routes, AutoCloseable {
       answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page));
       return;
     }
-    int skip = (int) (number - 1) * Listing.PAGE;
+    int skip = (int) (number - 1) * LeaseListing.PAGE;
     answer(
         context,
         index.get(),
-        leases -> overview(caller, leases.page(caller.scope(), search, skip, Listing.PAGE)));
+        leases -> overview(caller, leases.page(caller.scope(), search, skip, LeaseListing.PAGE)));
   }
 
   private void startIndex() {
@@ -137,7 +143,7 @@ public final class Dashboard implements Routes, AutoCloseable {
   private Overview overview(Caller caller, LeaseIndex.Page page) {
     return StateAtPosition.read(
         coordinator.view(),
-        copy -> new Overview(header(caller, copy), Listing.of(copy, page, caller)));
+        copy -> new Overview(header(caller, copy), LeaseListing.of(copy, page, caller)));
   }
 
   private void troubles(Context context) {
@@ -148,7 +154,7 @@ public final class Dashboard implements Routes, AutoCloseable {
   /** As with the metrics, any key with the read verb is accepted: the totals name no resource. */
   private void pulse(Context context) {
     Authenticator.require(context, Verb.READ);
-    answer(context, CompletableFuture.completedFuture(pulse), Pulse::series);
+    answer(context, CompletableFuture.completedFuture(pulse), MetricSamples::series);
   }
 
   private void resource(Context context) {
@@ -164,7 +170,7 @@ public final class Dashboard implements Routes, AutoCloseable {
                 view,
                 copy ->
                     new Detail(
-                        header(caller, copy), ResourceSheet.of(copy, name, fromKey, caller))));
+                        header(caller, copy), ResourceDetail.of(copy, name, fromKey, caller))));
   }
 
   private void history(Context context) {

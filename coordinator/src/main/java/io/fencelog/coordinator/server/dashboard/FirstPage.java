@@ -18,7 +18,7 @@ final class FirstPage {
   static Optional<Page> of(StateView view) {
     return view.readLeaseCounts(
             leaseCounts -> {
-              List<String> warned = leaseCounts.firstWarned(Listing.PAGE);
+              List<String> warned = leaseCounts.firstWarned(LeaseListing.PAGE);
               return new Page(
                   warned,
                   warned.size(),
@@ -34,7 +34,7 @@ final class FirstPage {
     copy.state()
         .leases()
         .where(row -> !top.keys().contains(row.cursor()))
-        .page(Listing.PAGE - keys.size())
+        .page(LeaseListing.PAGE - keys.size())
         .rows()
         .forEach(row -> keys.add(row.cursor()));
     return new Page(keys, top.leading(), top.live(), top.atRisk(), top.matches());

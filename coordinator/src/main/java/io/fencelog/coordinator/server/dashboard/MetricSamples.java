@@ -11,7 +11,7 @@ import java.util.List;
  * The coordinator's running totals over the last two minutes, so that a page has its charts as soon
  * as it opens. Thread-safe.
  */
-final class Pulse {
+final class MetricSamples {
   static final int STEP_SECONDS = 2;
   private static final int CAPACITY = 120 / STEP_SECONDS + 1;
 

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param at the append time, in Unix milliseconds
  */
-record Mark(
+record HistoryItem(
     String resource,
     String kind,
     long position,
@@ -43,12 +43,12 @@ record Mark(
       @Nullable Boolean subtree) {}
 
   /** Null for an event without a resource, and for a HELD refusal, which polling makes common. */
-  static @Nullable Mark of(Event event) {
+  static @Nullable HistoryItem of(Event event) {
     if (event.getResource() == null
         || (event.getKind() == EventKind.REFUSED && event.getCode() == Code.HELD)) {
       return null;
     }
-    return new Mark(
+    return new HistoryItem(
         event.getResource(),
         event.getKind().name(),
         event.getPosition(),
@@ -72,8 +72,8 @@ record Mark(
             event.getSubtree()));
   }
 
-  static Mark of(Write write) {
-    return new Mark(
+  static HistoryItem of(Write write) {
+    return new HistoryItem(
         write.getResource(),
         write.getKind().name(),
         write.getPosition(),

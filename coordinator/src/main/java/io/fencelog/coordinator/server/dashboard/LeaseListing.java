@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A page of live leases, with the counts of {@link LeaseIndex.Page}. */
-record Listing(List<LeaseRow> leases, int live, int atRisk, int matches, int pageSize) {
+record LeaseListing(List<LeaseRow> leases, int live, int atRisk, int matches, int pageSize) {
   static final int PAGE = 50;
 
   /**
@@ -19,7 +19,7 @@ record Listing(List<LeaseRow> leases, int live, int atRisk, int matches, int pag
    * its page may since have ended, recovered or become at risk. The order and the counts are
    * corrected to match the rows.
    */
-  static Listing of(StateAtPosition copy, LeaseIndex.Page page, Caller caller) {
+  static LeaseListing of(StateAtPosition copy, LeaseIndex.Page page, Caller caller) {
     List<Selection.Row<Lease>> live = new ArrayList<>();
     for (String key : page.keys()) {
       Lease lease = copy.state().lease(key);
@@ -35,7 +35,7 @@ record Listing(List<LeaseRow> leases, int live, int atRisk, int matches, int pag
             .toList();
     int ended = page.keys().size() - rows.size();
     int risky = (int) rows.stream().filter(row -> !safe(row)).count();
-    return new Listing(
+    return new LeaseListing(
         rows,
         page.live() - ended,
         page.atRisk() - page.leading() + risky,

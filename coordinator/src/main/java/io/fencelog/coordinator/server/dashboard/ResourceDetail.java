@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param queue the holders that are next in line
  * @param nextKey the key with which the next page of entries starts
  */
-record ResourceSheet(
+record ResourceDetail(
     List<LeaseRow> leases,
     boolean moreLeases,
     @Nullable Blocked blocked,
@@ -39,7 +39,7 @@ record ResourceSheet(
 
   record Ended(long token, String cause) {}
 
-  static ResourceSheet of(StateAtPosition copy, String resource, String fromKey, Caller caller) {
+  static ResourceDetail of(StateAtPosition copy, String resource, String fromKey, Caller caller) {
     StateQueries state = copy.state();
     Selection.Page<Lease> leases = state.leasesCovering(resource, List.of()).page(LEASES_SHOWN);
     List<Waiter> waiters = state.waitersFor(List.of(resource)).getOrDefault(resource, List.of());
@@ -55,7 +55,7 @@ record ResourceSheet(
             ? new Selection.Page<>(List.of(), null)
             : state.entries(resource, fromKey).page(ENTRIES_SHOWN);
     EndedLease ended = state.endedLease(resource);
-    return new ResourceSheet(
+    return new ResourceDetail(
         LeaseRow.of(copy, leases.rows(), caller),
         leases.next() != null,
         blocked,

@@ -13,10 +13,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bounded cache of one topic's latest {@link Mark}s, by resource. When it is full it evicts the
- * resources that have been quiet longest, except those that somebody is viewing. Thread-safe.
+ * A bounded cache of one topic's latest {@link HistoryItem}s, by resource. When it is full it
+ * evicts the resources that have been quiet longest, except those that somebody is viewing.
+ * Thread-safe.
  */
-final class Journal {
+final class HistoryCache {
   static final int MAX_MARKS = 20_000;
   static final int MAX_MARKS_EACH = 200;
   static final int MAX_WATCHED = 32;
@@ -28,38 +29,38 @@ final class Journal {
    *
    * @param since the time after which none is missing, or 0 if none is missing at all
    */
-  record Excerpt(List<Mark> marks, long since) {}
+  record Excerpt(List<HistoryItem> marks, long since) {}
 
   /**
    * Fills a journal from the end of a topic, within a budget, and keeps it current.
    *
    * @param toMark gives null for a record that a timeline does not show
    */
-  record Projection<T>(Function<T, @Nullable Mark> toMark)
-      implements OutputFollower.Projection<T, Journal> {
+  record Projection<T>(Function<T, @Nullable HistoryItem> toMark)
+      implements OutputFollower.Projection<T, HistoryCache> {
     @Override
-    public Journal load(Tail<T> tail) throws InterruptedException {
-      Tail.Recent<Mark> recent = tail.lookBack(MAX_MARKS, MAX_BYTES_LOADED, toMark);
-      var journal = new Journal(recent.since());
+    public HistoryCache load(Tail<T> tail) throws InterruptedException {
+      Tail.Recent<HistoryItem> recent = tail.lookBack(MAX_MARKS, MAX_BYTES_LOADED, toMark);
+      var journal = new HistoryCache(recent.since());
       recent.records().forEach(journal::add);
       return journal;
     }
 
     @Override
-    public void apply(Journal journal, List<T> records) {
+    public void apply(HistoryCache journal, List<T> records) {
       records.stream().map(toMark).filter(Objects::nonNull).forEach(journal::add);
     }
   }
 
   private static final class Track {
-    final Deque<Mark> marks = new ArrayDeque<>(2);
+    final Deque<HistoryItem> marks = new ArrayDeque<>(2);
     long since;
 
     Track(long since) {
       this.since = since;
     }
 
-    void add(Mark mark, int most) {
+    void add(HistoryItem mark, int most) {
       marks.add(mark);
       if (marks.size() > most) {
         since = Math.max(since, marks.remove().at());
@@ -77,12 +78,12 @@ final class Journal {
   private long since;
 
   /** A journal that will be given every mark after a time, or from the first if that is 0. */
-  Journal(long since) {
+  HistoryCache(long since) {
     this.since = since;
     troubles = new Track(since);
   }
 
-  synchronized void add(Mark mark) {
+  synchronized void add(HistoryItem mark) {
     if (mark.showsTrouble()) {
       troubles.add(mark, MAX_TROUBLES);
     }
