@@ -133,7 +133,7 @@ def check_keys(url: str, keys: dict[str, str]) -> None:
     for owner, key in keys.items():
         for name in NAMESPACES:
             expected = 200 if name == owner else 403
-            for path in ["v1/status?resource=counter", "registry/mode", "ui/pulse", "metrics"]:
+            for path in ["v1/status?resource=counter", "registry/mode", "ui/samples", "metrics"]:
                 status, text = call(f"{url}/ns/{name}/{path}", key)
                 assert status == expected, (owner, name, path, text)
             if name != owner:

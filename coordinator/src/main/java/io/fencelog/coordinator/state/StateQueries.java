@@ -51,6 +51,12 @@ public final class StateQueries {
     return restore != null && !restore.getOpen();
   }
 
+  /** The time on the log's clock before which a restored namespace grants nothing, or 0. */
+  public long quarantinedUntil() {
+    Restore restore = state.restore().get(State.ONLY);
+    return restore == null ? 0 : restore.getQuarantinedUntil();
+  }
+
   /** The texts of the schemas that the log has bound, by id. */
   public Map<Integer, String> schemas() {
     Map<Integer, String> texts = new TreeMap<>();
@@ -101,6 +107,11 @@ public final class StateQueries {
 
   public @Nullable Waiter waiter(String resource, String principal, String ticket) {
     return state.waiters().get(State.key(resource, State.key(principal, ticket)));
+  }
+
+  /** The waiter whose row has this cursor. */
+  public @Nullable Waiter waiter(String cursor) {
+    return state.waiters().get(cursor);
   }
 
   public Selection<Waiter> waiters() {

@@ -198,7 +198,7 @@ class OverloadRun {
                   f.post(
                       "/v1/acquire", acquireSet("X".repeat(490) + sets.incrementAndGet() + "/")));
           f.loop(1, f.get("/ui/leases?search=x"));
-          f.loop(1, f.get("/ui/troubles"));
+          f.loop(1, f.get("/ui/incidents"));
         };
     // The leak goes on until the heap is full, however long that takes this machine.
     var full = CompletableFuture.runAsync(this::assertHeapIsFull, task -> new Thread(task).start());

@@ -97,7 +97,7 @@ class NamespacesIT {
         "/v1/writes",
         "/registry/subjects",
         "/ui/leases",
-        "/ui/pulse"
+        "/ui/samples"
       })
   void noKeyCrosses(String path) {
     for (Http stranger : List.of(at(SECOND, OLD_KEY), at(FIRST, SECOND_KEY), root(SECOND_KEY))) {

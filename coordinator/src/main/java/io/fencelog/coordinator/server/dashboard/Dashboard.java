@@ -42,7 +42,6 @@ import java.util.function.Function;
  * open, they take at most one core from the thread that decides.
  */
 public final class Dashboard implements Routes, AutoCloseable {
-  private static final int TROUBLES = 8;
   private static final int PATIENCE_SECONDS = 3;
   private static final Duration LINGER = Duration.ofMinutes(5);
   private static final ObjectMapper JSON =
@@ -63,9 +62,10 @@ public final class Dashboard implements Routes, AutoCloseable {
       long logTime,
       long now) {}
 
-  record Overview(Header header, @JsonUnwrapped LeaseListing listing) {}
+  /** A page of leases, and some resources without a lease whose names begin with the search. */
+  record Overview(Header header, @JsonUnwrapped LeaseListing listing, List<String> unheld) {}
 
-  record Detail(Header header, ResourceDetail sheet) {}
+  record Detail(Header header, @JsonUnwrapped ResourceDetail detail) {}
 
   record Timeline(HistoryCache.Excerpt events, HistoryCache.Excerpt writes) {}
 
@@ -74,7 +74,7 @@ public final class Dashboard implements Routes, AutoCloseable {
   private final OutputFollower<Event, LeaseIndex> index;
   private final OutputFollower<Event, HistoryCache> events;
   private final OutputFollower<Write, HistoryCache> writes;
-  private final MetricSamples pulse = new MetricSamples();
+  private final MetricSamples samples = new MetricSamples();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("fencelog-dashboard"));
 
@@ -90,13 +90,13 @@ public final class Dashboard implements Routes, AutoCloseable {
             "lease-index", events, LINGER, new LeaseIndex.Projection(coordinator.view()));
     this.events =
         new OutputFollower<>(
-            "event-journal", events, LINGER, new HistoryCache.Projection<>(HistoryItem::of));
+            "event-history", events, LINGER, new HistoryCache.Projection<>(HistoryItem::of));
     this.writes =
         new OutputFollower<>(
-            "write-journal", writes, LINGER, new HistoryCache.Projection<>(HistoryItem::of));
+            "write-history", writes, LINGER, new HistoryCache.Projection<>(HistoryItem::of));
     var unused =
         thread.scheduleWithFixedDelay(
-            () -> pulse.add(coordinator.metrics().totals()),
+            () -> samples.add(coordinator.metrics().totals()),
             0,
             MetricSamples.STEP_SECONDS,
             SECONDS);
@@ -106,18 +106,18 @@ public final class Dashboard implements Routes, AutoCloseable {
   public void addTo(RoutesConfig routes) {
     new Assets().addTo(routes);
     routes.get("/ui/leases", this::leases);
-    routes.get("/ui/troubles", this::troubles);
-    routes.get("/ui/pulse", this::pulse);
+    routes.get("/ui/incidents", this::incidents);
+    routes.get("/ui/samples", this::samples);
     routes.get("/ui/resource", this::resource);
     routes.get("/ui/history", this::history);
   }
 
   private void leases(Context context) {
     Caller caller = Authenticator.require(context, Verb.READ);
-    Input input = Input.query(context, "search", "page");
-    String search = input.nameOrEmpty("search");
-    long number =
-        requireNonNullElse(input.number("page", 1, Integer.MAX_VALUE / LeaseListing.PAGE), 1L);
+    Input input = Input.query(context, "search", "holder", "page");
+    String text = input.nameOrEmpty("search");
+    Search search = Search.of(text, input.nameOrEmpty("holder"));
+    int number = pageNumber(input, "page");
     // Refuse at once if this instance has no copy of the state, before asking Kafka anything.
     StateAtPosition.read(coordinator.view(), StateAtPosition::position);
     boolean first = number == 1 && search.isEmpty() && caller.scope().equals(Scope.ALL);
@@ -126,41 +126,60 @@ public final class Dashboard implements Routes, AutoCloseable {
     if (early != null) {
       // Build the index a second later, so that its scan does not slow the page that is opening.
       var unused = thread.schedule(this::startIndex, 1, SECONDS);
-      answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page));
+      answer(context, CompletableFuture.completedFuture(early), page -> overview(caller, page, ""));
       return;
     }
-    int skip = (int) (number - 1) * LeaseListing.PAGE;
+    int skip = (number - 1) * LeaseListing.PAGE;
     answer(
         context,
         index.get(),
-        leases -> overview(caller, leases.page(caller.scope(), search, skip, LeaseListing.PAGE)));
+        leases ->
+            overview(caller, leases.page(caller.scope(), search, skip, LeaseListing.PAGE), text));
+  }
+
+  private static int pageNumber(Input input, String field) {
+    Long number = input.number(field, 1, Integer.MAX_VALUE / LeaseListing.PAGE);
+    return requireNonNullElse(number, 1L).intValue();
   }
 
   private void startIndex() {
     var unused = index.get();
   }
 
-  private Overview overview(Caller caller, LeaseIndex.Page page) {
+  private Overview overview(Caller caller, LeaseIndex.Page page, String search) {
     return StateAtPosition.read(
         coordinator.view(),
-        copy -> new Overview(header(caller, copy), LeaseListing.of(copy, page, caller)));
+        copy ->
+            new Overview(
+                header(caller, copy),
+                LeaseListing.of(copy, page, caller),
+                UnheldResources.startingWith(search, copy.state(), caller.scope())));
   }
 
-  private void troubles(Context context) {
+  private void incidents(Context context) {
     Caller caller = Authenticator.require(context, Verb.READ);
-    answer(context, events.get(), journal -> journal.troubles(caller.scope(), TROUBLES));
+    Input input = Input.query(context, "search", "holder", "limit");
+    Search search = Search.of(input.nameOrEmpty("search"), input.nameOrEmpty("holder"));
+    Long limit = input.number("limit", 1, Integer.MAX_VALUE);
+    int most = limit == null ? HistoryCache.MAX_INCIDENTS : limit.intValue();
+    answer(context, events.get(), history -> history.incidents(caller.scope(), search, most));
   }
 
   /** As with the metrics, any key with the read verb is accepted: the totals name no resource. */
-  private void pulse(Context context) {
+  private void samples(Context context) {
     Authenticator.require(context, Verb.READ);
-    answer(context, CompletableFuture.completedFuture(pulse), MetricSamples::series);
+    answer(context, CompletableFuture.completedFuture(samples), MetricSamples::series);
   }
 
   private void resource(Context context) {
-    Input input = Input.query(context, "name", "fromKey");
+    Input input = Input.query(context, "name", "page", "waiterPage", "fromKey");
     String name = Input.required("name", input.name("name"));
-    String fromKey = input.nameOrEmpty("fromKey");
+    var query =
+        new ResourceDetail.Query(
+            name,
+            pageNumber(input, "page"),
+            pageNumber(input, "waiterPage"),
+            input.nameOrEmpty("fromKey"));
     Caller caller = Authenticator.require(context, Verb.READ, name);
     answer(
         context,
@@ -168,9 +187,7 @@ public final class Dashboard implements Routes, AutoCloseable {
         view ->
             StateAtPosition.read(
                 view,
-                copy ->
-                    new Detail(
-                        header(caller, copy), ResourceDetail.of(copy, name, fromKey, caller))));
+                copy -> new Detail(header(caller, copy), ResourceDetail.of(copy, query, caller))));
   }
 
   private void history(Context context) {

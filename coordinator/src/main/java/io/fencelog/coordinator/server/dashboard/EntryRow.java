@@ -9,7 +9,7 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An entry with the start of its value, as text if it is UTF-8 and otherwise in hexadecimal.
+ * An entry with the start of its value, as text or, if it is binary, in hexadecimal.
  *
  * @param bytes the size of the whole value, or null if the entry was deleted
  * @param cut whether the value was truncated
@@ -43,8 +43,8 @@ record EntryRow(
   }
 
   /**
-   * The start of a value as text, or null if it is binary. A character that the truncation splits
-   * is dropped, and does not make the value count as binary.
+   * The start of a value as text, or null if it is not UTF-8 or is mostly control characters. A
+   * character that the truncation splits is dropped, and does not make the value count as binary.
    */
   private static @Nullable String text(ByteBuffer value) {
     ByteBuffer start = value.slice().limit(Math.min(value.remaining(), TEXT_BYTES));
@@ -54,8 +54,8 @@ record EntryRow(
       return null;
     }
     String decoded = text.flip().toString();
-    boolean printable =
-        decoded.chars().noneMatch(c -> Character.isISOControl(c) && "\t\n\r".indexOf(c) < 0);
-    return printable ? decoded : null;
+    long controls =
+        decoded.chars().filter(c -> Character.isISOControl(c) && "\t\n\r".indexOf(c) < 0).count();
+    return controls * 2 > decoded.length() ? null : decoded;
   }
 }

@@ -24,7 +24,8 @@ final class FirstPage {
                   warned.size(),
                   leaseCounts.leases(),
                   leaseCounts.warned(),
-                  leaseCounts.leases());
+                  leaseCounts.leases(),
+                  leaseCounts.warned());
             })
         .map(top -> StateAtPosition.read(view, copy -> filled(top, copy)));
   }
@@ -37,6 +38,7 @@ final class FirstPage {
         .page(LeaseListing.PAGE - keys.size())
         .rows()
         .forEach(row -> keys.add(row.cursor()));
-    return new Page(keys, top.leading(), top.live(), top.atRisk(), top.matches());
+    return new Page(
+        keys, top.leading(), top.live(), top.atRisk(), top.matches(), top.matchesAtRisk());
   }
 }

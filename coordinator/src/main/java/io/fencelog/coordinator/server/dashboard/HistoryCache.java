@@ -2,6 +2,7 @@ package io.fencelog.coordinator.server.dashboard;
 
 import io.fencelog.client.internal.kafka.Tail;
 import io.fencelog.coordinator.server.access.Scope;
+import io.fencelog.coordinator.server.dashboard.HistoryItem.Refusal;
 import io.fencelog.coordinator.server.outputs.OutputFollower;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,124 +19,160 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  */
 final class HistoryCache {
-  static final int MAX_MARKS = 20_000;
-  static final int MAX_MARKS_EACH = 200;
+  static final int MAX_ITEMS = 20_000;
+  static final int MAX_ITEMS_EACH = 200;
   static final int MAX_WATCHED = 32;
-  private static final int MAX_TROUBLES = 1_000;
+  static final int MAX_INCIDENTS = 1_000;
   private static final long MAX_BYTES_LOADED = 32 << 20;
 
   /**
-   * Some marks, oldest first.
+   * Some items, oldest first.
    *
    * @param since the time after which none is missing, or 0 if none is missing at all
    */
-  record Excerpt(List<HistoryItem> marks, long since) {}
+  record Excerpt(List<HistoryItem> items, long since) {}
+
+  /** The latest of the incidents that a search finds, and how many it finds. */
+  record Incidents(List<HistoryItem> items, int matches, long since) {}
 
   /**
-   * Fills a journal from the end of a topic, within a budget, and keeps it current.
+   * Fills a cache from the end of a topic, within a budget, and keeps it current.
    *
-   * @param toMark gives null for a record that a timeline does not show
+   * @param toItem gives null for a record that a timeline does not show
    */
-  record Projection<T>(Function<T, @Nullable HistoryItem> toMark)
+  record Projection<T>(Function<T, @Nullable HistoryItem> toItem)
       implements OutputFollower.Projection<T, HistoryCache> {
     @Override
     public HistoryCache load(Tail<T> tail) throws InterruptedException {
-      Tail.Recent<HistoryItem> recent = tail.lookBack(MAX_MARKS, MAX_BYTES_LOADED, toMark);
-      var journal = new HistoryCache(recent.since());
-      recent.records().forEach(journal::add);
-      return journal;
+      Tail.Recent<HistoryItem> recent = tail.lookBack(MAX_ITEMS, MAX_BYTES_LOADED, toItem);
+      var cache = new HistoryCache(recent.since());
+      recent.records().forEach(cache::add);
+      return cache;
     }
 
     @Override
-    public void apply(HistoryCache journal, List<T> records) {
-      records.stream().map(toMark).filter(Objects::nonNull).forEach(journal::add);
+    public void apply(HistoryCache cache, List<T> records) {
+      records.stream().map(toItem).filter(Objects::nonNull).forEach(cache::add);
     }
   }
 
-  private static final class Track {
-    final Deque<HistoryItem> marks = new ArrayDeque<>(2);
+  private static final class History {
+    final Deque<HistoryItem> items = new ArrayDeque<>(2);
     long since;
 
-    Track(long since) {
+    History(long since) {
       this.since = since;
     }
 
-    void add(HistoryItem mark, int most) {
-      marks.add(mark);
-      if (marks.size() > most) {
-        since = Math.max(since, marks.remove().at());
+    /** Adds an item. A refusal takes the place of one that it repeats, and counts it. */
+    void add(HistoryItem item, int most) {
+      Refusal latest = item.refusal();
+      Refusal earlier = latest == null ? null : removeRepeated(item);
+      items.add(latest == null || earlier == null ? item : item.with(latest.after(earlier)));
+      if (items.size() > most) {
+        since = Math.max(since, items.remove().at());
       }
+    }
+
+    private @Nullable Refusal removeRepeated(HistoryItem item) {
+      for (var latestFirst = items.descendingIterator(); latestFirst.hasNext(); ) {
+        HistoryItem other = latestFirst.next();
+        if (item.repeats(other)) {
+          latestFirst.remove();
+          return other.refusal();
+        }
+      }
+      return null;
+    }
+
+    /** A refusal names only a token. The events of that lease say whose it is. */
+    HistoryItem withOwner(HistoryItem item) {
+      Refusal refusal = item.refusal();
+      if (refusal != null && item.token() != null) {
+        for (HistoryItem other : items) {
+          Owner owner = item.token().equals(other.token()) ? other.owner() : null;
+          if (owner != null) {
+            return item.with(refusal.ownedBy(owner));
+          }
+        }
+      }
+      return item;
     }
   }
 
   // Both maps are in least-recently-used order. A resource is in at most one of them.
-  private final Map<String, Track> unwatched = new LinkedHashMap<>(16, 0.75f, true);
-  private final Map<String, Track> watched = new LinkedHashMap<>();
-  private final Track troubles;
-  private int unwatchedMarks;
+  private final Map<String, History> unwatched = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<String, History> watched = new LinkedHashMap<>();
+  private final History incidents;
+  private int unwatchedItems;
 
-  /** The {@code since} of an {@link Excerpt} for a resource that has no track. */
+  /** The {@code since} of an {@link Excerpt} for a resource that has no history. */
   private long since;
 
-  /** A journal that will be given every mark after a time, or from the first if that is 0. */
+  /** A cache that will be given every item after a time, or from the first if that is 0. */
   HistoryCache(long since) {
     this.since = since;
-    troubles = new Track(since);
+    incidents = new History(since);
   }
 
-  synchronized void add(HistoryItem mark) {
-    if (mark.showsTrouble()) {
-      troubles.add(mark, MAX_TROUBLES);
+  synchronized void add(HistoryItem given) {
+    History history = watched.get(given.resource());
+    boolean isWatched = history != null;
+    if (history == null) {
+      history = unwatched.computeIfAbsent(given.resource(), resource -> new History(since));
     }
-    Track track = watched.get(mark.resource());
-    if (track != null) {
-      track.add(mark, MAX_MARKS_EACH);
-      return;
+    HistoryItem item = history.withOwner(given);
+    if (item.incident()) {
+      incidents.add(item, MAX_INCIDENTS);
     }
-    track = unwatched.computeIfAbsent(mark.resource(), resource -> new Track(since));
-    unwatchedMarks -= track.marks.size();
-    track.add(mark, MAX_MARKS_EACH);
-    unwatchedMarks += track.marks.size();
-    makeRoom();
+    int before = history.items.size();
+    history.add(item, MAX_ITEMS_EACH);
+    if (!isWatched) {
+      unwatchedItems += history.items.size() - before;
+      makeRoom();
+    }
   }
 
-  /** Returns a resource's marks, and protects them from eviction while it is being viewed. */
+  /** Returns a resource's items, and protects them from eviction while it is being viewed. */
   synchronized Excerpt watch(String resource) {
-    Track track = watched.remove(resource);
-    if (track == null) {
-      track = unwatched.remove(resource);
-      track = track == null ? new Track(since) : track;
-      unwatchedMarks -= track.marks.size();
+    History history = watched.remove(resource);
+    if (history == null) {
+      history = unwatched.remove(resource);
+      history = history == null ? new History(since) : history;
+      unwatchedItems -= history.items.size();
     }
-    watched.put(resource, track);
+    watched.put(resource, history);
     if (watched.size() > MAX_WATCHED) {
       String oldest = watched.keySet().iterator().next();
-      Track left = watched.remove(oldest);
-      if (left != null && !left.marks.isEmpty()) {
+      History left = watched.remove(oldest);
+      if (left != null && !left.items.isEmpty()) {
         unwatched.put(oldest, left);
-        unwatchedMarks += left.marks.size();
+        unwatchedItems += left.items.size();
         makeRoom();
       }
     }
-    return new Excerpt(List.copyOf(track.marks), track.since);
+    return new Excerpt(List.copyOf(history.items), history.since);
   }
 
   /** The latest lost leases and fenced writes in a scope. */
-  synchronized Excerpt troubles(Scope scope, int most) {
-    var latest = new Track(troubles.since);
-    troubles.marks.stream()
-        .filter(mark -> scope.contains(mark.resource()))
-        .forEach(mark -> latest.add(mark, most));
-    return new Excerpt(List.copyOf(latest.marks), latest.since);
+  synchronized Incidents incidents(Scope scope, Search search, int most) {
+    List<HistoryItem> found =
+        incidents.items.stream()
+            .filter(item -> scope.contains(item.resource()) && item.matches(search))
+            .toList();
+    return new Incidents(
+        found.subList(Math.max(0, found.size() - most), found.size()),
+        found.size(),
+        incidents.since);
   }
 
   private void makeRoom() {
     var quietest = unwatched.values().iterator();
-    while (unwatchedMarks > MAX_MARKS) {
-      Track forgotten = quietest.next();
+    while (unwatchedItems > MAX_ITEMS) {
+      History forgotten = quietest.next();
       quietest.remove();
-      unwatchedMarks -= forgotten.marks.size();
-      since = Math.max(since, forgotten.marks.getLast().at());
+      unwatchedItems -= forgotten.items.size();
+      since = Math.max(since, forgotten.items.getLast().at());
     }
   }
 }

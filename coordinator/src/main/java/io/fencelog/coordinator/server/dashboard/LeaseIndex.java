@@ -14,7 +14,6 @@ import io.fencelog.state.Lease;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
@@ -34,26 +33,31 @@ final class LeaseIndex {
    * @param live how many leases the scope has
    * @param atRisk how many of the live ones are at risk or in grace
    * @param matches how many of the live ones the search finds
+   * @param matchesAtRisk how many of the matches are at risk or in grace
    */
-  record Page(List<String> keys, int leading, int live, int atRisk, int matches) {}
+  record Page(
+      List<String> keys, int leading, int live, int atRisk, int matches, int matchesAtRisk) {}
 
   /**
    * The deadline is {@link #SAFE} unless the lease is at risk. The key begins with the resource, so
    * it is in a scope whenever the resource is.
    */
-  private record Row(String key, String lowerName, String holder, long token, long deadline) {
+  private record Row(
+      String key,
+      String holder,
+      String foldedName,
+      String foldedHolder,
+      long token,
+      long deadline) {
     Row(String key, String holder, long token, long deadline) {
-      this(key, lower(Claim.ofKey(key).name()), lower(holder), token, deadline);
-    }
-  }
-
-  private record Search(String text, long token) {
-    static Search of(String text) {
-      return new Search(lower(text), text.matches("[0-9]{1,16}") ? Long.parseLong(text) : 0);
+      this(key, holder, Search.fold(Claim.ofKey(key).name()), Search.fold(holder), token, deadline);
     }
 
-    boolean finds(Row row) {
-      return row.lowerName().contains(text) || row.holder().contains(text) || row.token() == token;
+    boolean matches(Search search) {
+      return (search.holder().isEmpty() || search.holder().equals(holder))
+          && (foldedName.contains(search.text())
+              || foldedHolder.contains(search.text())
+              || token == search.token());
     }
   }
 
@@ -113,11 +117,9 @@ final class LeaseIndex {
     }
   }
 
-  /** The search is for part of a resource or a holder, in any case, or for a whole token. */
-  synchronized Page page(Scope scope, String text, int skip, int limit) {
-    Search search = Search.of(text);
+  synchronized Page page(Scope scope, Search search, int skip, int limit) {
     // Without a filter the counts are already known, so the loops can stop when the page is full.
-    boolean everything = text.isEmpty() && scope.equals(Scope.ALL);
+    boolean everything = search.isEmpty() && scope.equals(Scope.ALL);
     var keys = new ArrayList<String>();
     int risky = 0;
     int safe = 0;
@@ -128,12 +130,13 @@ final class LeaseIndex {
       }
       if (scope.contains(row.key())) {
         risky++;
-        if (search.finds(row) && matches++ >= skip && keys.size() < limit) {
+        if (row.matches(search) && matches++ >= skip && keys.size() < limit) {
           keys.add(row.key());
         }
       }
     }
     int leading = keys.size();
+    int matchesAtRisk = matches;
     for (String prefix : scope.prefixes()) {
       for (Row row : byKey.tailMap(prefix).values()) {
         if (!row.key().startsWith(prefix) || (everything && keys.size() == limit)) {
@@ -141,15 +144,15 @@ final class LeaseIndex {
         }
         if (row.deadline() == SAFE) {
           safe++;
-          if (search.finds(row) && matches++ >= skip && keys.size() < limit) {
+          if (row.matches(search) && matches++ >= skip && keys.size() < limit) {
             keys.add(row.key());
           }
         }
       }
     }
     return everything
-        ? new Page(keys, leading, byKey.size(), atRisk.size(), byKey.size())
-        : new Page(keys, leading, risky + safe, risky, matches);
+        ? new Page(keys, leading, byKey.size(), atRisk.size(), byKey.size(), atRisk.size())
+        : new Page(keys, leading, risky + safe, risky, matches, matchesAtRisk);
   }
 
   private void put(Row row) {
@@ -170,9 +173,5 @@ final class LeaseIndex {
     boolean shared = Boolean.TRUE.equals(event.getShared());
     boolean subtree = Boolean.TRUE.equals(event.getSubtree());
     return new Claim(event.getResource(), shared, subtree).key(event.getToken());
-  }
-
-  private static String lower(String text) {
-    return text.toLowerCase(Locale.ROOT);
   }
 }

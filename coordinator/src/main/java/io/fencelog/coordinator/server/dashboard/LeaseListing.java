@@ -11,7 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A page of live leases, with the counts of {@link LeaseIndex.Page}. */
-record LeaseListing(List<LeaseRow> leases, int live, int atRisk, int matches, int pageSize) {
+record LeaseListing(
+    List<LeaseRow> leases, int live, int atRisk, int matches, int matchesAtRisk, int pageSize) {
   static final int PAGE = 50;
 
   /**
@@ -40,6 +41,7 @@ record LeaseListing(List<LeaseRow> leases, int live, int atRisk, int matches, in
         page.live() - ended,
         page.atRisk() - page.leading() + risky,
         page.matches() - ended,
+        page.matchesAtRisk() - page.leading() + risky,
         PAGE);
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.state.Entry;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class EntryRowTest {
@@ -24,6 +25,13 @@ class EntryRowTest {
     assertThat(row(new byte[] {'a', (byte) 0xe2}).hex()).isEqualTo("61 e2");
     assertThat(row(new byte[] {0, 1}).hex()).isEqualTo("00 01");
     assertThat(row("two\nlines".getBytes(UTF_8)).hex()).isNull();
+  }
+
+  @Test
+  void textWithSomeControlCharactersIsStillText() {
+    for (String text : List.of("a\0", "\033[31mred\033[0m", "page\fbreak")) {
+      assertThat(row(text.getBytes(UTF_8)).text()).isEqualTo(text);
+    }
   }
 
   @Test

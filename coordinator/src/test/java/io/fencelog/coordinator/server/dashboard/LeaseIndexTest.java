@@ -37,9 +37,24 @@ class LeaseIndexTest {
   void aSearchFindsPartOfANameOrHolderInAnyCaseOrAWholeToken() {
     index.apply(event(GRANTED, "a/Plan", 41, 0));
     index.apply(event(GRANTED, "b/code", 417, 0));
-    assertThat(index.page(Scope.ALL, "pLAN", 0, 9).keys()).containsExactly("a/Plan");
-    assertThat(index.page(Scope.ALL, "holder-of-B", 0, 9).keys()).containsExactly("b/code");
-    assertThat(index.page(Scope.ALL, "41", 0, 9).keys()).containsExactly("a/Plan");
+    assertThat(index.page(Scope.ALL, Search.of("pLAN", ""), 0, 9).keys()).containsExactly("a/Plan");
+    assertThat(index.page(Scope.ALL, Search.of("holder-of-B", ""), 0, 9).keys())
+        .containsExactly("b/code");
+    assertThat(index.page(Scope.ALL, Search.of("41", ""), 0, 9).keys()).containsExactly("a/Plan");
+  }
+
+  @Test
+  void aSearchIgnoresAccentsAndAHolderMustMatchExactly() {
+    index.apply(event(GRANTED, "a/cafe\u0301", 1, 0));
+    index.apply(event(GRANTED, "b/CAF\u00c9", 2, 0));
+    index.apply(event(GRANTED, "c/ΟΔΟΣ-1", 3, 0));
+    for (String text : List.of("caf\u00e9", "cafe\u0301", "cafe")) {
+      assertThat(index.page(Scope.ALL, Search.of(text, ""), 0, 9).matches()).isEqualTo(2);
+    }
+    assertThat(index.page(Scope.ALL, Search.of("Σ", ""), 0, 9).matches()).isEqualTo(1);
+    assertThat(index.page(Scope.ALL, Search.of("", "Holder-of-a"), 0, 9).matches()).isEqualTo(1);
+    assertThat(index.page(Scope.ALL, Search.of("", "holder-of-a"), 0, 9).matches()).isZero();
+    assertThat(index.page(Scope.ALL, Search.of("", "Holder-of"), 0, 9).matches()).isZero();
   }
 
   @Test
@@ -56,9 +71,9 @@ class LeaseIndexTest {
     }
 
     var reader = new Claim("doc", true, false);
-    assertThat(index.page(new Scope(List.of("doc")), "", 0, 9))
-        .isEqualTo(new LeaseIndex.Page(List.of(reader.key(3), reader.key(1)), 1, 2, 1, 2));
-    assertThat(index.page(Scope.ALL, "000", 0, 9).keys()).isEmpty();
+    assertThat(index.page(new Scope(List.of("doc")), Search.of("", ""), 0, 9))
+        .isEqualTo(new LeaseIndex.Page(List.of(reader.key(3), reader.key(1)), 1, 2, 1, 2, 1));
+    assertThat(index.page(Scope.ALL, Search.of("000", ""), 0, 9).keys()).isEmpty();
   }
 
   @Test
@@ -94,7 +109,7 @@ class LeaseIndexTest {
       List<String> matches =
           live.stream().map(Map.Entry::getKey).filter(name -> name.contains(search)).toList();
       List<String> page = matches.stream().skip(skip).limit(4).toList();
-      assertThat(index.page(scope, search, skip, 4))
+      assertThat(index.page(scope, Search.of(search, ""), skip, 4))
           .isEqualTo(
               new LeaseIndex.Page(
                   page,
@@ -104,7 +119,11 @@ class LeaseIndexTest {
                           .count(),
                   live.size(),
                   (int) live.stream().filter(lease -> lease.getValue() < Long.MAX_VALUE).count(),
-                  matches.size()));
+                  matches.size(),
+                  (int)
+                      matches.stream()
+                          .filter(name -> !Objects.equals(deadlines.get(name), Long.MAX_VALUE))
+                          .count()));
     }
   }
 }

@@ -11,6 +11,11 @@ export class Failure extends Error {
     this.status = status;
     this.code = code;
   }
+
+  /** Whether the same call may succeed later. */
+  get passing() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
 }
 
 export const hasKey = () => sessionStorage.getItem(KEY) !== null;
@@ -20,11 +25,29 @@ export const forgetKey = () => sessionStorage.removeItem(KEY);
 export const read = (route, query = {}) =>
   call(`ui/${route}?${new URLSearchParams(query)}`, {}, READ_TIMEOUT_MS);
 
-export const command = (name, fields) =>
-  call(`v1/${name}`, { method: 'POST', body: JSON.stringify(fields) }, COMMAND_TIMEOUT_MS);
+/** The idempotency key of each command that the log may have decided without the page hearing. */
+const unanswered = new Map();
+
+/** Sends a command. If its answer is lost, the same command sent again gets that answer. */
+export async function command(name, fields) {
+  const body = JSON.stringify(fields);
+  const id = `${name} ${body}`;
+  // crypto.randomUUID is missing from a page that came over plain HTTP.
+  if (!unanswered.has(id)) unanswered.set(id, crypto.getRandomValues(new Uint32Array(4)).join('-'));
+  const options = { method: 'POST', body, headers: { 'Idempotency-Key': unanswered.get(id) } };
+  try {
+    const answer = await call(`v1/${name}`, options, COMMAND_TIMEOUT_MS);
+    unanswered.delete(id);
+    return answer;
+  } catch (failure) {
+    if (!failure.passing) unanswered.delete(id);
+    throw failure;
+  }
+}
 
 async function call(path, options, timeoutMs) {
-  const headers = hasKey() ? { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` } : {};
+  const headers = { ...options.headers };
+  if (hasKey()) headers.Authorization = `Bearer ${sessionStorage.getItem(KEY)}`;
   let response, body;
   try {
     response = await fetch(path, { ...options, headers, signal: AbortSignal.timeout(timeoutMs) });

@@ -7,12 +7,12 @@ const HEIGHT = 40;
 /** The figure beside a chart is taken over this many of its last steps. */
 const RECENT = 5;
 
-export function charts(pulse, active) {
-  if (!pulse?.samples.length || !active) {
+export function charts(totals, active) {
+  if (!totals?.samples.length || !active) {
     const why = active ? 'Loading…' : 'Only the active coordinator counts this.';
     return ['Throughput', 'Renewal health'].map((title) => tile(title, '–', '', why));
   }
-  const { samples, capacity } = pulse;
+  const { samples, capacity } = totals;
   const gain = (field, from, to = samples.at(-1)) => to[field] - from[field];
   const commands = (from, to) =>
     (gain('commands', from, to) * 1000) / (gain('atMs', from, to) || 1);

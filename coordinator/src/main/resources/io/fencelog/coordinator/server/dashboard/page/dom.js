@@ -1,6 +1,8 @@
 // Builds elements, and brings the page in line with them. A string only ever becomes a text node
 // or an attribute's value, so nothing that a user has named can become markup.
 
+import { isPaused } from './pointer.js';
+
 const SVG_TAGS = new Set(['svg', 'path']);
 
 /** An element. `h('a.name.small', {href}, 'text')`; false and null leave a part out. */
@@ -45,7 +47,19 @@ const given = (part) => part !== false && part !== null && part !== undefined;
 const asNode = (part) => (part instanceof Node ? part : document.createTextNode(part));
 const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? ''}`;
 
+/** Updates a list's rows where they are. One that should have left is marked, and new ones wait. */
+function patchInPlace(list, wanted) {
+  const fresh = new Map(wanted.map((node) => [identity(node), node]));
+  const rows = [...list.children];
+  for (const row of rows) {
+    if (fresh.has(identity(row))) patch(row, fresh.get(identity(row)));
+    else row.classList.add('gone');
+  }
+  list.toggleAttribute('data-paused', `${rows.map(identity)}` !== `${[...fresh.keys()]}`);
+}
+
 function patchChildren(parent, wanted) {
+  if (isPaused(parent)) return patchInPlace(parent, wanted);
   const spare = new Map();
   for (const node of parent.childNodes) {
     if (!spare.get(identity(node))?.push(node)) spare.set(identity(node), [node]);

@@ -8,13 +8,13 @@ import { card, step } from './widgets.js';
 /** A longer value is folded. */
 const SHORT = 120;
 
-export function entries({ entries: rows, nextKey }, place) {
+export function entries({ entries: rows, nextKey }, place, aside) {
   const column = (name, title) => h(`th.${name}`, { scope: 'col' }, title);
-  const from = (fromKey) => link({ resource: place.resource, fromKey });
+  const from = (fromKey) => link({ ...place, fromKey });
   return card(
     'entries',
     'Entries',
-    null,
+    aside,
     rows.length
       ? h(
           'table',
@@ -29,7 +29,7 @@ export function entries({ entries: rows, nextKey }, place) {
               column('size', 'Size'),
             ),
           ),
-          h('tbody', rows.map(row)),
+          h('tbody', { 'data-steady': true }, rows.map(row)),
         )
       : h('p.none', place.fromKey ? 'No more entries.' : 'Nothing has been written here.'),
     Boolean(nextKey || place.fromKey) &&
@@ -57,15 +57,23 @@ const row = (entry) =>
     h('td.size', entry.bytes === undefined ? '–' : size(entry.bytes)),
   );
 
+/** Text with each control character that has no effect on the page written as its escape. */
+const visible = (text) =>
+  text.split(/([^\P{Cc}\t\n\r])/u).map((part, i) => (i % 2 ? escaped(part) : part));
+
+const escaped = (control) =>
+  h('span.control', `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+
 function value({ bytes, text, hex, cut }) {
   if (!bytes) return h('i.quiet', bytes === 0 ? 'empty' : 'deleted');
   const shown = text ?? hex;
   const binary = hex !== undefined && h('span.chip', 'binary');
-  if (shown.length <= SHORT && !shown.includes('\n') && !cut) return h('pre', binary, shown);
+  const short = shown.length <= SHORT && !shown.includes('\n') && !cut;
+  if (short) return h('pre', binary, visible(shown));
   return h(
     'details',
-    h('summary', binary, h('code', shown.slice(0, SHORT))),
-    h('pre', shown),
+    h('summary', binary, h('code', visible(shown.slice(0, SHORT)))),
+    h('pre', visible(shown)),
     cut && h('p.quiet', 'This is only the start. ', h('code', 'fencelog read'), ' prints it all.'),
   );
 }

@@ -6,26 +6,31 @@ import { sentence } from './widgets.js';
 
 const part = (id) => document.getElementById(id);
 
-export function drawFrame({ header, poll, stalled, resource, signOut, locked }) {
+export function drawFrame({ header, poll, stalled, subject, signOut, locked }) {
   const status = locked ? { label: 'Key needed', tone: 'idle' } : statusOf(poll, stalled);
-  const title = [resource, header?.namespace, 'Fencelog'].filter(Boolean).join(' · ');
+  const title = [subject, header?.namespace, 'Fencelog'].filter(Boolean).join(' · ');
   if (document.title !== title) document.title = title;
-  part('view').classList.toggle('stale', Boolean(status.banner && poll.failure));
+  part('view').classList.toggle('stale', Boolean(status.banner && (poll.failure || poll.slow)));
   render(part('identity'), header && identity(header, signOut));
   render(part('connection'), h(`span.connection.${status.tone}`, status.label));
   render(part('banner'), status.banner && h(`p.banner.${status.tone}`, status.banner));
 }
 
-function statusOf({ data, failure, answeredAt }, stalled) {
+function statusOf({ data, failure, slow, answeredAt }, stalled) {
+  const asOf = `This is how things stood at ${moment(answeredAt)}.`;
   if (failure) {
     const label = { 0: 'Disconnected', 429: 'Busy', 503: 'Not ready' }[failure.status] ?? 'Refused';
     const banner = data && [
       h('strong', `${label}. `),
-      `${sentence(failure.message)} This is how things stood at ${moment(answeredAt)}. Trying again…`,
+      `${sentence(failure.message)} ${asOf} Trying again…`,
     ];
     return { label, tone: [429, 503].includes(failure.status) ? 'warn' : 'bad', banner };
   }
   if (!data) return { label: 'Connecting', tone: 'idle' };
+  if (slow) {
+    const banner = [h('strong', 'The server is slow to answer. '), asOf];
+    return { label: 'Slow', tone: 'warn', banner };
+  }
   if (!stalled) return { label: 'Live', tone: 'good' };
   const banner = [
     h('strong', 'The log stands still. '),

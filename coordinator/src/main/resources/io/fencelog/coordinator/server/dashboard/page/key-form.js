@@ -29,7 +29,7 @@ export function keyForm(refusal, entered) {
     }),
     explain && h('p.error', { role: 'alert' }, sentence(refusal.message)),
     h('button.primary', 'Open the dashboard'),
-    h('p.quiet', 'To make one that can also revoke:'),
+    h('p.quiet', 'The server’s operator makes one that can also revoke with:'),
     h('pre.shell', 'fencelog key create ops --keys FILE --verbs read,admin'),
   );
 }

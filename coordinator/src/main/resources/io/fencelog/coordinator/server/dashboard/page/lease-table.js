@@ -2,13 +2,22 @@
 
 import { h, named } from './dom.js';
 import { term } from './format.js';
-import { link } from './place.js';
-import { badge, chips, mayRevoke, revokeButton, timeLeft, toneOf } from './widgets.js';
+import {
+  badge,
+  chips,
+  holderLink,
+  isInScope,
+  mayRevoke,
+  resourceLink,
+  revokeButton,
+  timeLeft,
+  toneOf,
+} from './widgets.js';
 
 /** The server stops counting here. */
 const MANY_WAITERS = 100;
 
-export function leaseTable({ header, leases }, logTime, refresh) {
+export function leaseTable({ header, leases }, logTime, refresh, { ofOneHolder = false } = {}) {
   const column = (name, title) => h(`th.${name}`, { scope: 'col' }, title);
   return h(
     'table.lease-table',
@@ -17,7 +26,7 @@ export function leaseTable({ header, leases }, logTime, refresh) {
       h(
         'tr',
         column('resource', 'Resource'),
-        column('holder', 'Holder'),
+        column('holder', ofOneHolder ? 'Principal' : 'Holder'),
         column('token', 'Token'),
         column('state', 'State'),
         column('left', 'Time left'),
@@ -27,12 +36,13 @@ export function leaseTable({ header, leases }, logTime, refresh) {
     ),
     h(
       'tbody',
-      leases.map((lease) => row(lease, header, logTime, refresh)),
+      { 'data-steady': true },
+      leases.map((lease) => row(lease, header, logTime, refresh, ofOneHolder)),
     ),
   );
 }
 
-function row(lease, header, logTime, revoked) {
+function row(lease, header, logTime, revoked, ofOneHolder) {
   const { resource, holder, principal, token, waiters } = lease;
   return h(
     `tr.${toneOf(lease)}`,
@@ -41,9 +51,9 @@ function row(lease, header, logTime, revoked) {
       'th.resource',
       { scope: 'row' },
       chips(lease),
-      h('a', { href: link({ resource }), title: resource }, named(resource)),
+      isInScope(header, resource) ? resourceLink(resource) : named(resource),
     ),
-    h('td.holder', { title: principal ? `${holder}, as ${principal}` : holder }, named(holder)),
+    h('td.holder', ofOneHolder ? named(principal || '–') : holderLink(holder, principal)),
     h('td.token', h('code', token)),
     h('td.state', badge(lease)),
     h('td.left', { title: `TTL ${term(lease.ttlMs)}` }, timeLeft(lease, logTime)),

@@ -4,16 +4,28 @@ import { forgetKey } from './api.js';
 import { Clock } from './clock.js';
 import { render } from './dom.js';
 import { drawFrame } from './frame.js';
+import { HolderView } from './holder.js';
 import { keyForm } from './key-form.js';
 import { Overview } from './overview.js';
 import { here } from './place.js';
+import { keepingRowInPlace } from './pointer.js';
 import { ResourceView } from './resource.js';
+import { arrive, restoreSpot } from './scroll-memory.js';
 import { notice } from './widgets.js';
 
 const FRAME_MS = matchMedia('(prefers-reduced-motion: reduce)').matches ? 1000 : 250;
 const main = document.getElementById('view');
 
+/**
+ * The view of each field that an address may have. The first that it has wins, and an address with
+ * none is the overview. A view is made with that field's value, the clock and a function to call
+ * when it has news. It has a main `poll`, `anythingLive`, `show(place)`, `draw()` and `stop()`.
+ */
+const VIEWS = { resource: ResourceView, holder: HolderView };
+
 let view = null;
+/** The field that chose the view, and its value. Both are undefined for the overview. */
+let route = {};
 let clock = new Clock();
 let header = null;
 let heard = null;
@@ -23,12 +35,15 @@ let locked = null;
 function open() {
   const place = here();
   if (locked) return;
-  if (view?.resource !== place.resource) {
+  const field = Object.keys(VIEWS).find((each) => place[each]);
+  const subject = place[field];
+  document.querySelector('dialog[open]')?.close();
+  arrive();
+  if (!view || route.field !== field || route.subject !== subject) {
     const first = view === null;
     view?.stop();
-    view = place.resource
-      ? new ResourceView(place.resource, clock, changed)
-      : new Overview(clock, changed);
+    route = { field, subject };
+    view = field ? new VIEWS[field](subject, clock, changed) : new Overview(clock, changed);
     render(main);
     if (!first) {
       scrollTo(0, 0);
@@ -41,7 +56,7 @@ function open() {
 
 function changed() {
   const { data, failure } = view.poll;
-  if (failure?.status === 401 || (failure?.status === 403 && !view.resource)) {
+  if (failure?.status === 401 || (failure?.status === 403 && !route.field)) {
     lock(failure);
     return;
   }
@@ -78,8 +93,11 @@ function signOut() {
 function draw() {
   if (locked || document.hidden) return;
   const { poll } = view;
-  drawFrame({ header, poll, stalled: clock.stalled, resource: view.resource, signOut });
-  render(main, poll.data ? view.draw() : notice(poll.failure));
+  keepingRowInPlace(() => {
+    drawFrame({ header, poll, stalled: clock.stalled, subject: route.subject, signOut });
+    render(main, poll.data ? view.draw() : notice(poll.failure));
+  });
+  if (poll.data && !poll.outdated) restoreSpot();
 }
 
 addEventListener('hashchange', open);

@@ -2,12 +2,21 @@
 
 export function here() {
   const fields = new URLSearchParams(location.hash.slice(1));
-  const page = Number(fields.get('page'));
+  const text = (name) => fields.get(name) ?? '';
+  const ordinal = (name) => {
+    const number = Number(fields.get(name));
+    return Number.isInteger(number) && number > 1 && number < 1e7 ? number : 1;
+  };
   return {
-    resource: fields.get('resource') ?? '',
-    fromKey: fields.get('fromKey') ?? '',
-    search: fields.get('search') ?? '',
-    page: Number.isInteger(page) && page > 1 && page < 1e7 ? page : 1,
+    resource: text('resource'),
+    holder: text('holder'),
+    fromKey: text('fromKey'),
+    search: text('search'),
+    range: text('range'),
+    page: ordinal('page'),
+    waiterPage: ordinal('waiterPage'),
+    // How many batches of the history or of the incidents are shown.
+    depth: ordinal('depth'),
   };
 }
 
@@ -20,3 +29,10 @@ export const go = (place) => location.assign(link(place));
 
 /** Moves without adding a step to the browser's history. */
 export const slide = (place) => location.replace(link(place));
+
+let overview = '#';
+
+export const leftOverviewAt = (place) => (overview = link(place));
+
+/** The address of all leases, with the search and the page that the reader last had there. */
+export const overviewLink = () => overview;

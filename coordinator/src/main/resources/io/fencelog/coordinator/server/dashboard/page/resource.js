@@ -1,48 +1,64 @@
-// The view of one resource: its leases, its timeline, its entries and its history.
+// The view of one resource: its leases, timeline, waiters, entries and history.
 
 import { h, named } from './dom.js';
 import { entries } from './entries.js';
 import { count, duration, moment, term } from './format.js';
 import { leaseTable } from './lease-table.js';
+import { slide } from './place.js';
 import { Poll } from './poll.js';
-import { holders, story } from './story.js';
+import { interpret, story } from './story.js';
 import { tenures } from './tenures.js';
 import { timeline } from './timeline.js';
-import { badge, card, chips, revokeButton, sentence, timeLeft } from './widgets.js';
+import { waiterTable } from './waiters.js';
+import {
+  backLink,
+  badge,
+  card,
+  chips,
+  fact,
+  holderLink,
+  oldRows,
+  pager,
+  revokeButton,
+  sentence,
+  timeLeft,
+} from './widgets.js';
 
 const RANGES = { Recent: 0, '1 min': 60_000, '10 min': 600_000, '1 h': 3_600_000, All: Infinity };
 const RECENT_TENURES = 5;
 const SHORTEST_MS = 20_000;
-const STORY_STEP = 15;
+const STORY_FIRST = 15;
+const STORY_STEP = 60;
 
 export class ResourceView {
-  resource;
   poll;
 
+  #resource;
   #clock;
-  #changed;
   #history;
   #place;
-  #range = 'Recent';
-  #storyLength = STORY_STEP;
 
   constructor(resource, clock, changed) {
-    this.resource = resource;
+    this.#resource = resource;
     this.#clock = clock;
-    this.#changed = changed;
     this.poll = new Poll('resource', changed);
     this.#history = new Poll('history', changed);
   }
 
   get anythingLive() {
-    const { leases, blocked } = this.poll.data.sheet;
-    return leases.length > 0 || Boolean(blocked);
+    const { leases, blocked } = this.poll.data;
+    return leases.total > 0 || Boolean(blocked);
+  }
+
+  get #range() {
+    return Object.hasOwn(RANGES, this.#place.range) ? this.#place.range : 'Recent';
   }
 
   show(place) {
+    const { page, waiterPage, fromKey } = place;
     this.#place = place;
-    this.poll.ask({ name: this.resource, fromKey: place.fromKey });
-    this.#history.ask({ name: this.resource });
+    this.poll.ask({ name: this.#resource, page, waiterPage, fromKey });
+    this.#history.ask({ name: this.#resource });
   }
 
   stop() {
@@ -51,45 +67,50 @@ export class ResourceView {
   }
 
   draw() {
-    const { header, sheet } = this.poll.data;
+    const { data, answered } = this.poll;
+    const { header, blocked, waiters } = data;
+    const { rows: leases, total } = data.leases;
     const { events, writes } = this.#history.data ?? {};
-    const marks = [...(events?.marks ?? []), ...(writes?.marks ?? [])].sort(
+    const inOrder = [...(events?.items ?? []), ...(writes?.items ?? [])].sort(
       (a, b) => a.position - b.position || a.index - b.index,
     );
-    const holderOf = holders([...marks, ...sheet.leases]);
-    const { leases, blocked } = sheet;
+    const items = interpret(inOrder, leases);
     const { logTime } = this.#clock;
     const refresh = () => this.poll.ask();
+    const oldIf = (field) => answered[field] !== this.#place[field] && oldRows(this.poll);
     // One lease on this very name heads the page. Any others that cover it get a table.
-    const sole = leases.length === 1 && leases[0].resource === this.resource && leases[0];
+    const sole = total === 1 && leases[0].resource === this.#resource && leases[0];
     return [
-      h('a.back', { href: '#' }, '← All leases'),
+      backLink(),
       h(
         'div.title',
-        h('h1', named(this.resource)),
+        h('h1', named(this.#resource)),
         badge(leases.find((each) => each.state === 'HELD') ?? leases[0], blocked),
         sole && [chips(sole), header.admin && revokeButton(sole, refresh)],
       ),
-      h('dl.card.facts', facts(this.resource, sole, sheet, logTime)),
+      h(
+        'dl.card.facts',
+        sole ? leaseFacts(sole, items, this.#clock) : otherFacts(this.#resource, data, logTime),
+        fact('Waiters', count(waiters.total), waiters.total ? 'listed below' : 'nobody is in line'),
+      ),
       !sole &&
-        leases.length > 0 &&
+        total > 0 &&
         card(
           'leases',
           'Leases that cover it',
-          sheet.moreLeases && h('span.quiet', `the first ${leases.length}`),
+          oldIf('page'),
           leaseTable({ header, leases }, logTime, refresh),
+          pager('leases', data.leases, this.#place, 'page'),
         ),
-      card('timeline', 'Timeline', this.#ranges(), this.#timeline(sheet, marks, holderOf)),
-      entries(sheet, this.#place),
-      marks.length > 0 && this.#story(marks, holderOf),
+      card('timeline', 'Timeline', this.#ranges(), this.#timeline(leases, data.last, items)),
+      waiters.total > 0 && waiterTable(data, this.#place, logTime, oldIf('waiterPage')),
+      entries(data, { ...this.#place, fromKey: answered.fromKey }, oldIf('fromKey')),
+      items.length > 0 && this.#story(items),
     ];
   }
 
   #ranges() {
-    const choose = (range) => {
-      this.#range = range;
-      this.#changed();
-    };
+    const choose = (range) => slide({ ...this.#place, range });
     return h(
       'div.segments',
       { role: 'group', 'aria-label': 'Time range' },
@@ -103,88 +124,84 @@ export class ResourceView {
     );
   }
 
-  #timeline(sheet, marks, holderOf) {
-    const { data, failure } = this.#history;
+  #timeline(leases, last, items) {
+    const { data, failure, slow, answeredAt } = this.#history;
     if (!data) return h('p.none', failure ? sentence(failure.message) : 'Reading the history…');
     const { since } = data.events;
-    const all = tenures(marks, since, sheet, this.#clock);
-    const [from, to] = this.#bounds(all, marks, sheet.leases.length > 0);
+    const all = tenures(items, since, { leases, last }, this.#clock);
+    const [from, to] = this.#bounds(all, items, leases.length > 0);
     return [
-      timeline({ tenures: all, marks, holderOf, from, to, since }),
-      h('p.reach', reach(data), failure && ` Not current: ${failure.message}.`),
+      timeline({ tenures: all, items, from, to, since }),
+      h('p.reach', reach(data), (failure || slow) && ` It was last read at ${moment(answeredAt)}.`),
     ];
   }
 
   /** A range that fits its contents ends with them, if the resource has long been left alone. */
-  #bounds(all, marks, live) {
+  #bounds(all, items, live) {
     const now = this.#clock.unixTime;
     const length = RANGES[this.#range];
     if (length > 0 && length < Infinity) return [now - length, now];
     const starts = [
       all.at(length ? 0 : -RECENT_TENURES)?.from ?? all[0]?.from,
-      length && marks[0]?.at,
+      length && items[0]?.at,
     ];
     const first = Math.min(now, ...starts.filter(Boolean));
-    const last = live ? now : Math.max(first, marks.at(-1)?.at ?? now);
+    const last = live ? now : Math.max(first, items.at(-1)?.at ?? now);
     const to = Math.min(now, last + Math.max((last - first) / 4, SHORTEST_MS / 4));
     return [to - Math.max((to - first) * 1.03, SHORTEST_MS), to];
   }
 
-  #story(marks, holderOf) {
-    const more = () => {
-      this.#storyLength += 4 * STORY_STEP;
-      this.#changed();
-    };
+  #story(items) {
+    const { depth } = this.#place;
+    const length = STORY_FIRST + (depth - 1) * STORY_STEP;
+    const more = () => slide({ ...this.#place, depth: depth + 1 });
     return card(
       'history',
       'History',
       null,
-      story(marks.slice(-this.#storyLength), { holderOf }),
-      marks.length > this.#storyLength &&
-        h('div.pager', h('button.small', { onclick: more }, 'Show earlier')),
+      story(items.slice(-length)),
+      items.length > length && h('div.pager', h('button.small', { onclick: more }, 'Show earlier')),
     );
   }
 }
 
-function facts(resource, lease, { leases, moreLeases, blocked, last, waiters, queue }, logTime) {
-  const fact = (name, value, note) => h('div', h('dt', name), h('dd', value), h('dd.note', note));
-  const more = waiters > queue.length && ', …';
-  const line = fact(
-    'Waiters',
-    count(waiters),
-    waiters
-      ? ['next: ', queue.map((holder, i) => [i > 0 && ', ', named(holder)]), more]
-      : 'nobody is in line',
-  );
-  if (!lease && leases.length > 0) {
-    const how = leases[0].shared ? 'shared, so nobody writes' : 'on a subtree that holds it';
-    return [fact('Leases', [count(leases.length), moreLeases && '+'], how), line];
-  }
-  if (!lease) {
-    const cause = last?.cause.toLowerCase().replace('_', ' ');
-    return [
-      fact('Holder', 'Nobody', last ? `the last lease ended: ${cause}` : 'no lease is remembered'),
-      blocked?.purging === false &&
-        fact(
-          'Cool-down left',
-          duration(blocked.until - logTime),
-          blocked.resource === resource
-            ? 'nobody is granted it meanwhile'
-            : ['of the subtree ', named(blocked.resource)],
-        ),
-      fact('Last token', last ? h('code', last.token) : '–', last && 'the next will be higher'),
-      line,
-    ];
-  }
+function leaseFacts(lease, items, clock) {
+  const { holder, principal, token, state, ttlMs, graceMs } = lease;
   return [
-    fact('Holder', named(lease.holder), lease.principal !== '' && ['as ', named(lease.principal)]),
-    fact('Token', h('code', lease.token), `granted ${duration(logTime - lease.grantedAt)} ago`),
+    fact('Holder', holderLink(holder), principal !== '' && ['as ', named(principal)]),
+    fact('Token', h('code', token), `granted ${age(lease, items, clock)} ago`),
     fact(
-      lease.state === 'GRACE' ? 'Grace left' : 'Time left',
-      timeLeft(lease, logTime),
-      `TTL ${term(lease.ttlMs)}, grace ${term(lease.graceMs)}`,
+      state === 'GRACE' ? 'Grace left' : 'Time left',
+      timeLeft(lease, clock.logTime),
+      `TTL ${term(ttlMs)}, grace ${term(graceMs)}`,
     ),
-    line,
+  ];
+}
+
+/** The log's clock skips an outage, so without the grant's event it gives only a lower bound. */
+function age({ token, grantedAt }, items, { logTime, unixTime }) {
+  const grant = items.find((item) => item.token === token && item.kind.startsWith('GRANTED'));
+  return grant ? duration(unixTime - grant.at) : `at least ${duration(logTime - grantedAt)}`;
+}
+
+/** For a resource that has several leases, one on a subtree above it, or none. */
+function otherFacts(resource, { leases, blocked, last }, logTime) {
+  if (leases.total > 0) {
+    const how = leases.rows[0].shared ? 'shared, so nobody writes' : 'on a subtree that holds it';
+    return fact('Leases', count(leases.total), how);
+  }
+  const cause = last?.cause.toLowerCase().replace('_', ' ');
+  return [
+    fact('Holder', 'Nobody', last ? `the last lease ended: ${cause}` : 'no lease is remembered'),
+    blocked?.purging === false &&
+      fact(
+        'Cool-down left',
+        duration(blocked.until - logTime),
+        blocked.resource === resource
+          ? 'nobody is granted it meanwhile'
+          : ['of the subtree ', named(blocked.resource)],
+      ),
+    fact('Last token', last ? h('code', last.token) : '–', last && 'the next will be higher'),
   ];
 }
 

@@ -16,6 +16,11 @@ const [target, reason, error, cancel, confirm] = [
   'confirm',
 ].map((name) => document.getElementById(`revoke-${name}`));
 let toastTimer = 0;
+/**
+ * The reason given in each revocation whose answer has not come. A second try must repeat the
+ * command exactly, to be told what the log decided the first time.
+ */
+const unanswered = new Map();
 
 cancel.onclick = () => dialog.close();
 
@@ -24,26 +29,32 @@ export function confirmRevoke({ resource, holder, token }, done) {
   const fact = (name, value) => [h('dt', name), h('dd', named(value))];
   render(target, fact('Resource', resource), fact('Holder', holder), fact('Token', token));
   render(error);
-  reason.value = '';
+  const lease = `${token} ${resource}`;
+  reason.value = unanswered.get(lease) ?? '';
+  reason.readOnly = unanswered.has(lease);
   confirm.disabled = false;
   const submit = async (event) => {
     event.preventDefault();
     confirm.disabled = true;
+    const again = unanswered.has(lease);
+    unanswered.set(lease, reason.value);
+    reason.readOnly = true;
     const fields = { resource, ifToken: token, reason: reason.value.trim() || reason.placeholder };
     const failure = await command('revoke', fields).then(
       () => null,
       (refusal) => refusal,
     );
+    if (!failure?.passing) unanswered.delete(lease);
     const stillAsking = dialog.open && dialog.onsubmit === submit;
     if (failure && stillAsking) {
-      render(error, explain(failure));
+      render(error, explain(failure, again));
+      reason.readOnly = failure.passing;
       confirm.disabled = GONE.includes(failure.code);
       (confirm.disabled ? cancel : reason).focus();
     } else {
       if (stillAsking) dialog.close();
-      toast(
-        failure ? explain(failure) : ['Revoked ', named(holder), '’s lease on ', named(resource)],
-      );
+      const revoked = ['Revoked ', named(holder), '’s lease on ', named(resource)];
+      toast(failure ? explain(failure, again) : revoked);
     }
     done();
   };
@@ -51,9 +62,14 @@ export function confirmRevoke({ resource, holder, token }, done) {
   dialog.showModal();
 }
 
-function explain({ status, code, message }) {
-  if (GONE.includes(code)) return 'That lease had already ended, so nothing was revoked.';
-  return status === 0 || status >= 500
+function explain({ status, code, message }, again) {
+  if (GONE.includes(code)) {
+    // The log remembers an answer for only so long.
+    return again
+      ? 'That lease has ended, perhaps by the earlier try. Its history says how.'
+      : 'That lease had already ended, so nothing was revoked.';
+  }
+  return again || status === 0 || status >= 500
     ? `It may or may not have been revoked: ${message}. It is safe to try again.`
     : `Not revoked: ${message}.`;
 }

@@ -2,7 +2,7 @@
 
 import { h, named } from './dom.js';
 import { day, moment, plural, timeOfDay } from './format.js';
-import { isRefusedWrite, tell } from './story.js';
+import { idOf, isRefusedWrite, subjectOf, tell } from './story.js';
 import { takeovers } from './tenures.js';
 
 const MAX_LANES = 12;
@@ -10,7 +10,8 @@ const MAX_TICKS = 7;
 const TICK_SECONDS = [
   5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10800, 21600, 43200, 86400,
 ];
-const UNKNOWN = Symbol('unknown holder');
+/** The lane of refused writes whose sender is not known to be the holder of their token. */
+const OTHERS = Symbol('other senders');
 
 const LEGEND = [
   ['held', 'Held'],
@@ -22,7 +23,7 @@ const LEGEND = [
 ];
 
 /** `since` is the time before which nothing is known. */
-export function timeline({ tenures, marks, holderOf, from, to, since }) {
+export function timeline({ tenures, items, from, to, since }) {
   const place = (at) => Math.min(1, Math.max(0, (at - from) / (to - from)));
   const at = (time) => ({ at: place(time).toFixed(4) });
   const between = (start, end) => ({
@@ -30,14 +31,14 @@ export function timeline({ tenures, marks, holderOf, from, to, since }) {
     length: (place(end) - place(start)).toFixed(4),
   });
   const shown = tenures.filter((tenure) => tenure.to >= from && tenure.from <= to);
-  const writes = marks.filter(
-    (mark) => (mark.version || isRefusedWrite(mark)) && mark.at >= from && mark.at <= to,
+  const writes = items.filter(
+    (item) => (item.version || isRefusedWrite(item)) && item.at >= from && item.at <= to,
   );
-  const laneOf = (mark) => holderOf(mark) ?? UNKNOWN;
+  const laneOf = (item) => item.holder ?? OTHERS;
 
   const turns = [
     ...shown.map((tenure) => [tenure.from, tenure.holder]),
-    ...writes.map((mark) => [mark.at, laneOf(mark)]),
+    ...writes.map((item) => [item.at, laneOf(item)]),
   ]
     .sort(([a], [b]) => a - b)
     .map(([, holder]) => holder);
@@ -48,14 +49,12 @@ export function timeline({ tenures, marks, holderOf, from, to, since }) {
   const lane = (holder) =>
     h(
       'div.lane',
-      { 'data-key': holder === UNKNOWN ? '' : holder },
-      holder === UNKNOWN
-        ? h('div.label.quiet', 'unknown holder')
-        : h('div.label', { title: holder }, named(holder)),
+      { 'data-key': holder === OTHERS ? '' : holder },
+      holder === OTHERS ? h('div.label.quiet', 'other senders') : h('div.label', named(holder)),
       h(
         'div.track',
         shown.filter((tenure) => tenure.holder === holder).map((each) => bar(each, between)),
-        writes.filter((mark) => laneOf(mark) === holder).map((mark) => dot(mark, at)),
+        writes.filter((item) => laneOf(item) === holder).map((item) => dot(item, at)),
       ),
     );
   const arrow = ({ loser, winner }) => {
@@ -63,7 +62,7 @@ export function timeline({ tenures, marks, holderOf, from, to, since }) {
     if (start < 0 || end < 0 || start === end) return null;
     const vars = {
       ...between(loser.to, winner.from),
-      top: Math.min(start, end),
+      row: Math.min(start, end) + 1,
       span: Math.abs(end - start),
     };
     return h(`span.takeover.${end > start ? 'down' : 'up'}`, { 'data-key': winner.token, vars });
@@ -83,8 +82,8 @@ export function timeline({ tenures, marks, holderOf, from, to, since }) {
       h(
         'div.lanes',
         lanes.length ? lanes.map(lane) : h('p.none', 'Nobody is known to have held it then.'),
+        takeovers(shown).map(arrow),
       ),
-      h('div.layer', takeovers(shown).map(arrow)),
       h('div.ticks', ticks.filter(([time]) => place(time) < 0.97).map(tick)),
     ),
     h(
@@ -96,18 +95,18 @@ export function timeline({ tenures, marks, holderOf, from, to, since }) {
   ];
 }
 
-function bar({ token, holder, from, to, ending, warnings }, between) {
+function bar({ token, holder, from, to, grant, ending, warnings }, between) {
+  const start = grant ? moment(from) : `${moment(from)} or earlier`;
   const end = ending ? `${moment(to)}, ${ending.kind.toLowerCase()}` : 'now';
-  const phase = (tone, start, stop) =>
-    stop > start &&
-    h(`span.phase.${tone}`, { 'data-key': `${tone} ${start}`, vars: between(start, stop) });
+  const phase = (tone, begin, stop) =>
+    stop > begin && h(`span.phase.${tone}`, { 'data-key': tone, vars: between(begin, stop) });
   return [
     h(
       'span.tenure',
       {
         'data-key': token,
         vars: between(from, to),
-        title: `${holder}, token ${token}: ${moment(from)} to ${end}`,
+        title: `${holder}, token ${token}: ${start} to ${end}`,
       },
       h('code', `token ${token}`),
     ),
@@ -118,11 +117,12 @@ function bar({ token, holder, from, to, ending, warnings }, between) {
   ];
 }
 
-function dot(mark, at) {
-  const [tone, words] = tell(mark);
-  const title = `${moment(mark.at)}: token ${mark.token} ${h('span', words).textContent}`;
-  const key = `${mark.position}:${mark.index}`;
-  return h(`span.mark.${tone}`, { 'data-key': key, vars: at(mark.at), title }, h('span.symbol'));
+function dot(item, at) {
+  const [tone, words] = tell(item);
+  const told = h('span', subjectOf(item), ' ', words).textContent;
+  const title = `${moment(item.at)}, token ${item.token}: ${told}`;
+  const attributes = { 'data-key': idOf(item), vars: at(item.at), title };
+  return h(`span.mark.${tone}`, attributes, h('span.symbol'));
 }
 
 /** Round local times, each with its label and whether a narrow screen can do without it. */

@@ -1,7 +1,8 @@
-// The small parts that both views use.
+// The small parts that several views use.
 
-import { h } from './dom.js';
-import { duration } from './format.js';
+import { h, named } from './dom.js';
+import { count, duration } from './format.js';
+import { link, overviewLink } from './place.js';
 import { confirmRevoke } from './revoke.js';
 
 const STATES = {
@@ -33,9 +34,34 @@ export const kindOf = ({ shared, subtree }) =>
 
 export const chips = (lease) => kindOf(lease).map((word) => h('span.chip', word));
 
+export const isInScope = ({ prefixes }, name) => prefixes.some((each) => name.startsWith(each));
+
+/** The words that limit a statement to a key's prefixes, or false if the key sees everything. */
+export const underPrefixes = ({ prefixes }) =>
+  !prefixes.includes('') && [' under ', prefixes.map((each, i) => [i > 0 && ', ', named(each)])];
+
 /** A key may see a subtree lease above its prefixes, but not revoke it. */
-export const mayRevoke = ({ admin, prefixes }, { resource }) =>
-  admin && prefixes.some((prefix) => resource.startsWith(prefix));
+export const mayRevoke = (header, { resource }) => header.admin && isInScope(header, resource);
+
+export const resourceLink = (resource) =>
+  h('a.to-resource', { href: link({ resource }) }, named(resource));
+
+/** What the server writes in place of a holder. */
+const NOT_HOLDERS = ['(hidden)', '(purge)'];
+
+export const holderLink = (holder, principal = '') =>
+  NOT_HOLDERS.includes(holder)
+    ? named(holder)
+    : h(
+        'a.to-holder',
+        { href: link({ holder }), title: principal ? `As the principal ${principal}` : null },
+        named(holder),
+      );
+
+export const backLink = () => h('a.back', { href: overviewLink() }, '← All leases');
+
+export const fact = (name, value, note) =>
+  h('div', h('dt', name), h('dd', value), h('dd.note', note));
 
 /** A bar of the TTL that is left. In grace, it shows what is left of that. */
 export function timeLeft(lease, logTime) {
@@ -66,6 +92,34 @@ export function revokeButton(lease, done) {
 export const step = (label, href) =>
   h('a.button.small', { href, role: 'link', tabindex: 0, 'aria-disabled': !href && 'true' }, label);
 
+export const lastPage = (total, pageSize) => Math.max(1, Math.ceil(total / pageSize));
+
+/** Steps through the pages of a list, by a field of the address. */
+export function pager(what, { page, pageSize, total }, place, field) {
+  const last = Math.min(page * pageSize, total);
+  const to = (other) => link({ ...place, [field]: other });
+  // The top of the next page may be above the window.
+  const onclick = ({ target, currentTarget: { parentElement: list } }) => {
+    if (target.closest('[href]') && list.getBoundingClientRect().top < 0) list.scrollIntoView();
+  };
+  return (
+    total > pageSize &&
+    h(
+      'nav.pager',
+      { 'aria-label': `Pages of ${what}`, onclick },
+      h('span.quiet', `${count((page - 1) * pageSize + 1)}–${count(last)} of ${count(total)}`),
+      step('Previous', page > 1 && to(page - 1)),
+      step('Next', last < total && to(page + 1)),
+    )
+  );
+}
+
+/** Goes in a card's header while its rows are those of an earlier page or search, and dims them. */
+export function oldRows({ overdue, answered }) {
+  const what = Boolean(answered.search) && [' for “', named(answered.search), '”'];
+  return overdue && h('span.old-rows', 'Old rows', what, ': the new ones have not come');
+}
+
 export const card = (name, title, aside, ...body) =>
   h(
     `section.card.${name}`,
@@ -79,11 +133,11 @@ export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1
 /** What stands in for a view that has had no answer yet. */
 export function notice(failure) {
   if (!failure) return h('p.loading', 'Loading…');
-  const passing = failure.status === 0 || failure.status === 429 || failure.status >= 500;
+  const { passing } = failure;
   return h(
     'section.card.empty',
     h('h1', passing ? 'Waiting for the server' : 'This cannot be shown'),
     h('p', sentence(failure.message), passing && ' Trying again…'),
-    !passing && h('a.button', { href: '#' }, 'All leases'),
+    !passing && h('a.button', { href: overviewLink() }, 'All leases'),
   );
 }
