@@ -121,7 +121,7 @@ public class Examples {
   }
 
   static void build() {
-    expect(true, fencelog.inspect("repo/src").shared());
+    expect(true, fencelog.leasesCovering("repo/src").findAny().orElseThrow().getShared());
   }
 
   static void write(Lease lease, long token, byte[] bytes, byte[] edited) {

@@ -1,5 +1,7 @@
 package io.fencelog.client;
 
+import io.fencelog.avro.Outcome;
+import io.fencelog.client.internal.Obstacle;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -21,26 +23,32 @@ public final class BusyException extends FencelogException {
 
   public BusyException(
       String message, String resource, @Nullable String holder, @Nullable Duration remaining) {
-    this(message, resource, holder, remaining, null, false, false, false);
+    this(message, resource, holder, remaining, new Outcome());
   }
 
-  public BusyException(
+  /**
+   * Not for users.
+   *
+   * @hidden
+   */
+  public BusyException(String message, String resource, Obstacle obstacle) {
+    this(message, resource, obstacle.held().getHolder(), obstacle.remaining(), obstacle.held());
+  }
+
+  private BusyException(
       String message,
       String resource,
       @Nullable String holder,
       @Nullable Duration remaining,
-      @Nullable String blockedBy,
-      boolean shared,
-      boolean subtree,
-      boolean waiting) {
+      Outcome held) {
     super(message);
     this.resource = resource;
     this.holder = holder;
     this.remaining = remaining;
-    this.blockedBy = blockedBy;
-    this.shared = shared;
-    this.subtree = subtree;
-    this.waiting = waiting;
+    blockedBy = held.getBlockedBy();
+    shared = Boolean.TRUE.equals(held.getShared());
+    subtree = Boolean.TRUE.equals(held.getSubtree());
+    waiting = Boolean.TRUE.equals(held.getWaiting());
   }
 
   /**

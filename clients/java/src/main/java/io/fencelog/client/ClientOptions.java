@@ -8,7 +8,6 @@ import io.fencelog.client.internal.http.HttpTransport;
 import io.fencelog.client.internal.http.Servers;
 import io.fencelog.schemas.Namespace;
 import java.io.IOException;
-import java.net.URL;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
@@ -27,9 +26,8 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
   static final String KEY = "fencelog.key";
   private static final String CA_FILE = "fencelog.ca.file";
 
-  private static final List<String> NAMES = List.of(NAMESPACE, PRINCIPAL, TIMEOUT, CONNECT_TIMEOUT);
-  private static final List<String> HTTP_NAMES =
-      List.of(URL, KEY, CA_FILE, TIMEOUT, CONNECT_TIMEOUT);
+  static final List<String> KAFKA_NAMES = List.of(NAMESPACE, PRINCIPAL, TIMEOUT, CONNECT_TIMEOUT);
+  static final List<String> HTTP_NAMES = List.of(URL, KEY, CA_FILE, TIMEOUT, CONNECT_TIMEOUT);
 
   static ClientOptions from(Map<String, ?> properties) {
     for (String name : properties.keySet()) {
@@ -42,12 +40,12 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
         continue;
       }
       // A misspelt namespace property would quietly put leases in the default namespace.
-      if (name.startsWith("fencelog.") && !NAMES.contains(name)) {
+      if (name.startsWith("fencelog.") && !KAFKA_NAMES.contains(name)) {
         throw new IllegalArgumentException(
             "unknown property "
                 + Refusals.quote(name)
                 + "; the client's own are "
-                + NAMES
+                + KAFKA_NAMES
                 + ", or for HTTP "
                 + HTTP_NAMES);
       }
@@ -60,7 +58,6 @@ record ClientOptions(Namespace namespace, Call call, Duration connectTimeout) {
 
   /** The transport for properties that have a URL. */
   ClientTransport httpTransport(Map<String, ?> properties) {
-
     String caFile = text(properties, CA_FILE, "");
     try {
       var servers =

@@ -2,16 +2,27 @@ package io.fencelog.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fencelog.avro.Outcome;
+import java.nio.ByteBuffer;
+
 /** A value with its version, as stored under a resource and a key. Immutable. */
 public final class Entry {
   private final byte[] value;
   private final long version;
   private final long token;
 
-  Entry(byte[] value, long version, long token) {
-    this.value = value;
-    this.version = version;
-    this.token = token;
+  Entry(Outcome found) {
+    value = valueOf(found);
+    version = found.getVersion();
+    token = found.getToken();
+  }
+
+  /** A copy of the value in an outcome. */
+  static byte[] valueOf(Outcome outcome) {
+    ByteBuffer buffer = outcome.getValue();
+    byte[] value = new byte[buffer.remaining()];
+    buffer.get(buffer.position(), value);
+    return value;
   }
 
   /** A copy of the value. */

@@ -1,18 +1,14 @@
 package io.fencelog.client;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.EntryInfo;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.LeaseInfo;
 import io.fencelog.avro.Outcome;
-import io.fencelog.avro.ResourceState;
 import io.fencelog.avro.Write;
-import io.fencelog.client.internal.Answer;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.Commands;
@@ -20,7 +16,9 @@ import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.client.internal.kafka.properties.ConfigProviders;
 import io.fencelog.client.internal.kafka.properties.KafkaProperties;
 import io.fencelog.client.internal.lease.Keepers;
-import java.nio.ByteBuffer;
+import io.fencelog.client.internal.lease.LeaseClock;
+import io.fencelog.client.internal.lease.LeaseTimer;
+import io.fencelog.client.internal.lease.SystemTimer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -66,9 +64,13 @@ public final class Fencelog implements AutoCloseable {
   private final Session session;
   private final Set<Subscription<?>> subscriptions = ConcurrentHashMap.newKeySet();
 
-  /** The module fencelog-testing calls this by reflection, so that it need not be public. */
-  private Fencelog(ClientTransport transport, Keepers keepers, Call call) {
-    this.session = new Session(transport, keepers, call);
+  /**
+   * Not for users, who {@linkplain #connect(String) connect}. The test double makes its clients so.
+   *
+   * @hidden
+   */
+  public Fencelog(ClientTransport transport, LeaseTimer timer, Call call) {
+    this.session = new Session(transport, new Keepers(transport, timer), call);
   }
 
   /**
@@ -125,7 +127,7 @@ public final class Fencelog implements AutoCloseable {
             : KafkaTransport.start(KafkaProperties.forClient(properties), options.namespace());
     try {
       transport.awaitReady(options.connectTimeout());
-      return new Fencelog(transport, new Keepers(transport), options.call());
+      return new Fencelog(transport, new SystemTimer(LeaseClock.SYSTEM), options.call());
     } catch (InterruptedException e) {
       transport.close();
       Thread.currentThread().interrupt();
@@ -176,19 +178,17 @@ public final class Fencelog implements AutoCloseable {
    * Follows who holds a resource exclusively, such as a leader, and its entries under these keys.
    */
   public Observer observe(String resource, String... keys) {
-    return new Observer(this, requireNonNull(resource, "resource"), List.of(keys));
+    return new Observer(this, session, requireNonNull(resource, "resource"), List.of(keys));
   }
 
   /** Reads an entry. It sees every write that was acknowledged before the call, to any client. */
   public Optional<Entry> read(String resource, String key) {
-    Command command = readCommand(resource, key);
-    return session.await(session.send(command, null), answer -> entry(command, answer));
+    return session.read(resource, key);
   }
 
   /** As {@link #read}, without waiting for the answer. */
   public CompletableFuture<Optional<Entry>> readAsync(String resource, String key) {
-    Command command = readCommand(resource, key);
-    return session.async(session.send(command, null), answer -> entry(command, answer));
+    return session.readAsync(resource, key);
   }
 
   /**
@@ -212,7 +212,7 @@ public final class Fencelog implements AutoCloseable {
   /** As {@link Lease#commit}, under a token that came from elsewhere. */
   public Committed commit(String resource, long token, Commit commit) {
     Command command = commit.command(List.of(resource), null, token);
-    return session.ask(command, commit.idempotencyKey, Committed::of);
+    return session.ask(command, commit.idempotencyKey, Committed::new);
   }
 
   /**
@@ -278,12 +278,12 @@ public final class Fencelog implements AutoCloseable {
 
   /** Says who holds a resource and how many wait for it. */
   public ResourceStatus inspect(String resource) {
-    return session.ask(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
+    return session.ask(Commands.of(CommandKind.INSPECT, resource), null, ResourceStatus::of);
   }
 
   /** As {@link #inspect}, without waiting for the answer. */
   public CompletableFuture<ResourceStatus> inspectAsync(String resource) {
-    return session.askAsync(Commands.of(CommandKind.INSPECT, resource), null, Fencelog::status);
+    return session.askAsync(Commands.of(CommandKind.INSPECT, resource), null, ResourceStatus::of);
   }
 
   /**
@@ -387,40 +387,10 @@ public final class Fencelog implements AutoCloseable {
     subscriptions.forEach(Subscription::close);
   }
 
-  static Command readCommand(String resource, String key) {
-    Command command = Commands.of(CommandKind.READ, resource);
-    command.setKey(requireNonNull(key, "key"));
-    return command;
-  }
-
-  static Optional<Entry> entry(Command read, Answer answer) {
-    if (answer.refused(Code.NOT_FOUND)) {
-      return Optional.empty();
-    }
-    Outcome found = Session.accepted(read, answer).outcome();
-    ByteBuffer buffer = found.getValue();
-    byte[] value = new byte[buffer.remaining()];
-    buffer.get(buffer.position(), value);
-    return Optional.of(new Entry(value, found.getVersion(), found.getToken()));
-  }
-
   private static Command revokeCommand(String resource, @Nullable Long ifToken, String reason) {
     Command command = Commands.of(CommandKind.REVOKE, resource);
     command.setIfToken(ifToken);
     command.setReason(requireNonNull(reason, "reason"));
     return command;
-  }
-
-  private static ResourceStatus status(Outcome inspected) {
-    boolean free = inspected.getState() == ResourceState.FREE;
-    return new ResourceStatus(
-        inspected.getState(),
-        requireNonNullElse(inspected.getToken(), 0L),
-        free ? Optional.empty() : Optional.ofNullable(inspected.getHolder()),
-        Duration.ofMillis(Math.max(0, requireNonNullElse(inspected.getRemainingMs(), 0L))),
-        requireNonNullElse(inspected.getWaiters(), 0),
-        Boolean.TRUE.equals(inspected.getShared()),
-        Boolean.TRUE.equals(inspected.getSubtree()),
-        Optional.ofNullable(inspected.getBlockedBy()));
   }
 }

@@ -198,20 +198,19 @@ public sealed class Lease implements AutoCloseable permits Task {
   public Committed commit(Commit commit) {
     Command command = commit.command(resources(), member, token());
     return session.await(
-        send(command, commit.idempotencyKey), a -> Committed.of(accepted(command, a)));
+        send(command, commit.idempotencyKey), a -> new Committed(accepted(command, a)));
   }
 
   /** As {@link #commit}, without waiting for the answer. */
   public CompletableFuture<Committed> commitAsync(Commit commit) {
     Command command = commit.command(resources(), member, token());
     return session.async(
-        send(command, commit.idempotencyKey), a -> Committed.of(accepted(command, a)));
+        send(command, commit.idempotencyKey), a -> new Committed(accepted(command, a)));
   }
 
   /** Reads an entry of this resource, as {@link Fencelog#read} does. Reading needs no lease. */
   public Optional<Entry> read(String key) {
-    Command command = Fencelog.readCommand(resource(), key);
-    return session.await(session.send(command, null), a -> Fencelog.entry(command, a));
+    return session.read(resource(), key);
   }
 
   /**
@@ -238,7 +237,7 @@ public sealed class Lease implements AutoCloseable permits Task {
    * @throws LeaseLostException if the lease had been lost or released before
    * @throws RefusedException if the lease is shared and the cool-down is not zero
    */
-  public void release(Duration coolDown, String reason) {
+  public void releaseWithCoolDown(Duration coolDown, String reason) {
     Command command = releaseCommand(coolDown, reason);
     session.await(send(command, null), a -> accepted(command, a));
   }
@@ -281,7 +280,7 @@ public sealed class Lease implements AutoCloseable permits Task {
     }
   }
 
-  /** As {@link #release(Duration, String)}, by {@link Workers#putBack}. */
+  /** As {@link #releaseWithCoolDown}, by {@link Workers#putBack}. */
   void putBack(Duration coolDown, String reason, Consumer<String> warn) {
     Command command = releaseCommand(coolDown, reason);
     session.await(ending(() -> Workers.putBack(kept, command, warn)), a -> accepted(command, a));

@@ -1,7 +1,9 @@
 package io.fencelog.client;
 
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
+import io.fencelog.avro.Outcome;
 import io.fencelog.avro.Write;
 import io.fencelog.client.internal.Commands;
 import io.fencelog.client.internal.Refusals;
@@ -27,21 +29,22 @@ public final class Observer implements AutoCloseable {
   /** How long to block on the events topic before polling the writes topic again. */
   private static final Duration TURN = Duration.ofMillis(100);
 
-  private final Fencelog fencelog;
+  private final Session session;
   private final String resource;
   private final List<String> keys;
-  private final News<Event> events;
-  private final @Nullable News<Write> writes;
+  private final ChangeFeed<Event> events;
+  private final @Nullable ChangeFeed<Write> writes;
   private @Nullable Observation last;
   private boolean mayHaveChanged = true;
 
-  Observer(Fencelog fencelog, String resource, List<String> keys) {
-    this.fencelog = fencelog;
+  Observer(Fencelog fencelog, Session session, String resource, List<String> keys) {
+    this.session = session;
     this.resource = resource;
     this.keys = keys;
     Position now = fencelog.position();
-    events = new News<>(after -> fencelog.events(after, resource), now);
-    writes = keys.isEmpty() ? null : new News<>(after -> fencelog.writes(after, resource), now);
+    events = new ChangeFeed<>(after -> fencelog.events(after, resource), now);
+    writes =
+        keys.isEmpty() ? null : new ChangeFeed<>(after -> fencelog.writes(after, resource), now);
   }
 
   /**
@@ -61,7 +64,7 @@ public final class Observer implements AutoCloseable {
     long patience = Duration.ofMillis(Commands.millis("the timeout", timeout)).toNanos();
     do {
       if (!mayHaveChanged) {
-        awaitNews(Duration.ofNanos(Math.min(patience, TURN.toNanos())));
+        awaitChange(Duration.ofNanos(Math.min(patience, TURN.toNanos())));
       }
       if (mayHaveChanged) {
         Observation now = look();
@@ -79,7 +82,7 @@ public final class Observer implements AutoCloseable {
    * Polls the output topics for a sign that the resource has changed. The topics lag behind the
    * log, so they only trigger a fresh read and never supply the state.
    */
-  private void awaitNews(Duration timeout) throws InterruptedException {
+  private void awaitChange(Duration timeout) throws InterruptedException {
     List<Write> written = writes == null ? List.of() : writes.poll(Duration.ZERO);
     mayHaveChanged |=
         written.stream()
@@ -99,12 +102,14 @@ public final class Observer implements AutoCloseable {
     try {
       Map<String, Entry> entries = new HashMap<>();
       for (String key : keys) {
-        fencelog.read(resource, key).ifPresent(entry -> entries.put(key, entry));
+        session.read(resource, key).ifPresent(entry -> entries.put(key, entry));
       }
       // The holder is read after the entries, so that no entry is from a later lease than the one
       // reported.
-      ResourceStatus status = fencelog.inspect(resource);
-      boolean own = !status.shared() && status.blockedBy().isEmpty();
+      Outcome inspected =
+          session.ask(Commands.of(CommandKind.INSPECT, resource), null, Function.identity());
+      ResourceStatus status = ResourceStatus.of(inspected);
+      boolean own = !Boolean.TRUE.equals(inspected.getShared()) && inspected.getBlockedBy() == null;
       return new Observation(
           own ? status.holder() : Optional.empty(), status.token(), Map.copyOf(entries));
     } catch (UnavailableException e) {
@@ -136,12 +141,12 @@ public final class Observer implements AutoCloseable {
    * A subscription that outlives a gap. Retention may have removed every record up to its position,
    * and then all that is left of the topic is new. A fresh read makes up for what was removed.
    */
-  private final class News<T> {
+  private final class ChangeFeed<T> {
     private final Function<Position, Subscription<T>> subscribe;
     private volatile Subscription<T> subscription;
     private boolean closed;
 
-    News(Function<Position, Subscription<T>> subscribe, Position after) {
+    ChangeFeed(Function<Position, Subscription<T>> subscribe, Position after) {
       this.subscribe = subscribe;
       subscription = subscribe.apply(after);
     }

@@ -1,5 +1,6 @@
 package io.fencelog.client;
 
+import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
 import io.fencelog.client.internal.Answer;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -129,6 +131,22 @@ final class Session {
   <T> CompletableFuture<T> askAsync(
       Command command, @Nullable String key, Function<Outcome, T> result) {
     return async(send(command, key), a -> result.apply(accepted(command, a).outcome()));
+  }
+
+  Optional<Entry> read(String resource, String key) {
+    Command command = Commands.read(resource, key);
+    return await(send(command, null), answer -> entry(command, answer));
+  }
+
+  CompletableFuture<Optional<Entry>> readAsync(String resource, String key) {
+    Command command = Commands.read(resource, key);
+    return async(send(command, null), answer -> entry(command, answer));
+  }
+
+  private static Optional<Entry> entry(Command read, Answer answer) {
+    return answer.refused(Code.NOT_FOUND)
+        ? Optional.empty()
+        : Optional.of(new Entry(accepted(read, answer).outcome()));
   }
 
   /** The outcomes of a command and of its repetitions from each cursor, sent as they are needed. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.internal.Refusals;
+import io.fencelog.client.internal.sql.Dialect;
 import io.fencelog.client.internal.sql.Script;
 import io.fencelog.client.internal.sql.Transaction;
 import io.fencelog.schemas.Protocol;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +34,6 @@ import org.jspecify.annotations.Nullable;
 public final class SqlFence {
   private static final Duration DEFAULT_STALL = Duration.ofSeconds(10);
   private static final int TRIES = 6;
-  private static final Script POSTGRESQL = Script.of("postgresql");
-  private static final Script MYSQL = Script.of("mysql");
-  private static final Script SQLITE = Script.of("sqlite");
 
   /**
    * A transaction's work. It must not commit or roll back: it throws to roll back.
@@ -51,6 +50,7 @@ public final class SqlFence {
   }
 
   private final DataSource database;
+  private final Dialect dialect;
   private final Script script;
   private final String resource;
   private final long token;
@@ -120,17 +120,9 @@ public final class SqlFence {
             "stall_seconds",
             stall.plusMillis(999).toSeconds());
     try (Connection db = database.getConnection()) {
-      String product = db.getMetaData().getDatabaseProductName();
-      script =
-          switch (product) {
-            case "PostgreSQL" -> POSTGRESQL;
-            case "MySQL", "MariaDB" -> MYSQL;
-            case "SQLite" -> SQLITE;
-            default ->
-                throw new IllegalArgumentException(
-                    "the fence knows PostgreSQL, MySQL, MariaDB and SQLite, not " + product);
-          };
+      dialect = Dialect.of(db);
     }
+    script = dialect.script();
   }
 
   /**
@@ -139,25 +131,18 @@ public final class SqlFence {
    * @throws LeaseLostException if it is not, or the lease is lost; nothing has changed then
    */
   public <T extends @Nullable Object> T transaction(Work<T> work) throws SQLException {
-    for (int tries = 1; ; tries++) {
-      var started = new AtomicBoolean();
-      try {
-        return inTransaction(
-            db -> {
-              guard(db);
-              started.set(true);
-              T result = work.run(db);
-              guard(db); // Again, in case the work ended the transaction and so released the lock.
-              return result;
-            });
-      } catch (SQLException e) {
+    var started = new AtomicBoolean();
+    return retrying(
+        db -> {
+          guard(db);
+          started.set(true);
+          T result = work.run(db);
+          guard(db); // Again, in case the work ended the transaction and so released the lock.
+          return result;
+        },
         // Under snapshot isolation, a guard that waited for a successor's claim fails without
         // showing the new token. The next transaction sees it.
-        if (started.get() || tries == TRIES || !isConflict(e)) {
-          throw e;
-        }
-      }
-    }
+        e -> !started.get() && dialect.isConflict(e));
   }
 
   /**
@@ -182,45 +167,28 @@ public final class SqlFence {
 
   private SqlFence claim() throws SQLException {
     makeTables();
-    for (int tries = 1; ; tries++) {
-      try {
-        return inTransaction(
-            db -> {
-              script.run(db, "impatient", values);
-              script.run(db, "claim", values);
-              guard(db);
-              return this;
-            });
-      } catch (SQLException e) {
-        if (tries == TRIES || !isContention(e)) {
-          throw e;
-        }
-        if ("55P03".equals(e.getSQLState())) {
-          evict(e);
-        }
-      }
-    }
+    return retrying(
+        db -> {
+          script.run(db, "impatient", values);
+          script.run(db, "claim", values);
+          guard(db);
+          return this;
+        },
+        e -> {
+          if (dialect == Dialect.POSTGRESQL && dialect.isLockTimeout(e)) {
+            evict(e);
+          }
+          return dialect.isLockTimeout(e) || dialect.isConflict(e);
+        });
   }
 
+  /** Ends the sessions that block a claim. */
   private void evict(SQLException blocked) {
     try {
       inTransaction(db -> Optional.ofNullable(script.run(db, "evict", values)));
     } catch (SQLException notAllowed) {
       blocked.addSuppressed(notAllowed); // Only the idle timeout can then end the blocker.
     }
-  }
-
-  private boolean isContention(SQLException e) {
-    return isConflict(e)
-        || "55P03".equals(e.getSQLState())
-        || (script == MYSQL && e.getErrorCode() == 1205)
-        || (script == SQLITE && e.getErrorCode() == 5);
-  }
-
-  /** Whether the error is a deadlock, or a change to a row since the transaction's snapshot. */
-  private boolean isConflict(SQLException e) {
-    return String.valueOf(e.getSQLState()).startsWith("40")
-        || (script == MYSQL && e.getErrorCode() == 1020);
   }
 
   /**
@@ -271,11 +239,25 @@ public final class SqlFence {
     }
   }
 
+  /** Runs work in a transaction, and in another after an error that allows it, a few times. */
+  private <T extends @Nullable Object> T retrying(Work<T> work, Predicate<SQLException> mayRetry)
+      throws SQLException {
+    for (int tries = 1; ; tries++) {
+      try {
+        return inTransaction(work);
+      } catch (SQLException e) {
+        if (tries == TRIES || !mayRetry.test(e)) {
+          throw e;
+        }
+      }
+    }
+  }
+
   private <T extends @Nullable Object> T inTransaction(Work<T> work) throws SQLException {
     ensureHeld();
     boolean committing = false;
     try (Connection db = database.getConnection();
-        var transaction = new Transaction(db, script, script == SQLITE)) {
+        var transaction = new Transaction(db, dialect)) {
       transaction.begin(values);
       T result = work.run(db);
       committing = true;

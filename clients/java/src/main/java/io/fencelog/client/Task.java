@@ -3,7 +3,6 @@ package io.fencelog.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Outcome;
-import java.nio.ByteBuffer;
 
 /**
  * One attempt at a task: a lease on the resource {@code QUEUE/ID}. Only {@link #finish} completes
@@ -26,10 +25,7 @@ public final class Task extends Lease {
 
   /** A copy of what was submitted with the task. */
   public byte[] value() {
-    ByteBuffer buffer = grant.getValue();
-    byte[] value = new byte[buffer.remaining()];
-    buffer.get(buffer.position(), value);
-    return value;
+    return Entry.valueOf(grant);
   }
 
   /** The value, read as UTF-8. */

@@ -72,7 +72,7 @@ public final class TaskQueue {
       added.addAll(outcome.getAdded());
       existing.addAll(outcome.getExisting());
     }
-    return new Submitted(List.copyOf(added), List.copyOf(existing));
+    return new Submitted(added, existing);
   }
 
   /** As {@link LeaseRequest#ttl}. */

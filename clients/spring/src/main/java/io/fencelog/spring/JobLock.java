@@ -122,7 +122,7 @@ final class JobLock extends AbstractSimpleLock {
       return;
     }
     try {
-      lease.release(rest, "lockAtLeastFor");
+      lease.releaseWithCoolDown(rest, "lockAtLeastFor");
     } catch (FencelogException | IllegalStateException e) {
       // Rule version 1 has no cool-downs, and an outage may have swallowed this one. Either way the
       // lease itself keeps the others out, until it is closed.

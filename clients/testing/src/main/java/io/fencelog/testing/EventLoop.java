@@ -5,8 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fencelog.client.internal.Threads;
-import io.fencelog.client.internal.Transport;
-import io.fencelog.client.internal.lease.Keepers;
+import io.fencelog.client.internal.lease.LeaseTimer;
 import java.util.Comparator;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -26,7 +25,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * only enqueue, and take no lock. The queue is drained by a background thread, or by a caller that
  * needs it empty.
  */
-final class EventLoop {
+final class EventLoop implements LeaseTimer {
   private record Alarm(long atMs, long order, Runnable task, Future<?> handle) {}
 
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
@@ -93,18 +92,13 @@ final class EventLoop {
     }
   }
 
-  /** The client's real lease keepers, on this clock. */
-  Keepers keepers(Transport transport) {
-    return new Keepers(transport) {
-      @Override
-      public long now() {
-        return MILLISECONDS.toNanos(nowMs);
-      }
+  @Override
+  public long now() {
+    return MILLISECONDS.toNanos(nowMs);
+  }
 
-      @Override
-      protected Future<?> schedule(long atNanos, Runnable task) {
-        return at(NANOSECONDS.toMillis(atNanos - 1) + 1, task);
-      }
-    };
+  @Override
+  public Future<?> schedule(long atNanos, Runnable task) {
+    return at(NANOSECONDS.toMillis(atNanos - 1) + 1, task);
   }
 }

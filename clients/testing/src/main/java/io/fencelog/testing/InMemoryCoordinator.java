@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fencelog.client.Fencelog;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.internal.Call;
-import io.fencelog.client.internal.ClientTransport;
 import io.fencelog.client.internal.Commands;
-import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.schemas.RuleVersion;
 import java.time.Duration;
 import java.time.Instant;
@@ -73,16 +71,9 @@ public final class InMemoryCoordinator implements AutoCloseable {
     }
     var call = new Call(requireNonNull(principal, "principal"), false, null, TIMEOUT);
     var transport = new MemoryTransport(loop, namespace);
-    try {
-      var constructor =
-          Fencelog.class.getDeclaredConstructor(ClientTransport.class, Keepers.class, Call.class);
-      constructor.setAccessible(true);
-      Fencelog client = constructor.newInstance(transport, loop.keepers(transport), call);
-      clients.put(client, transport);
-      return client;
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("fencelog-testing needs fencelog-client of the same version", e);
-    }
+    var client = new Fencelog(transport, loop, call);
+    clients.put(client, transport);
+    return client;
   }
 
   /**

@@ -141,7 +141,7 @@ class InMemoryCoordinatorTest {
 
   @Test
   void waitsCoolDownsAndDelaysRunOut() throws Exception {
-    ann.lease("r").acquire().release(ofMinutes(10), "");
+    ann.lease("r").acquire().releaseWithCoolDown(ofMinutes(10), "");
     ann.queue("q").submit(NewTasks.of(Map.of("1", VALUE)).delay(ofMinutes(10)));
     CompletableFuture<Lease> impatient = bob.lease("r").waitUpTo(ofMinutes(5)).acquireAsync();
 

@@ -295,9 +295,9 @@ class QueuesIT {
   @Test
   void aCoolDownKeepsTheResourceUntilItIsRevoked() throws Exception {
     Lease lease = client.lease("nightly").acquire();
-    assertThatThrownBy(() -> lease.release(Duration.ofDays(8), ""))
+    assertThatThrownBy(() -> lease.releaseWithCoolDown(Duration.ofDays(8), ""))
         .hasMessageContaining("coolDownMs");
-    lease.release(LONG, "ran");
+    lease.releaseWithCoolDown(LONG, "ran");
 
     var busy = catchThrowableOfType(BusyException.class, () -> client.lease("nightly").acquire());
     assertThat(busy).hasMessageContaining("cool-down");

@@ -27,7 +27,6 @@ import io.fencelog.client.LeaseState;
 import io.fencelog.client.Observer;
 import io.fencelog.client.Position;
 import io.fencelog.client.RefusedException;
-import io.fencelog.client.ResourceStatus;
 import io.fencelog.client.Transfer;
 import io.fencelog.coordinator.client.Served.Via;
 import io.fencelog.coordinator.log.Cluster;
@@ -167,11 +166,11 @@ class SharingIT {
       assertThat(busy(client.lease("repo").subtree().shared()))
           .hasMessageStartingWith("'repo' contains 'repo/src', which 'ann' holds");
 
-      assertThat(client.inspect("repo/src/app.py"))
-          .extracting(ResourceStatus::token, ResourceStatus::subtree, ResourceStatus::blockedBy)
-          .containsExactly(tree.token(), true, Optional.of("repo/src"));
-      assertThat(client.leasesCovering("repo/src/app.py").map(LeaseInfo::getToken))
-          .containsExactly(tree.token());
+      assertThat(client.inspect("repo/src/app.py").token()).isEqualTo(tree.token());
+      assertThat(client.leasesCovering("repo/src/app.py"))
+          .singleElement()
+          .extracting(LeaseInfo::getToken, LeaseInfo::getSubtree, LeaseInfo::getResource)
+          .containsExactly(tree.token(), true, "repo/src");
       assertThat(client.leasesCovering("repo")).isEmpty();
       assertThat(client.leasesOverlapping("repo").map(LeaseInfo::getToken))
           .containsExactly(docs.token(), tree.token());
@@ -186,7 +185,7 @@ class SharingIT {
       assertRefused(Code.FORBIDDEN, "shared", () -> reader.delete(""));
       assertRefused(Code.FORBIDDEN, "shared", () -> reader.commit(Commit.of(change).thenRelease()));
       assertRefused(Code.FORBIDDEN, "shared", () -> client.apply("book", reader.token(), change));
-      assertRefused(Code.INVALID, "cool-down", () -> reader.release(LONG, ""));
+      assertRefused(Code.INVALID, "cool-down", () -> reader.releaseWithCoolDown(LONG, ""));
       assertThatThrownBy(reader.applyAsync(change)::join)
           .hasCauseInstanceOf(RefusedException.class);
       assertThat(reader.isHeld()).isTrue();

@@ -107,7 +107,7 @@ final class QueueWorker {
     worker.note(worker.begin(Kind.RELEASE, task.resource()).token(task.token()));
     try {
       if (choice == 6) {
-        task.release(Duration.ofSeconds(1), "a fault run");
+        task.releaseWithCoolDown(Duration.ofSeconds(1), "a fault run");
       } else {
         task.release();
       }

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Code;
+import io.fencelog.avro.LeaseInfo;
 import io.fencelog.client.BusyException;
 import io.fencelog.client.Change;
 import io.fencelog.client.Fencelog;
@@ -11,7 +12,6 @@ import io.fencelog.client.Lease;
 import io.fencelog.client.LeaseLostException;
 import io.fencelog.client.LeaseRequest;
 import io.fencelog.client.RefusedException;
-import io.fencelog.client.ResourceStatus;
 import io.fencelog.client.UnavailableException;
 import io.fencelog.client.VersionConflictException;
 import io.fencelog.coordinator.faults.Op.Kind;
@@ -253,14 +253,22 @@ final class Worker {
 
   /** Revokes a lease that covers the resource, which may be a subtree above it. */
   private void revoke(String resource) {
-    ResourceStatus status;
+    long token;
+    String root;
     try {
-      status = fencelog.inspect(resource);
+      token = fencelog.inspect(resource).token();
+      root =
+          fencelog
+              .leasesCovering(resource)
+              .filter(lease -> lease.getToken() == token)
+              .map(LeaseInfo::getResource)
+              .findAny()
+              .orElse(resource);
     } catch (UnavailableException e) {
       return;
     }
-    if (status.token() != 0) {
-      Op op = begin(Kind.REVOKE, status.blockedBy().orElse(resource)).token(status.token());
+    if (token != 0) {
+      Op op = begin(Kind.REVOKE, root).token(token);
       record(op, () -> op.token(fencelog.revoke(op.resource(), op.token(), "a fault run")));
     }
   }

@@ -17,6 +17,7 @@ import io.fencelog.client.internal.Transport;
 import io.fencelog.client.internal.lease.Keepers;
 import io.fencelog.client.internal.lease.KeptLease;
 import io.fencelog.client.internal.lease.LeaseClock;
+import io.fencelog.client.internal.lease.SystemTimer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -41,7 +42,10 @@ class SuspendTest {
   private final LeaseClock clock =
       new LeaseClock(System::nanoTime, () -> System.nanoTime() + asleep, OptionalLong::empty);
   private final BlockingQueue<CommandKind> sent = new LinkedBlockingQueue<>();
-  @AutoClose private final Keepers keepers = new Keepers(new GrantsForAnHour(), clock);
+
+  @AutoClose
+  private final Keepers keepers = new Keepers(new GrantsForAnHour(), new SystemTimer(clock));
+
   @AutoClose private final Job job = new Job(HOUR, clock);
 
   private final class GrantsForAnHour implements Transport {

@@ -42,6 +42,11 @@ public final class Alarms implements AutoCloseable {
     return timer.schedule(task, delayNanos, NANOSECONDS);
   }
 
+  /** Whether no task is waiting. It may take 5 s after the last was cancelled to become true. */
+  public boolean isEmpty() {
+    return timer.getQueue().isEmpty();
+  }
+
   public boolean isClosed() {
     return timer.isShutdown();
   }

@@ -1,5 +1,6 @@
 package io.fencelog.client.internal;
 
+import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fencelog.avro.Command;
@@ -127,6 +128,12 @@ public final class Commands {
   public static Command byToken(CommandKind kind, String resource, long token) {
     Command command = of(kind, resource);
     command.setToken(token);
+    return command;
+  }
+
+  public static Command read(String resource, String key) {
+    Command command = of(CommandKind.READ, resource);
+    command.setKey(requireNonNull(key, "key"));
     return command;
   }
 

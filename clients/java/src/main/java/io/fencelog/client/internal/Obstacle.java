@@ -4,54 +4,62 @@ import static io.fencelog.client.internal.Refusals.quote;
 
 import io.fencelog.avro.Outcome;
 import io.fencelog.schemas.Protocol;
+import java.time.Duration;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
-/** Describes the lease, cool-down, purge or earlier waiter that a HELD refusal is due to. */
-final class Obstacle {
-  private Obstacle() {}
+/**
+ * The lease, cool-down, purge or earlier waiter that a request was refused for.
+ *
+ * @param held the refusal, whose code is HELD or QUEUE_FULL
+ */
+public record Obstacle(Outcome held) {
+  /** The time that it has left, if the refusal says. */
+  public @Nullable Duration remaining() {
+    Long ms = held.getRemainingMs();
+    return ms == null ? null : Duration.ofMillis(ms);
+  }
 
   /** What is in the way of a resource, as the rest of a sentence that starts with its name. */
-  static String describe(String resource, Outcome held) {
+  String describe(String resource) {
     String other = held.getBlockedBy();
     if (other == null) {
-      return onItself(held);
+      return onItself();
     }
     String relation =
         Subtrees.isInside(resource, other)
             ? " is inside "
             : Subtrees.isInside(other, resource) ? " contains " : " conflicts with ";
-    boolean leased = held.getHolder() != null && !isWaiter(held) && !isSystem(held);
+    boolean leased = held.getHolder() != null && !isWaiter() && !isSystem();
     return relation
         + quote(other)
         + ", which"
-        + (leased
-            ? " " + quote(held.getHolder()) + " holds" + extent(held) + timeLeft(held)
-            : onItself(held));
+        + (leased ? " " + quote(held.getHolder()) + " holds" + extent() + timeLeft() : onItself());
   }
 
-  private static String onItself(Outcome held) {
+  private String onItself() {
     String by = held.getHolder() == null ? "" : " by " + quote(held.getHolder());
     Long ms = held.getRemainingMs();
-    if (isWaiter(held)) {
-      return " is awaited" + extent(held) + by + ", who asked first";
+    if (isWaiter()) {
+      return " is awaited" + extent() + by + ", who asked first";
     } else if (Protocol.PURGE_HOLDER.equals(held.getHolder())) {
       return " is being purged";
     } else if (Protocol.COOL_DOWN_HOLDER.equals(held.getHolder()) && ms != null) {
       return " is held by a cool-down" + forAnother(ms);
     }
-    return " is held" + by + extent(held) + timeLeft(held);
+    return " is held" + by + extent() + timeLeft();
   }
 
-  private static boolean isWaiter(Outcome held) {
+  private boolean isWaiter() {
     return Boolean.TRUE.equals(held.getWaiting());
   }
 
-  private static boolean isSystem(Outcome held) {
+  private boolean isSystem() {
     return Protocol.PURGE_HOLDER.equals(held.getHolder())
         || Protocol.COOL_DOWN_HOLDER.equals(held.getHolder());
   }
 
-  private static String extent(Outcome held) {
+  private String extent() {
     boolean shared = Boolean.TRUE.equals(held.getShared());
     if (Boolean.TRUE.equals(held.getSubtree())) {
       return shared ? " as a shared subtree" : " as a subtree";
@@ -59,7 +67,7 @@ final class Obstacle {
     return shared ? " as a shared lease" : "";
   }
 
-  private static String timeLeft(Outcome held) {
+  private String timeLeft() {
     Long ms = held.getRemainingMs();
     if (ms == null) {
       return "";

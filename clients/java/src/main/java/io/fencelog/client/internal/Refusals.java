@@ -16,7 +16,6 @@ import io.fencelog.client.LeaseLostException.Reason;
 import io.fencelog.client.RefusedException;
 import io.fencelog.client.VersionConflictException;
 import io.fencelog.schemas.RuleVersion;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +64,7 @@ public final class Refusals {
                   ? "none of the resources is free; "
                   : "")
               + resource
-              + Obstacle.describe(resource(command, refusal), refusal);
+              + new Obstacle(refusal).describe(resource(command, refusal));
       case FINISHED ->
           "nothing is left to do: there is an entry "
               + quote(command.getUnlessKey())
@@ -131,18 +130,8 @@ public final class Refusals {
     String message = explain(command, refusal);
     String resource = resource(command, refusal);
     Code code = code(refusal);
-    Long remainingMs = refusal.getRemainingMs();
     return switch (code) {
-      case HELD, QUEUE_FULL ->
-          new BusyException(
-              message,
-              resource,
-              refusal.getHolder(),
-              remainingMs == null ? null : Duration.ofMillis(remainingMs),
-              refusal.getBlockedBy(),
-              Boolean.TRUE.equals(refusal.getShared()),
-              Boolean.TRUE.equals(refusal.getSubtree()),
-              Boolean.TRUE.equals(refusal.getWaiting()));
+      case HELD, QUEUE_FULL -> new BusyException(message, resource, new Obstacle(refusal));
       case FINISHED -> new FinishedException(message);
       case VERSION_CONFLICT -> new VersionConflictException(message, version(refusal));
       case STALE_TOKEN ->

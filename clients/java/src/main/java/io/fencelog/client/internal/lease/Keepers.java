@@ -2,40 +2,37 @@ package io.fencelog.client.internal.lease;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.Outcome;
-import io.fencelog.client.internal.Alarms;
 import io.fencelog.client.internal.Call;
 import io.fencelog.client.internal.Transport;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Runs any number of {@link LeaseKeeper}s over one transport, on the real clock and one timer
- * thread. Nothing here blocks, and no waiter has a thread. Thread-safe.
+ * Runs any number of {@link LeaseKeeper}s over one transport, on one timer. Nothing here blocks,
+ * and no waiter has a thread. Thread-safe.
  *
  * <p>The Java client and the CLI {@link #keep} leases. The HTTP server uses {@link #handOver}.
  */
-public class Keepers implements AutoCloseable {
+public final class Keepers implements AutoCloseable {
   private final Transport transport;
-  private final LeaseClock clock;
-  private final long origin;
-  private final AtomicBoolean watchingForSuspends = new AtomicBoolean();
+  private final LeaseTimer timer;
 
   /** Holders by resource, and waiters by ticket, so that an offer wakes only its own waiter. */
   private final Map<String, Set<KeptLease>> bySubject = new ConcurrentHashMap<>();
 
-  private final Alarms timer = new Alarms("fencelog-renewer");
+  private volatile boolean closed;
 
   public Keepers(Transport transport) {
-    this(transport, LeaseClock.SYSTEM);
+    this(transport, new SystemTimer(LeaseClock.SYSTEM));
   }
 
-  public Keepers(Transport transport, LeaseClock clock) {
+  /** Closing the keepers closes the timer. */
+  public Keepers(Transport transport, LeaseTimer timer) {
     this.transport = transport;
-    this.clock = clock;
-    origin = clock.nanos();
+    this.timer = timer;
+    timer.onResume(this::resumed);
     transport.onNotice(this::notice);
   }
 
@@ -72,6 +69,7 @@ public class Keepers implements AutoCloseable {
    */
   @Override
   public void close() {
+    closed = true;
     timer.close();
   }
 
@@ -91,7 +89,7 @@ public class Keepers implements AutoCloseable {
   }
 
   private void notice(Outcome notice) {
-    if (notice.getResource() != null && !timer.isClosed()) {
+    if (notice.getResource() != null && !closed) {
       String subject =
           notice.getTicket() == null ? notice.getResource() : subject(notice.getTicket());
       bySubject.getOrDefault(subject, Set.of()).forEach(l -> l.notice(notice));
@@ -122,31 +120,16 @@ public class Keepers implements AutoCloseable {
         });
   }
 
-  /** The time in nanoseconds. The test double overrides this and {@link #schedule}. */
+  /** As {@link LeaseTimer#now}. */
   public long now() {
-    return clock.nanos() - origin;
+    return timer.now();
   }
 
-  protected Future<?> schedule(long at, Runnable task) {
-    if (!watchingForSuspends.get() && !watchingForSuspends.getAndSet(true)) {
-      watchForSuspend(clock.asleep());
-    }
-    return timer.set(at - now(), task);
+  Future<?> schedule(long at, Runnable task) {
+    return timer.schedule(at, task);
   }
 
-  private void watchForSuspend(long asleepBefore) {
-    var unused =
-        timer.set(
-            LeaseClock.WAKE_INTERVAL,
-            () -> {
-              long asleep = clock.asleep();
-              watchForSuspend(asleep);
-              if (asleep != asleepBefore) {
-                bySubject.values().stream()
-                    .flatMap(Set::stream)
-                    .distinct()
-                    .forEach(KeptLease::woke);
-              }
-            });
+  private void resumed() {
+    bySubject.values().stream().flatMap(Set::stream).distinct().forEach(KeptLease::woke);
   }
 }

@@ -8,21 +8,19 @@ import java.util.Map;
 public final class Transaction implements AutoCloseable {
   private final Connection db;
   private final Script script;
+
+  /** Whether the script's own BEGIN starts the transaction, and not the JDBC driver. */
   private final boolean byStatements;
+
   private final boolean wasAutoCommit;
   private boolean begun;
   private boolean committed;
 
-  /**
-   * Prepares a transaction, without beginning it.
-   *
-   * @param byStatements true if the script's own BEGIN starts the transaction, false if the JDBC
-   *     driver does
-   */
-  public Transaction(Connection db, Script script, boolean byStatements) throws SQLException {
+  /** Prepares a transaction, without beginning it. */
+  public Transaction(Connection db, Dialect dialect) throws SQLException {
     this.db = db;
-    this.script = script;
-    this.byStatements = byStatements;
+    this.script = dialect.script();
+    this.byStatements = dialect == Dialect.SQLITE;
     this.wasAutoCommit = db.getAutoCommit();
   }
 
