@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
@@ -37,10 +38,14 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The transport against servers whose every answer the test gives. */
+/**
+ * The transport against servers whose every answer the test gives. The tests that wait for one of
+ * its timeouts run side by side.
+ */
 @Timeout(value = 2, unit = MINUTES)
 class HttpTransportTest {
   private static final Call CALL = new Call("", false, null, Duration.ofMinutes(2));
@@ -59,6 +64,7 @@ class HttpTransportTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aRetryWaitsAsAskedAndCarriesTheSameKey() throws Exception {
     var answer = alone.send(delete("r"), CALL);
     HttpExchange refused = first.next();
@@ -156,6 +162,7 @@ class HttpTransportTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aSecondGrantFromAServerThatWasLeftIsReleased() throws Exception {
     Command acquire = Commands.byTicket(CommandKind.ACQUIRE, "r", "t");
     var answer = pair.send(acquire, CALL);
@@ -171,6 +178,7 @@ class HttpTransportTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aLateGrantIsKeptIfAnotherServerHasOnlyEndedAPoll() throws Exception {
     var answer = pair.send(Commands.byTicket(CommandKind.ACQUIRE, "r", "t"), CALL);
     HttpExchange silent = first.next();
@@ -183,6 +191,7 @@ class HttpTransportTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aPollThatIsSilentlyDroppedIsSentAgain() throws Exception {
     var answer = startAWait();
     HttpExchange poll = first.next();
@@ -201,6 +210,7 @@ class HttpTransportTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aFirstPollThatIsSilentlyDroppedIsSentAgainOnceTheServerNamesItsRole() throws Exception {
     var answer = startAWait();
     first.next();
@@ -214,6 +224,7 @@ class HttpTransportTest {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aWaitAtAServerThatNamesNoRoleIsLeftOpen() throws Exception {
     var answer = startAWait();
     HttpExchange wait = first.next();
