@@ -34,6 +34,8 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- No test lives long enough for the optimizing compiler to repay the core that it takes. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC</argLine>
+    <!-- What the compatibility tests of several modules have in common. -->
+    <shared.test.sources>${maven.multiModuleProjectDirectory}/coordinator/src/shared-test/java</shared.test.sources>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
   </properties>
 
@@ -134,6 +136,17 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <executions>
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <compileSourceRoots>
+                  <root>${project.basedir}/src/test/java</root>
+                  <root>${shared.test.sources}</root>
+                </compileSourceRoots>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>

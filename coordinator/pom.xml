@@ -175,6 +175,7 @@
             <configuration>
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
+                <root>${shared.test.sources}</root>
                 <root>${project.basedir}/../examples/java</root>
               </compileSourceRoots>
             </configuration>

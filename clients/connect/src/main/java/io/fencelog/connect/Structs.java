@@ -28,8 +28,12 @@ final class Structs {
   private Structs() {}
 
   static SchemaAndValue of(IndexedRecord record) {
-    Schema schema = requireNonNull(SCHEMAS.get(record.getSchema().getFullName()));
+    Schema schema = schemaOf(record.getSchema());
     return new SchemaAndValue(schema, convert(schema, record));
+  }
+
+  static Schema schemaOf(org.apache.avro.Schema record) {
+    return requireNonNull(SCHEMAS.get(record.getFullName()));
   }
 
   private static SchemaBuilder builder(org.apache.avro.Schema avro) {

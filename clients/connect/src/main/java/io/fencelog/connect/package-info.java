@@ -1,4 +1,4 @@
-/** A Kafka Connect plug-in. Only the converter's class name and its settings are public. */
+/** A Kafka Connect plug-in. Only the converter's class name, settings and structs are public. */
 @NullMarked
 package io.fencelog.connect;
 

@@ -12,7 +12,8 @@ import java.util.TreeSet;
 
 /**
  * The checked-in records of what users may rely on. The folder {@code released} holds those of
- * 0.1.0, and a subfolder holds what each later release added. See docs/compatibility.md.
+ * 0.1.0, and a subfolder holds what each later release added. Every module compiles this class with
+ * its tests, and has a folder of its own. See docs/compatibility.md.
  */
 public final class Released {
   /** Whether to add what is new to the newest record. Nothing is ever removed or replaced. */
