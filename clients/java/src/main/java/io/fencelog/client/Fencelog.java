@@ -113,9 +113,9 @@ public final class Fencelog implements AutoCloseable {
    */
   public static Fencelog connect(Map<String, ?> given) {
     boolean http = given.containsKey(ClientOptions.URL);
-    Library.avro().requireSupported();
+    LibraryVersion.avro().requireSupported();
     if (!http) {
-      Library.kafkaClients().requireSupported();
+      LibraryVersion.kafkaClients().requireSupported();
     }
     // A client for HTTP may lack Kafka's library, which resolves the variables.
     Map<String, ?> properties =

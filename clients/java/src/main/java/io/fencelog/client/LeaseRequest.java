@@ -12,9 +12,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -49,24 +46,16 @@ public final class LeaseRequest {
     T call(Lease lease) throws E, InterruptedException;
   }
 
-  private final Session session;
+  private final Acquirer acquirer;
   private final Command terms;
-  private final Consumer<Lease> onAtRisk;
-  private final Consumer<LeaseLostException> onLost;
 
   LeaseRequest(Session session, Command acquire) {
-    this(session, acquire, lease -> {}, loss -> {});
+    this(new Acquirer(session, lease -> {}, loss -> {}), acquire);
   }
 
-  private LeaseRequest(
-      Session session,
-      Command terms,
-      Consumer<Lease> onAtRisk,
-      Consumer<LeaseLostException> onLost) {
-    this.session = session;
+  private LeaseRequest(Acquirer acquirer, Command terms) {
+    this.acquirer = acquirer;
     this.terms = terms;
-    this.onAtRisk = onAtRisk;
-    this.onLost = onLost;
   }
 
   /**
@@ -155,17 +144,17 @@ public final class LeaseRequest {
    * lease's listeners run one at a time on a thread of their own, and may block.
    */
   public LeaseRequest onAtRisk(Consumer<Lease> listener) {
-    return new LeaseRequest(session, terms, both(onAtRisk, listener), onLost);
+    return new LeaseRequest(acquirer.alsoOnAtRisk(listener), terms);
   }
 
   /** Adds a listener for the loss of the lease. It should return only once the work has stopped. */
   public LeaseRequest onLost(Consumer<LeaseLostException> listener) {
-    return new LeaseRequest(session, terms, onAtRisk, both(onLost, listener));
+    return new LeaseRequest(acquirer.alsoOnLost(listener), terms);
   }
 
   /** Acquires the lease, which the caller must close. */
   public Lease acquire() throws InterruptedException {
-    return await(acquireCommand(), guard(null));
+    return acquirer.acquire(acquireCommand());
   }
 
   /** As {@link #acquire}, but empty if the resource is busy, or nothing has been handed over. */
@@ -191,7 +180,7 @@ public final class LeaseRequest {
   }
 
   <T> CompletableFuture<T> acquireAsync(Function<Lease, T> handle) {
-    return async(acquireCommand(), handle);
+    return acquirer.acquireAsync(acquireCommand(), handle);
   }
 
   /**
@@ -203,12 +192,12 @@ public final class LeaseRequest {
    *     shared or for a subtree: the lease keeps its terms and its extent
    */
   public Lease adopt(long token) throws InterruptedException {
-    return await(adoptCommand(token), guard(null));
+    return acquirer.acquire(adoptCommand(token));
   }
 
   /** As {@link #adopt}, without waiting for the answer. */
   public CompletableFuture<Lease> adoptAsync(long token) {
-    return async(adoptCommand(token), Function.identity());
+    return acquirer.acquireAsync(adoptCommand(token), Function.identity());
   }
 
   /**
@@ -231,32 +220,7 @@ public final class LeaseRequest {
   public <T extends @Nullable Object, E extends Exception> T call(Task<T, E> task)
       throws E, InterruptedException {
     requireNonNull(task, "task");
-    Guard guard = guard(Thread.currentThread());
-    Lease lease = await(acquireCommand(), guard);
-    T result;
-    try {
-      guard.workStarts();
-      lease.ensureHeld();
-      result = task.call(lease);
-    } catch (Throwable failure) {
-      boolean interruptedForLoss = guard.workEnded();
-      try {
-        lease.end();
-      } catch (LeaseLostException loss) {
-        if (failure instanceof InterruptedException && !interruptedForLoss) {
-          // The interrupt came from the caller, and throwing the loss must not swallow it.
-          Thread.currentThread().interrupt();
-        }
-        if (!(failure instanceof Error)) {
-          loss.addSuppressed(failure);
-          throw loss;
-        }
-      }
-      throw failure;
-    }
-    guard.workEnded();
-    lease.end();
-    return result;
+    return acquirer.call(acquireCommand(), task);
   }
 
   /**
@@ -274,80 +238,7 @@ public final class LeaseRequest {
     if (terms.getShared() != null) {
       throw new IllegalStateException("a shared lease elects no leader; leave out shared()");
     }
-    Election.stand(session, waitUpTo(Commands.LONGEST), requireNonNull(work, "work"));
-  }
-
-  private Lease await(Command opening, Guard guard) throws InterruptedException {
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
-    }
-    Lease lease = start(opening, guard);
-    boolean granted = false;
-    try {
-      Session.accepted(opening, lease.decision().get());
-      granted = true;
-      return lease;
-    } catch (ExecutionException e) {
-      throw Session.rethrown(e);
-    } finally {
-      if (!granted) {
-        lease.withdraw();
-      }
-    }
-  }
-
-  private <T> CompletableFuture<T> async(Command opening, Function<Lease, T> handle) {
-    Lease lease;
-    try {
-      lease = start(opening, guard(null));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return CompletableFuture.failedFuture(e);
-    } catch (UnavailableException e) {
-      return CompletableFuture.failedFuture(e);
-    }
-    var result = new CompletableFuture<T>();
-    var granted = new AtomicReference<T>();
-    var unusedDelivery =
-        session
-            .async(lease.decision(), answer -> Session.accepted(opening, answer))
-            .whenComplete(
-                (answer, error) -> {
-                  if (error == null) {
-                    granted.set(handle.apply(lease));
-                    result.complete(granted.get());
-                  } else {
-                    result.completeExceptionally(
-                        error instanceof CompletionException ? error.getCause() : error);
-                  }
-                });
-    // If the future ends without delivering the lease (it failed, was cancelled or timed out), no
-    // caller can release the lease, so it is released here.
-    var unusedCleanUp =
-        result.whenComplete(
-            (delivered, error) -> {
-              if (delivered == null || !delivered.equals(granted.get())) {
-                lease.withdraw();
-              }
-            });
-    return result;
-  }
-
-  private Lease start(Command opening, Guard guard) throws InterruptedException {
-    session.awaitRoom();
-    var lease = new Lease(session, opening, guard);
-    session.leases.add(lease);
-    guard.watch(lease);
-    if (session.isClosed()) {
-      // A concurrent close may have listed the session's leases before this one was added.
-      lease.withdraw();
-      session.requireOpen();
-    }
-    return lease;
-  }
-
-  private Guard guard(@Nullable Thread worker) {
-    return new Guard(session, onAtRisk, onLost, worker);
+    Election.stand(acquirer.session(), waitUpTo(Commands.LONGEST), requireNonNull(work, "work"));
   }
 
   private Command acquireCommand() {
@@ -382,19 +273,7 @@ public final class LeaseRequest {
   private LeaseRequest with(Consumer<Command> change) {
     Command copy = Commands.copy(terms);
     change.accept(copy);
-    return new LeaseRequest(session, copy, onAtRisk, onLost);
-  }
-
-  /** Combines two listeners. The second runs even if the first throws. */
-  private static <T> Consumer<T> both(Consumer<T> first, Consumer<T> second) {
-    requireNonNull(second, "listener");
-    return news -> {
-      try {
-        first.accept(news);
-      } finally {
-        second.accept(news);
-      }
-    };
+    return new LeaseRequest(acquirer, copy);
   }
 
   /** Loaded on first use, because finding the host's name can take a DNS look-up. */

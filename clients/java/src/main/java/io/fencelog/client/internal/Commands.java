@@ -1,7 +1,7 @@
 package io.fencelog.client.internal;
 
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;

@@ -15,7 +15,7 @@ public final class HttpApi implements AutoCloseable {
 
   final Servers servers;
   final Duration connectTimeout;
-  private final Set<Exchange> open = ConcurrentHashMap.newKeySet();
+  private final Set<RetryingCall> open = ConcurrentHashMap.newKeySet();
   private final Alarms timer = new Alarms("fencelog-http-timer");
   private volatile boolean reached;
 
@@ -45,7 +45,7 @@ public final class HttpApi implements AutoCloseable {
    * it hangs up.
    */
   public CompletableFuture<HttpResponse> send(HttpRequest request) {
-    var exchange = new Exchange(this, request);
+    var exchange = new RetryingCall(this, request);
     open.add(exchange);
     var unused = exchange.result.whenComplete((response, error) -> open.remove(exchange));
     if (timer.isClosed()) {
@@ -72,7 +72,7 @@ public final class HttpApi implements AutoCloseable {
   @Override
   public void close() {
     timer.close();
-    open.forEach(Exchange::abandon);
+    open.forEach(RetryingCall::abandon);
   }
 
   void connected() {

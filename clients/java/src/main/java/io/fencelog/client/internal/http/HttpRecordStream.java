@@ -4,11 +4,14 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.Position;
+import io.fencelog.client.UnavailableException;
 import io.fencelog.client.internal.RecordStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +43,42 @@ final class HttpRecordStream<T> implements RecordStream<T> {
     this.decode = decode;
     this.positionOf = positionOf;
     this.position = after;
+  }
+
+  /** The present end of the log, which is the first id of a stream that starts now. */
+  static CompletableFuture<Position> endOfLog(HttpApi api, Duration timeout) {
+    var position = new CompletableFuture<Position>();
+    var stream = new EventStream(api, "events", Map.of(), null);
+    var reader =
+        new EventStream.Reader() {
+          @Override
+          public boolean opened(String id) {
+            position.complete(Position.parse(id));
+            return false;
+          }
+
+          @Override
+          public boolean record(Map<String, Object> record) {
+            return false;
+          }
+        };
+    Server.inBackground(
+        () -> {
+          try {
+            stream.follow(reader);
+          } catch (InterruptedException | RuntimeException e) {
+            position.completeExceptionally(e);
+          }
+        });
+    return position
+        .orTimeout(timeout.toNanos(), NANOSECONDS)
+        .whenComplete((found, error) -> stream.close())
+        .exceptionallyCompose(
+            error ->
+                CompletableFuture.failedFuture(
+                    error.getCause() instanceof TimeoutException
+                        ? new UnavailableException("no answer from " + api.servers.url())
+                        : error));
   }
 
   @Override

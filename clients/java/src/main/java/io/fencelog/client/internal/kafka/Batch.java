@@ -18,7 +18,7 @@ final class Batch {
   /** The batch's number, which is unique within the transport and ends the reply's key. */
   final long number;
 
-  final List<Pending> commands = new ArrayList<>();
+  final List<PendingCommand> commands = new ArrayList<>();
 
   /** How much of the flow-control window this batch takes while it is unanswered. */
   long load;
@@ -47,7 +47,7 @@ final class Batch {
     this.number = number;
   }
 
-  void add(Pending pending, long itsLoad) {
+  void add(PendingCommand pending, long itsLoad) {
     commands.add(pending);
     load += itsLoad;
     shared.addAll(pending.sharedNames());
@@ -57,13 +57,13 @@ final class Batch {
    * Whether the command asks for a shared lease on a name that this batch asks for too. A request
    * grants a name once, so of N such commands all but one would be sent again, up to N times.
    */
-  boolean competesWith(Pending pending) {
+  boolean competesWith(PendingCommand pending) {
     return pending.sharedNames().stream().anyMatch(shared::contains);
   }
 
   Request request() {
     var list = new ArrayList<Command>(commands.size());
-    for (Pending pending : commands) {
+    for (PendingCommand pending : commands) {
       String key = alone ? null : pending.attemptKey();
       Command command = key == null ? pending.command : Commands.copy(pending.command);
       if (key != null) {

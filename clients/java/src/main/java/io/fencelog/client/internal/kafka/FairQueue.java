@@ -11,24 +11,24 @@ import java.util.function.Predicate;
  * order, and a principal with a long backlog does not make the others wait for all of it.
  */
 final class FairQueue {
-  private final Map<String, Deque<Pending>> byPrincipal = new HashMap<>();
+  private final Map<String, Deque<PendingCommand>> byPrincipal = new HashMap<>();
 
   /** The queues that are not empty, in the order of their turns. */
-  private final Deque<Deque<Pending>> turns = new ArrayDeque<>();
+  private final Deque<Deque<PendingCommand>> turns = new ArrayDeque<>();
 
   private int size;
 
-  void addLast(Pending pending) {
+  void addLast(PendingCommand pending) {
     queueOf(pending).addLast(pending);
     size++;
   }
 
-  void addFirst(Pending pending) {
+  void addFirst(PendingCommand pending) {
     queueOf(pending).addFirst(pending);
     size++;
   }
 
-  private Deque<Pending> queueOf(Pending pending) {
+  private Deque<PendingCommand> queueOf(PendingCommand pending) {
     return byPrincipal.computeIfAbsent(
         pending.call.principal(),
         principal -> {
@@ -37,9 +37,9 @@ final class FairQueue {
         });
   }
 
-  Pending removeFirst() {
-    Deque<Pending> queue = turns.removeFirst();
-    Pending next = queue.removeFirst();
+  PendingCommand removeFirst() {
+    Deque<PendingCommand> queue = turns.removeFirst();
+    PendingCommand next = queue.removeFirst();
     size--;
     if (queue.isEmpty()) {
       byPrincipal.remove(next.call.principal());
@@ -49,7 +49,7 @@ final class FairQueue {
     return next;
   }
 
-  void removeIf(Predicate<Pending> filter) {
+  void removeIf(Predicate<PendingCommand> filter) {
     turns.forEach(queue -> queue.removeIf(filter));
     turns.removeIf(Deque::isEmpty);
     byPrincipal.values().removeIf(Deque::isEmpty);

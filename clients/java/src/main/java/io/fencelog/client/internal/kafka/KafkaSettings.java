@@ -50,7 +50,7 @@ public final class KafkaSettings {
     // Idempotence rules out some values of these two.
     config.remove("retries");
     config.remove("max.in.flight.requests.per.connection");
-    // The outbox batches, and resends what the producer could not take.
+    // The client does its own batching, and resends what the producer could not take.
     config.put("linger.ms", 0);
     config.put("max.block.ms", 1000);
     config.putIfAbsent("batch.size", 64 * 1024);

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * Sends commands to a namespace's log and matches the replies. One transport serves any number of
  * threads and principals, which is how the HTTP server uses it.
  *
- * <p>A command passes from its caller to the sending thread, which batches (see {@link Outbox}),
+ * <p>A command passes from its caller to the sending thread, which batches (see {@link Batcher}),
  * and its future completes on the receiving thread. Timeouts are found by a sweep between polls, so
  * no command has a timer.
  */
@@ -46,7 +46,7 @@ public final class KafkaTransport implements ClientTransport {
   private final KafkaSettings settings;
   private final Namespace namespace;
   private final Producer<byte[], byte[]> producer;
-  private final Exchange exchange;
+  private final Dispatcher dispatcher;
   private final BoundSchemas schemas = new BoundSchemas();
   private final ReplyReceiver receiver;
 
@@ -55,18 +55,18 @@ public final class KafkaTransport implements ClientTransport {
       Namespace namespace,
       Producer<byte[], byte[]> producer,
       Consumer<byte[], byte[]> consumer,
-      Outbox outbox) {
-    exchange = new Exchange(outbox);
+      Batcher batcher) {
+    dispatcher = new Dispatcher(batcher);
     this.settings = settings;
     this.namespace = namespace;
     this.producer = producer;
     byte[] random = new byte[12];
     new SecureRandom().nextBytes(random);
     String prefix = Base64.getUrlEncoder().encodeToString(random) + ".";
-    var sender = new RequestSender(producer, namespace, prefix, exchange, schemas);
+    var sender = new RequestSender(producer, namespace, prefix, dispatcher, schemas);
     receiver =
         new ReplyReceiver(
-            consumer, namespace, settings.bootstrapServers(), prefix, sender, exchange, schemas);
+            consumer, namespace, settings.bootstrapServers(), prefix, sender, dispatcher, schemas);
     Threads.named("fencelog-sender").newThread(sender).start();
     Threads.named("fencelog-receiver").newThread(receiver).start();
   }
@@ -77,7 +77,7 @@ public final class KafkaTransport implements ClientTransport {
    * @throws FencelogException if Kafka rejects the properties
    */
   public static KafkaTransport start(Map<String, ?> kafkaProperties, Namespace namespace) {
-    return start(kafkaProperties, namespace, Outbox.inCallOrder());
+    return start(kafkaProperties, namespace, Batcher.inCallOrder());
   }
 
   /**
@@ -85,16 +85,16 @@ public final class KafkaTransport implements ClientTransport {
    * requests, so a release may overtake queued commands.
    */
   public static KafkaTransport startShared(Map<String, ?> kafkaProperties, Namespace namespace) {
-    return start(kafkaProperties, namespace, Outbox.releasesFirst());
+    return start(kafkaProperties, namespace, Batcher.releasesFirst());
   }
 
   private static KafkaTransport start(
-      Map<String, ?> kafkaProperties, Namespace namespace, Outbox outbox) {
+      Map<String, ?> kafkaProperties, Namespace namespace, Batcher batcher) {
     var settings = new KafkaSettings(kafkaProperties);
     Producer<byte[], byte[]> producer = settings.producer();
     try {
       return new KafkaTransport(
-          settings, namespace, producer, settings.consumer(settings::forReplies), outbox);
+          settings, namespace, producer, settings.consumer(settings::forReplies), batcher);
     } catch (RuntimeException e) {
       discard(producer);
       throw e;
@@ -145,13 +145,13 @@ public final class KafkaTransport implements ClientTransport {
    */
   @Override
   public boolean awaitRoom(Duration timeout) throws InterruptedException {
-    return exchange.awaitRoom(timeout);
+    return dispatcher.awaitRoom(timeout);
   }
 
   /** Waits until every command has its answer, and says whether they have. */
   @Override
   public boolean awaitAnswers(Duration timeout) throws InterruptedException {
-    return exchange.awaitEmpty(timeout);
+    return dispatcher.awaitEmpty(timeout);
   }
 
   @Override
@@ -161,7 +161,7 @@ public final class KafkaTransport implements ClientTransport {
 
   /** Sends a command in a record of its own, with these headers. */
   public CompletableFuture<Answer> send(Command command, Call call, Map<String, byte[]> headers) {
-    return exchange.submit(command, call, headers);
+    return dispatcher.submit(command, call, headers);
   }
 
   @Override
@@ -206,7 +206,7 @@ public final class KafkaTransport implements ClientTransport {
   /** Fails whatever is unanswered, and does not wait for it. */
   @Override
   public void close() {
-    exchange.close();
+    dispatcher.close();
     receiver.stop();
     discard(producer);
   }

@@ -62,7 +62,7 @@ final class ReplyReceiver implements Runnable {
   private final String servers;
   private final byte[] keyPrefix;
   private final RequestSender sender;
-  private final Exchange exchange;
+  private final Dispatcher dispatcher;
   private final BoundSchemas schemas;
   private volatile boolean stopped;
   private volatile boolean positioned;
@@ -79,14 +79,14 @@ final class ReplyReceiver implements Runnable {
       String servers,
       String keyPrefix,
       RequestSender sender,
-      Exchange exchange,
+      Dispatcher dispatcher,
       BoundSchemas schemas) {
     this.consumer = consumer;
     this.namespace = namespace;
     this.servers = servers;
     this.keyPrefix = keyPrefix.getBytes(UTF_8);
     this.sender = sender;
-    this.exchange = exchange;
+    this.dispatcher = dispatcher;
     this.schemas = schemas;
   }
 
@@ -97,7 +97,7 @@ final class ReplyReceiver implements Runnable {
       try {
         if (positioned) {
           greet();
-          consumer.poll(helloWanted || exchange.isBusy() ? SWEEP : REST).forEach(this::receive);
+          consumer.poll(helloWanted || dispatcher.isBusy() ? SWEEP : REST).forEach(this::receive);
         } else {
           takePosition();
         }
@@ -109,7 +109,7 @@ final class ReplyReceiver implements Runnable {
       }
       if (System.nanoTime() - sweptAt >= SWEEP.toNanos() / 2) {
         sweptAt = System.nanoTime();
-        exchange.sweep(this::trouble);
+        dispatcher.sweep(this::trouble);
       }
     }
     consumer.close(Duration.ZERO);
@@ -207,7 +207,7 @@ final class ReplyReceiver implements Runnable {
         hellosAnswered.incrementAndGet();
         helloPause = LOOK_UP.toNanos();
         fault = null;
-        exchange.open(schemas.version());
+        dispatcher.open(schemas.version());
         greeted.complete(null);
       } else {
         dispatch(Long.parseLong(rest), schemas.decode(WireSchema.REPLY, record.value()));
@@ -266,7 +266,7 @@ final class ReplyReceiver implements Runnable {
     if (reply.getRequestId() == null && first.getCode() == null) {
       listeners.forEach(listener -> listener.accept(first));
     } else {
-      exchange.replied(number, reply);
+      dispatcher.replied(number, reply);
     }
   }
 

@@ -24,7 +24,7 @@ final class RequestSender implements Runnable {
   private final Producer<byte[], byte[]> producer;
   private final String topic;
   private final String keyPrefix;
-  private final Exchange exchange;
+  private final Dispatcher dispatcher;
   private final BoundSchemas schemas;
   private volatile byte[] replyPartition = {};
   private long askedVersionAt = System.nanoTime() - VERSION_FRESH_FOR;
@@ -33,12 +33,12 @@ final class RequestSender implements Runnable {
       Producer<byte[], byte[]> producer,
       Namespace namespace,
       String keyPrefix,
-      Exchange exchange,
+      Dispatcher dispatcher,
       BoundSchemas schemas) {
     this.producer = producer;
     this.topic = namespace.commands();
     this.keyPrefix = keyPrefix;
-    this.exchange = exchange;
+    this.dispatcher = dispatcher;
     this.schemas = schemas;
   }
 
@@ -48,7 +48,7 @@ final class RequestSender implements Runnable {
 
   @Override
   public void run() {
-    for (List<Batch> ready = exchange.take(); ready != null; ready = exchange.take()) {
+    for (List<Batch> ready = dispatcher.take(); ready != null; ready = dispatcher.take()) {
       ready.forEach(this::send);
     }
   }
@@ -61,7 +61,7 @@ final class RequestSender implements Runnable {
   }
 
   private void send(Batch batch) {
-    Pending first = batch.commands.get(0);
+    PendingCommand first = batch.commands.get(0);
     try {
       if (!schemas.version().isAtLeast(first.needs)) {
         refuseOrAskVersion(batch, first.needs);
@@ -74,9 +74,9 @@ final class RequestSender implements Runnable {
       if (callersId != null) {
         record.headers().add(Protocol.REPLY_KEY_HEADER, replyKey.getBytes(UTF_8));
       }
-      var unused = producer.send(record, (metadata, error) -> exchange.produced(batch, error));
+      var unused = producer.send(record, (metadata, error) -> dispatcher.produced(batch, error));
     } catch (RuntimeException e) {
-      exchange.produced(batch, e);
+      dispatcher.produced(batch, e);
     }
   }
 
@@ -88,14 +88,14 @@ final class RequestSender implements Runnable {
     long now = System.nanoTime();
     batch.firstTriedAt = batch.sends == 0 ? now : batch.firstTriedAt;
     if (schemas.learntSince(batch.firstTriedAt - VERSION_FRESH_FOR)) {
-      exchange.refuse(batch, Refusals.needs(needs));
+      dispatcher.refuse(batch, Refusals.needs(needs));
       return;
     }
     if (now - askedVersionAt >= VERSION_FRESH_FOR) {
       askedVersionAt = now;
       hello((metadata, error) -> {});
     }
-    exchange.produced(batch, null);
+    dispatcher.produced(batch, null);
   }
 
   private ProducerRecord<byte[], byte[]> record(String id, byte @Nullable [] value) {

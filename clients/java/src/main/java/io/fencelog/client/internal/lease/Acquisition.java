@@ -22,8 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The client's state machine for acquiring a lease: it sends the acquire, waits, and confirms the
- * grant. This class decides what to send and what an answer means, {@link Wait} decides when to
- * send, and {@link PendingGrant} gathers the result. After the grant, {@link Tenure} takes over.
+ * grant. This class decides what to send and what an answer means, {@link WaitSchedule} decides
+ * when to send, and {@link PendingGrant} gathers the result. After the grant, {@link RenewalLoop}
+ * takes over.
  */
 final class Acquisition {
   private static final long RETRY_PAUSE = nanos(1000);
@@ -37,7 +38,7 @@ final class Acquisition {
   private final Command opening;
   private final Duration timeout;
   private final List<Action> out;
-  private final Wait wait;
+  private final WaitSchedule wait;
   private final long giveUpAt;
 
   private PendingGrant grant;
@@ -56,7 +57,7 @@ final class Acquisition {
     this.out = out;
     ticket = opening.getTicket();
     grant = new PendingGrant(opening);
-    wait = new Wait(opening, now);
+    wait = new WaitSchedule(opening, now);
     giveUpAt = wait.endsAt + timeout.toNanos();
     // Over HTTP the answer to an ACQUIRE comes only when the wait is over.
     Command first = wait.queues ? opening : acquire(now);
@@ -145,11 +146,11 @@ final class Acquisition {
 
   /**
    * Takes up an offer at once, if enough of it is certain to be left, and leaves the confirmation
-   * to the returned tenure. That saves a round trip in each hand-off. Otherwise it returns null,
-   * and {@link #notice} has the offer confirmed first. A deduplicated first reply rules it out,
-   * since the waiter's last sign of life may then be of any age.
+   * to the returned renewal loop. That saves a round trip in each hand-off. Otherwise it returns
+   * null, and {@link #notice} has the offer confirmed first. A deduplicated first reply rules it
+   * out, since the waiter's last sign of life may then be of any age.
    */
-  @Nullable Tenure takeUp(Outcome notice, long now) {
+  @Nullable RenewalLoop takeUp(Outcome notice, long now) {
     if (over
         || !queued
         || repeat
@@ -164,7 +165,7 @@ final class Acquisition {
       return null;
     }
     grant.learn(notice);
-    return Tenure.unconfirmed(
+    return RenewalLoop.unconfirmed(
         resources(), decide(notice, notice.getToken()), deadline, timeout, out, now);
   }
 

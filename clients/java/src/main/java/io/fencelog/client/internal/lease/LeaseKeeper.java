@@ -30,7 +30,7 @@ public final class LeaseKeeper {
   private final Duration timeout;
   private final boolean renewing;
   private final Acquisition acquisition;
-  private @Nullable Tenure tenure;
+  private @Nullable RenewalLoop renewalLoop;
   private @Nullable Send release;
   private boolean releasing;
 
@@ -60,35 +60,37 @@ public final class LeaseKeeper {
 
   /** The ticket by which notices find this attempt, or null once it has its grant. */
   @Nullable String waitingTicket() {
-    return tenure == null ? acquisition.ticket() : null;
+    return renewalLoop == null ? acquisition.ticket() : null;
   }
 
   /** When {@link #advance} is next due. */
   public long wakeAt() {
-    return tenure == null ? acquisition.wakeAt() : tenure.wakeAt();
+    return renewalLoop == null ? acquisition.wakeAt() : renewalLoop.wakeAt();
   }
 
   /** The state as of the last call, or null if no grant has been handed over. */
   public @Nullable LeaseState state() {
-    return tenure == null ? null : tenure.state();
+    return renewalLoop == null ? null : renewalLoop.state();
   }
 
   /** Why the lease was lost, if it was. */
   public @Nullable LeaseLostException loss() {
-    return tenure == null ? null : tenure.loss();
+    return renewalLoop == null ? null : renewalLoop.loss();
   }
 
   /** The time until the client's own deadline, or 0 unless the lease is being held. */
   public long remainingNanos(long now) {
-    return tenure == null || !tenure.isLive() || tenure.state() == LeaseState.RELEASED
+    return renewalLoop == null
+            || !renewalLoop.isLive()
+            || renewalLoop.state() == LeaseState.RELEASED
         ? 0
-        : Math.max(0, tenure.deadline() - now);
+        : Math.max(0, renewalLoop.deadline() - now);
   }
 
   /** Time has passed. It is harmless to call this early. */
   public List<Action> advance(long now) {
-    if (tenure != null) {
-      tenure.advance(now);
+    if (renewalLoop != null) {
+      renewalLoop.advance(now);
     } else {
       acquisition.advance(now);
     }
@@ -104,15 +106,18 @@ public final class LeaseKeeper {
   public List<Action> answered(Send send, Answer answer, long now) {
     if (send.equals(release)) {
       release = null;
-      out.add(new Action.Finished(tenure == null ? null : tenure.lossShownBy(send, answer, now)));
-    } else if (tenure != null) {
+      out.add(
+          new Action.Finished(
+              renewalLoop == null ? null : renewalLoop.lossShownBy(send, answer, now)));
+    } else if (renewalLoop != null) {
       // Check the deadline first: a late answer must not revive a lease whose deadline has passed.
-      tenure.advance(now);
-      tenure.answered(send, answer, now);
+      renewalLoop.advance(now);
+      renewalLoop.answered(send, answer, now);
     } else {
       Outcome grant = acquisition.answered(send, answer, now);
       if (grant != null) {
-        tenure = new Tenure(resources(), grant, send.sentAtNanos(), renewing, timeout, out);
+        renewalLoop =
+            new RenewalLoop(resources(), grant, send.sentAtNanos(), renewing, timeout, out);
       }
     }
     return advance(now);
@@ -123,8 +128,8 @@ public final class LeaseKeeper {
     if (send.equals(release)) {
       release = null;
       out.add(new Action.Finished(error));
-    } else if (tenure != null) {
-      tenure.unanswered(now);
+    } else if (renewalLoop != null) {
+      renewalLoop.unanswered(now);
     } else {
       acquisition.unanswered(send, error, now);
     }
@@ -134,10 +139,10 @@ public final class LeaseKeeper {
   /** A notice came. One that is about another lease or ticket, or is a duplicate, does no harm. */
   public List<Action> notice(Outcome notice, long now) {
     if (notice.getResource() != null && acquisition.concerns(notice.getResource())) {
-      if (tenure != null) {
-        tenure.notice(notice);
+      if (renewalLoop != null) {
+        renewalLoop.notice(notice);
       } else {
-        tenure = renewing ? acquisition.takeUp(notice, now) : null;
+        renewalLoop = renewing ? acquisition.takeUp(notice, now) : null;
         acquisition.notice(notice, now);
       }
     }
@@ -146,8 +151,8 @@ public final class LeaseKeeper {
 
   /** The coordinator refused the token in some other command, such as a write. */
   public List<Action> lose(LeaseLostException loss, long now) {
-    if (tenure != null) {
-      tenure.lose(loss);
+    if (renewalLoop != null) {
+      renewalLoop.lose(loss);
     }
     return advance(now);
   }
@@ -157,8 +162,8 @@ public final class LeaseKeeper {
    * needs a release.
    */
   public List<Action> giveUp(LeaseLostException loss, long now) {
-    if (tenure != null) {
-      tenure.giveUp(loss);
+    if (renewalLoop != null) {
+      renewalLoop.giveUp(loss);
     }
     return advance(now);
   }
@@ -170,12 +175,12 @@ public final class LeaseKeeper {
   public List<Action> release(long now) {
     if (!releasing) {
       releasing = true;
-      if (tenure != null) {
-        tenure.advance(now);
-        tenure.stopHolding();
+      if (renewalLoop != null) {
+        renewalLoop.advance(now);
+        renewalLoop.stopHolding();
       }
       // A release that overtook the holder's commit would undo it, so it waits for that answer.
-      if (tenure == null || !tenure.isSuspended()) {
+      if (renewalLoop == null || !renewalLoop.isSuspended()) {
         sendRelease(now);
       }
     }
@@ -183,8 +188,8 @@ public final class LeaseKeeper {
   }
 
   private void sendRelease(long now) {
-    if (tenure != null) {
-      release = tenure.release(now);
+    if (renewalLoop != null) {
+      release = renewalLoop.release(now);
     } else if (!acquisition.isOver()) {
       release = acquisition.withdraw(now, timeout);
       out.add(new Action.Failed(new FencelogException("the attempt to acquire was cancelled")));
@@ -199,11 +204,11 @@ public final class LeaseKeeper {
    * ticket, so that its attempt does not count.
    */
   public List<Action> withdraw(long now) {
-    if (releasing || tenure == null || !acquisition.isForTask()) {
+    if (releasing || renewalLoop == null || !acquisition.isForTask()) {
       return release(now);
     }
     releasing = true;
-    tenure.resume(true);
+    renewalLoop.resume(true);
     release = acquisition.withdraw(now, timeout);
     return advance(now);
   }
@@ -214,7 +219,7 @@ public final class LeaseKeeper {
    * false, and does nothing, unless the lease is being held.
    */
   public boolean suspend() {
-    return tenure != null && tenure.suspend();
+    return renewalLoop != null && renewalLoop.suspend();
   }
 
   /**
@@ -222,8 +227,8 @@ public final class LeaseKeeper {
    * sends nothing.
    */
   public List<Action> resume(Command command, @Nullable Answer answer, long now) {
-    if (tenure != null && tenure.isSuspended()) {
-      tenure.resume(command, answer);
+    if (renewalLoop != null && renewalLoop.isSuspended()) {
+      renewalLoop.resume(command, answer);
       if (releasing) {
         sendRelease(now);
       }

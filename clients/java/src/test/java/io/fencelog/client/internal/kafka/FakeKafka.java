@@ -74,7 +74,7 @@ final class FakeKafka {
     }
     consumer.updateEndOffsets(Map.of(REPLIES, 0L));
     var settings = new KafkaSettings(Map.of("bootstrap.servers", "fake"));
-    return new KafkaTransport(settings, NAMESPACE, producer, consumer, Outbox.inCallOrder());
+    return new KafkaTransport(settings, NAMESPACE, producer, consumer, Batcher.inCallOrder());
   }
 
   ProducerRecord<byte[], byte[]> nextHello() throws InterruptedException {

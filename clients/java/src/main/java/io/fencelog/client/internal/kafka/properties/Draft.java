@@ -23,7 +23,7 @@ final class Draft {
   Draft(Map<String, ?> given) {
     values = new HashMap<>(given);
     for (String name : names()) {
-      Slip.in(text(name)).ifPresent(slip -> warn(name, slip));
+      PasteMistake.in(text(name)).ifPresent(mistake -> warn(name, mistake));
     }
   }
 
@@ -78,11 +78,13 @@ final class Draft {
     }
   }
 
-  /** The error for a value. A slip in it is the likelier cause, so that comes first. */
+  /** The error for a value. A mistake in it is the likelier cause, so that comes first. */
   FencelogException badValue(String name, String reason) {
-    Optional<String> slip =
-        reason.endsWith(KafkaProperties.NOT_ON_CLASS_PATH) ? Optional.empty() : Slip.in(text(name));
-    return failure(name, slip.orElse(reason));
+    Optional<String> mistake =
+        reason.endsWith(KafkaProperties.NOT_ON_CLASS_PATH)
+            ? Optional.empty()
+            : PasteMistake.in(text(name));
+    return failure(name, mistake.orElse(reason));
   }
 
   /** The error for a property. It has no cause, because Kafka's own messages quote values. */

@@ -54,7 +54,7 @@ final class StoreCheck {
       throw properties.badValue(
           Stream.of(store + "password", "ssl.key.password", store + "type")
               .filter(settings::containsKey)
-              .filter(each -> Slip.in(properties.text(each)).isPresent())
+              .filter(each -> PasteMistake.in(properties.text(each)).isPresent())
               .findFirst()
               .orElse(name.get()),
           "cannot be opened: check the password, and that %stype says which of JKS, PKCS12 and PEM it is"

@@ -26,14 +26,14 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class OutboxTest {
+class BatcherTest {
   private static final long SECOND = 1_000_000_000;
   private static final Call CALL = new Call("", false, null, Duration.ofSeconds(30));
 
-  private Outbox outbox = Outbox.inCallOrder();
+  private Batcher batcher = Batcher.inCallOrder();
 
   private boolean offer(CommandKind kind, String resource, Call call) {
-    return outbox.offer(new Pending(Commands.byToken(kind, resource, 1), call, 0));
+    return batcher.offer(new PendingCommand(Commands.byToken(kind, resource, 1), call, 0));
   }
 
   private void writes(String... resources) {
@@ -44,8 +44,8 @@ class OutboxTest {
 
   /** Each request, as the names of its commands' resources run together. */
   private List<String> take() {
-    assertThat(outbox.hasWork()).isTrue();
-    return outbox.take().stream()
+    assertThat(batcher.hasWork()).isTrue();
+    return batcher.take().stream()
         .map(
             b ->
                 b.commands.stream().map(p -> p.command.getResource()).collect(Collectors.joining()))
@@ -55,20 +55,20 @@ class OutboxTest {
   @Test
   void sendsAtOnceWhenIdleAndGathersWhileTheBrokerIsBusy() {
     writes("a");
-    Batch first = outbox.take().get(0);
+    Batch first = batcher.take().get(0);
     writes("b", "c", "d");
-    assertThat(outbox.hasWork()).isFalse();
-    outbox.acknowledged(first, 0);
+    assertThat(batcher.hasWork()).isFalse();
+    batcher.acknowledged(first, 0);
     assertThat(take()).containsExactly("bcd");
   }
 
   @Test
   void sharedAcquiresOfOneNameGoInSeparateRequestsAndInOrder() {
-    outbox.logIsAt(RuleVersion.V2);
+    batcher.logIsAt(RuleVersion.V2);
     for (String name : List.of("a", "b", "a", "c", "a")) {
       Command read = Commands.of(ACQUIRE, name);
       read.setShared(true);
-      outbox.offer(new Pending(read, CALL, 0));
+      batcher.offer(new PendingCommand(read, CALL, 0));
     }
     assertThat(take()).containsExactly("ab", "ac", "a");
   }
@@ -77,12 +77,12 @@ class OutboxTest {
   void aSetAsksToWaitOnlyFromVersion2AndItsResendNeverChanges() {
     Command set = Commands.of(ACQUIRE_ALL, List.of("a", "b"));
     set.setWaitMs(5L);
-    outbox.offer(new Pending(set, CALL, 0));
-    Batch before = outbox.take().get(0);
-    outbox.logIsAt(RuleVersion.V2);
-    outbox.offer(new Pending(set, CALL, 0));
+    batcher.offer(new PendingCommand(set, CALL, 0));
+    Batch before = batcher.take().get(0);
+    batcher.logIsAt(RuleVersion.V2);
+    batcher.offer(new PendingCommand(set, CALL, 0));
 
-    assertThat(List.of(before, outbox.take().get(0)))
+    assertThat(List.of(before, batcher.take().get(0)))
         .map(batch -> batch.request().getCommands().get(0).getWaitMs())
         .containsExactly(null, 5L);
   }
@@ -90,16 +90,16 @@ class OutboxTest {
   private void sendTwoRequestsAndQueue(String... resources) {
     for (String resource : List.of("x", "y")) {
       writes(resource);
-      outbox.acknowledged(outbox.take().get(0), 0);
+      batcher.acknowledged(batcher.take().get(0), 0);
     }
     writes(resources);
-    assertThat(outbox.hasWork()).isFalse();
+    assertThat(batcher.hasWork()).isFalse();
   }
 
   @Test
   void gathersWhileTwoRequestsAwaitTheirReplies() {
     sendTwoRequestsAndQueue("a", "b");
-    outbox.answered(0, List.of());
+    batcher.answered(0, List.of());
     assertThat(take()).containsExactly("ab");
   }
 
@@ -113,7 +113,7 @@ class OutboxTest {
   @Test
   void lostRepliesHoldUpOtherCommandsOnlyUntilTheNextSweep() {
     sendTwoRequestsAndQueue("a");
-    outbox.sweep(1);
+    batcher.sweep(1);
     assertThat(take()).containsExactly("a");
   }
 
@@ -139,7 +139,7 @@ class OutboxTest {
     Command large = Commands.byToken(WRITE, "L", 1);
     large.setValue(ByteBuffer.allocate(900_000));
     writes("a");
-    outbox.offer(new Pending(large, CALL, 0));
+    batcher.offer(new PendingCommand(large, CALL, 0));
     writes("b");
     assertThat(take()).containsExactly("a", "L", "b");
   }
@@ -154,9 +154,9 @@ class OutboxTest {
 
   @Test
   void inAServerAReleaseOvertakesTooButAWithdrawalFollowsItsAcquire() {
-    outbox = Outbox.releasesFirst();
-    outbox.offer(new Pending(Commands.byTicket(ACQUIRE, "a", "t"), CALL, 0));
-    outbox.offer(new Pending(Commands.byTicket(RELEASE, "w", "t"), CALL, 0));
+    batcher = Batcher.releasesFirst();
+    batcher.offer(new PendingCommand(Commands.byTicket(ACQUIRE, "a", "t"), CALL, 0));
+    batcher.offer(new PendingCommand(Commands.byTicket(RELEASE, "w", "t"), CALL, 0));
     offer(RELEASE, "X", CALL);
     assertThat(take()).containsExactly("Xaw");
   }
@@ -176,9 +176,9 @@ class OutboxTest {
   /** Answers all that may be sent after this long, and returns how many commands that was. */
   private int answerAWindow(long after) {
     int commands = 0;
-    for (Batch batch : outbox.take()) {
-      outbox.acknowledged(batch, 0);
-      outbox.pace(outbox.answered(batch.number, List.of()), after);
+    for (Batch batch : batcher.take()) {
+      batcher.acknowledged(batch, 0);
+      batcher.pace(batcher.answered(batch.number, List.of()), after);
       commands += batch.commands.size();
     }
     return commands;
@@ -187,11 +187,11 @@ class OutboxTest {
   @Test
   void readsOfLargeValuesFillTheWindowWithTheirReplies() {
     offer(READ, "r", CALL);
-    Batch first = outbox.take().get(0);
-    outbox.acknowledged(first, 0);
+    Batch first = batcher.take().get(0);
+    batcher.acknowledged(first, 0);
     Outcome found = Outcomes.plain(OutcomeKind.FOUND);
     found.setValue(ByteBuffer.allocate(512 << 10));
-    outbox.answered(first.number, List.of(found));
+    batcher.answered(first.number, List.of(found));
 
     for (int i = 0; i < 300; i++) {
       offer(READ, "r", CALL);
@@ -206,8 +206,8 @@ class OutboxTest {
     found.setValue(ByteBuffer.allocate(512 << 10));
     Outcome missing = Outcomes.plain(OutcomeKind.REFUSED);
     missing.setCode(Code.NOT_FOUND);
-    outbox.answered(-1, List.of(found));
-    outbox.answered(-1, Collections.nCopies(150, missing));
+    batcher.answered(-1, List.of(found));
+    batcher.answered(-1, Collections.nCopies(150, missing));
 
     for (int i = 0; i < 200; i++) {
       offer(READ, "r", CALL);
@@ -221,13 +221,13 @@ class OutboxTest {
     List<String> names = IntStream.range(0, 1_000).mapToObj(String::valueOf).toList();
     var bob = new Call("bob", true, null, CALL.timeout());
     for (int i = 0; i < 50; i++) {
-      outbox.offer(new Pending(Commands.of(ACQUIRE_ALL, names), CALL, 0));
-      outbox.offer(new Pending(Commands.byToken(RENEW, names, 1), CALL, 0));
+      batcher.offer(new PendingCommand(Commands.of(ACQUIRE_ALL, names), CALL, 0));
+      batcher.offer(new PendingCommand(Commands.byToken(RENEW, names, 1), CALL, 0));
     }
-    outbox.offer(new Pending(Commands.byToken(RENEW, List.of("a", "b"), 1), bob, 0));
+    batcher.offer(new PendingCommand(Commands.byToken(RENEW, List.of("a", "b"), 1), bob, 0));
     offer(WRITE, "w", bob);
 
-    assertThat(outbox.take())
+    assertThat(batcher.take())
         .flatExtracting(batch -> batch.commands)
         .filteredOn(pending -> pending.call.equals(bob))
         .hasSize(2);
@@ -237,13 +237,13 @@ class OutboxTest {
   void setsCountByTheirNamesAndTheirRenewalsShareTheWindowWithTheQueue() {
     List<String> names = IntStream.range(0, 1_000).mapToObj(String::valueOf).toList();
     for (int i = 0; i < 50; i++) {
-      outbox.offer(new Pending(Commands.of(ACQUIRE_ALL, names), CALL, 0));
+      batcher.offer(new PendingCommand(Commands.of(ACQUIRE_ALL, names), CALL, 0));
     }
     for (int i = 0; i < 50; i++) {
-      outbox.offer(new Pending(Commands.byToken(RENEW, names, 1), CALL, 0));
+      batcher.offer(new PendingCommand(Commands.byToken(RENEW, names, 1), CALL, 0));
     }
 
-    assertThat(outbox.take())
+    assertThat(batcher.take())
         .extracting(batch -> batch.commands.get(0).command.getKind())
         .containsExactly(RENEW, ACQUIRE_ALL, RENEW, ACQUIRE_ALL, RENEW, ACQUIRE_ALL);
   }
@@ -254,13 +254,13 @@ class OutboxTest {
     while (offer(WRITE, "w", CALL)) {
       assertThat(++accepted).isLessThan(200_000);
     }
-    assertThat(outbox.hasRoom()).isFalse();
-    List<Batch> window = outbox.take();
-    assertThat(window).allMatch(batch -> batch.commands.size() <= Outbox.MAX_COMMANDS);
+    assertThat(batcher.hasRoom()).isFalse();
+    List<Batch> window = batcher.take();
+    assertThat(window).allMatch(batch -> batch.commands.size() <= Batcher.MAX_COMMANDS);
     assertThat(window.stream().mapToInt(batch -> batch.commands.size()).sum())
         .isBetween(1000, 8000);
-    window.forEach(batch -> outbox.acknowledged(batch, 0));
-    assertThat(outbox.hasWork()).isFalse();
+    window.forEach(batch -> batcher.acknowledged(batch, 0));
+    assertThat(batcher.hasWork()).isFalse();
 
     assertThat(offer(RENEW, "R", CALL)).isTrue();
     assertThat(take()).containsExactly("R");
@@ -272,32 +272,32 @@ class OutboxTest {
     var sentAt = new ArrayList<Long>();
     var expiredAt = new ArrayList<Long>();
     for (long second = 0; second < 100; second++) {
-      if (!outbox.sweep(second * SECOND).isEmpty()) {
+      if (!batcher.sweep(second * SECOND).isEmpty()) {
         expiredAt.add(second);
       }
-      for (Batch batch : outbox.take()) {
+      for (Batch batch : batcher.take()) {
         assertThat(batch.number).isZero();
         sentAt.add(second);
-        outbox.acknowledged(batch, second * SECOND);
+        batcher.acknowledged(batch, second * SECOND);
       }
     }
     assertThat(sentAt).containsExactly(0L, 1L, 3L, 7L, 15L, 23L);
     assertThat(expiredAt).containsExactly(30L);
-    assertThat(outbox.isEmpty()).isTrue();
+    assertThat(batcher.isEmpty()).isTrue();
   }
 
   @Test
   void nothingIsResentWhileTheProducerStillHasIt() {
     writes("a");
-    outbox.take();
-    outbox.sweep(29 * SECOND);
-    assertThat(outbox.hasWork()).isFalse();
+    batcher.take();
+    batcher.sweep(29 * SECOND);
+    assertThat(batcher.hasWork()).isFalse();
   }
 
   @Test
   void aCommandThatTimesOutInTheQueueIsNeverSent() {
     writes("a");
-    assertThat(outbox.sweep(30 * SECOND)).hasSize(1);
-    assertThat(outbox.take()).isEmpty();
+    assertThat(batcher.sweep(30 * SECOND)).hasSize(1);
+    assertThat(batcher.take()).isEmpty();
   }
 }

@@ -25,12 +25,12 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread-safe wrapper of the {@link Outbox}, shared by callers, the sending thread and the
+ * A thread-safe wrapper of the {@link Batcher}, shared by callers, the sending thread and the
  * receiving thread. Encoding, I/O and the completion of futures all happen outside its lock.
  */
-final class Exchange {
+final class Dispatcher {
   private final long origin = System.nanoTime();
-  private final Outbox outbox;
+  private final Batcher batcher;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition work = lock.newCondition();
   private final Condition drained = lock.newCondition();
@@ -38,16 +38,16 @@ final class Exchange {
   private volatile boolean closed;
   private boolean open;
 
-  Exchange(Outbox outbox) {
-    this.outbox = outbox;
+  Dispatcher(Batcher batcher) {
+    this.batcher = batcher;
   }
 
   CompletableFuture<Answer> submit(Command command, Call call, Map<String, byte[]> headers) {
-    var pending = new Pending(command, call, headers, now());
+    var pending = new PendingCommand(command, call, headers, now());
     if (pending.refusal != null) {
       return CompletableFuture.completedFuture(pending.refusal);
     }
-    if (!locked(() -> !closed && outbox.offer(pending))) {
+    if (!locked(() -> !closed && batcher.offer(pending))) {
       pending.answer.completeExceptionally(
           new UnavailableException(
               closed
@@ -61,31 +61,31 @@ final class Exchange {
   void open(RuleVersion version) {
     change(
         () -> {
-          outbox.logIsAt(version);
+          batcher.logIsAt(version);
           open = true;
         });
   }
 
   boolean isBusy() {
-    return !locked(outbox::isEmpty);
+    return !locked(batcher::isEmpty);
   }
 
   boolean awaitRoom(Duration timeout) throws InterruptedException {
-    return roomy || await(outbox::hasRoom, timeout);
+    return roomy || await(batcher::hasRoom, timeout);
   }
 
   boolean awaitEmpty(Duration timeout) throws InterruptedException {
-    return await(outbox::isEmpty, timeout);
+    return await(batcher::isEmpty, timeout);
   }
 
   /** Blocks until there is something to send. Null once closed. */
   @Nullable List<Batch> take() {
     lock.lock();
     try {
-      while (!closed && !(open && outbox.hasWork())) {
+      while (!closed && !(open && batcher.hasWork())) {
         work.awaitUninterruptibly();
       }
-      return closed ? null : outbox.take();
+      return closed ? null : batcher.take();
     } finally {
       signalAndUnlock();
     }
@@ -95,8 +95,8 @@ final class Exchange {
   void refuse(Batch batch, String message) {
     locked(
         () -> {
-          outbox.acknowledged(batch, now());
-          return outbox.remove(batch.number);
+          batcher.acknowledged(batch, now());
+          return batcher.remove(batch.number);
         });
     settle(batch, List.of(Answer.refusal(Code.INVALID, message).outcome()), -1, false);
   }
@@ -106,8 +106,8 @@ final class Exchange {
     boolean hopeless = error != null && !(error instanceof RetriableException);
     locked(
         () -> {
-          outbox.acknowledged(batch, now());
-          return hopeless && outbox.remove(batch.number) != null;
+          batcher.acknowledged(batch, now());
+          return hopeless && batcher.remove(batch.number) != null;
         });
     if (error instanceof RecordTooLargeException) {
       String message = "the command is too large for a Kafka record";
@@ -130,9 +130,9 @@ final class Exchange {
     Batch batch =
         locked(
             () -> {
-              Batch answered = outbox.answered(number, reply.getOutcomes());
+              Batch answered = batcher.answered(number, reply.getOutcomes());
               if (answered != null) {
-                outbox.pace(answered, now());
+                batcher.pace(answered, now());
               }
               return answered;
             });
@@ -143,16 +143,16 @@ final class Exchange {
 
   /** Fails the commands that have timed out, with the likely cause from {@code trouble}. */
   void sweep(Supplier<String> trouble) {
-    fail(locked(() -> outbox.sweep(now())), trouble);
+    fail(locked(() -> batcher.sweep(now())), trouble);
   }
 
   void close() {
-    List<Pending> abandoned =
+    List<PendingCommand> abandoned =
         locked(
             () -> {
               closed = true;
               work.signalAll();
-              return outbox.sweep(Long.MAX_VALUE);
+              return batcher.sweep(Long.MAX_VALUE);
             });
     fail(abandoned, () -> "the client was closed");
   }
@@ -160,13 +160,13 @@ final class Exchange {
   private void settle(Batch batch, List<Outcome> outcomes, long position, boolean repeat) {
     int size = batch.commands.size();
     if (size > 1 && outcomes.stream().allMatch(outcome -> outcome.getCode() == Code.TOO_LARGE)) {
-      change(() -> outbox.tooMany(size, now()));
+      change(() -> batcher.tooMany(size, now()));
       retry(batch.commands);
       return;
     }
-    var again = new ArrayList<Pending>();
+    var again = new ArrayList<PendingCommand>();
     for (int i = 0; i < size; i++) {
-      Pending pending = batch.commands.get(i);
+      PendingCommand pending = batch.commands.get(i);
       Outcome outcome = outcomes.get(outcomes.size() == size ? i : 0);
       if (outcome.getCode() == Code.TRY_AGAIN) {
         pending.attempt++;
@@ -184,15 +184,15 @@ final class Exchange {
     }
   }
 
-  private void retry(List<Pending> commands) {
-    change(() -> outbox.retry(commands));
+  private void retry(List<PendingCommand> commands) {
+    change(() -> batcher.retry(commands));
     if (closed) {
       // These commands were requeued after the close, and no sweep will follow, so fail them now.
       close();
     }
   }
 
-  private static void fail(List<Pending> commands, Supplier<String> trouble) {
+  private static void fail(List<PendingCommand> commands, Supplier<String> trouble) {
     if (!commands.isEmpty()) {
       var error =
           new UnavailableException("no answer, so the outcome is unknown: " + trouble.get());
@@ -235,11 +235,11 @@ final class Exchange {
   }
 
   private void signalAndUnlock() {
-    if (open && outbox.hasWork()) {
+    if (open && batcher.hasWork()) {
       work.signal();
     }
-    boolean room = outbox.hasRoom();
-    if (room != roomy || closed || outbox.isEmpty()) {
+    boolean room = batcher.hasRoom();
+    if (room != roomy || closed || batcher.isEmpty()) {
       roomy = room;
       drained.signalAll();
     }

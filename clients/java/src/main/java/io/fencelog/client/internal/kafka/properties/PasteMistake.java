@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** What tends to be left in a value that was copied from a template, a web page or a script. */
-enum Slip {
+enum PasteMistake {
   VARIABLE(
       "\\$\\{[\\w.-]+:[^}]*}",
       "has a variable that no config provider resolved: check that config.providers names the"
@@ -20,16 +20,16 @@ enum Slip {
   private final Pattern pattern;
   private final String reason;
 
-  Slip(String pattern, String reason) {
+  PasteMistake(String pattern, String reason) {
     this.pattern = Pattern.compile(pattern);
     this.reason = reason;
   }
 
-  /** The first slip that a value seems to have, in words that follow the property's name. */
+  /** The first mistake that a value seems to have, in words that follow the property's name. */
   static Optional<String> in(String value) {
     return Arrays.stream(values())
-        .filter(slip -> slip.pattern.matcher(value).find())
-        .map(slip -> slip.reason)
+        .filter(mistake -> mistake.pattern.matcher(value).find())
+        .map(mistake -> mistake.reason)
         .findFirst();
   }
 }

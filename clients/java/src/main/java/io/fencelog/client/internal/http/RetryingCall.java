@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The result is completed outside this object's lock, because its dependents take other locks.
  */
-final class Exchange {
+final class RetryingCall {
   /** A server answers 503 by itself well within this time, unless the request is a wait. */
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(20);
 
@@ -66,7 +66,7 @@ final class Exchange {
   /** The server of the open try that this call is counting on, even if other calls have left it. */
   private @Nullable Server watched;
 
-  Exchange(HttpApi api, HttpRequest request) {
+  RetryingCall(HttpApi api, HttpRequest request) {
     this.api = api;
     this.servers = api.servers;
     this.request = request;

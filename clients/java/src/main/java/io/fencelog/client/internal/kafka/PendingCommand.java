@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A command that awaits its answer. */
-final class Pending {
+final class PendingCommand {
   /**
    * A fixed cost for each command, on top of its text and value, so that a limit in bytes also
    * limits the number of commands.
@@ -52,11 +52,11 @@ final class Pending {
   /** How many times the command has been answered with TRY_AGAIN. */
   int attempt;
 
-  Pending(Command command, Call call, long now) {
+  PendingCommand(Command command, Call call, long now) {
     this(command, call, Map.of(), now);
   }
 
-  Pending(Command command, Call call, Map<String, byte[]> headers, long now) {
+  PendingCommand(Command command, Call call, Map<String, byte[]> headers, long now) {
     this.headers = headers;
     needs = WireSchema.REQUEST.oldestFor(new Request(List.of(command), "", false)).since();
     this.command = command;

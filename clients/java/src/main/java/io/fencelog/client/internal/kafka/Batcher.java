@@ -19,17 +19,17 @@ import org.jspecify.annotations.Nullable;
  * Decides what is sent when: batching, flow control, resends and timeouts. It does no I/O and
  * completes no future, and its owner guards it with a lock.
  *
- * <p>Batching adds no linger time. An idle outbox sends a command at once. While the broker has yet
- * to acknowledge an earlier record, or two requests await their replies, commands accumulate and
- * are then sent together. A record costs Kafka about the same however many commands it has.
+ * <p>Batching adds no linger time. An idle batcher sends a command at once. While the broker has
+ * yet to acknowledge an earlier record, or two requests await their replies, commands accumulate
+ * and are then sent together. A record costs Kafka about the same however many commands it has.
  *
  * <p>The log is decided in order, so a flood of writes could delay a renewal until its lease
- * expires. The outbox therefore allows only a window of unanswered commands in the log, and
+ * expires. The batcher therefore allows only a window of unanswered commands in the log, and
  * renewals bypass both the window and the queue. A flood then delays a renewal by at most one
  * window and one acknowledgement. A command's share of the window reflects how long it delays later
  * commands: its size, the names that it lists and, for a read, the value in its reply.
  */
-final class Outbox {
+final class Batcher {
   static final int MAX_COMMANDS = 256;
   static final long MAX_BATCH_BYTES = 384 << 10;
   static final long WINDOW_BYTES = 3 << 20;
@@ -85,18 +85,18 @@ final class Outbox {
   /** The expected size of a read's value: the largest recent size, which decays with each read. */
   private long valueBytes;
 
-  private Outbox(boolean releasesFirst) {
+  private Batcher(boolean releasesFirst) {
     this.releasesFirst = releasesFirst;
   }
 
-  /** An outbox for one program, whose release must not overtake the writes that it made earlier. */
-  static Outbox inCallOrder() {
-    return new Outbox(false);
+  /** A batcher for one program, whose release must not overtake the writes that it made earlier. */
+  static Batcher inCallOrder() {
+    return new Batcher(false);
   }
 
-  /** An outbox for independent callers. A release by token has the same priority as a renewal. */
-  static Outbox releasesFirst() {
-    return new Outbox(true);
+  /** A batcher for independent callers. A release by token has the same priority as a renewal. */
+  static Batcher releasesFirst() {
+    return new Batcher(true);
   }
 
   /** Sets the log's rule version, which decides what may share a request. */
@@ -113,7 +113,7 @@ final class Outbox {
   }
 
   /** Queues a command unless the queue is full. Renewals and releases have a higher limit. */
-  boolean offer(Pending pending) {
+  boolean offer(PendingCommand pending) {
     boolean vital = pending.isRenewal() || pending.command.getKind() == CommandKind.RELEASE;
     if (queuedBytes >= (vital ? 8 : 4) * ROOM_BYTES) {
       return false;
@@ -123,7 +123,7 @@ final class Outbox {
     return true;
   }
 
-  private FairQueue queueFor(Pending pending) {
+  private FairQueue queueFor(PendingCommand pending) {
     if (pending.isRenewal() || (releasesFirst && pending.isReleaseByToken())) {
       return pending.command.getResources() == null ? urgent : urgentSets;
     }
@@ -131,9 +131,9 @@ final class Outbox {
   }
 
   /** Puts answered commands back at the front, to go in new requests. */
-  void retry(List<Pending> commands) {
+  void retry(List<PendingCommand> commands) {
     for (int i = commands.size() - 1; i >= 0; i--) {
-      Pending pending = commands.get(i);
+      PendingCommand pending = commands.get(i);
       queueFor(pending).addFirst(pending);
       queuedBytes += pending.bytes;
     }
@@ -225,12 +225,12 @@ final class Outbox {
   }
 
   /** Marks the resends that are due, and returns the commands whose time is up. */
-  List<Pending> sweep(long now) {
+  List<PendingCommand> sweep(long now) {
     if (now - limitedAt > LIMIT_MEMORY) {
       maxCommands = MAX_COMMANDS;
     }
     recent.clear();
-    var expired = new ArrayList<Pending>();
+    var expired = new ArrayList<PendingCommand>();
     for (FairQueue waiting : List.of(urgent, urgentSets, queue)) {
       waiting.removeIf(
           pending -> {
@@ -244,7 +244,7 @@ final class Outbox {
     }
     for (Batch batch : List.copyOf(unanswered.values())) {
       boolean wanted = false;
-      for (Pending pending : batch.commands) {
+      for (PendingCommand pending : batch.commands) {
         if (now < pending.deadline) {
           wanted = true;
         } else if (!pending.answer.isDone()) {
@@ -262,7 +262,7 @@ final class Outbox {
     return expired;
   }
 
-  private long place(Pending pending, Map<Sender, Batch> filling, List<Batch> ready) {
+  private long place(PendingCommand pending, Map<Sender, Batch> filling, List<Batch> ready) {
     queuedBytes -= pending.bytes;
     CommandKind kind = pending.command.getKind();
     boolean getsValue = kind == CommandKind.READ || kind == CommandKind.ACQUIRE_TASK;

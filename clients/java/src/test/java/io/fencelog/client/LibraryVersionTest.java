@@ -11,26 +11,26 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The comparison of versions. {@code .ci/check.d/versions} tries the real old jars. */
-class LibraryTest {
+class LibraryVersionTest {
   @Test
   void findsTheVersionsOnTheClassPath() {
-    assertThat(Library.kafkaClients().version()).matches("\\d+\\.\\d+\\.\\d+");
-    assertThat(Library.avro().version())
+    assertThat(LibraryVersion.kafkaClients().version()).matches("\\d+\\.\\d+\\.\\d+");
+    assertThat(LibraryVersion.avro().version())
         .isEqualTo(Schema.class.getPackage().getImplementationVersion());
   }
 
   @Test
   void believesTheClassesWhenAFatJarHasAnotherCopysVersionFile() {
-    assertThat(Library.avro().hasNewClass()).isTrue();
-    assertThat(Library.kafkaClients().hasNewClass()).isTrue();
-    assertThatCode(Library.kafkaClients("2.8.2", true)::requireSupported)
+    assertThat(LibraryVersion.avro().hasNewClass()).isTrue();
+    assertThat(LibraryVersion.kafkaClients().hasNewClass()).isTrue();
+    assertThatCode(LibraryVersion.kafkaClients("2.8.2", true)::requireSupported)
         .doesNotThrowAnyException();
   }
 
   @ParameterizedTest
   @CsvSource({"3.5.2, 3.6", "2.8.2, 3.6", "0.11.0.3, 3.6", "7.5.1-ccs, 7.6", "6.2.0-ce, 7.6"})
   void refusesAnOlderOneByName(String version, String oldest) {
-    assertThatThrownBy(Library.kafkaClients(version, false)::requireSupported)
+    assertThatThrownBy(LibraryVersion.kafkaClients(version, false)::requireSupported)
         .isInstanceOf(FencelogException.class)
         .hasMessageContainingAll("kafka-clients " + oldest + " or later", "has " + version);
   }
@@ -39,7 +39,7 @@ class LibraryTest {
   @ValueSource(
       strings = {"3.6.0", "3.10.0", "4.0.0-SNAPSHOT", "3.7.0.redhat-00007", "7.6.0-ccs", "dev", ""})
   void acceptsALaterOrUnknownOne(String version) {
-    assertThatCode(Library.kafkaClients(version, false)::requireSupported)
+    assertThatCode(LibraryVersion.kafkaClients(version, false)::requireSupported)
         .doesNotThrowAnyException();
   }
 }

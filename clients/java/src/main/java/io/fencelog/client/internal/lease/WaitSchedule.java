@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * out (see {@link Commands#forVersion}) and it is refused as HELD. It then polls, and each poll
  * asks to queue, so it joins the queue if the log is switched to version 2 meanwhile.
  */
-final class Wait {
+final class WaitSchedule {
   private static final long KEEP_ALIVE = nanos(Protocol.WAITER_LIFE_MS / 3);
   private static final long SHORTEST_PAUSE = nanos(10);
   private static final long LONGEST_PAUSE = nanos(2000);
@@ -50,7 +50,7 @@ final class Wait {
 
   private long aliveAt;
 
-  Wait(Command opening, long now) {
+  WaitSchedule(Command opening, long now) {
     polls = opening.getResource() == null && opening.getQueue() == null;
     queues = !polls || opening.getKind() == CommandKind.ACQUIRE_ALL;
     endsAt = now + nanos(requireNonNullElse(opening.getWaitMs(), 0L));

@@ -16,26 +16,26 @@ import org.apache.kafka.common.KafkaException;
  * @param hasNewClass whether it has a class that the oldest supported version added. That outweighs
  *     the version, since a fat jar keeps one version file for all its copies of a library
  */
-record Library(
+record LibraryVersion(
     String artifact, String version, int oldestMajor, int oldestMinor, boolean hasNewClass) {
   private static final Pattern VERSION = Pattern.compile("(\\d{1,9})\\.(\\d{1,9})");
 
-  static Library avro() {
+  static LibraryVersion avro() {
     String version = versionOf(Schema.class, "META-INF/maven/org.apache.avro/avro/pom.properties");
     boolean hasNewClass = Schema.class.getResource("util/MapEntry.class") != null;
-    return new Library("org.apache.avro:avro", version, 1, 11, hasNewClass);
+    return new LibraryVersion("org.apache.avro:avro", version, 1, 11, hasNewClass);
   }
 
-  static Library kafkaClients() {
+  static LibraryVersion kafkaClients() {
     return kafkaClients(
         versionOf(KafkaException.class, "kafka/kafka-version.properties"),
         KafkaException.class.getResource("errors/StaleMemberEpochException.class") != null);
   }
 
-  static Library kafkaClients(String version, boolean hasNewClass) {
+  static LibraryVersion kafkaClients(String version, boolean hasNewClass) {
     // Confluent's builds of Kafka 3.6 are numbered 7.6.
     int major = version.endsWith("-ccs") || version.endsWith("-ce") ? 7 : 3;
-    return new Library("org.apache.kafka:kafka-clients", version, major, 6, hasNewClass);
+    return new LibraryVersion("org.apache.kafka:kafka-clients", version, major, 6, hasNewClass);
   }
 
   /**

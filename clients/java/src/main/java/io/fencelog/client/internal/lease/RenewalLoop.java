@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * client counts its deadline from when it first sent the last confirmed command. The coordinator
  * counts from when that command was appended, which is later, so the holder always gives up first.
  */
-final class Tenure {
+final class RenewalLoop {
   /**
    * Work that is over within this time needs no confirmation, which would only delay its release.
    */
@@ -59,7 +59,7 @@ final class Tenure {
    */
   private @Nullable LeaseLostException lossWhileSuspended;
 
-  Tenure(
+  RenewalLoop(
       List<String> resources,
       Outcome grant,
       long sentAt,
@@ -81,18 +81,18 @@ final class Tenure {
   }
 
   /** A grant from the queue that is in use before its first renewal has confirmed it. */
-  static Tenure unconfirmed(
+  static RenewalLoop unconfirmed(
       List<String> resources,
       Outcome grant,
       long deadline,
       Duration timeout,
       List<Action> out,
       long now) {
-    var tenure = new Tenure(resources, grant, now, true, timeout, out);
-    tenure.deadline = deadline;
-    tenure.riskMargin = Math.min(tenure.riskMargin, (deadline - now) / 4);
-    tenure.nextRenewalAt = now + Math.min(CONFIRM_AFTER, (deadline - now) / 8);
-    return tenure;
+    var renewalLoop = new RenewalLoop(resources, grant, now, true, timeout, out);
+    renewalLoop.deadline = deadline;
+    renewalLoop.riskMargin = Math.min(renewalLoop.riskMargin, (deadline - now) / 4);
+    renewalLoop.nextRenewalAt = now + Math.min(CONFIRM_AFTER, (deadline - now) / 8);
+    return renewalLoop;
   }
 
   LeaseState state() {
