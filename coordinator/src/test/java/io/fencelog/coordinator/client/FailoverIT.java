@@ -8,6 +8,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.avro.Write;
 import io.fencelog.client.Change;
@@ -30,6 +31,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** A client over HTTP whose server dies, falls silent or stops. */
 @Timeout(value = 3, unit = MINUTES)
@@ -40,16 +42,19 @@ class FailoverIT {
   @AutoClose private final Relay first = new Relay(SERVED.url());
 
   @Test
+  @Execution(CONCURRENT)
   void aDeadServerCostsNoLeasePlaceOrRecord() throws Exception {
     survives("dead", first.url(), first::close);
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aSilentServerCostsNoLeasePlaceOrRecord() throws Exception {
     survives("silent", first.url(), first::freeze);
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aStoppingServerCostsNoLeasePlaceOrRecord() throws Exception {
     try (Service standby = SERVED.startInstance()) {
       standby.ready().get();
@@ -68,7 +73,7 @@ class FailoverIT {
       var later = others.lease(queue).waitUpTo(LONG).acquireAsync();
       SERVED.awaitWaiters(queue, 2);
       held.write("k", bytes("before"));
-      readUntil(writes, write -> write.getVersion() == 1);
+      readUntil(writes, write -> write.getResource().equals(name));
       var renewals = new AtomicInteger();
 
       fault.run();
@@ -77,7 +82,8 @@ class FailoverIT {
       // Four renewals take longer than the TTL, and than a server takes to notice a hang-up.
       eventually().until(() -> renewals.get() >= 4 || !held.isHeld());
       held.ensureHeld();
-      assertThat(readUntil(writes, write -> true))
+      assertThat(readUntil(writes, write -> write.getResource().equals(name)))
+          .filteredOn(write -> write.getResource().equals(name))
           .extracting(Write::getVersion)
           .containsExactly(2L);
 
@@ -92,6 +98,7 @@ class FailoverIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aWaiterWhoseOnlyConnectionBreaksIsStillGranted() throws Exception {
     var cut = new AtomicBoolean();
     try (var relay = new Relay(SERVED.url(), (toServer, text) -> !cut.get());
@@ -110,6 +117,7 @@ class FailoverIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aTaskIsFinishedOnceThroughAnOutageThatItsLeaseOutlasts() throws Exception {
     others.queue("outage").submit(Map.of("1", bytes("")));
     var deaf = new AtomicBoolean();
@@ -162,8 +170,14 @@ class FailoverIT {
     public String call() throws InterruptedException {
       try (var client = Fencelog.connect(url, key);
           var writes = client.writes(client.position())) {
-        client.lease("no Kafka").run(lease -> lease.write("k", new byte[0]));
-        return writes.poll(Duration.ofMinutes(2)).get(0).getResource();
+        client.lease("no Kafka").run(lease -> lease.write("without Kafka", new byte[0]));
+        while (true) {
+          for (Write write : writes.poll(Duration.ofMinutes(2))) {
+            if (write.getKey().equals("without Kafka")) {
+              return write.getResource();
+            }
+          }
+        }
       }
     }
   }

@@ -10,6 +10,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.avro.ResourceState;
 import io.fencelog.client.Fencelog;
@@ -29,6 +30,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
@@ -74,6 +76,7 @@ class FaultsIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void whenTheGrantsReplyIsLostTheRetryGetsTheSameGrant() throws Exception {
     wire.losesReplies = true;
     var attempt = client.lease("retry").ttl(LONG).acquireAsync();
@@ -99,6 +102,7 @@ class FaultsIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void anAcquireInterruptedAtAnyStageLeavesTheLeaseToOthers() throws Exception {
     LeaseRequest request = client.lease("stages").ttl(Duration.ofHours(1)).waitUpTo(LONG);
 
@@ -144,6 +148,7 @@ class FaultsIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aHolderThatIsCutOffHearsOfItBeforeItsSuccessorStartsAndCanLaterHoldAgain() throws Exception {
     LeaseRequest request =
         client
@@ -173,6 +178,7 @@ class FaultsIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void listenersThatThrowOrBlockStopNoRenewal() throws Exception {
     var renewals = new AtomicInteger();
     var gate = new CompletableFuture<Void>();
@@ -209,6 +215,7 @@ class FaultsIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void theMaximumHoldFreesAResourceWhoseWorkHangs() throws Exception {
     var stuck = client.lease("hung").ttl(TTL).grace(ZERO).maxHold(ofMillis(1500)).acquire();
 

@@ -8,6 +8,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
@@ -46,6 +47,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
@@ -162,6 +164,7 @@ class QueuesIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aLongTaskDoesNotKeepTheOtherThreadsFromTasksThatComeLater() throws Exception {
     TaskQueue queue = client.queue("beside").parallel(2).waitUpTo(Duration.ZERO);
     queue.submit(NewTasks.of(Map.of("long", bytes(""))).maxAttempts(1));
@@ -198,6 +201,7 @@ class QueuesIT {
   }
 
   @Test
+  @Execution(CONCURRENT)
   void aTaskThatHangsFailsWithItsMaximumHoldAsTheReason() throws Exception {
     TaskQueue queue = client.queue("hangs").maxHold(Duration.ofSeconds(2)).grace(LONG);
     queue.submit(NewTasks.of(Map.of("1", bytes(""))).maxAttempts(1));

@@ -36,7 +36,10 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
@@ -48,6 +51,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Timeout(value = 3, unit = MINUTES)
 @ParameterizedClass
 @EnumSource(Via.class)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class SwarmIT {
   private static Served served;
 
@@ -133,9 +137,7 @@ class SwarmIT {
           () -> {
             try (Fencelog own = served.connect(Map.of())) {
               for (int i = 0; i < rounds; i++) {
-                own.leaseAllOf(set)
-                    .waitUpTo(LONG)
-                    .run(all -> set.forEach(name -> count(all.on(name))));
+                own.leaseAllOf(set).waitUpTo(LONG).run(all -> count(own, all));
               }
             }
             return null;
@@ -151,9 +153,14 @@ class SwarmIT {
   }
 
   /** Loses counts unless the lease really keeps the others out. */
-  private static void count(Lease lease) {
-    int before = lease.read("meals").map(entry -> Integer.valueOf(entry.text())).orElse(0);
-    lease.write("meals", bytes("" + (before + 1)));
+  private static void count(Fencelog own, Lease set) {
+    var reads = set.resources().stream().map(name -> own.readAsync(name, "meals")).toList();
+    var writes = new ArrayList<CompletableFuture<Long>>();
+    for (int i = 0; i < reads.size(); i++) {
+      int before = reads.get(i).join().map(entry -> Integer.valueOf(entry.text())).orElse(0);
+      writes.add(set.on(set.resources().get(i)).writeAsync("meals", bytes("" + (before + 1))));
+    }
+    writes.forEach(CompletableFuture::join);
   }
 
   @Test
@@ -314,15 +321,16 @@ class SwarmIT {
         .hasMessageContaining("never granted");
   }
 
+  /** It runs first, because the other tests leave leases whose renewals add to the log. */
   @Test
+  @Order(0)
   void anIdleObserverAddsNothingToTheLog() throws Exception {
-    try (var quiet = new Served(via);
-        Observer observer = quiet.client.observe("nobody", "address")) {
-      quiet.awaitReady();
+    try (Observer observer = client.observe("nobody", "address")) {
+      served.awaitReady();
       observer.next();
       if (via == Via.HTTP) {
         // Opening a stream costs one record. A change that is seen shows that a stream is open.
-        try (Fencelog own = quiet.connect(Map.of());
+        try (Fencelog own = served.connect(Map.of());
             Lease lease = own.lease("nobody").ttl(LONG).acquire()) {
           observer.next();
           lease.write("address", bytes("here"));
@@ -330,11 +338,11 @@ class SwarmIT {
         }
         observer.next();
       }
-      long before = quiet.client.position().position();
+      long before = client.position().position();
 
       assertThat(observer.poll(ofMillis(1_200))).isEmpty();
 
-      assertThat(quiet.client.position().position()).isEqualTo(before + 1);
+      assertThat(client.position().position()).isEqualTo(before + 1);
     }
   }
 }

@@ -200,6 +200,7 @@ class SqlFenceIT {
               fencelog.revoke(resource, "paused");
               await()
                   .atMost(5, MINUTES)
+                  .pollInterval(Duration.ofMillis(10))
                   .until(() -> acknowledged.get() > Math.min(before, UPDATES - 1));
             }
           };
