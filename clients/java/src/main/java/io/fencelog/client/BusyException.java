@@ -31,6 +31,7 @@ public final class BusyException extends FencelogException {
    *
    * @hidden
    */
+  @SuppressWarnings("InvalidBlockTag") // Javadoc does hide a constructor.
   public BusyException(String message, String resource, Obstacle obstacle) {
     this(message, resource, obstacle.held().getHolder(), obstacle.remaining(), obstacle.held());
   }

@@ -65,10 +65,11 @@ public final class Fencelog implements AutoCloseable {
   private final Set<Subscription<?>> subscriptions = ConcurrentHashMap.newKeySet();
 
   /**
-   * Not for users, who {@linkplain #connect(String) connect}. The test double makes its clients so.
+   * Not for users, who {@linkplain #connect(String) connect}. The test double calls this.
    *
    * @hidden
    */
+  @SuppressWarnings("InvalidBlockTag") // Javadoc does hide a constructor.
   public Fencelog(ClientTransport transport, LeaseTimer timer, Call call) {
     this.session = new Session(transport, new Keepers(transport, timer), call);
   }
