@@ -1,6 +1,5 @@
 package io.fencelog.cli.mcp;
 
-
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fencelog.coordinator.cli.InProcess;
 import io.fencelog.coordinator.testing.Cli;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 
@@ -14,15 +13,25 @@ import java.util.regex.Pattern;
  * Calls a server with the client verbs, in this JVM. A line is split at spaces outside single
  * quotes, and a word that starts with "./" is a file in the folder.
  */
-record Verbs(Path folder, String url, ByteBuffer input) {
+final class Verbs {
   private static final Pattern WORD = Pattern.compile("'[^']*'|[^ ]+");
 
+  private final Path folder;
+  private final String url;
+  private final byte[] input;
+
   Verbs(Path folder, String url) {
-    this(folder, url, ByteBuffer.allocate(0));
+    this(folder, url, new byte[0]);
+  }
+
+  private Verbs(Path folder, String url, byte[] input) {
+    this.folder = folder;
+    this.url = url;
+    this.input = input;
   }
 
   Verbs reading(byte[] bytes) {
-    return new Verbs(folder, url, ByteBuffer.wrap(bytes));
+    return new Verbs(folder, url, bytes);
   }
 
   Verbs reading(String text) {
@@ -40,7 +49,7 @@ record Verbs(Path folder, String url, ByteBuffer input) {
             .map(word -> word.group().replace("'", ""))
             .map(word -> word.startsWith("./") ? folder.resolve(word).toString() : word)
             .toArray(String[]::new);
-    return InProcess.run(input.array(), out, words);
+    return InProcess.run(input, out, words);
   }
 
   int exit(String line) {
