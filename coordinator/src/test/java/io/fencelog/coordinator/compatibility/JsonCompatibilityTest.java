@@ -20,7 +20,12 @@ class JsonCompatibilityTest {
         describeAnswers(route, method.getValue(), facts);
       }
     }
-    Released.assertStillTrue("http.txt", facts.lines);
+    // The cursor was a name, and has become any string.
+    var implied = new JsonFacts(document);
+    if (facts.lines.contains("GET /v1/leases takes query after {type=string}")) {
+      implied.takes("GET /v1/leases takes query after", document.at("/components/schemas/Text"));
+    }
+    Released.assertStillTrue("http.txt", facts.lines, implied.lines);
   }
 
   @Test

@@ -52,14 +52,6 @@ final class JsonFacts {
     }
     schema.path("oneOf").forEach(form -> takes(where + " (one of)", form));
     schema.path("anyOf").forEach(form -> takes(where + " (any of)", form));
-    if (choices.equals(List.of("anyOf")) && limits.keySet().equals(Set.of("type"))) {
-      // A value that has gained a form still takes all that each form of its type does.
-      for (JsonNode form : schema.get("anyOf")) {
-        if (schema.get("type").equals(resolve(form).get("type"))) {
-          takes(where, form);
-        }
-      }
-    }
     for (int part = 0; part < parts; part++) {
       takes(where + " (part " + part + ")", schema.get("allOf").get(part));
     }

@@ -1,6 +1,7 @@
 package io.fencelog.cli.run;
 
 import static java.lang.ProcessBuilder.Redirect.PIPE;
+import static java.util.Objects.requireNonNullElse;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
@@ -37,7 +38,7 @@ final class ProgramWorkers extends Workers implements AutoCloseable {
   private final AtomicLong failures = new AtomicLong();
 
   ProgramWorkers(WorkCommand options, String queue, Remote remote, Keepers keepers) {
-    super(options.parallel, options.wait);
+    super(options.parallel, requireNonNullElse(options.wait, Program.FOR_EVER));
     this.options = options;
     this.remote = remote;
     this.keepers = keepers;

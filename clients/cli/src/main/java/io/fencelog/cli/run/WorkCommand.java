@@ -56,7 +56,7 @@ public final class WorkCommand extends ClientCommand {
       paramLabel = "DURATION",
       converter = DurationConverter.class,
       description = "Exit once no task has been running or ready for this long. Default: never.")
-  Duration wait = Program.FOR_EVER;
+  @Nullable Duration wait;
 
   @Option(
       names = "--cool-down",
