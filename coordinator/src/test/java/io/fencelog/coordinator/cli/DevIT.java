@@ -84,10 +84,10 @@ class DevIT {
         assertThat(tokenOfABriefLease(fencelog)).isGreaterThan(lastToken);
         fencelog.close();
 
-        Cli.Result audit = Cli.run("audit", "--bootstrap-server", kafka);
+        Cli.Result audit = InProcess.run("audit", "--bootstrap-server", kafka);
         assertThat(audit.exit()).as("%s", audit).isZero();
         OperatorErrorsIT.assertOneLine(
-            Cli.run("dev", "--data=" + data, "--port=0", "--kafka-port=0"), "is in use");
+            InProcess.run("dev", "--data=" + data, "--port=0", "--kafka-port=0"), "is in use");
         assertThat(second.terminate().err()).doesNotContain("ERROR", "\tat ", "gave up");
         assertThat(data.resolve("kafka/.kafka_cleanshutdown")).exists();
       }

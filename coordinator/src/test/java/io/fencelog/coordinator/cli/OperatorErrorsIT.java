@@ -42,18 +42,21 @@ class OperatorErrorsIT {
   void aTakenPort() {
     int port = silent.getLocalPort();
     assertOneLine(
-        Cli.run("dev", "--data=" + folder, "--port=" + port, "--kafka-port=0"), port + " for HTTP");
+        InProcess.run("dev", "--data=" + folder, "--port=" + port, "--kafka-port=0"),
+        port + " for HTTP");
     assertOneLine(
-        Cli.run("dev", "--data=" + folder, "--port=0", "--kafka-port=" + port),
+        InProcess.run("dev", "--data=" + folder, "--port=0", "--kafka-port=" + port),
         port + " for Kafka");
   }
 
   @Test
   void anUnusableFolder() throws IOException {
     Path file = Files.createFile(folder.resolve("file"));
-    assertOneLine(Cli.run("dev", "--data=" + file, "--port=0", "--kafka-port=0"), "not a folder");
     assertOneLine(
-        Cli.run("dev", "--data=" + folder.resolve("a,b"), "--port=0", "--kafka-port=0"), "comma");
+        InProcess.run("dev", "--data=" + file, "--port=0", "--kafka-port=0"), "not a folder");
+    assertOneLine(
+        InProcess.run("dev", "--data=" + folder.resolve("a,b"), "--port=0", "--kafka-port=0"),
+        "comma");
   }
 
   @Test
@@ -137,9 +140,9 @@ class OperatorErrorsIT {
   void aMissingNamespace() {
     String kafka = "--bootstrap-server=" + TestKafka.bootstrapServers();
     assertOneLine(
-        Cli.run("serve", kafka, "--namespace=absent", "--port=0", "--state-dir=" + folder),
+        InProcess.run("serve", kafka, "--namespace=absent", "--port=0", "--state-dir=" + folder),
         "absent",
         "fencelog init");
-    assertOneLine(Cli.run("audit", kafka, "--namespace=absent"), "absent", "fencelog init");
+    assertOneLine(InProcess.run("audit", kafka, "--namespace=absent"), "absent", "fencelog init");
   }
 }

@@ -48,9 +48,9 @@ class ServeIT {
 
     try (var outside = registryWithIdsFrom11()) {
       String registry = "--schema-registry=" + outside.url() + RegistryRoutes.PATH;
-      assertThat(Cli.run("init", config, namespace, registry).out()).startsWith("Created");
+      assertThat(InProcess.run("init", config, namespace, registry).out()).startsWith("Created");
     }
-    Cli.Result again = Cli.run("init", config, namespace);
+    Cli.Result again = InProcess.run("init", config, namespace);
     assertThat(again.exit()).isZero();
     assertThat(again.out()).contains("already exists");
 
@@ -71,11 +71,11 @@ class ServeIT {
       assertThat(groups.get(cluster.applicationId()).members()).isEmpty();
     }
 
-    assertThat(Cli.run("audit", config, namespace).exit()).isZero();
+    assertThat(InProcess.run("audit", config, namespace).exit()).isZero();
     try (var producer = cluster.producer(Map.of())) {
       producer.send(new ProducerRecord<>(cluster.namespace().writes(), new byte[5])).get();
     }
-    Cli.Result forged = Cli.run("audit", config, namespace);
+    Cli.Result forged = InProcess.run("audit", config, namespace);
     assertThat(forged.exit()).isEqualTo(1);
     assertThat(forged.out()).contains(cluster.namespace().writes());
   }

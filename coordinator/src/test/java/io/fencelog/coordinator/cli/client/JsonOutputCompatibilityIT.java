@@ -2,6 +2,7 @@ package io.fencelog.coordinator.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fencelog.cli.Exit;
@@ -54,11 +55,16 @@ class JsonOutputCompatibilityIT {
     history(lease, task);
     operator.output("key create ann --keys ./keys.json --namespace agents");
     describe("key list", operator.output("key list --keys ./keys.json --json"));
-    // The output of these two is not theirs to print on.
+    // Standard output belongs to the command of run, and to the protocol of mcp.
     describe("run", shell.run("fencelog run git/app/src --json -- true").err());
     facts.add("mcp exits " + client.exit("mcp --json"));
 
-    Released.assertStillTrue(RECORD, facts);
+    assertAll(
+        () -> Released.assertStillTrue(RECORD, facts),
+        JsonOutputCompatibilityIT::assertEachVerbIsRecorded);
+  }
+
+  private static void assertEachVerbIsRecorded() throws IOException {
     Set<String> recorded = Released.recorded(RECORD);
     assertThat(withJson(Main.commandLine().getCommandSpec()))
         .as("the verbs with --json, each of which this test must run and record")

@@ -18,15 +18,18 @@ class McpIT {
   @AutoClose static final TestService SERVICE = TestService.start();
 
   @AutoClose private final Shell shell;
-  private final McpAgent agent;
 
   McpIT(@TempDir Path folder) throws IOException {
     shell = new Shell(folder, SERVICE.url());
-    agent = new McpAgent(shell.start("exec fencelog mcp --ttl 20m"));
+  }
+
+  private McpAgent startAgent() throws IOException {
+    return new McpAgent(shell.start("exec fencelog mcp --ttl 20m"));
   }
 
   @Test
   void anAgentWorksThroughAQueue() throws IOException {
+    McpAgent agent = startAgent();
     assertThat(
             agent.call(
                 "submit",
@@ -84,6 +87,7 @@ class McpIT {
 
   @Test
   void aListComesInPagesWithLongValuesCutShort() throws IOException {
+    McpAgent agent = startAgent();
     String tasks =
         IntStream.rangeClosed(10, 60)
             .mapToObj(id -> "{'id':'" + id + "','value':'" + "v".repeat(201) + "'}")
@@ -121,8 +125,7 @@ class McpIT {
     assertThat(bob.call("status", "{'resource':'..','is_path':true}")).contains("is not free");
 
     // The hook finds the program and the server without the environment's help.
-    String commit =
-        "git=$(command -v git); unset FENCELOG_URL; PATH=/nowhere $git commit -qam edit";
+    String commit = "unset FENCELOG_URL; PATH=${PATH#*:} git commit -qam edit";
     Cli.Result refused = shell.run("cd other; echo bob | tee README >src/app.py; " + commit);
     assertThat(refused.exit()).isOne();
     assertThat(refused.err())
@@ -149,6 +152,7 @@ class McpIT {
 
   @Test
   void aCallCostsTheLogLittleWithManyLeasesAndStillReportsALoss() throws IOException {
+    McpAgent agent = startAgent();
     for (int i = 0; i < 40; i++) {
       assertThat(agent.call("acquire", "{'resource':'kept/" + i + "'}")).startsWith("Acquired");
     }

@@ -52,7 +52,7 @@ class RunIT {
     Programs.require("setsid");
     Programs.require("flock");
     shell = new Shell(folder, SERVICE.url());
-    shell.with("LAUNCHER", Path.of("target/bin/fencelog").toAbsolutePath().toString());
+
     Files.writeString(folder.resolve("stubborn"), STUBBORN);
   }
 
@@ -177,10 +177,10 @@ class RunIT {
           echo after >&4; cat written - <&3
         )
         under flock -o file >expected
-        under "$LAUNCHER" run flock -- >actual
+        under fencelog run flock -- >actual
         diff -a expected actual >&2
         head -n 3 actual
-        "$LAUNCHER" work inherits --wait 0 -- sh -c 'echo task >&7' 7>&1
+        fencelog work inherits --wait 0 -- sh -c 'echo task >&7' 7>&1
         """;
 
     assertThat(shell.output(script)).isEqualTo("substituted\n2\nshares the lock\ntask\n");
@@ -191,7 +191,7 @@ class RunIT {
     String script =
         """
         mkdir empty; cd empty; unset XDG_CACHE_HOME
-        FENCELOG_JAVA_OPTS='-Duser.home=?' "$LAUNCHER" run homeless -- sh -c 'echo ran >&7' 7>&1
+        FENCELOG_JAVA_OPTS='-Duser.home=?' fencelog run homeless -- sh -c 'echo ran >&7' 7>&1
         ls -A
         """;
 
@@ -203,7 +203,7 @@ class RunIT {
     String script =
         """
         export FENCELOG_JAVA_OPTS='-Xrs -Djna.tmpdir=/dev/null/folder'
-        "$LAUNCHER" run plain -- sh -c 'echo ran; exit 7' 7>&1 2>&1 || echo "exit $?"
+        fencelog run plain -- sh -c 'echo ran; exit 7' 7>&1 2>&1 || echo "exit $?"
         """;
 
     assertThat(shell.output(script))
@@ -279,7 +279,9 @@ class RunIT {
   void aRevokeEndsTheCommand() {
     Cli run = start("revoked --ttl 1h -- sh -c 'echo started; sleep 300'");
 
-    shell.output("fencelog revoke revoked --reason looping");
+    try (var fencelog = SERVICE.connect()) {
+      fencelog.revoke("revoked", "looping");
+    }
 
     assertThat(run.awaitExit().exit()).isEqualTo(Exit.LOST);
     assertThat(run.err()).contains("was revoked");

@@ -13,7 +13,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** A folder in which scripts run with {@code fencelog} on their PATH. It ends what they leave. */
 final class Shell implements AutoCloseable {
@@ -24,13 +23,11 @@ final class Shell implements AutoCloseable {
   Shell(Path folder, String url) throws IOException {
     Programs.require("bash");
     this.folder = folder;
-    Path launcher = Files.createDirectories(folder.resolve("bin")).resolve("fencelog");
-    String java =
-        Cli.command().stream().map(word -> "'" + word + "'").collect(Collectors.joining(" "));
-    String named = java.replace(" '-cp'", " '-Dfencelog.launcher=" + launcher + "' '-cp'");
-    Files.writeString(launcher, "#!/bin/sh\nexec " + named + " \"$@\"\n");
-    assertThat(launcher.toFile().setExecutable(true)).isTrue();
-    environment.put("PATH", launcher.getParent() + File.pathSeparator + System.getenv("PATH"));
+    // The real launcher, whose class-data archive also saves much of each call's time.
+    environment.put(
+        "PATH",
+        Path.of("target/bin").toAbsolutePath() + File.pathSeparator + System.getenv("PATH"));
+    environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("FENCELOG_URL", url);
     environment.put("LC_ALL", "C.UTF-8");
     Path gitConfig = folder.resolve("gitconfig");

@@ -311,11 +311,12 @@ class VerbsIT {
   void aSimpleVerbLoadsNoHeavyLibrary() {
     assertThat(
             shell.output(
-                "JAVA_TOOL_OPTIONS=-verbose:class fencelog acquire light --ttl 5m --lease-file lease"))
+                "FENCELOG_JAVA_OPTS=-verbose:class fencelog acquire light --ttl 5m --lease-file lease"))
         .contains("io.fencelog.cli.leases.AcquireCommand")
         .doesNotContain("] org.apache.kafka.", "] org.eclipse.", "] ch.qos.");
     // Only the lease keeper, which acquire uses, needs Avro.
-    assertThat(shell.output("JAVA_TOOL_OPTIONS=-verbose:class fencelog write --lease-file lease v"))
+    assertThat(
+            shell.output("FENCELOG_JAVA_OPTS=-verbose:class fencelog write --lease-file lease v"))
         .contains("io.fencelog.cli.entries.WriteCommand")
         .doesNotContain(
             "] org.apache.", "] org.eclipse.", "] ch.qos.", "] com.fasterxml.jackson.databind.");
