@@ -33,6 +33,10 @@ final class FailureDetector {
   private static final long REMOVALS_REMEMBERED_MS = 300_000;
 
   private @Nullable String active;
+
+  /** The member of the last verdict, unless there has been news of any coordinator since. */
+  private @Nullable String beingRemoved;
+
   private long silentSince;
   private long nextProbeAt;
 
@@ -45,6 +49,7 @@ final class FailureDetector {
   /** Takes in a heartbeat. Only a coordinator that has been heard is ever removed. */
   void heard(String member, long now) {
     active = member;
+    beingRemoved = null;
     silentSince = Math.max(silentSince, now);
     kafkaWasSlow(now);
     nextProbeAt = now + FIRST_PROBE_MS;
@@ -53,7 +58,7 @@ final class FailureDetector {
 
   /** Takes in that a member has handed its role over, so that its silence means nothing. */
   void resigned(String member) {
-    if (member.equals(active)) {
+    if (member.equals(active) || member.equals(beingRemoved)) {
       forget();
     }
   }
@@ -61,6 +66,15 @@ final class FailureDetector {
   /** Stops watching until the next heartbeat. */
   void forget() {
     active = null;
+    beingRemoved = null;
+  }
+
+  /** Watches a member again after its removal has failed. A new verdict needs a new probe. */
+  void removalFailed(String member) {
+    if (member.equals(beingRemoved)) {
+      active = member;
+      beingRemoved = null;
+    }
   }
 
   /** Whether to send a probe now. If so, it counts as sent. */
@@ -90,11 +104,11 @@ final class FailureDetector {
     if (sentAt - silentSince < patienceMs) {
       return null;
     }
-    String silent = active;
+    beingRemoved = active;
     active = null;
     removedAt = now;
     patienceMs *= 2;
-    return silent;
+    return beingRemoved;
   }
 
   /** If a probe has been out for too long, gives the active coordinator time to reconnect too. */

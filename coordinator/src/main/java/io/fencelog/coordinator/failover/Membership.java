@@ -30,6 +30,7 @@ public final class Membership {
   private final AtomicReference<@Nullable String> activeId = new AtomicReference<>();
   private final AtomicBoolean rejoinWanted = new AtomicBoolean();
   private final AtomicReference<@Nullable String> resignedId = new AtomicReference<>();
+  private final AtomicReference<@Nullable String> failedRemoval = new AtomicReference<>();
   private final Map<String, String> clientTags = new ConcurrentHashMap<>();
   private final @Nullable String logLabel = LogLabel.current();
 
@@ -98,19 +99,29 @@ public final class Membership {
         admin
             .removeMembersFromConsumerGroup(cluster.applicationId(), options)
             .memberResult(member)
-            .whenComplete((done, failure) -> LogLabel.run(logLabel, () -> removed(failure)));
+            .whenComplete((done, failure) -> LogLabel.run(logLabel, () -> removed(id, failure)));
   }
 
-  private void removed(@Nullable Throwable failure) {
+  private void removed(String id, @Nullable Throwable failure) {
     if (failure == null) {
       rejoinWanted.set(true);
       onRemoval.run();
       LOG.warn("The active coordinator has fallen silent, so it was removed from the group");
+    } else if (Cluster.isOutage(failure)) {
+      failedRemoval.set(id);
+      LOG.warn(
+          "The active coordinator has fallen silent, and removing it will be tried again: {}",
+          failure.getMessage());
     } else if (!(failure instanceof UnknownMemberIdException)) {
       LOG.warn(
           "The active coordinator has fallen silent and cannot be removed, so the takeover waits for the group's session timeout: {}",
           failure.getMessage());
     }
+  }
+
+  /** The id of a member whose removal an outage has defeated since the last call, or null. */
+  @Nullable String takeFailedRemoval() {
+    return failedRemoval.getAndSet(null);
   }
 
   /** Whether the consumer should rejoin now, and not wait for its next heartbeat to tell it to. */

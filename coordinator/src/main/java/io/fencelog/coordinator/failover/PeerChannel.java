@@ -138,6 +138,10 @@ public final class PeerChannel implements AutoCloseable {
         consumer.seekToEnd(List.of(channel));
       }
       consumer.poll(POLL).forEach(record -> record.headers().forEach(this::receive));
+      String notRemoved = membership.takeFailedRemoval();
+      if (notRemoved != null) {
+        detector.removalFailed(notRemoved);
+      }
       long now = now();
       if (ready.getAsBoolean() && detector.probeIsDue(now)) {
         send(header(PROBE, probePrefix + now));

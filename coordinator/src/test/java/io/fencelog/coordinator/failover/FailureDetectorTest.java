@@ -69,6 +69,24 @@ class FailureDetectorTest {
     assertThat(removedAt(10_000, 20_000, this::promptly)).isEqualTo(10_810);
   }
 
+  @Test
+  void aRemovalThatFailedIsRepeatedAfterTwiceTheSilence() {
+    detector.heard("a", 0);
+    assertThat(removedAt(0, 5_000, this::promptly)).isEqualTo(810);
+    detector.removalFailed("a");
+    assertThat(removedAt(810, 5_000, this::promptly)).isEqualTo(1_610);
+  }
+
+  @Test
+  void aRemovalThatFailedIsNotRepeatedAfterNewerNews() {
+    detector.heard("a", 0);
+    assertThat(removedAt(0, 5_000, this::promptly)).isEqualTo(810);
+    detector.heard("b", 900);
+    detector.resigned("b");
+    detector.removalFailed("a");
+    assertThat(removedAt(900, 60_000, this::promptly)).isEqualTo(NEVER);
+  }
+
   private long promptly(long sentAt) {
     return sentAt + 10;
   }
