@@ -21,7 +21,7 @@ public record NamespaceGauges(
     all.metricSnapshot(
         flag(
             "fencelog_namespace_failed",
-            "1 if this instance's coordinator has stopped, and waits to be started again",
+            "1 if this instance's coordinator has failed, and the namespace has not answered since",
             failed));
     if (!running) {
       all.metricSnapshot(flag("fencelog_active", Metrics.ACTIVE_HELP, false));

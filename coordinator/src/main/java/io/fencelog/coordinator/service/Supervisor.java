@@ -55,6 +55,11 @@ final class Supervisor implements NamespaceStatus {
   private volatile @Nullable RuntimeException failure;
   private volatile boolean waitingForKafka;
 
+  /**
+   * Unlike {@link #failure}, this outlasts the start of a retry, which may be about to fail too.
+   */
+  private volatile boolean failedSinceLastAnswer;
+
   // Only the supervising thread uses these.
   private long pauseMs = SHORTEST_PAUSE_MS;
   private @Nullable String lastLogged;
@@ -120,6 +125,7 @@ final class Supervisor implements NamespaceStatus {
       firstAttempt.complete(null);
       try {
         if (await(service.ready())) {
+          failedSinceLastAnswer = false;
           answered.complete(null);
           if (lastLogged != null) {
             lastLogged = null;
@@ -139,6 +145,7 @@ final class Supervisor implements NamespaceStatus {
 
   private void fail(RuntimeException cause, Consumer<RuntimeException> onFailure) {
     failure = cause;
+    failedSinceLastAnswer = true;
     waitingForKafka = false;
     if (oneOfSeveral && cause instanceof DoNotRestartException) {
       LOG.error("The namespace has failed, and will not be tried again: {}", cause.getMessage());
@@ -265,7 +272,8 @@ final class Supervisor implements NamespaceStatus {
   @Override
   public List<MetricSource> metrics() {
     NamespaceService service = running;
-    var gauges = new NamespaceGauges(namespace(), service != null, hasFailed(), waitingForKafka);
+    var gauges =
+        new NamespaceGauges(namespace(), service != null, failedSinceLastAnswer, waitingForKafka);
     return service == null ? List.of(gauges) : List.of(gauges, service.coordinator().metrics());
   }
 }

@@ -161,10 +161,17 @@ class NamespacesIT {
     await().atMost(1, MINUTES).until(() -> root("").get("/readyz").status() == 200);
 
     Init.run(MISSING);
+    String recovered = series("fencelog_namespace_failed", MISSING, "0.0");
+    assertThat(
+            await()
+                .atMost(2, MINUTES)
+                .until(
+                    () -> root(EVERY_KEY).get("/metrics").body(), all -> all.contains(recovered)))
+        .as("a retry that has only started is no recovery")
+        .contains(series("fencelog_active", MISSING, "1.0"));
     SERVICE.answered(MISSING.namespace()).orTimeout(2, MINUTES).join();
     assertThat(owner.acquire("a")).isPositive();
-    assertThat(owner.get("/metrics").body())
-        .contains(series("fencelog_namespace_failed", MISSING, "0.0"));
+    assertThat(owner.get("/metrics").body()).contains(recovered);
   }
 
   @Test
