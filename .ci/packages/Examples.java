@@ -1,15 +1,14 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.fencelog.avro.EntryInfo;
-import io.fencelog.avro.TaskState;
 import io.fencelog.avro.Write;
 import io.fencelog.client.*;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** The manual's Java examples, which .ci/check.d/packages puts in, with what each takes as given. */
+/**
+ * The manual's Java examples, which .ci/check.d/packages puts in, with what each takes as given.
+ */
 public class Examples {
   static Fencelog fencelog;
   static boolean running = true;
@@ -61,7 +60,8 @@ public class Examples {
 
       var workers = Map.of("bootstrap.servers", "127.0.0.1:9092", "fencelog.principal", "workers");
       try (var workerTwo = Fencelog.connect(workers)) {
-        reassign(fencelog.transfer("tasks/17", Transfer.to("worker-1").reason("an example")), workerTwo);
+        reassign(
+            fencelog.transfer("tasks/17", Transfer.to("worker-1").reason("an example")), workerTwo);
       }
     }
   }

@@ -30,17 +30,14 @@
   <logger name="org.apache.kafka.streams.processor.internals.RecordCollectorImpl"
           level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
 
-  <!-- The server's own Java client would repeat each warning that was given with its line. -->
-  <logger name="io.fencelog.client.internal.kafka.properties" level="OFF"/>
-
   <!-- A provider logs a stack trace for a missing file, which is then reported with its line. -->
   <logger name="org.apache.kafka.common.config.provider" level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
 
-  <!-- Kafka warns of much that it mends by itself, such as each attempt to reconnect. -->
   <!-- The embedded broker's heartbeats are frequent, so a slow start makes one late, harmlessly. -->
   <logger name="org.apache.kafka.controller.ReplicationControlManager"
           level="${FENCELOG_LIBRARY_LOG:-OFF}"/>
 
+  <!-- Kafka warns of much that it mends by itself, such as each attempt to reconnect. -->
   <root level="${FENCELOG_LIBRARY_LOG:-ERROR}">
     <appender-ref ref="stderr"/>
   </root>

@@ -42,9 +42,6 @@ public final class Protocol {
   /** The most bytes of names and values in the changes and tasks of one command. */
   public static final int MAX_PAYLOAD_BYTES = 900_000;
 
-  /** The most bytes of UTF-8 in the cursor of a list, which may hold two names. */
-  public static final int MAX_CURSOR_BYTES = 2 * MAX_NAME_BYTES + 1;
-
   /** Stands for the holder of a resource that is cooling down. */
   public static final String COOL_DOWN_HOLDER = "(cool-down)";
 

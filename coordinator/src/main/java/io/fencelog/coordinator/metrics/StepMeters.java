@@ -2,6 +2,7 @@ package io.fencelog.coordinator.metrics;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Outcome;
@@ -51,8 +52,10 @@ public final class StepMeters implements StepObserver {
   }
 
   @Override
-  public void decided(CommandKind kind, Outcome outcome) {
+  public void decided(
+      Command command, Outcome outcome, String principal, boolean authenticated, int outputs) {
     if (counting) {
+      CommandKind kind = command.getKind();
       commands.count(kind, outcome);
       someoneAsked |= kind != CommandKind.TICK;
     }

@@ -35,8 +35,8 @@ public final class DevServer implements AutoCloseable {
       Listener http,
       int kafkaPort,
       @Nullable Endpoint webhook,
-      ServerBackup.@Nullable Options upkeep) {
-    return start(data, http, kafkaPort, webhook, upkeep, new ArrayDeque<>());
+      ServerBackup.@Nullable Options backup) {
+    return start(data, http, kafkaPort, webhook, backup, new ArrayDeque<>());
   }
 
   /** Starts on a new folder, which closing removes. Port 0 means a free one. */
@@ -52,10 +52,10 @@ public final class DevServer implements AutoCloseable {
       Listener http,
       int kafkaPort,
       @Nullable Endpoint webhook,
-      ServerBackup.@Nullable Options upkeep,
+      ServerBackup.@Nullable Options backup,
       Deque<Runnable> closers) {
     try {
-      return new DevServer(data, http, kafkaPort, webhook, upkeep, closers);
+      return new DevServer(data, http, kafkaPort, webhook, backup, closers);
     } catch (RuntimeException e) {
       closers.forEach(Runnable::run);
       throw e;
@@ -67,7 +67,7 @@ public final class DevServer implements AutoCloseable {
       Listener http,
       int kafkaPort,
       @Nullable Endpoint webhook,
-      ServerBackup.@Nullable Options upkeep,
+      ServerBackup.@Nullable Options backup,
       Deque<Runnable> closers) {
     this.closers = closers;
     if (kafkaPort != 0 && http.port() == kafkaPort) {
@@ -93,7 +93,7 @@ public final class DevServer implements AutoCloseable {
                 SchemaSource.NONE,
                 http,
                 webhook,
-                upkeep));
+                backup));
     closers.push(service::close);
   }
 

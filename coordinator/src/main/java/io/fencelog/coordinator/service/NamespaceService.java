@@ -1,10 +1,15 @@
 package io.fencelog.coordinator.service;
 
+import io.fencelog.avro.Command;
+import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Event;
 import io.fencelog.avro.Reply;
-import io.fencelog.client.Fencelog;
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.UnavailableException;
+import io.fencelog.client.internal.Answer;
+import io.fencelog.client.internal.Call;
+import io.fencelog.client.internal.Commands;
+import io.fencelog.client.internal.Refusals;
 import io.fencelog.client.internal.Threads;
 import io.fencelog.client.internal.kafka.KafkaTransport;
 import io.fencelog.coordinator.log.Cluster;
@@ -29,6 +34,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,9 +45,10 @@ import org.slf4j.LoggerFactory;
  */
 final class NamespaceService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NamespaceService.class);
+  private static final Call PROBE = new Call("", false, null, Duration.ofSeconds(10));
 
   private final Deque<Runnable> closers;
-  private final Cluster cluster;
+  private final KafkaTransport transport;
   private final Coordinator coordinator;
   private final Bindings bindings;
   private final ApiRoutes api;
@@ -75,9 +82,7 @@ final class NamespaceService implements AutoCloseable {
       HttpServer http,
       Deque<Runnable> closers) {
     this.closers = closers;
-    this.cluster = cluster;
-    var transport =
-        KafkaTransport.startShared(Service.clientProperties(cluster), cluster.namespace());
+    transport = KafkaTransport.startShared(Service.clientProperties(cluster), cluster.namespace());
     closers.push(transport::close);
     var losses = new RecentLosses();
     Endpoint warningsTo = options.webhook();
@@ -100,11 +105,11 @@ final class NamespaceService implements AutoCloseable {
     if (webhook != null) {
       coordinator.metrics().add(webhook);
     }
-    if (options.upkeep() != null) {
-      var upkeep = ServerBackup.start(cluster, options.upkeep(), coordinator::active);
+    if (options.backup() != null) {
+      var backup = ServerBackup.start(cluster, host.admin(), options.backup(), coordinator::active);
       // The hand-over to a standby must not wait for it.
-      closers.addLast(upkeep::close);
-      coordinator.metrics().add(upkeep);
+      closers.addLast(backup::close);
+      coordinator.metrics().add(backup);
     }
 
     bindings =
@@ -150,10 +155,12 @@ final class NamespaceService implements AutoCloseable {
 
   private void probe() {
     while (!coordinator.stopped().isDone()) {
-      try (var fencelog = Fencelog.connect(Service.clientProperties(cluster))) {
-        fencelog.inspect("fencelog/ready");
+      try {
+        sendProbe();
         bindings.refresh();
         ready.complete(null);
+        return;
+      } catch (InterruptedException closed) {
         return;
       } catch (UnavailableException e) {
         if (Thread.currentThread().isInterrupted()) {
@@ -167,6 +174,20 @@ final class NamespaceService implements AutoCloseable {
                 : e);
         return;
       }
+    }
+  }
+
+  private void sendProbe() throws InterruptedException {
+    transport.awaitReady(PROBE.timeout());
+    transport.awaitRoom(PROBE.timeout());
+    Command inspect = Commands.of(CommandKind.INSPECT, "fencelog/ready");
+    try {
+      Answer answer = transport.send(inspect, PROBE).get();
+      if (answer.refused()) {
+        throw Refusals.exception(inspect, answer.outcome());
+      }
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
     }
   }
 

@@ -36,7 +36,7 @@ public final class Service implements AutoCloseable {
    * @param clusters the namespaces, all on one Kafka cluster. URLs and keys that name no namespace
    *     are for the first
    * @param stateDirs gives each namespace's state folder. Several may have the same one
-   * @param upkeep null to keep no backup
+   * @param backup null to keep no backup
    */
   public record Options(
       List<Cluster> clusters,
@@ -44,7 +44,7 @@ public final class Service implements AutoCloseable {
       SchemaSource registry,
       Listener listener,
       @Nullable Endpoint webhook,
-      ServerBackup.@Nullable Options upkeep) {
+      ServerBackup.@Nullable Options backup) {
     /** A namespace's budgets, from its share of the heap. */
     Limits newLimits() {
       return new Limits(listener.keys() != null, clusters.size());

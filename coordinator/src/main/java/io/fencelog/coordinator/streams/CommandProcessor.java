@@ -53,7 +53,7 @@ final class CommandProcessor implements Processor<byte[], byte[], byte[], byte[]
    * The processor's collaborators. They outlive it, since each takeover starts a new processor.
    *
    * @param namespaces how many share this process
-   * @param reported the last offset that was reported to the metrics and the hooks, by this
+   * @param reported the last offset that was reported to the metrics and the listener, by this
    *     instance or a previous coordinator
    * @param stepLock held while the state changes
    */

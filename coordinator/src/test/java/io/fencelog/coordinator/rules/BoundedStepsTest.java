@@ -314,7 +314,7 @@ class BoundedStepsTest {
 
   @Test
   void aNamespaceHasABoundedNumberOfQueues() {
-    for (int from = 0; from < Tasks.MAX_QUEUES; from += 1_000) {
+    for (int from = 0; from < 100_000; from += 1_000) {
       log.ask(
           IntStream.range(from, from + 1_000)
               .mapToObj(i -> Commands.parse("submit tasks=1 queue=q" + i))

@@ -237,7 +237,7 @@ final class LeaseCommands {
       return Outcomes.of(OutcomeKind.REVOKED, lease.token());
     }
     if (coolDown != null) {
-      resource.cutShort(coolDown, Cause.REVOKED, command.getReason());
+      resource.endCoolDown(coolDown, Cause.REVOKED, command.getReason());
       resource.settle();
       return Outcomes.of(OutcomeKind.REVOKED, coolDown.getToken());
     }
@@ -279,7 +279,7 @@ final class LeaseCommands {
     if (old != null) {
       resource.end(old, Cause.TRANSFERRED, command.getReason(), 0);
     } else if (coolDown != null) {
-      resource.cutShort(coolDown, Cause.TRANSFERRED, command.getReason());
+      resource.endCoolDown(coolDown, Cause.TRANSFERRED, command.getReason());
     }
     return resource.transfer(extent, terms).describeWithHolder(OutcomeKind.TRANSFERRED, step);
   }

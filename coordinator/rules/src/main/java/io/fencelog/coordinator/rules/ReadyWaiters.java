@@ -36,7 +36,7 @@ final class ReadyWaiters {
    * Those who watch a waiter that they could pass, were their owner given the right lease. They are
    * grouped by that owner, and then by the waiter that they watch.
    */
-  private final Map<Owner, Map<LiveWaiter, Set<LiveWaiter>>> hopeful = new HashMap<>();
+  private final Map<Owner, Map<LiveWaiter, Set<LiveWaiter>>> mayOvertake = new HashMap<>();
 
   ReadyWaiters(ConflictIndex conflicts, Waiters waiters) {
     this.conflicts = conflicts;
@@ -85,7 +85,7 @@ final class ReadyWaiters {
    */
   void wentAhead(LiveLease lease) {
     Claim claim = lease.claim();
-    Map<LiveWaiter, Set<LiveWaiter>> behind = hopeful.get(Owner.of(lease.terms()));
+    Map<LiveWaiter, Set<LiveWaiter>> behind = mayOvertake.get(Owner.of(lease.terms()));
     if (behind == null
         || claim.shared()
         || waiters.ahead(List.of(claim), Long.MAX_VALUE, null) == null) {
@@ -123,7 +123,7 @@ final class ReadyWaiters {
     watched.put(waiter, obstacle);
     watchers.computeIfAbsent(obstacle, absent -> new HashSet<>(2)).add(waiter);
     if (obstacle instanceof LiveWaiter ahead && ahead.mayWantMoreThan(waiter.claims)) {
-      hopeful
+      mayOvertake
           .computeIfAbsent(waiter.owner(), absent -> new HashMap<>(2))
           .computeIfAbsent(ahead, absent -> new HashSet<>(2))
           .add(waiter);
@@ -145,7 +145,7 @@ final class ReadyWaiters {
       remove(watchers, obstacle, waiter);
     }
     if (obstacle instanceof LiveWaiter ahead) {
-      hopeful.computeIfPresent(
+      mayOvertake.computeIfPresent(
           waiter.owner(),
           (same, groups) -> {
             remove(groups, ahead, waiter);

@@ -63,10 +63,6 @@ final class Resource {
     return working.ended.last(name);
   }
 
-  int waiters() {
-    return working.waiters.countFor(name);
-  }
-
   /** Whether nothing holds or awaits this very name. */
   boolean isIdle() {
     return exclusive == null && working.obstacles.isIdle(name);
@@ -124,9 +120,9 @@ final class Resource {
     if (exclusive != null) {
       ifAlive(exclusive);
     } else if (block != null && block.getPurging()) {
-      goOnPurging(block);
+      continuePurge(block);
     } else if (block != null && step.now >= block.getDueAt()) {
-      unblock(block);
+      removeBlock(block);
     }
     LiveWaiter next = working.waiters.nextToLapse(name);
     while (next != null && hasLapsed(next) && step.takeLapse()) {
@@ -134,7 +130,7 @@ final class Resource {
       next = working.waiters.nextToLapse(name);
     }
     LiveWaiter first = exclusive == null ? working.waiters.first(name) : null;
-    if (first != null && mayEnterAtOnce(first)) {
+    if (first != null && mayOfferAtOnce(first)) {
       leave(first);
       first.announceOffer(offer(first.claims.get(0), first.row), step);
     }
@@ -142,9 +138,10 @@ final class Resource {
 
   /**
    * A set has other resources to open, so it waits for the end of the step. So does a waiter that
-   * needs the exception, since its owner may be part of the way through releasing a set.
+   * needs the exception in {@link Waiters#ahead}, since its owner may be part of the way through
+   * releasing a set.
    */
-  private boolean mayEnterAtOnce(LiveWaiter first) {
+  private boolean mayOfferAtOnce(LiveWaiter first) {
     return !first.isSet
         && !hasLapsed(first)
         && step.now >= working.restore.quarantinedUntil()
@@ -229,20 +226,20 @@ final class Resource {
       event.setCoolDownMs(coolDownMs);
       String principal = lease.terms().getPrincipal();
       extent = lease.claim();
-      keep(
+      saveBlock(
           new Block(
               false, step.now + coolDownMs, lease.token(), principal, step.authenticated, ""));
     }
   }
 
   /** Ends a cool-down for a revoke or a transfer. */
-  void cutShort(Block coolDown, Cause cause, @Nullable String reason) {
+  void endCoolDown(Block coolDown, Cause cause, @Nullable String reason) {
     Event event = step.eventByCaller(EventKind.COOL_DOWN_ENDED, name);
     event.setToken(coolDown.getToken());
     event.setCause(cause);
     event.setReason(reason);
     event.setSubtree(Outcomes.flag(extent.subtree()));
-    unblock(coolDown);
+    removeBlock(coolDown);
     working.tasks.coolDownEnded(name, coolDown, step);
   }
 
@@ -253,21 +250,21 @@ final class Resource {
   void purge() {
     step.usedUp(extent); // The deletes carry this step's token.
     working.ended.forget(name);
-    goOnPurging(new Block(true, step.now, step.position, step.principal, step.authenticated, ""));
+    continuePurge(new Block(true, step.now, step.position, step.principal, step.authenticated, ""));
   }
 
-  private void goOnPurging(Block purge) {
+  private void continuePurge(Block purge) {
     boolean mustWait = block != null && step.rows.left() == 0;
     if (mustWait || !working.entries.purgeSome(name, purge, step)) {
       // It goes behind all else that is due, or many purges would keep expiries out of the sweep.
       purge.setDueAt(step.now);
-      keep(purge);
+      saveBlock(purge);
     } else if (block != null) {
-      unblock(block);
+      removeBlock(block);
     }
   }
 
-  private void keep(Block kept) {
+  private void saveBlock(Block kept) {
     if (block == null) {
       working.addBlock(extent, kept);
     }
@@ -275,7 +272,7 @@ final class Resource {
     working.state.blocks().put(extent.key(0), kept);
   }
 
-  private void unblock(Block over) {
+  private void removeBlock(Block over) {
     working.state.blocks().delete(extent.key(0));
     working.removeBlock(extent, over);
     block = null;

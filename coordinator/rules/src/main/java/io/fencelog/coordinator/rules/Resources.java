@@ -19,14 +19,14 @@ final class Resources {
   private final Schedule schedule;
 
   /**
-   * Whether each step ends by serving the line, as it does from rule version 2. Version 1 instead
-   * schedules a free resource that has waiters.
+   * Whether each step ends with offers to the ready waiters, as it does from rule version 2.
+   * Version 1 instead schedules a free resource that has waiters.
    */
-  private boolean servesLine;
+  private boolean offersAtEndOfStep;
 
-  Resources(WorkingState working, boolean servesLine) {
+  Resources(WorkingState working, boolean offersAtEndOfStep) {
     this.working = working;
-    this.servesLine = servesLine;
+    this.offersAtEndOfStep = offersAtEndOfStep;
     tasks = working.tasks;
     obstacles = working.obstacles;
     schedule = working.schedule;
@@ -49,7 +49,7 @@ final class Resources {
 
   /** Settles a resource and runs an action on it. The action must not open another resource. */
   <T extends @Nullable Object> T with(String name, Step step, Function<Resource, T> action) {
-    return asItIs(
+    return withoutSettling(
         name,
         step,
         resource -> {
@@ -59,7 +59,8 @@ final class Resources {
   }
 
   /** As {@link #with} without settling, which could let a waiter in between the grants of a set. */
-  <T extends @Nullable Object> T asItIs(String name, Step step, Function<Resource, T> action) {
+  <T extends @Nullable Object> T withoutSettling(
+      String name, Step step, Function<Resource, T> action) {
     var resource = new Resource(name, working, step);
     long dueBefore = due(name, resource.exclusive(), resource.block());
     T result = action.apply(resource);
@@ -95,9 +96,9 @@ final class Resources {
 
   /** Settles a bounded number of due resources, so that a mass expiry does not delay renewals. */
   void sweep(Step step, int most) {
-    if (!servesLine && step.since(V2)) {
+    if (!offersAtEndOfStep && step.since(V2)) {
       working.waiters.homes().forEach(name -> schedule.move(name, due(name), NEVER));
-      servesLine = true;
+      offersAtEndOfStep = true;
       working.waiters.homes().forEach(name -> schedule.move(name, NEVER, due(name)));
     }
     working.counts.advance(step.now);
@@ -111,19 +112,19 @@ final class Resources {
             resource.settle();
           });
     }
-    if (servesLine && step.now >= working.restore.quarantinedUntil()) {
-      serveLine(step);
+    if (offersAtEndOfStep && step.now >= working.restore.quarantinedUntil()) {
+      offerToReadyWaiters(step);
     }
   }
 
   long nextDue() {
-    boolean someoneIsReady = servesLine && working.ready.readyAfter(null) != null;
+    boolean someoneIsReady = offersAtEndOfStep && working.ready.readyAfter(null) != null;
     long offer = someoneIsReady ? working.restore.quarantinedUntil() : NEVER;
     return Math.min(offer, Math.min(schedule.next(), tasks.nextDue()));
   }
 
   /** Lets in the ready waiters, in their order of arrival, as far as the step's allowance goes. */
-  private void serveLine(Step step) {
+  private void offerToReadyWaiters(Step step) {
     LiveWaiter next = working.ready.readyAfter(null);
     while (next != null && step.turns.take(next.claims.size())) {
       if (!WaitList.hasLapsed(next.row, step) && next.claims.stream().allMatch(step::mayGrant)) {
@@ -141,7 +142,7 @@ final class Resources {
     change(waiter.home, step, home -> home.leave(waiter));
     LiveLease last = null;
     for (Claim claim : waiter.claims) {
-      last = asItIs(claim.name(), step, member -> member.offer(claim, waiter.row));
+      last = withoutSettling(claim.name(), step, member -> member.offer(claim, waiter.row));
     }
     waiter.announceOffer(requireNonNull(last), step);
   }
@@ -156,7 +157,7 @@ final class Resources {
   }
 
   private void change(String name, Step step, Consumer<Resource> action) {
-    asItIs(
+    withoutSettling(
         name,
         step,
         resource -> {
@@ -180,6 +181,8 @@ final class Resources {
     if (block != null) {
       return Math.min(lapse, block.getDueAt());
     }
-    return next == null || servesLine ? lapse : Math.min(lapse, working.restore.quarantinedUntil());
+    return next == null || offersAtEndOfStep
+        ? lapse
+        : Math.min(lapse, working.restore.quarantinedUntil());
   }
 }

@@ -216,7 +216,7 @@ final class SetCommands {
   private Outcome onEach(Command command, Step step, Function<Resource, Outcome> change) {
     Outcome last = null;
     for (String name : command.getResources()) {
-      last = resources.asItIs(name, step, change);
+      last = resources.withoutSettling(name, step, change);
     }
     return requireNonNull(last);
   }

@@ -186,7 +186,6 @@ final class Step {
 
   /** Reports an outcome to the observer, and adds an event if a change was refused. */
   Outcome report(Command command, Outcome outcome) {
-    observer.decided(command.getKind(), outcome);
     if (outcome.getKind() == OutcomeKind.REFUSED
         && outcome.getCode() != Code.TRY_AGAIN
         && !Validation.isRead(command)
@@ -206,7 +205,7 @@ final class Step {
       event.setCause(outcome.getCause());
       event.setMessage(outcome.getMessage());
     }
-    observer.ran(command, outcome, principal, authenticated, events.size() + writes.size());
+    observer.decided(command, outcome, principal, authenticated, events.size() + writes.size());
     return outcome;
   }
 

@@ -1,7 +1,6 @@
 package io.fencelog.coordinator.rules;
 
 import io.fencelog.avro.Command;
-import io.fencelog.avro.CommandKind;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.TaskCounts;
 
@@ -13,15 +12,12 @@ import io.fencelog.avro.TaskCounts;
 public interface StepObserver {
   StepObserver NONE = new StepObserver() {};
 
-  /** Called for each command that is decided, but not when a retry gets its stored outcome. */
-  default void decided(CommandKind kind, Outcome outcome) {}
-
   /**
-   * Called after {@link #decided}, with the whole command and who sent it.
+   * Called for each command that is decided, but not when a retry gets its stored outcome.
    *
    * @param outputs how many events and writes the step has so far, this command's included
    */
-  default void ran(
+  default void decided(
       Command command, Outcome outcome, String principal, boolean authenticated, int outputs) {}
 
   /** Called for a renewal, with the time since the lease's grant or previous renewal. */

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Tasks {
   /** Each queue's counts are in memory, so their number is bounded. */
-  static final int MAX_QUEUES = 100_000;
+  private static final int MAX_QUEUES = 100_000;
 
   private static final int DEFAULT_MAX_ATTEMPTS = 5;
 

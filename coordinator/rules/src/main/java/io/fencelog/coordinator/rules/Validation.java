@@ -37,6 +37,9 @@ final class Validation {
   /** The outcome of such a command also names a resource, and this many still fit one reply. */
   private static final int MAX_COMMANDS_WITHOUT_ONE_RESOURCE = 256;
 
+  /** A list's cursor may hold two names. */
+  private static final int MAX_CURSOR_BYTES = 2 * MAX_NAME_BYTES + 1;
+
   private static final List<Schema.Field> FIELDS = Command.getClassSchema().getFields();
 
   private static final Map<RuleVersion, Map<CommandKind, Shape>> SHAPES =
@@ -169,7 +172,7 @@ final class Validation {
       return PayloadValidation.queueProblem((String) value);
     }
     if (name.equals("after")) {
-      return bytes((String) value) > Protocol.MAX_CURSOR_BYTES
+      return bytes((String) value) > MAX_CURSOR_BYTES
           ? Optional.of("after must be the next of an earlier outcome")
           : Optional.empty();
     }

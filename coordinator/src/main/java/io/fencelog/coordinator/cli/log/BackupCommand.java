@@ -3,6 +3,7 @@ package io.fencelog.coordinator.cli.log;
 import io.fencelog.coordinator.cli.cluster.ClusterOptions;
 import io.fencelog.coordinator.tools.backup.Backup;
 import io.fencelog.coordinator.tools.backup.BackupFolder;
+import io.fencelog.coordinator.tools.backup.FollowLoop;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -55,7 +56,7 @@ public final class BackupCommand implements Runnable {
       lines.forEach(System.out::println);
       if (mode.follow) {
         System.out.println("Following the log. Stop with Ctrl-C.");
-        backup.follow(PAUSE);
+        FollowLoop.run(backup, PAUSE);
       }
     }
   }

@@ -43,9 +43,12 @@ final class BackgroundSnapshot {
   }
 
   /** Writes the state at the end of a backup to a file that no manifest names yet. */
-  static Part make(BackupFolder backup, WriterFence fence, ServerBackupTuning tuning)
-      throws InterruptedException {
-    TURN.acquire();
+  static Part make(BackupFolder backup, WriterFence fence, ServerBackupTuning tuning) {
+    try {
+      TURN.acquire();
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
     try {
       return new BackgroundSnapshot(backup.path(), tuning).make(backup, fence);
     } finally {

@@ -17,7 +17,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
@@ -25,15 +24,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.apache.kafka.common.errors.InterruptException;
 
 /**
  * An incremental backup. It adds to a folder what a namespace has gained since the last run: the
@@ -52,17 +44,6 @@ public final class Backup implements AutoCloseable {
    * quick to read, at about a day's worth of blocks.
    */
   private static final long MAX_FILE_SYNCS = 100_000;
-
-  /** The fewest records that are worth a new snapshot while following. */
-  static final long SNAPSHOT_EVERY = 1_000_000;
-
-  /**
-   * The pause after a background replay, as a multiple of the time that it took. The pause is
-   * needed because each replay rereads the newest file from its start.
-   */
-  private static final int REST_FACTOR = 10;
-
-  private static final Duration LONGEST_REST = Duration.ofSeconds(30);
 
   private static final Set<String> HARMLESS = Set.of("fencelog.lock", Manifest.DRAFT, "lost+found");
 
@@ -205,45 +186,6 @@ public final class Backup implements AutoCloseable {
     return lines;
   }
 
-  /**
-   * Backs up continuously until the thread is interrupted, and waits out Kafka outages. The replay
-   * and its snapshots run on another thread, so that they do not delay the saving of records.
-   */
-  public void follow(Duration pause) {
-    ExecutorService background = Executors.newSingleThreadExecutor();
-    CompletableFuture<Optional<Part>> replaying = null;
-    long replayedEnd = -1;
-    long startedAt = 0;
-    long restUntil = System.nanoTime();
-    try {
-      while (true) {
-        copyIfReachable();
-        long now = System.nanoTime();
-        if (replaying != null && replaying.isDone()) {
-          replaying.join().ifPresent(this::add);
-          snapshotter.undecidable().map(BackupFolder::describe).ifPresent(warnings);
-          replaying = null;
-          restUntil = now + Math.min(REST_FACTOR * (now - startedAt), LONGEST_REST.toNanos());
-        }
-        if (replaying == null
-            && snapshotter.undecidable().isEmpty()
-            && saved.end(Topic.COMMANDS) > replayedEnd
-            && (now - restUntil >= 0 || isSnapshotDue(SNAPSHOT_EVERY))) {
-          replayedEnd = saved.end(Topic.COMMANDS);
-          startedAt = now;
-          replaying = replayOn(background);
-        }
-        Thread.sleep(pause.toMillis());
-      }
-    } catch (InterruptedException | InterruptException stopped) {
-      // Stopping is safe, because everything that the manifest names is already on disk.
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
-    } finally {
-      stop(background);
-    }
-  }
-
   /** What the folder holds by now. Any thread may ask. */
   BackupFolder saved() {
     return saved;
@@ -253,6 +195,15 @@ public final class Backup implements AutoCloseable {
     return fence;
   }
 
+  /** The replay that {@link #run} has brought up to date. */
+  Snapshotter snapshotter() {
+    return snapshotter;
+  }
+
+  void warn(String warning) {
+    warnings.accept(warning);
+  }
+
   void add(Part snapshot) {
     commit(saved.manifest().with(snapshot));
   }
@@ -260,47 +211,6 @@ public final class Backup implements AutoCloseable {
   boolean isSnapshotDue(long fewestRecords) {
     long rows = saved.manifest().snapshot().map(Part::records).orElse(0L);
     return saved.sinceSnapshot() > Math.max(fewestRecords, rows);
-  }
-
-  private CompletableFuture<Optional<Part>> replayOn(ExecutorService background) {
-    boolean due = isSnapshotDue(SNAPSHOT_EVERY);
-    if (due) {
-      tidy();
-    }
-    BackupFolder sofar = saved;
-    return CompletableFuture.supplyAsync(
-        () -> {
-          snapshotter.catchUp(sofar, Meter.NONE);
-          return due || snapshotter.undecidable().isPresent()
-              ? snapshotter.write(sofar, fence)
-              : Optional.empty();
-        },
-        background);
-  }
-
-  /** Gives a snapshot that is under way the time to remove its temporary files. */
-  private static void stop(ExecutorService background) {
-    background.shutdownNow();
-    try {
-      Thread.interrupted();
-      background.awaitTermination(10, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private void copyIfReachable() {
-    try {
-      copyMore(Meter.NONE);
-    } catch (RuntimeException e) {
-      if (Thread.currentThread().isInterrupted()) {
-        throw new InterruptException("interrupted");
-      }
-      if (!Cluster.isOutage(e)) {
-        throw e;
-      }
-      warnings.accept("will try again: " + e.getMessage());
-    }
   }
 
   /**

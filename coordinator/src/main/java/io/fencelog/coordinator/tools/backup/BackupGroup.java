@@ -3,7 +3,6 @@ package io.fencelog.coordinator.tools.backup;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.log.TopicIds;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -14,13 +13,14 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the instances tell each other about the backup. They cannot use the folder for that, since
  * the question is whether they all see the same one. So they use the offsets of a consumer group
  * that has no members.
  */
-final class BackupGroup implements AutoCloseable {
+final class BackupGroup {
   /** The backup held this log up to this offset, which was all that Kafka had at this time. */
   record Mark(String topicId, long end, Instant time) {}
 
@@ -35,12 +35,15 @@ final class BackupGroup implements AutoCloseable {
   /** Only the time of this offset means anything. */
   private final TopicPartition objection;
 
-  BackupGroup(Cluster cluster) {
+  /** It is asked for only once, since a namespace stops if its log is replaced. */
+  private volatile @Nullable String topicId;
+
+  BackupGroup(Cluster cluster, Admin admin) {
+    this.admin = admin;
     this.cluster = cluster;
     group = cluster.namespace() + ".backup";
     progress = new TopicPartition(cluster.namespace().commands(), 0);
     objection = new TopicPartition(cluster.namespace().replies(), 0);
-    admin = cluster.admin();
   }
 
   /** How far the backup has got, unless no server has kept one within the group's retention. */
@@ -62,7 +65,12 @@ final class BackupGroup implements AutoCloseable {
   }
 
   private String topicId() {
-    return cluster.require(admin, progress.topic()).topicId().toString();
+    String id = topicId;
+    if (id == null) {
+      id = cluster.require(admin, progress.topic()).topicId().toString();
+      topicId = id;
+    }
+    return id;
   }
 
   private Optional<Mark> read(TopicPartition partition) {
@@ -96,10 +104,5 @@ final class BackupGroup implements AutoCloseable {
           ? new OperatorException("--backup needs the ACL Read on the group " + group, e)
           : e;
     }
-  }
-
-  @Override
-  public void close() {
-    admin.close(Duration.ZERO);
   }
 }

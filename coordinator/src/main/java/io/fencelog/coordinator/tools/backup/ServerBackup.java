@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.admin.Admin;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,7 +35,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class ServerBackup implements MeterBinder, AutoCloseable {
   /**
-   * What to keep up.
+   * Where to keep the backup, and what to trim behind it.
    *
    * @param root the folder that has each namespace's backup
    * @param trimAfter the age from which saved records are deleted from Kafka, or null to keep them
@@ -72,25 +73,34 @@ public final class ServerBackup implements MeterBinder, AutoCloseable {
   private long awaitedSince;
 
   /** Returns at once, without touching the folder. */
-  public static ServerBackup start(Cluster cluster, Options options, BooleanSupplier active) {
-    return start(cluster, options, ServerBackupTuning.DEFAULT, active);
+  public static ServerBackup start(
+      Cluster cluster, Admin admin, Options options, BooleanSupplier active) {
+    return start(cluster, admin, options, ServerBackupTuning.DEFAULT, active);
   }
 
   static ServerBackup start(
-      Cluster cluster, Options options, ServerBackupTuning tuning, BooleanSupplier active) {
-    var upkeep = new ServerBackup(cluster, options, tuning, active);
-    upkeep.thread.start();
-    return upkeep;
+      Cluster cluster,
+      Admin admin,
+      Options options,
+      ServerBackupTuning tuning,
+      BooleanSupplier active) {
+    var backup = new ServerBackup(cluster, admin, options, tuning, active);
+    backup.thread.start();
+    return backup;
   }
 
   private ServerBackup(
-      Cluster cluster, Options options, ServerBackupTuning tuning, BooleanSupplier active) {
+      Cluster cluster,
+      Admin admin,
+      Options options,
+      ServerBackupTuning tuning,
+      BooleanSupplier active) {
     this.cluster = cluster;
     this.options = options;
     this.tuning = tuning;
     this.active = () -> !closed && active.getAsBoolean();
     folder = options.folderOf(cluster.namespace());
-    group = new BackupGroup(cluster);
+    group = new BackupGroup(cluster, admin);
     status = new ServerBackupStatus(cluster.namespace());
   }
 
@@ -217,7 +227,7 @@ public final class ServerBackup implements MeterBinder, AutoCloseable {
   public void close() {
     closed = true;
     thread.interrupt();
-    try (group) {
+    try {
       thread.join(LONGEST_STOP.toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

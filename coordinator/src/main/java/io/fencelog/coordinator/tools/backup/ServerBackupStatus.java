@@ -15,7 +15,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How an {@link ServerBackup} is doing, for the log and the metrics. A scrape reads only memory, so
+ * How a {@link ServerBackup} is doing, for the log and the metrics. A scrape reads only memory, so
  * a disk that hangs shows as a growing age. Thread-safe.
  */
 final class ServerBackupStatus implements MeterBinder {

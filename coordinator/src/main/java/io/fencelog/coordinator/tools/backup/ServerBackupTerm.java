@@ -1,8 +1,5 @@
 package io.fencelog.coordinator.tools.backup;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import io.fencelog.client.internal.Threads;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
 import io.fencelog.coordinator.tools.backup.ServerBackupStatus.Step;
@@ -13,12 +10,10 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * One instance's time as the writer of a backup. The caller's thread saves records. Snapshots and
  * trims each have a thread of their own, so that neither a slow one nor a failed one delays that.
  */
-final class ServerBackupTerm implements AutoCloseable {
+final class ServerBackupTerm implements BackupFollower.Policy, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ServerBackup.class);
 
   /** The least pause after a trim, as a multiple of the time that it took. */
@@ -40,13 +35,8 @@ final class ServerBackupTerm implements AutoCloseable {
   private final BooleanSupplier active;
   private final DiskReserve disk;
   private final Backup backup;
-  private final ExecutorService background =
-      Executors.newCachedThreadPool(Threads.named("fencelog-backup-worker"));
+  private final BackupFollower follower;
 
-  /** What the snapshot's thread leaves to the saving thread, which alone changes the manifest. */
-  private final Queue<Runnable> handedBack = new ConcurrentLinkedQueue<>();
-
-  private boolean snapshotting;
   private long nextSnapshot = System.nanoTime();
   private boolean trimming;
 
@@ -73,6 +63,7 @@ final class ServerBackupTerm implements AutoCloseable {
             folder,
             (task, done, total) -> requireActive(active),
             warning -> LOG.warn("In {}, {}", folder, warning));
+    follower = new BackupFollower(backup, this);
   }
 
   private static void requireActive(BooleanSupplier active) {
@@ -83,21 +74,15 @@ final class ServerBackupTerm implements AutoCloseable {
 
   /** Saves what is new, tells the other instances, and starts whatever else is due. */
   void round() {
-    try {
-      save();
-      status.succeeded(Step.SAVE);
-    } catch (RuntimeException e) {
-      if (!Cluster.isOutage(e)) {
-        throw e;
-      }
-      // The term goes on, since a new one would first read the whole folder again.
-      status.failed(Step.SAVE, e);
-      return;
+    Duration age = options.trimAfter();
+    if (follower.round() && age != null && !trimming) {
+      trimming = true;
+      follower.background().execute(() -> keepTrimming(age));
     }
-    startWhatIsDue();
   }
 
-  private void save() {
+  @Override
+  public void save() {
     Instant began = Instant.now();
     disk.check();
     backup.copyMore(
@@ -111,52 +96,40 @@ final class ServerBackupTerm implements AutoCloseable {
     group.reportProgress(
         new BackupGroup.Mark(saved.manifest().topicId(), saved.end(Topic.COMMANDS), began));
     status.savedAsOf(began);
+    status.succeeded(Step.SAVE);
   }
 
-  private void startWhatIsDue() {
-    for (Runnable task = handedBack.poll(); task != null; task = handedBack.poll()) {
-      task.run();
-    }
-    if (!snapshotting
-        && System.nanoTime() - nextSnapshot >= 0
-        && backup.isSnapshotDue(tuning.snapshotEvery())) {
-      snapshotting = true;
-      backup.tidy();
-      BackupFolder sofar = backup.saved();
-      background.execute(() -> snapshot(sofar));
-    }
-    Duration age = options.trimAfter();
-    if (age != null && !trimming) {
-      trimming = true;
-      background.execute(() -> keepTrimming(age));
-    }
+  /** The term goes on, since a new one would first read the whole folder again. */
+  @Override
+  public void outage(RuntimeException failure) {
+    status.failed(Step.SAVE, failure);
   }
 
-  private void snapshot(BackupFolder sofar) {
-    try {
-      Part snapshot = BackgroundSnapshot.make(sofar, backup.fence(), tuning);
-      handedBack.add(
-          () -> {
-            backup.add(snapshot);
-            snapshotting = false;
-            status.succeeded(Step.SNAPSHOT);
-          });
-    } catch (InterruptedException closed) {
-      Thread.currentThread().interrupt();
-    } catch (RuntimeException e) {
-      report(Step.SNAPSHOT, e);
-      handedBack.add(
-          () -> {
-            snapshotting = false;
-            nextSnapshot = System.nanoTime() + tuning.longestRest().toNanos();
-          });
+  @Override
+  public Optional<Supplier<Optional<Part>>> nextReplay() {
+    if (System.nanoTime() - nextSnapshot < 0 || !backup.isSnapshotDue(tuning.snapshotEvery())) {
+      return Optional.empty();
     }
+    backup.tidy();
+    BackupFolder sofar = backup.saved();
+    return Optional.of(() -> Optional.of(BackgroundSnapshot.make(sofar, backup.fence(), tuning)));
+  }
+
+  @Override
+  public void replayed() {
+    status.succeeded(Step.SNAPSHOT);
+  }
+
+  @Override
+  public void replayFailed(RuntimeException failure) {
+    report(Step.SNAPSHOT, failure);
+    nextSnapshot = System.nanoTime() + tuning.longestRest().toNanos();
   }
 
   private void keepTrimming(Duration age) {
     try {
       Thread.sleep(tuning.beforeFirstTrim().toMillis());
-      while (!background.isShutdown()) {
+      while (!follower.background().isShutdown()) {
         long start = System.nanoTime();
         try {
           trim(age);
@@ -212,20 +185,16 @@ final class ServerBackupTerm implements AutoCloseable {
   }
 
   private void report(Step step, RuntimeException failure) {
-    if (!background.isShutdown() && !(failure instanceof CancellationException)) {
+    if (!follower.background().isShutdown() && !(failure instanceof CancellationException)) {
       status.failed(step, failure);
     }
   }
 
   @Override
   public void close() {
-    background.shutdownNow();
-    // Even on the way out, a snapshot gets the time to remove its files.
-    boolean interrupted = Thread.interrupted();
-    try (backup) {
-      background.awaitTermination(10, SECONDS);
-    } catch (InterruptedException e) {
-      interrupted = true;
+    boolean interrupted = follower.stop();
+    try {
+      backup.close();
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.function.LongUnaryOperator;
 
 /**
- * The intervals and limits of an {@link ServerBackup}.
+ * The intervals and limits of a {@link ServerBackup}.
  *
  * @param pause between two rounds of saving
  * @param patience how long an instance's view of the folder may lag, as network storage's caches
@@ -24,7 +24,7 @@ record ServerBackupTuning(
       new ServerBackupTuning(
           Duration.ofSeconds(1),
           Duration.ofMinutes(1),
-          Backup.SNAPSHOT_EVERY,
+          BackupFollower.SNAPSHOT_EVERY,
           LeaseCapacity.bytes(Runtime.getRuntime().maxMemory()) / 2,
           size -> Math.min(1L << 30, size / 20));
 

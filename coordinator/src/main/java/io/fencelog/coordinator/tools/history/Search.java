@@ -89,7 +89,7 @@ public final class Search {
     var observer =
         new StepObserver() {
           @Override
-          public void ran(
+          public void decided(
               Command command,
               Outcome outcome,
               String principal,

@@ -38,7 +38,7 @@ class LongBackupIT {
     try (var backup = Backup.open(cluster, folder, Meter.NONE, Assertions::fail)) {
       backup.run(Meter.NONE);
       long start = saved().end(Topic.COMMANDS);
-      var following = new FutureTask<>(() -> backup.follow(Duration.ofMillis(100)), true);
+      var following = new FutureTask<>(() -> FollowLoop.run(backup, Duration.ofMillis(100)), true);
       var follower = new Thread(following);
       follower.start();
       try {

@@ -43,7 +43,7 @@ class RestoreUntilIT {
     try (var client = new WireClient(cluster);
         var backup = Backup.open(cluster, folder, Meter.NONE, warnings::add)) {
       backup.run(Meter.NONE);
-      var following = new FutureTask<>(() -> backup.follow(Duration.ofMillis(20)), true);
+      var following = new FutureTask<>(() -> FollowLoop.run(backup, Duration.ofMillis(20)), true);
       var follower = new Thread(following);
       follower.start();
       try {

@@ -31,6 +31,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Assertions;
@@ -45,6 +46,7 @@ class UpkeepIT {
   private final Cluster cluster = quickToRead(TestKafka.newNamespace());
   private final Path root = newRoot();
   private final Path folder = root.resolve(cluster.namespace().name());
+  @AutoClose private final Admin admin = cluster.admin();
   @AutoClose private final WireClient client = new WireClient(cluster);
   @AutoClose private final LogLines log = new LogLines(ServerBackup.class);
 
@@ -55,7 +57,7 @@ class UpkeepIT {
     Instance(Path root, Duration trimAfter, ServerBackupTuning tuning, BooleanSupplier active) {
       upkeep =
           ServerBackup.start(
-              cluster, new ServerBackup.Options(root, trimAfter, true), tuning, active);
+              cluster, admin, new ServerBackup.Options(root, trimAfter, true), tuning, active);
       upkeep.bindTo(meters);
     }
 
@@ -219,10 +221,9 @@ class UpkeepIT {
     Manifest real = saved().manifest();
     new Manifest(real.namespace(), Uuid.randomUuid().toString(), -1, real.files(), List.of())
         .write(earlier, earlier);
-    try (var unused = new Instance(other, null, QUICK, () -> false);
-        var group = new BackupGroup(cluster)) {
+    try (var unused = new Instance(other, null, QUICK, () -> false)) {
       log.await("ERROR", other.toString(), "not the same storage");
-      assertThat(group.lastObjection()).isPresent();
+      assertThat(new BackupGroup(cluster, admin).lastObjection()).isPresent();
     }
   }
 
