@@ -32,6 +32,8 @@ import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The records on the wire, in the state and in a backup. */
 class AvroCompatibilityTest {
@@ -41,11 +43,13 @@ class AvroCompatibilityTest {
 
   private static final int PREFIX_BYTES = 5;
 
-  @Test
-  void eachWireSchemaReadsWhatWasWrittenAndOldClientsReadTheOutputs() throws IOException {
+  @ParameterizedTest
+  @EnumSource
+  void eachWireSchemaReadsWhatWasWrittenAndOldClientsReadTheOutputs(RuleVersion version)
+      throws IOException {
     for (WireSchema<?> wire : WireSchema.ALL) {
       Schema current = new Schema.Parser().parse(wire.text());
-      Schema released = released(current);
+      Schema released = released(version, current);
       assertReads(current, released);
       // A request is read under the schema that its client used, so new kinds may be added.
       if (!wire.equals(WireSchema.REQUEST)) {
@@ -54,18 +58,20 @@ class AvroCompatibilityTest {
     }
   }
 
-  @Test
-  void version1HasTheReleasedTexts() throws IOException {
-    for (WireSchema<?> wire : WireSchema.all(RuleVersion.V1)) {
-      assertThat(wire.text()).isEqualTo(Files.readString(file(wire.schema(), ".avsc")));
+  @ParameterizedTest
+  @EnumSource
+  void eachRuleVersionHasTheReleasedTexts(RuleVersion version) throws IOException {
+    for (WireSchema<?> wire : WireSchema.all(version)) {
+      assertThat(wire.text()).isEqualTo(Files.readString(file(version, wire.schema(), ".avsc")));
     }
   }
 
   /** The samples set every field. Their bytes came from fastavro, not from the code under test. */
-  @Test
-  void eachWireRecordHasTheSameBytes() throws IOException {
+  @ParameterizedTest
+  @EnumSource
+  void eachWireRecordHasTheSameBytes(RuleVersion version) throws IOException {
     for (WireSchema<?> wire : WireSchema.ALL) {
-      assertSameBytes(wire);
+      assertSameBytes(version, wire);
     }
   }
 
@@ -82,15 +88,15 @@ class AvroCompatibilityTest {
     Map<String, Schema> schemas = generatedIn("io.fencelog.backup");
     for (String name : List.of("KafkaRecord", "StateRow")) {
       assertThat(schemas).containsKey(name);
-      assertReads(schemas.get(name), released(schemas.get(name)));
+      assertReads(schemas.get(name), released(RuleVersion.V1, schemas.get(name)));
     }
   }
 
-  private static <T extends SpecificRecordBase> void assertSameBytes(WireSchema<T> wire)
-      throws IOException {
+  private static <T extends SpecificRecordBase> void assertSameBytes(
+      RuleVersion version, WireSchema<T> wire) throws IOException {
     Schema current = wire.schema();
-    Schema released = released(current);
-    JsonNode sample = JSON.readTree(file(current, ".json").toFile());
+    Schema released = released(version, current);
+    JsonNode sample = JSON.readTree(file(version, current, ".json").toFile());
     byte[] bytes = HexFormat.of().parseHex(sample.get("bytes").asText());
 
     T record = wire.readerOf(released).unframe(bytes);
@@ -115,12 +121,17 @@ class AvroCompatibilityTest {
     assertThat(result.getIncompatibilities()).as(reader.getName()).isEmpty();
   }
 
-  private static Schema released(Schema current) throws IOException {
-    return new Schema.Parser().parse(Files.readString(file(current, ".avsc")));
+  private static Schema released(RuleVersion version, Schema current) throws IOException {
+    return new Schema.Parser().parse(Files.readString(file(version, current, ".avsc")));
   }
 
-  private static Path file(Schema schema, String suffix) {
-    return Released.path("avro").resolve(schema.getName().toLowerCase(Locale.ROOT) + suffix);
+  private static Path file(RuleVersion version, Schema schema, String suffix) {
+    String folder =
+        switch (version) {
+          case V1 -> "avro";
+          case V2 -> "0.2.0/avro";
+        };
+    return Released.path(folder).resolve(schema.getName().toLowerCase(Locale.ROOT) + suffix);
   }
 
   private static Map<String, Schema> generatedIn(String packageName) throws Exception {

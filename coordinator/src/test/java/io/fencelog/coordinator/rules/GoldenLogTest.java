@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.rules;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,10 +8,12 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -25,9 +28,9 @@ class GoldenLogTest {
       JsonMapper.builder().disable(JsonNodeFeature.READ_NULL_PROPERTIES).build();
 
   @ParameterizedTest
-  @ValueSource(strings = {"rules-1.jsonl", "rules-2.jsonl"})
+  @ValueSource(strings = {"rules-1.jsonl", "rules-2.jsonl", "rules-2-edges.jsonl.gz"})
   void replaysToTheSameDecisions(String file) throws IOException {
-    List<String> lines = Files.readAllLines(Path.of("src/test/resources/golden", file));
+    List<String> lines = lines(Path.of("src/test/resources/golden", file));
     var rules = new Rules(new MemoryStore());
 
     assertThat(lines).hasSizeGreaterThan(100);
@@ -37,6 +40,13 @@ class GoldenLogTest {
       assertThat(describe(rules.apply(record)))
           .as("offset %d", record.offset())
           .isEqualTo(golden.get("decided"));
+    }
+  }
+
+  private static List<String> lines(Path file) throws IOException {
+    try (InputStream stored = Files.newInputStream(file);
+        InputStream text = file.toString().endsWith(".gz") ? new GZIPInputStream(stored) : stored) {
+      return new String(text.readAllBytes(), UTF_8).lines().toList();
     }
   }
 

@@ -65,7 +65,10 @@ public final class GoldenLogWriter {
     configure.getSettings().getLimits().setMaxValueBytes(1);
     log.ask(configure);
     log.ask("acquire job holder=A", "acquire job holder=B waitMs=1", "write job token=1 value=xx");
+    print(log);
+  }
 
+  static void print(MemoryLog log) throws IOException {
     var rules = new Rules(new MemoryStore());
     for (LogRecord record : log.records) {
       var line = JSON.createObjectNode().putPOJO("record", record);
