@@ -3,7 +3,7 @@ package io.fencelog.coordinator.cli.server;
 import io.fencelog.cli.Exit;
 import io.fencelog.coordinator.cli.Shutdown;
 import io.fencelog.coordinator.dev.demo.Demo;
-import io.fencelog.coordinator.dev.demo.Swarm;
+import io.fencelog.coordinator.dev.swarm.Swarm;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.concurrent.Callable;

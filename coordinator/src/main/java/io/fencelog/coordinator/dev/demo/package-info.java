@@ -1,4 +1,4 @@
-/** The story of a paused worker, told with real processes, and a swarm of agents to watch. */
+/** The story of a paused worker, told with real processes. */
 @NullMarked
 package io.fencelog.coordinator.dev.demo;
 
