@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fencelog.client.Fencelog;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.log.OperatorException;
+import io.fencelog.coordinator.server.dashboard.NamespaceChoice;
 import io.fencelog.coordinator.server.http.HttpServer;
 import io.fencelog.coordinator.server.http.Listener;
 import io.fencelog.coordinator.server.http.limits.Limits;
@@ -63,7 +64,9 @@ public final class Service implements AutoCloseable {
         clusters.stream().map(cluster -> new Supervisor(cluster, clusters.size() > 1)).toList();
     // The port comes first. Joining the consumer groups and then failing would disturb the active
     // coordinators for nothing.
-    http = HttpServer.startProcess(options.listener(), options.newLimits(), supervisors);
+    http =
+        HttpServer.startProcess(
+            options.listener(), options.newLimits(), supervisors, new NamespaceChoice(supervisors));
     host = new CoordinatorHost(clusters.get(0), clusters.size());
   }
 

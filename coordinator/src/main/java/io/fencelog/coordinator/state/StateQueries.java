@@ -174,6 +174,10 @@ public final class StateQueries {
     return new Selection<>(state.queues(), "", "");
   }
 
+  public @Nullable QueueHead queue(String name) {
+    return state.queues().get(name);
+  }
+
   public boolean hasTasks(String queue) {
     return state.queues().get(queue) != null;
   }
@@ -194,6 +198,10 @@ public final class StateQueries {
   /** The workers that wait for a task. A row's resource is the name of their queue. */
   public Selection<Waiter> taskWaiters() {
     return new Selection<>(state.taskWaiters(), "", "");
+  }
+
+  public Selection<Waiter> taskWaiters(String queue) {
+    return taskWaiters().of(List.of(queue), List.of());
   }
 
   /** An entry. One that was deleted is still there, with its version and no value. */

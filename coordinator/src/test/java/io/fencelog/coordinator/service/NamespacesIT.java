@@ -128,7 +128,14 @@ class NamespacesIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"/ns/nope/v1/leases", "/ns/nope/readyz", "/ns/nope/metrics", "/ns/nope"})
+  @ValueSource(
+      strings = {
+        "/ns/nope/v1/leases",
+        "/ns/nope/readyz",
+        "/ns/nope/metrics",
+        "/ns/nope",
+        "/ns/nope/"
+      })
   void anUnknownNamespaceIsNamed(String path) {
     assertThat(root(EVERY_KEY).get(path).refused(404, "UNKNOWN_ROUTE").path("detail").asText())
         .startsWith("this server has no namespace 'nope'");

@@ -13,6 +13,8 @@ import io.fencelog.client.internal.Threads;
 import io.fencelog.coordinator.server.access.Caller;
 import io.fencelog.coordinator.server.access.Scope;
 import io.fencelog.coordinator.server.access.Verb;
+import io.fencelog.coordinator.server.dashboard.queues.QueueDetail;
+import io.fencelog.coordinator.server.dashboard.queues.QueueListing;
 import io.fencelog.coordinator.server.http.Authenticator;
 import io.fencelog.coordinator.server.http.Input;
 import io.fencelog.coordinator.server.http.Problem;
@@ -65,7 +67,8 @@ public final class Dashboard implements Routes, AutoCloseable {
   /** A page of leases, and some resources without a lease whose names begin with the search. */
   record Overview(Header header, @JsonUnwrapped LeaseListing listing, List<String> unheld) {}
 
-  record Detail(Header header, @JsonUnwrapped ResourceDetail detail) {}
+  /** An answer that comes from the state alone. */
+  record Detail(Header header, @JsonUnwrapped Record detail) {}
 
   record Timeline(HistoryCache.Excerpt events, HistoryCache.Excerpt writes) {}
 
@@ -110,6 +113,8 @@ public final class Dashboard implements Routes, AutoCloseable {
     routes.get("/ui/samples", this::samples);
     routes.get("/ui/resource", this::resource);
     routes.get("/ui/history", this::history);
+    routes.get("/ui/queues", this::queues);
+    routes.get("/ui/queue", this::queue);
   }
 
   private void leases(Context context) {
@@ -181,13 +186,24 @@ public final class Dashboard implements Routes, AutoCloseable {
             pageNumber(input, "waiterPage"),
             input.nameOrEmpty("fromKey"));
     Caller caller = Authenticator.require(context, Verb.READ, name);
-    answer(
-        context,
-        CompletableFuture.completedFuture(coordinator.view()),
-        view ->
-            StateAtPosition.read(
-                view,
-                copy -> new Detail(header(caller, copy), ResourceDetail.of(copy, query, caller))));
+    answerFromState(context, caller, copy -> ResourceDetail.of(copy, query, caller));
+  }
+
+  private void queues(Context context) {
+    Caller caller = Authenticator.require(context, Verb.READ);
+    Input input = Input.query(context, "search", "after");
+    String prefix = input.nameOrEmpty("search");
+    String after = input.nameOrEmpty("after");
+    answerFromState(
+        context, caller, copy -> QueueListing.of(copy.state(), caller.scope(), prefix, after));
+  }
+
+  private void queue(Context context) {
+    Input input = Input.query(context, "name", "after");
+    String name = Input.required("name", input.name("name"));
+    String after = input.nameOrEmpty("after");
+    Caller caller = Authenticator.require(context, Verb.READ, name + '/');
+    answerFromState(context, caller, copy -> QueueDetail.of(copy.state(), name, after, caller));
   }
 
   private void history(Context context) {
@@ -210,6 +226,16 @@ public final class Dashboard implements Routes, AutoCloseable {
         copy.position(),
         copy.logTime(),
         Math.max(System.currentTimeMillis(), copy.appendTime()));
+  }
+
+  private void answerFromState(
+      Context context, Caller caller, Function<StateAtPosition, Record> query) {
+    answer(
+        context,
+        CompletableFuture.completedFuture(coordinator.view()),
+        view ->
+            StateAtPosition.read(
+                view, copy -> new Detail(header(caller, copy), query.apply(copy))));
   }
 
   private <T> void answer(Context context, CompletableFuture<T> source, Function<T, Record> query) {

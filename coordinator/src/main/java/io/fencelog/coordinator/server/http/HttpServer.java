@@ -84,14 +84,18 @@ public final class HttpServer implements AutoCloseable {
     return new HttpServer(listener, List.of(Namespace.DEFAULT), limits, parts);
   }
 
-  /** Serves the {@link ProcessRoutes} for namespaces that will each {@link #mount} their own. */
+  /**
+   * Serves the {@link ProcessRoutes} for namespaces that will each {@link #mount} their own.
+   *
+   * @param page what the dashboard needs even where a namespace is not running
+   */
   public static HttpServer startProcess(
-      Listener listener, Limits limits, List<? extends NamespaceStatus> namespaces) {
+      Listener listener, Limits limits, List<? extends NamespaceStatus> namespaces, Routes page) {
     return new HttpServer(
         listener,
         namespaces.stream().map(NamespaceStatus::namespace).toList(),
         limits,
-        List.of(new ProcessRoutes(namespaces, Authenticator.forAnyNamespace(listener))));
+        List.of(page, new ProcessRoutes(namespaces, Authenticator.forAnyNamespace(listener))));
   }
 
   /** Serves a namespace's routes, to the keys that are for it, until the result is drained. */

@@ -27,7 +27,7 @@ public final class NamespaceRouter extends Handler.Abstract.NonBlocking {
   public static final String NAME = NamespaceRouter.class.getName();
 
   private static final String PREFIX = HttpServer.NAMESPACE_PREFIX;
-  private static final Set<String> METRICS = Set.of("/metrics", "/metrics/");
+  private static final Set<String> OF_PROCESS = Set.of("/metrics", "/metrics/", "/ui/namespaces");
   private static final Set<String> HEALTH = Set.of("/healthz", "/healthz/", "/readyz", "/readyz/");
 
   private final List<Namespace> namespaces;
@@ -60,7 +60,7 @@ public final class NamespaceRouter extends Handler.Abstract.NonBlocking {
     }
     int end = path.indexOf('/', PREFIX.length());
     String name = path.substring(PREFIX.length(), end < 0 ? path.length() : end);
-    if (end < 0 && running.containsKey(name)) {
+    if (end < 0 && namespaces.stream().anyMatch(each -> each.name().equals(name))) {
       // The dashboard's links are relative, so they need the slash.
       response.setStatus(HttpStatus.PERMANENT_REDIRECT_308);
       response.getHeaders().put(HttpHeader.LOCATION, name + "/");
@@ -75,7 +75,7 @@ public final class NamespaceRouter extends Handler.Abstract.NonBlocking {
   }
 
   private @Nullable Handler find(String name, String path) {
-    return METRICS.contains(path) ? null : running.get(name);
+    return OF_PROCESS.contains(path) ? null : running.get(name);
   }
 
   private Handler orProcess(@Nullable Handler handler) {

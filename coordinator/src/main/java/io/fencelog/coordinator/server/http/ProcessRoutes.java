@@ -38,6 +38,8 @@ final class ProcessRoutes implements Routes {
 
   @Override
   public void addTo(RoutesConfig routes) {
+    // No route, not even the dashboard's page, is served under an unknown name.
+    routes.beforeMatched(this::target);
     for (HandlerType method : List.of(GET, HEAD)) {
       routes.addHttpHandler(method, "/metrics", this::metrics);
       routes.addHttpHandler(method, "/healthz", this::health, Authenticator.OPEN);

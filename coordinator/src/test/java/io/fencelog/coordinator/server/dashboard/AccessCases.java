@@ -49,7 +49,15 @@ abstract class AccessCases extends BrowserCases {
     }
     Http blind = caller(key("", LEASE, ADMIN));
     for (String route :
-        List.of("leases", "incidents", "samples", "resource?name=a", "history?name=a")) {
+        List.of(
+            "leases",
+            "incidents",
+            "samples",
+            "queues",
+            "queue?name=a",
+            "namespaces",
+            "resource?name=a",
+            "history?name=a")) {
       new Http(service.url()).get("/ui/" + route).refused(401, "UNAUTHENTICATED");
       blind.get("/ui/" + route).refused(403, "FORBIDDEN");
     }
@@ -62,6 +70,7 @@ abstract class AccessCases extends BrowserCases {
   @Test
   void anOpenPageAddsNothingToTheLog() {
     root.write("quiet/a", root.acquire("quiet/a"), "k", "v").ok();
+    QueueCases.fail("quiet", "b", "no");
     try (var log = new TopicReader(cluster, cluster.namespace().commands())) {
       long before = log.end();
       open(key("", READ));
@@ -71,6 +80,9 @@ abstract class AccessCases extends BrowserCases {
       assertThat(resources()).hasText(new String[] {"quiet/a"});
       resources().locator("a").click();
       assertThat(at(".mark.write")).hasCount(1);
+      page.navigate(service.url() + "/#list=queues&search=quiet");
+      at("tbody .queue a").click();
+      assertThat(at("tbody .task")).hasText("b");
 
       // Live leases make the coordinator tick, with or without a page. Only a tick has no key.
       log.range(before, log.end());

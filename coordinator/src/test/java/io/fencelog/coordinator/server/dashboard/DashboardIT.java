@@ -40,6 +40,12 @@ class DashboardIT {
   class Leases extends LeaseCases {}
 
   @Nested
+  class Namespaces extends NamespaceCases {}
+
+  @Nested
+  class Queues extends QueueCases {}
+
+  @Nested
   class Searching extends SearchCases {}
 
   @Nested

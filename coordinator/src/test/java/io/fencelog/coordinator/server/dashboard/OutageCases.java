@@ -95,6 +95,11 @@ abstract class OutageCases extends BrowserCases {
       grant("standby/b", "bob");
       assertThat(resources()).hasText(new String[] {"standby/a", "standby/b"});
       assertThat(at(".chart").first()).containsText("Only the active coordinator");
+      QueueCases.fail("standby/jobs", "1", "no");
+      page.navigate(service.url() + "/#list=queues");
+      click(at("tbody .queue a"));
+      assertThat(at(".reason")).hasText("no");
+      click(at("#tabs a").first());
 
       (service.equals(first) ? second : first).close();
       share(service);

@@ -28,10 +28,13 @@ export const read = (route, query = {}) =>
 /** The idempotency key of each command that the log may have decided without the page hearing. */
 const unanswered = new Map();
 
-/** Sends a command. If its answer is lost, the same command sent again gets that answer. */
-export async function command(name, fields) {
+/**
+ * Sends a command. If its answer is lost, the same command sent again gets that answer. Where equal
+ * fields may mean a new command, `occasion` tells the two apart.
+ */
+export async function command(name, fields, occasion = '') {
   const body = JSON.stringify(fields);
-  const id = `${name} ${body}`;
+  const id = `${name} ${body} ${occasion}`;
   // crypto.randomUUID is missing from a page that came over plain HTTP.
   if (!unanswered.has(id)) unanswered.set(id, crypto.getRandomValues(new Uint32Array(4)).join('-'));
   const options = { method: 'POST', body, headers: { 'Idempotency-Key': unanswered.get(id) } };

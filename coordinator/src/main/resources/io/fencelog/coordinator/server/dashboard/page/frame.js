@@ -6,11 +6,13 @@ import { sentence } from './widgets.js';
 
 const part = (id) => document.getElementById(id);
 
-export function drawFrame({ header, poll, stalled, subject, signOut, locked }) {
+export function drawFrame({ header, poll, stalled, subject, signOut, locked, menu, tabs }) {
   const status = locked ? { label: 'Key needed', tone: 'idle' } : statusOf(poll, stalled);
   const title = [subject, header?.namespace, 'Fencelog'].filter(Boolean).join(' · ');
   if (document.title !== title) document.title = title;
   part('view').classList.toggle('stale', Boolean(status.banner && (poll.failure || poll.slow)));
+  render(part('namespaces'), menu);
+  render(part('tabs'), tabs);
   render(part('identity'), header && identity(header, signOut));
   render(part('connection'), h(`span.connection.${status.tone}`, status.label));
   render(part('banner'), status.banner && h(`p.banner.${status.tone}`, status.banner));

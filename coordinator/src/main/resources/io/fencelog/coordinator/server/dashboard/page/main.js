@@ -6,11 +6,15 @@ import { render } from './dom.js';
 import { drawFrame } from './frame.js';
 import { HolderView } from './holder.js';
 import { keyForm } from './key-form.js';
+import { Namespaces } from './namespaces.js';
 import { Overview } from './overview.js';
 import { here } from './place.js';
 import { keepingRowInPlace } from './pointer.js';
+import { QueueList } from './queue-list.js';
+import { QueueView } from './queue.js';
 import { ResourceView } from './resource.js';
 import { arrive, restoreSpot } from './scroll-memory.js';
+import { tabs } from './tabs.js';
 import { notice } from './widgets.js';
 
 const FRAME_MS = matchMedia('(prefers-reduced-motion: reduce)').matches ? 1000 : 250;
@@ -21,12 +25,13 @@ const main = document.getElementById('view');
  * none is the overview. A view is made with that field's value, the clock and a function to call
  * when it has news. It has a main `poll`, `anythingLive`, `show(place)`, `draw()` and `stop()`.
  */
-const VIEWS = { resource: ResourceView, holder: HolderView };
+const VIEWS = { resource: ResourceView, holder: HolderView, queue: QueueView, list: QueueList };
 
 let view = null;
 /** The field that chose the view, and its value. Both are undefined for the overview. */
 let route = {};
 let clock = new Clock();
+let namespaces = new Namespaces(changed);
 let header = null;
 let heard = null;
 /** The refusal that calls for a key, while the form is up. */
@@ -51,13 +56,16 @@ function open() {
     }
   }
   view.show(place);
+  if (!namespaces.poll.started) namespaces.poll.ask();
   draw();
 }
 
 function changed() {
   const { data, failure } = view.poll;
-  if (failure?.status === 401 || (failure?.status === 403 && !route.field)) {
-    lock(failure);
+  const unfit = failure?.status === 403 && !route.field && !namespaces.keyMayFitAnother;
+  const refusal = failure?.status === 401 || unfit ? failure : namespaces.refusal;
+  if (refusal) {
+    lock(refusal);
     return;
   }
   if (data && data !== heard) {
@@ -72,6 +80,8 @@ function lock(refusal) {
   view?.stop();
   view = header = null;
   clock = new Clock();
+  namespaces.poll.stop();
+  namespaces = new Namespaces(changed);
   locked = refusal;
   document.querySelector('dialog[open]')?.close();
   drawFrame({ locked: true });
@@ -94,8 +104,11 @@ function draw() {
   if (locked || document.hidden) return;
   const { poll } = view;
   keepingRowInPlace(() => {
-    drawFrame({ header, poll, stalled: clock.stalled, subject: route.subject, signOut });
-    render(main, poll.data ? view.draw() : notice(poll.failure));
+    const navigation = { menu: namespaces.menu(), tabs: tabs(route.field) };
+    const { subject } = route;
+    drawFrame({ header, poll, stalled: clock.stalled, subject, signOut, ...navigation });
+    if (poll.data) render(main, view.draw());
+    else render(main, namespaces.detour(poll.failure, signOut) ?? notice(poll.failure));
   });
   if (poll.data && !poll.outdated) restoreSpot();
 }

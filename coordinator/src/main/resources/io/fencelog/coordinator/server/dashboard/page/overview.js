@@ -7,6 +7,7 @@ import { Incidents } from './incidents.js';
 import { leaseTable } from './lease-table.js';
 import { leftOverviewAt, slide } from './place.js';
 import { Poll } from './poll.js';
+import { SearchField } from './search-field.js';
 import { welcome } from './welcome.js';
 import {
   card,
@@ -19,8 +20,6 @@ import {
   underPrefixes,
 } from './widgets.js';
 
-const TYPING_MS = 120;
-
 export class Overview {
   poll;
 
@@ -28,7 +27,7 @@ export class Overview {
   #incidents;
   #samples;
   #place;
-  #typing = 0;
+  #search = new SearchField('Search the leases', 'Resource, holder or token');
 
   constructor(clock, changed) {
     this.#clock = clock;
@@ -47,14 +46,13 @@ export class Overview {
   show(place) {
     this.#place = place;
     leftOverviewAt(place);
-    const field = document.getElementById('search');
-    if (field && !this.#typing && field.value !== place.search) field.value = place.search;
+    this.#search.show(place.search);
     this.poll.ask({ search: place.search, page: place.page });
     if (this.#incidents.started) this.#incidents.show(place);
   }
 
   stop() {
-    clearTimeout(this.#typing);
+    this.#search.stop();
     [this.poll, this.#incidents, this.#samples].forEach((poll) => poll.stop());
   }
 
@@ -100,38 +98,10 @@ export class Overview {
     return card(
       'leases',
       'Leases',
-      [oldRows(this.poll), this.#searchField()],
+      [oldRows(this.poll), this.#search.draw()],
       Boolean(search) && shortcuts(search, data),
       body,
       pager('leases', { page, pageSize, total: matches }, this.#place, 'page'),
-    );
-  }
-
-  #searchField() {
-    const oninput = ({ target }) => {
-      clearTimeout(this.#typing);
-      this.#typing = setTimeout(() => {
-        this.#typing = 0;
-        // A name may begin or end with a space, but has no control character.
-        slide({ search: target.value.replace(/\p{Cc}/gu, '') });
-      }, TYPING_MS);
-    };
-    return h(
-      'div.search',
-      { role: 'search' },
-      h('input', {
-        id: 'search',
-        type: 'search',
-        value: this.#place.search,
-        placeholder: 'Resource, holder or token',
-        'aria-label': 'Search the leases',
-        'aria-keyshortcuts': '/',
-        autocomplete: 'off',
-        spellcheck: 'false',
-        maxlength: 512,
-        oninput,
-      }),
-      h('kbd', { 'aria-hidden': 'true' }, '/'),
     );
   }
 }

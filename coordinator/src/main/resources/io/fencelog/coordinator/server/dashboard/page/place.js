@@ -10,6 +10,9 @@ export function here() {
   return {
     resource: text('resource'),
     holder: text('holder'),
+    queue: text('queue'),
+    list: text('list'),
+    after: text('after'),
     fromKey: text('fromKey'),
     search: text('search'),
     range: text('range'),
