@@ -135,4 +135,9 @@ public final class Selection<T extends SpecificRecordBase> {
     boolean last = visit(row -> rows.add(row) && rows.size() <= limit);
     return new Page<>(rows, last ? null : rows.remove(limit));
   }
+
+  /** The prefix, for {@link #under}, of one resource's waiters or entries and of no other's. */
+  public static String prefixOf(String resource) {
+    return State.key(resource, "");
+  }
 }

@@ -3,7 +3,6 @@ package io.fencelog.coordinator.server.dashboard;
 import static java.util.Comparator.comparingLong;
 
 import io.fencelog.coordinator.rules.Claim;
-import io.fencelog.coordinator.rules.State;
 import io.fencelog.coordinator.server.access.Caller;
 import io.fencelog.coordinator.server.http.StateAtPosition;
 import io.fencelog.coordinator.state.Selection;
@@ -76,7 +75,7 @@ final class Blockers {
 
   /** The waiters that name a resource, alone or in a set, in order of arrival. */
   List<Waiting> waitersFor(String resource) {
-    return waiters(List.of(State.key(resource, "")), claim -> claim.name().equals(resource));
+    return waiters(List.of(Selection.prefixOf(resource)), claim -> claim.name().equals(resource));
   }
 
   /** A lease, cool-down or purge if one is in the way, and otherwise an earlier waiter. */
@@ -145,8 +144,8 @@ final class Blockers {
 
   private List<Waiting> waitersAgainst(Claim claim) {
     List<String> prefixes = new ArrayList<>();
-    Claim.ancestors(claim.name()).forEach(name -> prefixes.add(State.key(name, "")));
-    prefixes.add(State.key(claim.name(), ""));
+    Claim.ancestors(claim.name()).forEach(name -> prefixes.add(Selection.prefixOf(name)));
+    prefixes.add(Selection.prefixOf(claim.name()));
     prefixes.addAll(beneath(claim));
     return waiters(prefixes, claim::conflictsWith);
   }
