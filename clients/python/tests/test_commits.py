@@ -24,7 +24,7 @@ from support import PATIENCE, eventually
 
 
 def stored(client, prefix, key=None):
-    return {entry.key: entry.value for entry in client.entries(prefix, key)}
+    return {entry.key: entry.value for entry in client.entries(prefix, key=key)}
 
 
 @contextmanager
@@ -199,6 +199,6 @@ async def test_the_async_client_commits_lists_and_purges(async_client, resource)
         assert (await async_client.commit(resource, lease.token, {"a": "2"})).versions == [2]
         assert [each.holder async for each in async_client.leases(resource)] == ["me"]
         await lease.release(reason="done")
-    assert [each.text async for each in async_client.entries(resource, "a")] == ["2"]
+    assert [each.text async for each in async_client.entries(resource, key="a")] == ["2"]
     assert await async_client.purge_prefix(resource) == 1
     assert not await async_client.purge(resource)

@@ -14,7 +14,7 @@ import pytest
 from confluent_kafka import Consumer
 
 from fencelog import Entry, Fencelog, FencelogError, Kafka, RefusedError, UnavailableError
-from fencelog._topics import Topics
+from fencelog._transport._kafka._topics import Topics
 from support import PATIENCE, free_port
 
 
@@ -121,7 +121,7 @@ def test_an_applications_kafka_settings_are_overridden_or_warned_of(server, reso
         "socket.timeout.ms": "300000",
     }
     with (
-        patch("fencelog._topics.Consumer", wraps=Consumer) as consumer,
+        patch("fencelog._transport._kafka._topics.Consumer", wraps=Consumer) as consumer,
         Fencelog(dataclasses.replace(server.kafka, brokers=brokers)) as client,
     ):
         assert client.inspect(resource).state == "FREE"

@@ -144,7 +144,7 @@ def no_automatic_collection():
     try:
         # The client collects soon, whatever earlier tests have collected or left on the heap.
         soon = {"_next_collection": 0, "_IDLE_POLL": 0.02, "_COLLECTION_SHARE": 1}
-        with patch.multiple("fencelog._generators", **soon, _LARGEST_HEAP=10**8):
+        with patch.multiple("fencelog._leases._generators", **soon, _LARGEST_HEAP=10**8):
             yield
     finally:
         gc.set_threshold(*thresholds)

@@ -178,7 +178,7 @@ def test_an_expiry_costs_a_task_an_attempt(coordinator, client):
     queue = client.queue("q")
     queue.submit(["a"], max_attempts=1)
     queue.work(lambda task: coordinator.expire(task.resource), wait=0)
-    assert [(task.state.value, task.cause) for task in queue.tasks()] == [("failed", "EXPIRED")]
+    assert [(task.state, task.cause) for task in queue.tasks()] == [("failed", "EXPIRED")]
 
 
 def test_an_idempotency_key_is_forgotten_after_15_minutes(coordinator, client):

@@ -10,7 +10,8 @@ from random import Random
 
 import pytest
 
-from fencelog import Fencelog, _lists, _outcomes
+from fencelog import Fencelog
+from fencelog._protocol import _lists, _outcomes
 from fencelog.testing._rules import Rules
 
 HOUR = 3_600_000

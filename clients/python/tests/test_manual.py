@@ -59,7 +59,8 @@ def test_a_queue_is_worked_inspected_and_purged(server, capsys):
     with Fencelog(server.url) as client, ThreadPoolExecutor() as pool:
         queue = client.queue("research")
         queue.submit({"18": "Compare the two bids"}, max_attempts=1)
-        done = pool.submit(eventually, lambda: queue.counts() == TaskCounts(0, 0, 0, 1, 1))
+        ended = TaskCounts(ready=0, delayed=0, running=0, finished=1, failed=1)
+        done = pool.submit(eventually, lambda: queue.counts() == ended)
         done.add_done_callback(lambda _: client.close())
         run_example("queues", "tasks.work(", fencelog=client, answer=answer)
 

@@ -20,15 +20,14 @@ from fencelog import (
     Submission,
     Submitted,
     TaskCounts,
-    TaskState,
 )
-from fencelog._topics import Topics
+from fencelog._transport._kafka._topics import Topics
 from support import PATIENCE, eventually
 
 
 def test_a_task_is_put_back_fails_is_retried_and_finishes(client, resource):
     queue = client.queue(resource)
-    assert queue.submit({"a": "é"}, max_attempts=2) == Submitted(["a"], [])
+    assert queue.submit({"a": "é"}, max_attempts=2) == Submitted(added=["a"], existing=[])
     with queue.acquire() as task:
         assert (task.id, task.text, task.attempt) == ("a", "é", 1)
         task.write("notes", "half way")
@@ -52,7 +51,7 @@ def test_a_task_is_put_back_fails_is_retried_and_finishes(client, resource):
         task.finish({"result": "r"}, submit=Submission(resource, {"b": b"\xff"}, delay=600))
     assert queue.counts() == TaskCounts(ready=0, delayed=1, running=0, finished=1, failed=0)
     a, b = queue.tasks()
-    assert (a.state, b.state, b.value) == (TaskState.FINISHED, TaskState.DELAYED, b"\xff")
+    assert (a.state, b.state, b.value) == ("finished", "delayed", b"\xff")
     assert 500 < b.delay <= 600
     assert client.purge_prefix(resource, finished_before=a.ended_at) == 0
     assert client.purge_prefix(resource, finished_before=datetime.now() + timedelta(hours=1)) == 1
@@ -64,11 +63,11 @@ def test_a_submission_of_any_size_is_split(client, resource):
     queue = client.queue(resource)
     ids = [f"{n:04}" for n in range(1100)]
     assert queue.submit(ids[-1:]).added == ids[-1:]
-    assert queue.submit(iter(ids)) == Submitted(ids[:-1], ids[-1:])
+    assert queue.submit(iter(ids)) == Submitted(added=ids[:-1], existing=ids[-1:])
     large = {name: name.encode() * 400_000 for name in "abc"}
     assert queue.submit(large).added == list(large)
     assert {task.id: task.value for task in queue.tasks()} == dict.fromkeys(ids, b"") | large
-    assert queue.submit([]) == Submitted([], [])
+    assert queue.submit([]) == Submitted(added=[], existing=[])
 
 
 def test_bad_input_is_named_and_submits_nothing(client, resource):
@@ -100,7 +99,7 @@ async def test_an_async_waiter_is_given_a_task_when_it_is_ready(async_client, re
     await queue.retry("a")
     task = await queue.acquire()
     assert (await task.finish({"result": "r"})).versions == [1]
-    assert [each.id async for each in queue.tasks(TaskState.FINISHED)] == ["a"]
+    assert [each.id async for each in queue.tasks("finished")] == ["a"]
     assert (await queue.counts()).finished == 1
 
 
@@ -116,7 +115,7 @@ async def test_an_acquire_that_is_abandoned_after_its_grant_is_no_attempt(
     acquiring.cancel()
     await asyncio.wait([acquiring])
     eventually(lambda: not queue.counts().running)
-    assert [(task.state, task.attempts) for task in queue.tasks()] == [(TaskState.READY, 0)]
+    assert [(task.state, task.attempts) for task in queue.tasks()] == [("ready", 0)]
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from fencelog import Change, Fencelog, FencelogError, Kafka, RefusedError, VersionConflictError
-from fencelog._topics import Topics
+from fencelog._transport._kafka._topics import Topics
 from support import PATIENCE
 
 

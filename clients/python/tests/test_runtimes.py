@@ -10,7 +10,8 @@ from unittest.mock import patch
 
 import pytest
 
-from fencelog import AsyncFencelog, Fencelog, FencelogError, Kafka, LeaseLostError, _clock
+from fencelog import AsyncFencelog, Fencelog, FencelogError, Kafka, LeaseLostError
+from fencelog._runtime import _clock
 from fencelog.sql import claim
 from support import PATIENCE, WORKERS, query
 
@@ -64,7 +65,7 @@ def test_a_forked_child_uses_the_sql_fence_until_its_copy_runs_out(fencelog_coor
             db.execute(f"CREATE TABLE seen AS SELECT {lease.token}")
         assert 0 < lease.remaining <= 600
         with (
-            patch("fencelog._clock.now", return_value=_clock.now() + 600),
+            patch("fencelog._runtime._clock.now", return_value=_clock.now() + 600),
             pytest.raises(LeaseLostError, match="a forked child's copy"),
         ):
             lease.__exit__(None, None, None)

@@ -8,9 +8,11 @@ from unittest.mock import ANY
 
 import pytest
 
-from fencelog import LeaseLostError, UnavailableError, _clock, _terms
-from fencelog._handle import Handle
-from fencelog._keeper import Keeper
+from fencelog import LeaseLostError, UnavailableError
+from fencelog._leases import _terms
+from fencelog._leases._handle import Handle
+from fencelog._leases._keeper import Keeper
+from fencelog._runtime import _clock
 from fencelog._session import Session
 from support import ROOT
 

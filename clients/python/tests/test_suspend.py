@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from fencelog import Fencelog, LossReason, _clock
+from fencelog import Fencelog, LossReason
+from fencelog._runtime import _clock
 from support import PATIENCE, eventually
 
 

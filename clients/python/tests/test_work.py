@@ -10,13 +10,13 @@ from unittest.mock import patch
 import pytest
 
 from fencelog import Fencelog, LeaseLostError, TaskCounts, UnavailableError
-from fencelog._http import HttpTransport
 from fencelog._session import Session
+from fencelog._transport._http._transport import HttpTransport
 from support import PATIENCE, WORKERS, Script, eventually
 
 
 def states(queue):
-    return {task.id: (task.state.value, task.attempts) for task in queue.tasks()}
+    return {task.id: (task.state, task.attempts) for task in queue.tasks()}
 
 
 def test_tasks_run_side_by_side_and_so_do_their_children(client, resource):

@@ -12,10 +12,9 @@ PYTEST_DONT_REWRITE: without this marker, pytest warns if the package was import
 
 from importlib.metadata import version as _version
 
-from fencelog._async import AsyncFencelog
-from fencelog._async_lease import AsyncLease, AsyncLeaseRequest
-from fencelog._async_queue import AsyncTask, AsyncTaskQueue
-from fencelog._commits import Change, Committed, Submission, Submitted
+from fencelog._async._client import AsyncFencelog
+from fencelog._async._lease import AsyncLease, AsyncLeaseRequest
+from fencelog._async._queue import AsyncTask, AsyncTaskQueue
 from fencelog._errors import (
     BusyError,
     FencelogError,
@@ -26,11 +25,24 @@ from fencelog._errors import (
     UnavailableError,
     VersionConflictError,
 )
-from fencelog._lists import EntryInfo, LeaseInfo, TaskCounts, TaskInfo, TaskState
-from fencelog._model import Entry, Kafka, LeaseOptions, LeaseState, Observation, ResourceStatus
-from fencelog._sync import Fencelog
-from fencelog._sync_lease import Lease, LeaseRequest
-from fencelog._sync_queue import Task, TaskQueue
+from fencelog._model import (
+    Committed,
+    Entry,
+    EntryInfo,
+    Kafka,
+    LeaseInfo,
+    LeaseOptions,
+    LeaseState,
+    Observation,
+    ResourceStatus,
+    Submitted,
+    TaskCounts,
+    TaskInfo,
+)
+from fencelog._protocol._commits import Change, Submission
+from fencelog._sync._client import Fencelog
+from fencelog._sync._lease import Lease, LeaseRequest
+from fencelog._sync._queue import Task, TaskQueue
 
 __version__ = _version("fencelog")
 
@@ -65,7 +77,6 @@ __all__ = [
     "TaskCounts",
     "TaskInfo",
     "TaskQueue",
-    "TaskState",
     "UnavailableError",
     "VersionConflictError",
 ]

@@ -1,8 +1,12 @@
-"""The plain values of the public API."""
+"""The plain values of the public API.
+
+Pickles and LangGraph checkpoints store a value with its module's name, so this module and
+`_errors` must keep theirs. A field that is added later must be keyword-only, with a default.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import Enum
 from typing import Any, TypeAlias, TypedDict
 
@@ -72,6 +76,7 @@ class ResourceStatus:
     remaining: float
     """Seconds until the lease's deadline."""
     waiters: int
+    _: KW_ONLY
     shared: bool = False
     """Whether the lease is shared. Of several, the newest is described."""
     subtree: bool = False
@@ -89,6 +94,90 @@ class Observation:
     """The highest token granted, or 0. An entry with a lower token is from an earlier lease."""
     entries: Mapping[str, Entry]
     """Those of the observed keys that exist."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submitted:
+    """What became of some submitted tasks."""
+
+    added: list[str]
+    """The ids that were new."""
+    existing: list[str]
+    """The ids that the queue had already, in any state, and that were left alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Committed:
+    """What a commit did."""
+
+    versions: list[int]
+    """Each changed entry's new version, in the order of the changes."""
+    submitted: Submitted
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskCounts:
+    """How many of a queue's tasks are in each state."""
+
+    ready: int
+    delayed: int
+    running: int
+    finished: int
+    failed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskInfo:
+    """A task as it stands."""
+
+    id: str
+    state: str
+    """ready, delayed, running, finished or failed."""
+    value: bytes
+    attempts: int
+    """How many attempts have begun."""
+    max_attempts: int
+    delay: float | None
+    """Seconds until a delayed task is ready."""
+    holder: str | None
+    """The holder of its present attempt, or else of its last."""
+    cause: str | None
+    """How its last unfinished attempt ended, such as RELEASED or EXPIRED."""
+    reason: str | None
+    """The reason that was given for that ending."""
+    ended_at: datetime | None
+    """When it finished or failed."""
+
+    @property
+    def text(self) -> str:
+        """The value, decoded as UTF-8."""
+        return self.value.decode()
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntryInfo(Entry):
+    """An entry, with its resource and key."""
+
+    resource: str
+    key: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeaseInfo:
+    """A live lease as it stands. Its times are in seconds."""
+
+    resource: str
+    state: str
+    """HELD, AT_RISK or GRACE."""
+    token: int
+    holder: str
+    principal: str
+    remaining: float
+    ttl: float
+    grace: float
+    waiters: int
+    shared: bool
+    subtree: bool
 
 
 @dataclass(frozen=True)

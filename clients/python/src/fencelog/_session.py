@@ -5,20 +5,23 @@ import inspect
 import logging
 import os
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, TypeVar
 
-from fencelog import _outcomes, _runtime, _wire
-from fencelog._clock import SuspendWatch
+from fencelog import _arguments
 from fencelog._errors import FencelogError, UnavailableError
-from fencelog._http import HttpTransport
-from fencelog._io_thread import IoThread, on_io_thread
-from fencelog._losses import LossWatch
 from fencelog._model import Duration, Kafka
-from fencelog._threads import Pool
-from fencelog._wire import Command, Outcome, Transport
+from fencelog._protocol import _outcomes
+from fencelog._protocol._wire import Command, Outcome
+from fencelog._runtime import _host
+from fencelog._runtime._clock import SuspendWatch
+from fencelog._runtime._io_thread import IoThread, on_io_thread
+from fencelog._runtime._threads import Pool
+from fencelog._transport import IN_MEMORY, Transport
+from fencelog._transport._http._losses import LossWatch
+from fencelog._transport._http._transport import HttpTransport
 
 log = logging.getLogger("fencelog")
 T = TypeVar("T")
@@ -55,11 +58,11 @@ class Session(IoThread):
         timeout: Duration,
         on_renewal: Callable[[float], object] | None,
     ):
-        self.timeout = _wire.seconds("timeout", timeout)
+        self.timeout = _arguments.seconds("timeout", timeout)
         if not 0 < self.timeout <= LONGEST_TIMEOUT:
             raise ValueError(f"timeout must be above 0 and at most {LONGEST_TIMEOUT:.0f} seconds")
-        require_blocking("on_renewal", on_renewal)
-        green = _runtime.green_library()
+        _arguments.require_blocking("on_renewal", on_renewal)
+        green = _host.green_library()
         self._transport: Transport
         self._losses: LossWatch | None = None
         if isinstance(target, Kafka):
@@ -70,10 +73,10 @@ class Session(IoThread):
                     f"Kafka's native client would block every green thread under {green};"
                     " connect over HTTP"
                 )
-            from fencelog._kafka import KafkaTransport
+            from fencelog._transport._kafka._transport import KafkaTransport
 
             self._transport = KafkaTransport(target, self._notice)
-        elif (url := str(target or os.environ.get("FENCELOG_URL"))).startswith(_wire.IN_MEMORY):
+        elif (url := str(target or os.environ.get("FENCELOG_URL"))).startswith(IN_MEMORY):
             from fencelog.testing._namespace import MemoryTransport
 
             self._transport = MemoryTransport(url, self)
@@ -152,7 +155,7 @@ class Session(IoThread):
     async def ask(
         self, command: Command, request_id: str | None = None, timeout: float | None = None
     ) -> Outcome:
-        _wire.check_request_id(request_id)
+        _arguments.check_request_id(request_id)
         await self.connect()
         sending = self._transport.send(command, request_id)
         outcome = await self.within(timeout or self.timeout, sending)
@@ -162,6 +165,24 @@ class Session(IoThread):
 
     async def demand(self, command: Command, request_id: str | None = None) -> Outcome:
         return _outcomes.accepted(command, await self.ask(command, request_id))
+
+    def pages(self, command: Command) -> Iterator[Outcome]:
+        """Sends a list or a purge as each page is needed. A page may be empty before the end."""
+        while True:
+            page = self.block_on(self.demand(command))
+            yield page
+            if "next" not in page:
+                return
+            command = command | {"after": page["next"]}
+
+    async def async_pages(self, command: Command) -> AsyncIterator[Outcome]:
+        """As `pages`, for the caller's event loop."""
+        while True:
+            page = await self.from_other_loop(self.demand(command))
+            yield page
+            if "next" not in page:
+                return
+            command = command | {"after": page["next"]}
 
     @contextmanager
     def watching(
@@ -264,9 +285,3 @@ class Session(IoThread):
                 self._listeners.shutdown(wait=False)
                 self._reporter.shutdown(wait=False)
                 self._loop.stop()
-
-
-def require_blocking(name: str, function: object) -> None:
-    """Rejects an async function, since calling it unawaited would do nothing and seem to work."""
-    if inspect.iscoroutinefunction(function):
-        raise TypeError(f"{name} cannot be an async function here, since nothing would await it")

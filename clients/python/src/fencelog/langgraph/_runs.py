@@ -20,8 +20,8 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tracers.context import register_configure_hook
 
 from fencelog._errors import FencelogError, LossReason, lost
-from fencelog._generators import is_calling
-from fencelog._handle import Handle
+from fencelog._leases._generators import is_calling
+from fencelog._leases._handle import Handle
 
 F = TypeVar("F")
 

@@ -13,7 +13,7 @@ from langgraph.checkpoint.base.id import UUID
 from typing_extensions import Self
 
 from fencelog._errors import FencelogError
-from fencelog._handle import Handle
+from fencelog._leases._handle import Handle
 from fencelog.langgraph._runs import Runs, thread_of
 
 F = TypeVar("F")

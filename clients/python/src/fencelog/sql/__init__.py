@@ -15,10 +15,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from fencelog import _wire
-from fencelog._handle import Handle
+from fencelog import _arguments
+from fencelog._leases._handle import Handle
 from fencelog._model import Duration
-from fencelog._session import require_blocking
 from fencelog.sql import _sqlite
 from fencelog.sql._claim import AsyncDriver, Claim, Driver
 
@@ -60,7 +59,7 @@ class Fence(Generic[C]):
         An operation's id is remembered across holders of the resource. Returns whether it ran.
         """
         _check_operation(operation)
-        require_blocking("work", work)
+        _arguments.require_blocking("work", work)
         with self.transaction() as connection:
             first = self._driver.record(connection, operation)
             if first:
@@ -162,7 +161,7 @@ def _prepare(lease: Handle, stall_timeout: Duration) -> Claim:
         raise TypeError(f"a claim needs a lease that has been acquired, not {type(lease)}")
     if lease.is_shared:
         raise ValueError("a shared lease cannot claim a database, since it may not write")
-    stall_ms = round(_wire.seconds("stall_timeout", stall_timeout) * 1000)
+    stall_ms = _arguments.millis("stall_timeout", stall_timeout)
     if stall_ms == 0:
         raise ValueError("stall_timeout must be at least a millisecond")
     lease.ensure_held()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from fencelog._errors import FencelogError, LeaseLostError, LossReason, lost
-from fencelog._handle import Handle
+from fencelog._leases._handle import Handle
 
 CREATE_TABLES = (
     "CREATE TABLE IF NOT EXISTS fencelog_fences (resource TEXT PRIMARY KEY, token BIGINT NOT NULL)",

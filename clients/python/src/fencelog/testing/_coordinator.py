@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from typing_extensions import Self
 
-from fencelog import _wire
+from fencelog import _arguments
 from fencelog._errors import FencelogError, RefusedError
 from fencelog._model import Duration
 from fencelog.testing._claims import Claim
@@ -46,7 +46,7 @@ class InMemoryCoordinator:
 
         Delays, cool-downs, maximum holds, waits in a queue and leases that nobody renews run out.
         """
-        millis = _wire.millis("duration", duration)
+        millis = _arguments.millis("duration", duration)
         with self._step():
             self._namespace.skip(millis)
 
@@ -61,7 +61,7 @@ class InMemoryCoordinator:
         self.close()
 
     def _end(self, resource: str, cause: str, notify: bool) -> None:
-        _wire.check_text("resource", resource)
+        _arguments.check_text("resource", resource)
         with self._step() as rules:
             covering = rules.leases.index.conflicts(Claim(resource))
             if not (leases := [lease for lease in covering if not lease.is_cool_down]):

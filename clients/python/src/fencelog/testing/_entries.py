@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fencelog._wire import Command, Outcome
+from fencelog._protocol._wire import Command, Outcome
 from fencelog.testing._validation import Refusal
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from fencelog._wire import Outcome
+from fencelog._protocol._wire import Outcome
 from fencelog.testing._claims import Claim, ClaimIndex, ancestors
 from fencelog.testing._validation import Refusal
 

@@ -9,10 +9,12 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from uuid import uuid4
 
-from fencelog import _outcomes, _wire
 from fencelog._errors import FencelogError
+from fencelog._protocol import _outcomes
+from fencelog._protocol._wire import Command, Outcome
+from fencelog._runtime._waiting import until
 from fencelog._session import Session
-from fencelog._wire import Command, Outcome
+from fencelog._transport import IN_MEMORY
 from fencelog.testing._leases import Lease
 from fencelog.testing._rules import Rules
 
@@ -23,7 +25,7 @@ class Namespace:
     """It has no thread. Time is applied before each command, and a waiter sets its own timer."""
 
     def __init__(self) -> None:
-        self.url = f"{_wire.IN_MEMORY}{uuid4().hex}"
+        self.url = f"{IN_MEMORY}{uuid4().hex}"
         self.pid = os.getpid()
         self.transports: set[MemoryTransport] = set()
         self._rules = Rules()
@@ -104,7 +106,7 @@ class MemoryTransport:
             if outcome["kind"] != "QUEUED":
                 break
             waited = True
-            await _wire.until(news, pause)
+            await until(news, pause)
         if waited and outcome.get("code") == "HELD":
             # Time may have been skipped. Given the refusal, the client would wait on by its clock.
             raise _outcomes.error(command, outcome)

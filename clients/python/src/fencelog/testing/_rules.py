@@ -6,8 +6,8 @@ The tests run the same cases here and on a real server, and compare the two on r
 from collections.abc import Callable
 from contextlib import suppress
 
-from fencelog import _wire
-from fencelog._wire import Command, Outcome
+from fencelog._protocol import _wire
+from fencelog._protocol._wire import Command, Outcome
 from fencelog.testing import _validation
 from fencelog.testing._claims import Claim
 from fencelog.testing._entries import Entries

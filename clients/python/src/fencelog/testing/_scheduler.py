@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from fencelog import _wire
-from fencelog._wire import Command, Outcome
+from fencelog._protocol import _wire
+from fencelog._protocol._wire import Command, Outcome
 from fencelog.testing._claims import Claim, ClaimIndex
 from fencelog.testing._leases import Lease, Leases, obstacle
 from fencelog.testing._tasks import Task, Tasks

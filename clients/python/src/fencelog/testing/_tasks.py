@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fencelog._lists import TaskState
-from fencelog._wire import Command, Outcome
+from fencelog._protocol._lists import TASK_STATES
+from fencelog._protocol._wire import Command, Outcome
 from fencelog.testing._leases import Lease
 
 _DEFAULT_MAX_ATTEMPTS = 5
@@ -35,7 +35,7 @@ class Tasks:
         self.by_resource: dict[str, Task] = {}
         # By state and queue. The innermost dict serves as a set that keeps the order of arrival.
         self._places: dict[str, defaultdict[str, dict[Task, None]]] = {
-            state.name: defaultdict(dict) for state in TaskState
+            state.upper(): defaultdict(dict) for state in TASK_STATES
         }
 
     def running(self, resource: str) -> Task | None:
@@ -51,7 +51,7 @@ class Tasks:
         return (task for tasks in self._places["DELAYED"].values() for task in tasks)
 
     def counts(self, queue: str) -> dict[str, int]:
-        return {state.value: len(self._places[state.name][queue]) for state in TaskState}
+        return {state: len(self._places[state.upper()][queue]) for state in TASK_STATES}
 
     def submit(self, submission: Command, now: int) -> Outcome:
         outcome: Outcome = {"added": [], "existing": []}

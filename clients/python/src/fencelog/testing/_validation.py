@@ -6,8 +6,8 @@ Whatever the clients check before they send is left out.
 import re
 from collections.abc import Sequence
 
-from fencelog import _wire
-from fencelog._wire import Command
+from fencelog._protocol import _wire
+from fencelog._protocol._wire import Command
 from fencelog.testing._claims import ancestors
 
 _NAME_BYTES = 512

@@ -2,9 +2,10 @@
 
 import asyncio
 
-from fencelog import _outcomes, _wire
+from fencelog import _arguments
 from fencelog._errors import UnavailableError
 from fencelog._model import Duration, Entry, Observation
+from fencelog._protocol import _outcomes, _wire
 from fencelog._session import Session, log
 
 
@@ -13,7 +14,7 @@ class Observer:
         self._session = session
         self._inspect = _wire.command("INSPECT", resource)
         self._reads = {key: _wire.checked("READ", resource=resource, key=key) for key in keys}
-        self._interval = _wire.seconds("interval", interval)
+        self._interval = _arguments.seconds("interval", interval)
         self._last: Observation | None = None
         if not self._interval:
             raise ValueError("interval must be above 0")

@@ -1,4 +1,4 @@
-"""The asyncio client's task queues. Each method does what its blocking namesake does."""
+"""The asyncio client's task queues."""
 
 import asyncio
 import inspect
@@ -8,16 +8,18 @@ from typing import Any
 
 from typing_extensions import Unpack
 
-from fencelog import _commits, _lists, _runtime, _sigterm, _terms, _wire
-from fencelog._async_lease import AsyncLease, new_keeper, obtain
-from fencelog._commits import Changes, Committed, FollowUp, Submission, Submitted, Tasks
-from fencelog._handle import TaskHandle
-from fencelog._keeper import Keeper
-from fencelog._lists import TaskCounts, TaskInfo, TaskState
-from fencelog._model import Duration, LeaseOptions
+from fencelog import _arguments
+from fencelog._async._lease import AsyncLease, new_keeper, obtain
+from fencelog._leases import _terms
+from fencelog._leases._handle import TaskHandle
+from fencelog._leases._keeper import Keeper
+from fencelog._leases._terms import Terms
+from fencelog._leases._work import HandlerError, WorkLoop
+from fencelog._model import Committed, Duration, LeaseOptions, Submitted, TaskCounts, TaskInfo
+from fencelog._protocol import _commits, _lists, _wire
+from fencelog._protocol._commits import Changes, FollowUp, Submission, Tasks
+from fencelog._runtime import _host, _sigterm
 from fencelog._session import Session
-from fencelog._terms import Terms
-from fencelog._work import HandlerError, WorkLoop
 
 
 class AsyncTask(AsyncLease, TaskHandle):
@@ -65,7 +67,7 @@ class AsyncTaskQueue:
     """A queue of tasks. It exists while it has tasks, and needs no setting up."""
 
     def __init__(self, session: Session, name: str):
-        _wire.check_text("the queue's name", name)
+        _arguments.check_text("the queue's name", name)
         self._session = session
         self._name = name
 
@@ -73,7 +75,8 @@ class AsyncTaskQueue:
         self, tasks: Tasks, *, delay: Duration | None = None, max_attempts: int | None = None
     ) -> Submitted:
         session = self._session
-        commands = _commits.submits(Submission(self._name, tasks, delay, max_attempts))
+        submission = Submission(self._name, tasks, delay=delay, max_attempts=max_attempts)
+        commands = _commits.submits(submission)
         outcomes = [await session.from_other_loop(session.demand(each)) for each in commands]
         return _commits.submitted(outcomes)
 
@@ -95,7 +98,7 @@ class AsyncTaskQueue:
         if not callable(handler):
             raise TypeError(f"the handler must be a function, not {type(handler).__name__}")
         loop = WorkLoop(session, terms, parallel, cool_down, longest_cool_down)
-        callers_loop = _runtime.callers_loop()
+        callers_loop = _host.callers_loop()
 
         def attempt(keeper: Keeper) -> Awaitable[None]:
             run = _attempt(loop, handler, keeper)
@@ -119,8 +122,8 @@ class AsyncTaskQueue:
         asking = self._session.demand(_lists.for_counts(self._name))
         return _lists.counts(await self._session.from_other_loop(asking))
 
-    def tasks(self, state: TaskState | str | None = None) -> AsyncIterator[TaskInfo]:
-        pages = _lists.async_pages(self._session, _lists.of_tasks(self._name, state))
+    def tasks(self, state: str | None = None) -> AsyncIterator[TaskInfo]:
+        pages = self._session.async_pages(_lists.of_tasks(self._name, state))
         return (_lists.task(item) async for page in pages for item in page["tasks"])
 
     async def retry(self, id: str) -> None:

@@ -9,16 +9,18 @@ from functools import partial
 
 from typing_extensions import Unpack
 
-from fencelog import _commits, _lists, _sigterm, _terms, _wire
-from fencelog._commits import Changes, Committed, FollowUp, Submission, Submitted, Tasks
-from fencelog._handle import TaskHandle
-from fencelog._keeper import Keeper
-from fencelog._lists import TaskCounts, TaskInfo, TaskState
-from fencelog._model import Duration, LeaseOptions
-from fencelog._session import Session, require_blocking
-from fencelog._sync_lease import Lease, new_keeper, obtain, require_blocking_listeners
-from fencelog._threads import Pool
-from fencelog._work import HandlerError, WorkLoop
+from fencelog import _arguments
+from fencelog._leases import _terms
+from fencelog._leases._handle import TaskHandle
+from fencelog._leases._keeper import Keeper
+from fencelog._leases._work import HandlerError, WorkLoop
+from fencelog._model import Committed, Duration, LeaseOptions, Submitted, TaskCounts, TaskInfo
+from fencelog._protocol import _commits, _lists, _wire
+from fencelog._protocol._commits import Changes, FollowUp, Submission, Tasks
+from fencelog._runtime import _sigterm
+from fencelog._runtime._threads import Pool
+from fencelog._session import Session
+from fencelog._sync._lease import Lease, new_keeper, obtain, require_blocking_listeners
 
 
 class Task(Lease, TaskHandle):
@@ -43,7 +45,7 @@ class TaskQueue:
     """A queue of tasks. It exists while it has tasks, and needs no setting up."""
 
     def __init__(self, session: Session, name: str):
-        _wire.check_text("the queue's name", name)
+        _arguments.check_text("the queue's name", name)
         self._session = session
         self._name = name
 
@@ -56,7 +58,8 @@ class TaskQueue:
         an error some may have been added: submit them all again.
         """
         session = self._session
-        commands = _commits.submits(Submission(self._name, tasks, delay, max_attempts))
+        submission = Submission(self._name, tasks, delay=delay, max_attempts=max_attempts)
+        commands = _commits.submits(submission)
         return _commits.submitted([session.block_on(session.demand(each)) for each in commands])
 
     def acquire(self, **options: Unpack[LeaseOptions]) -> Task:
@@ -87,7 +90,7 @@ class TaskQueue:
         session, terms = self._session, _terms.of_task(self._name, options)
         if not callable(handler):
             raise TypeError(f"the handler must be a function, not {type(handler).__name__}")
-        require_blocking("the handler", handler)
+        _arguments.require_blocking("the handler", handler)
         if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
             raise TypeError("the handler must not yield: each task would finish without running it")
         require_blocking_listeners(terms)
@@ -114,11 +117,11 @@ class TaskQueue:
 
     def counts(self) -> TaskCounts:
         """How many of the queue's tasks are in each state."""
-        return _lists.counts(next(_lists.pages(self._session, _lists.for_counts(self._name))))
+        return _lists.counts(next(self._session.pages(_lists.for_counts(self._name))))
 
-    def tasks(self, state: TaskState | str | None = None) -> Iterator[TaskInfo]:
-        """All tasks by id, or those in one state in the queue's order. It fetches as it goes."""
-        pages = _lists.pages(self._session, _lists.of_tasks(self._name, state))
+    def tasks(self, state: str | None = None) -> Iterator[TaskInfo]:
+        """All tasks by id, or those in one state, such as "failed", in the queue's order."""
+        pages = self._session.pages(_lists.of_tasks(self._name, state))
         return (_lists.task(item) for page in pages for item in page["tasks"])
 
     def retry(self, id: str) -> None:

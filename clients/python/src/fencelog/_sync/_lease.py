@@ -11,16 +11,17 @@ from typing import TypeVar
 
 from typing_extensions import Self
 
-from fencelog import _commits, _outcomes, _wire
-from fencelog._commits import Changes, Committed, Ending, FollowUp
+from fencelog import _arguments
 from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
-from fencelog._handle import Handle, report_exit, stands_again, take_entered
-from fencelog._io_thread import on_io_thread
-from fencelog._keeper import Keeper
-from fencelog._model import Duration, Entry
-from fencelog._session import Session, require_blocking
-from fencelog._terms import Terms
-from fencelog._wire import Command, Outcome
+from fencelog._leases._handle import Handle, report_exit, stands_again, take_entered
+from fencelog._leases._keeper import Keeper
+from fencelog._leases._terms import Terms
+from fencelog._model import Committed, Duration, Entry
+from fencelog._protocol import _commits, _outcomes, _wire
+from fencelog._protocol._commits import Changes, Ending, FollowUp
+from fencelog._protocol._wire import Command, Outcome
+from fencelog._runtime._io_thread import on_io_thread
+from fencelog._session import Session
 
 T = TypeVar("T")
 _FINALIZER_PATIENCE = 5.0
@@ -79,7 +80,7 @@ class Lease(Handle):
 
     def sleep(self, duration: Duration) -> None:
         """Sleeps, but raises LeaseLostError as soon as the lease is over."""
-        self._keeper.tenure.over.wait(_wire.seconds("duration", duration))
+        self._keeper.tenure.over.wait(_arguments.seconds("duration", duration))
         self.ensure_held()
 
     def release(self, *, cool_down: Duration | None = None, reason: str | None = None) -> None:
@@ -158,7 +159,7 @@ class LeaseRequest:
         If the lease is lost, it stands again and runs the work anew. Python cannot interrupt a
         thread, so the work must notice: by `lease.sleep`, `lease.ensure_held` or a write.
         """
-        require_blocking("work", work)
+        _arguments.require_blocking("work", work)
         candidate = LeaseRequest(self._session, self._terms.as_candidate())
         while True:
             lease = candidate.acquire()
@@ -185,7 +186,7 @@ class LeaseRequest:
 
 def require_blocking_listeners(terms: Terms) -> None:
     for name, option in terms.options.items():
-        require_blocking(name, option)
+        _arguments.require_blocking(name, option)
 
 
 def new_keeper(session: Session, terms: Terms) -> Keeper:

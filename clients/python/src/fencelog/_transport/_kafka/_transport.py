@@ -10,12 +10,13 @@ from hashlib import sha256
 from time import monotonic
 from typing import Any
 
-from fencelog import _fields
 from fencelog._errors import FencelogError
 from fencelog._model import Kafka
-from fencelog._threads import Pool
-from fencelog._topics import Topics
-from fencelog._wire import Command, Outcome, backoff, refusal, size
+from fencelog._protocol._wire import Command, Outcome, refusal, size
+from fencelog._runtime._threads import Pool
+from fencelog._runtime._waiting import backoff
+from fencelog._transport._kafka import _fields
+from fencelog._transport._kafka._topics import Topics
 
 _BATCH_COMMANDS = 256
 _BATCH_BYTES = 256 * 1024

@@ -9,7 +9,7 @@ from dataclasses import replace
 from random import uniform
 from time import monotonic
 
-from fencelog import _clock, _commits, _wire
+from fencelog import _arguments
 from fencelog._errors import (
     BusyError,
     FencelogError,
@@ -21,10 +21,12 @@ from fencelog._errors import (
     UnavailableError,
     lost,
 )
-from fencelog._keeper import Keeper
+from fencelog._leases._keeper import Keeper
+from fencelog._leases._terms import Terms
 from fencelog._model import Duration, LeaseState
+from fencelog._protocol import _commits
+from fencelog._runtime import _clock
 from fencelog._session import Session, log
-from fencelog._terms import Terms
 
 _SHORTEST_WAIT_BESIDE_WORK = 1.0  # Shorter waits, one after another, would amount to polling.
 _FAREWELL_TIMEOUT = 1.0
@@ -50,8 +52,8 @@ class WorkLoop:
     ):
         if isinstance(parallel, bool) or not isinstance(parallel, int) or parallel < 1:
             raise ValueError(f"parallel must be an int of at least 1, not {parallel!r}")
-        self._cool_down = _wire.seconds("cool_down", cool_down)
-        self._longest_cool_down = _wire.seconds("longest_cool_down", longest_cool_down)
+        self._cool_down = _arguments.seconds("cool_down", cool_down)
+        self._longest_cool_down = _arguments.seconds("longest_cool_down", longest_cool_down)
         if self._cool_down > self._longest_cool_down:
             raise ValueError(
                 f"cool_down must not exceed longest_cool_down, {self._longest_cool_down:g} s"
@@ -59,7 +61,7 @@ class WorkLoop:
         self._session = session
         self._terms = terms
         self._parallel = parallel
-        self._wait = _wire.seconds("wait", terms.options.get("wait", math.inf))
+        self._wait = _arguments.seconds("wait", terms.options.get("wait", math.inf))
         self._slots: list[asyncio.Future[None]] = []
         self._running: dict[object, Keeper] = {}  # By slot.
         self._idle_since = 0.0

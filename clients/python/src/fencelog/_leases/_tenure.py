@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 from fencelog._errors import LeaseLostError, LossReason, lost
 from fencelog._model import LeaseState
-from fencelog._wire import Outcome
+from fencelog._protocol._wire import Outcome
 
 
 class Tenure:

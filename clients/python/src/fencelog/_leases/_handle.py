@@ -5,11 +5,12 @@ from typing import TypeVar
 
 from typing_extensions import Self
 
-from fencelog import _clock, _wire
+from fencelog import _arguments
 from fencelog._errors import FencelogError, LeaseLostError
-from fencelog._generators import GeneratorBlock, enclosing_generator
-from fencelog._keeper import Keeper
+from fencelog._leases._generators import GeneratorBlock, enclosing_generator
+from fencelog._leases._keeper import Keeper
 from fencelog._model import LeaseState
+from fencelog._runtime import _clock
 from fencelog._session import log
 
 
@@ -45,7 +46,7 @@ class Handle:
 
     def covers(self, resource: str) -> bool:
         """Whether the name is one of its resources or, for a subtree lease, beneath one."""
-        _wire.check_text("resource", resource)
+        _arguments.check_text("resource", resource)
         return resource in self.resources or (
             self.is_subtree and any(resource.startswith(f"{root}/") for root in self.resources)
         )

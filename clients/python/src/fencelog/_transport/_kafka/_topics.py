@@ -8,10 +8,10 @@ from contextlib import ExitStack
 from typing import Any
 from uuid import uuid4
 
-from fencelog import _fields
 from fencelog._errors import FencelogError
 from fencelog._model import Kafka
-from fencelog._wire import Command, Outcome, refusal
+from fencelog._protocol._wire import Command, Outcome, refusal
+from fencelog._transport._kafka import _fields
 
 try:
     from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition

@@ -13,9 +13,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, NoReturn, TypeVar
 
-from fencelog import _runtime
 from fencelog._errors import FencelogError, UnavailableError
-from fencelog._threads import Pool
+from fencelog._runtime import _host
+from fencelog._runtime._threads import Pool
 
 log = logging.getLogger("fencelog")
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class IoThread:
 
     async def from_other_loop(self, work: Coroutine[Any, Any, T]) -> T:
         try:
-            _runtime.callers_loop()
+            _host.callers_loop()
         except FencelogError:
             work.close()
             raise
@@ -110,7 +110,7 @@ class IoThread:
 
     def _patched_since(self) -> str | None:
         """The library that has since made threads green. Those cannot wait for a native thread."""
-        return None if threading.Lock is self._lock_factory else _runtime.green_library()
+        return None if threading.Lock is self._lock_factory else _host.green_library()
 
     def _forget(self, task: asyncio.Future[Any]) -> None:
         self._tasks.discard(task)
@@ -155,6 +155,6 @@ def on_io_thread() -> bool:
 def _new_loop(green: str | None) -> asyncio.AbstractEventLoop:
     if not green:
         return asyncio.new_event_loop()
-    from fencelog._green import GreenLoop
+    from fencelog._runtime._green import GreenLoop
 
     return GreenLoop()

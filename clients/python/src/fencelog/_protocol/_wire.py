@@ -1,72 +1,20 @@
 """Commands and outcomes, under the field names of the Avro schemas."""
 
-import asyncio
-import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
-from random import uniform
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
+from fencelog._arguments import check_text, data, millis
 from fencelog._model import Duration
 
 # Neither dict ever contains None: a field without a value is left out.
 Command: TypeAlias = dict[str, Any]
 Outcome: TypeAlias = dict[str, Any]
 
-IN_MEMORY = "memory://"
-"""How the URL of a coordinator from `fencelog.testing` begins."""
 MOST_ITEMS = 1000
 """The most changes or tasks in a command, or items in a page."""
-_LONGEST = timedelta(days=3650).total_seconds()
 _NUMBER_FIELDS = {"token", "ifToken", "expectedVersion", "finishedBefore", "limit", "maxAttempts"}
 _FLAG_FIELDS = {"shared", "subtree"}
 _ITEM_OVERHEAD = 48  # Keeps a batch of short items under the decoder's limit on array items.
-
-
-class Transport(Protocol):
-    """A way to the coordinator. It is used only on the session's event loop."""
-
-    @property
-    def trouble(self) -> str:
-        """The best guess at why there is no answer."""
-
-    async def connect(self) -> None:
-        """Tries until commands can be sent, or until it is cancelled."""
-
-    async def send(self, command: Command, request_id: str | None) -> Outcome:
-        """Retries until there is an outcome or it is cancelled. The command takes effect once."""
-
-    async def close(self) -> None: ...
-
-
-def backoff(first: float, most: float) -> Iterator[float]:
-    while True:
-        yield uniform(first / 2, first)
-        first = min(first * 2, most)
-
-
-async def until(event: asyncio.Event, timeout: float) -> None:
-    """Waits for the event or the timeout, and clears the event."""
-    timer = asyncio.get_running_loop().call_later(timeout, event.set)
-    try:
-        await event.wait()
-        event.clear()
-    finally:
-        timer.cancel()
-
-
-def seconds(name: str, duration: Duration) -> float:
-    value = duration.total_seconds() if isinstance(duration, timedelta) else duration
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        raise TypeError(f"{name} must be a number of seconds or a timedelta, not {duration!r}")
-    if math.isnan(value) or value < 0:
-        raise ValueError(f"{name} must be 0 or more seconds, not {duration!r}")
-    return min(value, _LONGEST)
-
-
-def millis(name: str, duration: Duration) -> int:
-    return round(seconds(name, duration) * 1000)
 
 
 def terms(ttl: Duration | None, grace: Duration | None, max_hold: Duration | None) -> Command:
@@ -144,18 +92,6 @@ def record(**fields: Any) -> Command:
     return {name: value for name, value in given.items() if value is not False}
 
 
-def check_text(name: str, value: object) -> None:
-    if not isinstance(value, str):
-        raise TypeError(f"{name} must be a str, not {type(value).__name__}")
-    value.encode()
-
-
-def data(name: str, value: bytes | str) -> bytes:
-    if not isinstance(value, str | bytes | bytearray | memoryview):
-        raise TypeError(f"{name} must be bytes or a str, not {type(value).__name__}")
-    return value.encode() if isinstance(value, str) else bytes(value)
-
-
 def size(value: object) -> int:
     """About how many bytes a command, or a part of one, takes in a request."""
     if isinstance(value, dict):
@@ -178,13 +114,6 @@ def write(
 
 def delete(resource: str, token: int, key: str, expected_version: int | None) -> Command:
     return command("DELETE", resource, token=token, key=key, expectedVersion=expected_version)
-
-
-def check_request_id(key: str | None) -> None:
-    if key is not None and not re.fullmatch(r"[!-~]([ -~]{0,510}[!-~])?", key):
-        raise ValueError(
-            "idempotency_key must be 1 to 512 printable ASCII characters, with no outer spaces"
-        )
 
 
 def refusal(code: str, **fields: object) -> Outcome:

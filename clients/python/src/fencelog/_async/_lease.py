@@ -1,4 +1,4 @@
-"""The asyncio client's leases. Each method does what its namesake in the blocking client does."""
+"""The asyncio client's leases."""
 
 import asyncio
 import operator
@@ -11,15 +11,16 @@ from typing import Any, TypeVar
 
 from typing_extensions import Self
 
-from fencelog import _commits, _outcomes, _runtime, _wire
-from fencelog._commits import Changes, Committed, Ending, FollowUp
 from fencelog._errors import BusyError, FencelogError, LeaseLostError, RefusedError
-from fencelog._handle import Handle, report_exit, stands_again, take_entered
-from fencelog._keeper import Keeper
-from fencelog._model import Duration, Entry
+from fencelog._leases._handle import Handle, report_exit, stands_again, take_entered
+from fencelog._leases._keeper import Keeper
+from fencelog._leases._terms import Terms
+from fencelog._model import Committed, Duration, Entry
+from fencelog._protocol import _commits, _outcomes, _wire
+from fencelog._protocol._commits import Changes, Ending, FollowUp
+from fencelog._protocol._wire import Command, Outcome
+from fencelog._runtime import _host
 from fencelog._session import Session
-from fencelog._terms import Terms
-from fencelog._wire import Command, Outcome
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ class AsyncLease(Handle):
             await self._keeper.session.from_other_loop(self._keeper.released())
 
     async def __aenter__(self) -> Self:
-        loop = _runtime.callers_loop()
+        loop = _host.callers_loop()
         self._task = asyncio.current_task()
         self._begin_block(self._task)
         # The client must not keep a generator's frame alive: see GeneratorBlock.
@@ -191,7 +192,7 @@ def new_keeper(session: Session, loop: asyncio.AbstractEventLoop, terms: Terms) 
 
 
 async def obtain(session: Session, terms: Terms, adopted_token: int | None) -> Keeper:
-    keeper = new_keeper(session, _runtime.callers_loop(), terms)
+    keeper = new_keeper(session, _host.callers_loop(), terms)
     try:
         await session.from_other_loop(keeper.start(adopted_token))
     except BaseException:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 
-from fencelog import _acquisition, _clock, _commits, _outcomes, _wire
+from fencelog import _arguments
 from fencelog._errors import (
     FencelogError,
     LeaseLostError,
@@ -15,11 +15,15 @@ from fencelog._errors import (
     in_doubt,
     lost,
 )
+from fencelog._leases import _acquisition
+from fencelog._leases._tenure import Tenure
+from fencelog._leases._terms import Terms
 from fencelog._model import LeaseState
+from fencelog._protocol import _commits, _outcomes, _wire
+from fencelog._protocol._wire import Command, Outcome
+from fencelog._runtime import _clock
+from fencelog._runtime._waiting import until
 from fencelog._session import LONGEST_TIMEOUT, WORK_TIMEOUT, Session, log
-from fencelog._tenure import Tenure
-from fencelog._terms import Terms
-from fencelog._wire import Command, Outcome
 
 
 class Keeper:
@@ -96,7 +100,7 @@ class Keeper:
     async def change(self, command: Command, request_id: str | None) -> Outcome:
         """Sends a write, delete, commit or release under this lease, and raises a refusal."""
         self.ensure_held()
-        _wire.check_request_id(request_id)
+        _arguments.check_request_id(request_id)
         if self.tenure.shared:
             command = _commits.under_shared_lease(command)
         if command["kind"] != "RELEASE" and "then" not in command:
@@ -244,7 +248,7 @@ class Keeper:
             if tenure.over.is_set():
                 return
             if now >= tenure.deadline:  # It is suspended, so the awaited answer decides its end.
-                await _wire.until(self._news, tenure.ttl)
+                await until(self._news, tenure.ttl)
                 continue
             listener = self._terms.options.get("on_at_risk")
             if listener and state is LeaseState.AT_RISK and before is LeaseState.HELD:
@@ -255,7 +259,7 @@ class Keeper:
                 self.session.spawn(self._renew())
                 self._renew_at = now + tenure.ttl / 3
             change_at = tenure.at_risk_from if state is LeaseState.HELD else tenure.deadline
-            await _wire.until(self._news, min(self._renew_at, change_at) - now)
+            await until(self._news, min(self._renew_at, change_at) - now)
 
     async def _renew(self) -> None:
         renew = self._by_token("RENEW")

@@ -6,9 +6,10 @@ import socket
 from dataclasses import dataclass, replace
 from typing import cast
 
-from fencelog import _wire
+from fencelog import _arguments
 from fencelog._model import HandOverOptions, LeaseOptions
-from fencelog._wire import Command
+from fencelog._protocol import _wire
+from fencelog._protocol._wire import Command
 
 _SET_BY_TRANSFER = {"ttl", "grace", "max_hold", "shared", "subtree"}
 
@@ -27,7 +28,7 @@ class Terms:
             raise TypeError("a candidate for leader waits without limit, so it takes no wait")
         if "shared" in self.opening:
             raise TypeError("a leader's lease cannot be shared, since every candidate would lead")
-        return replace(self, wait=_wire.seconds("wait", math.inf), standing=True)
+        return replace(self, wait=_arguments.seconds("wait", math.inf), standing=True)
 
 
 def handed_to(holder: str, options: HandOverOptions) -> Terms:
@@ -55,4 +56,4 @@ def of(asking: Command, options: LeaseOptions) -> Terms:
         holder=options.get("holder") or f"{os.getpid()}@{socket.gethostname()}",
         **_wire.terms(options.get("ttl"), options.get("grace"), options.get("max_hold")),
     )
-    return Terms(opening, options, _wire.seconds("wait", options.get("wait", 0)))
+    return Terms(opening, options, _arguments.seconds("wait", options.get("wait", 0)))

@@ -13,8 +13,8 @@ from time import monotonic
 from typing import Any, TypeAlias, TypeVar, cast
 
 from fencelog._errors import FencelogError
-from fencelog._instance import Instance, RetryError
-from fencelog._wire import backoff, until
+from fencelog._runtime._waiting import backoff, until
+from fencelog._transport._http._instance import Instance, RetryError
 
 T = TypeVar("T")
 Spawn: TypeAlias = Callable[[Awaitable[Any]], asyncio.Future[Any]]

@@ -14,7 +14,7 @@ from fencelog._errors import (
     lost,
 )
 from fencelog._model import Entry, ResourceStatus
-from fencelog._wire import Command, Outcome
+from fencelog._protocol._wire import Command, Outcome
 
 
 def accepted(sent: Command, outcome: Outcome) -> Outcome:

@@ -1,4 +1,4 @@
-"""The asyncio client. Each method does what its namesake in the blocking client does."""
+"""The asyncio client."""
 
 import asyncio
 import os
@@ -7,24 +7,28 @@ from datetime import datetime
 
 from typing_extensions import Self, Unpack
 
-from fencelog import _commits, _lists, _outcomes, _runtime, _terms, _wire
-from fencelog._async_lease import AsyncLeaseRequest
-from fencelog._async_queue import AsyncTaskQueue
-from fencelog._commits import Changes, Committed, Ending, FollowUp
+from fencelog._async._lease import AsyncLeaseRequest
+from fencelog._async._queue import AsyncTaskQueue
 from fencelog._errors import FencelogError
-from fencelog._lists import EntryInfo, LeaseInfo
+from fencelog._leases import _terms
+from fencelog._leases._observer import Observer
 from fencelog._model import (
+    Committed,
     Duration,
     Entry,
+    EntryInfo,
     HandOverOptions,
     Kafka,
+    LeaseInfo,
     LeaseOptions,
     Observation,
     ResourceStatus,
 )
-from fencelog._observer import Observer
+from fencelog._protocol import _commits, _lists, _outcomes, _wire
+from fencelog._protocol._commits import Changes, Ending, FollowUp
+from fencelog._protocol._wire import Command
+from fencelog._runtime import _host
 from fencelog._session import Session
-from fencelog._wire import Command
 
 
 class AsyncFencelog:
@@ -134,8 +138,8 @@ class AsyncFencelog:
         commit = _commits.commit([resource], None, token, changes, submit, then)
         return _commits.committed(await self._demand(commit, idempotency_key))
 
-    def entries(self, prefix: str = "", key: str | None = None) -> AsyncIterator[EntryInfo]:
-        pages = _lists.async_pages(self._session, _lists.of_entries(prefix, key))
+    def entries(self, prefix: str = "", *, key: str | None = None) -> AsyncIterator[EntryInfo]:
+        pages = self._session.async_pages(_lists.of_entries(prefix, key))
         return (_lists.entry(item) async for page in pages for item in page["entries"])
 
     def leases(self, prefix: str = "") -> AsyncIterator[LeaseInfo]:
@@ -151,7 +155,7 @@ class AsyncFencelog:
         return bool((await self._demand(_wire.command("PURGE", resource)))["purged"])
 
     async def purge_prefix(self, prefix: str, *, finished_before: datetime | None = None) -> int:
-        pages = _lists.async_pages(self._session, _lists.purge(prefix, finished_before))
+        pages = self._session.async_pages(_lists.purge(prefix, finished_before))
         return sum([page["purged"] async for page in pages])
 
     async def inspect(self, resource: str) -> ResourceStatus:
@@ -187,7 +191,7 @@ class AsyncFencelog:
         return int((await self._demand(transfer))["token"])
 
     async def close(self) -> None:
-        closer = asyncio.current_task(_runtime.callers_loop())
+        closer = asyncio.current_task(_host.callers_loop())
         await asyncio.shield(asyncio.wrap_future(self._session.close(closer)))
 
     async def __aenter__(self) -> Self:
@@ -197,7 +201,7 @@ class AsyncFencelog:
         await self.close()
 
     def _leases(self, command: Command) -> AsyncIterator[LeaseInfo]:
-        pages = _lists.async_pages(self._session, command)
+        pages = self._session.async_pages(command)
         return (_lists.lease(item) async for page in pages for item in page["leases"])
 
     async def _demand(self, command: Command, request_id: str | None = None) -> _wire.Outcome:

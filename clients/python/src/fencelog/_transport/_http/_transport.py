@@ -15,12 +15,12 @@ from uuid import uuid4
 
 import aiohttp
 
-from fencelog import _wire
 from fencelog._errors import FencelogError
-from fencelog._failover import Failover, Spawn
-from fencelog._instance import DEFAULT_URL, Instance, Response, RetryError
-from fencelog._losses import Held
-from fencelog._wire import Command, Outcome
+from fencelog._protocol import _wire
+from fencelog._protocol._wire import Command, Outcome
+from fencelog._transport._http._failover import Failover, Spawn
+from fencelog._transport._http._instance import DEFAULT_URL, Instance, Response, RetryError
+from fencelog._transport._http._losses import Held
 
 _log = logging.getLogger("fencelog")
 

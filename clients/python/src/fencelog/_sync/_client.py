@@ -7,24 +7,27 @@ from datetime import datetime
 
 from typing_extensions import Self, Unpack
 
-from fencelog import _commits, _lists, _outcomes, _terms, _wire
-from fencelog._commits import Changes, Committed, Ending, FollowUp
 from fencelog._errors import FencelogError
-from fencelog._lists import EntryInfo, LeaseInfo
+from fencelog._leases import _terms
+from fencelog._leases._observer import Observer
 from fencelog._model import (
+    Committed,
     Duration,
     Entry,
+    EntryInfo,
     HandOverOptions,
     Kafka,
+    LeaseInfo,
     LeaseOptions,
     Observation,
     ResourceStatus,
 )
-from fencelog._observer import Observer
+from fencelog._protocol import _commits, _lists, _outcomes, _wire
+from fencelog._protocol._commits import Changes, Ending, FollowUp
+from fencelog._protocol._wire import Command
 from fencelog._session import Session
-from fencelog._sync_lease import LeaseRequest
-from fencelog._sync_queue import TaskQueue
-from fencelog._wire import Command
+from fencelog._sync._lease import LeaseRequest
+from fencelog._sync._queue import TaskQueue
 
 
 class Fencelog:
@@ -159,13 +162,13 @@ class Fencelog:
         commit = _commits.commit([resource], None, token, changes, submit, then)
         return _commits.committed(self._demand(commit, idempotency_key))
 
-    def entries(self, prefix: str = "", key: str | None = None) -> Iterator[EntryInfo]:
+    def entries(self, prefix: str = "", *, key: str | None = None) -> Iterator[EntryInfo]:
         """The entries of the resources whose names start with `prefix`, or those with one `key`.
 
         They come by resource and key, include all that was acknowledged before the call, and are
         fetched page by page.
         """
-        pages = _lists.pages(self._session, _lists.of_entries(prefix, key))
+        pages = self._session.pages(_lists.of_entries(prefix, key))
         return (_lists.entry(item) for page in pages for item in page["entries"])
 
     def leases(self, prefix: str = "") -> Iterator[LeaseInfo]:
@@ -192,7 +195,7 @@ class Fencelog:
 
         With `finished_before`, it takes only tasks that finished or failed before that time.
         """
-        pages = _lists.pages(self._session, _lists.purge(prefix, finished_before))
+        pages = self._session.pages(_lists.purge(prefix, finished_before))
         return sum(page["purged"] for page in pages)
 
     def inspect(self, resource: str) -> ResourceStatus:
@@ -250,7 +253,7 @@ class Fencelog:
         self.close()
 
     def _leases(self, command: Command) -> Iterator[LeaseInfo]:
-        pages = _lists.pages(self._session, command)
+        pages = self._session.pages(command)
         return (_lists.lease(item) for page in pages for item in page["leases"])
 
     def _demand(self, command: Command, request_id: str | None = None) -> _wire.Outcome:

@@ -1,14 +1,15 @@
-"""Commits, submissions of tasks and releases with a cool-down: their values and their commands."""
+"""Commits, submissions of tasks and releases with a cool-down."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias
 
-from fencelog import _wire
+from fencelog import _arguments
 from fencelog._errors import RefusedError
-from fencelog._model import Duration
-from fencelog._wire import Command, Outcome
+from fencelog._model import Committed, Duration, Submitted
+from fencelog._protocol import _wire
+from fencelog._protocol._wire import Command, Outcome
 
 _MOST_ATTEMPTS = 1_000_000
 _REASON_BYTES = 512
@@ -17,15 +18,13 @@ _SUBMIT_BYTES = 256 * 1024  # A larger command would hold up the renewals behind
 
 @dataclass(frozen=True)
 class Change:
-    """A write or delete within a commit. Make it with `Change.write` or `Change.delete`."""
+    """A write or delete within a commit. Make it with `Change.write` or `Change.delete`.
 
-    key: str
-    value: bytes | None
-    """None in a delete."""
-    expected_version: int | None = None
-    """The commit is refused unless the entry has this version, where 0 means absent."""
-    resource: str | None = None
-    """The entry's resource: a member of the lease's set, or a name in its subtree."""
+    With `expected_version`, the commit is refused unless the entry has that version, where 0 means
+    absent. `resource` chooses a member of the lease's set, or a name in its subtree.
+    """
+
+    _fields: Command
 
     @staticmethod
     def write(
@@ -36,14 +35,15 @@ class Change:
         resource: str | None = None,
     ) -> "Change":
         """Sets an entry."""
-        return Change(key, _wire.data(f"the value of {key!r}", value), expected_version, resource)
+        value = _arguments.data(f"the value of {key!r}", value)
+        return Change(_entry(resource, key, expected_version) | {"value": value})
 
     @staticmethod
     def delete(
         key: str, *, expected_version: int | None = None, resource: str | None = None
     ) -> "Change":
         """Removes an entry. The commit is refused with NOT_FOUND if there is none."""
-        return Change(key, None, expected_version, resource)
+        return Change(_entry(resource, key, expected_version) | {"delete": True})
 
 
 Changes: TypeAlias = Mapping[str, bytes | str] | Iterable[Change]
@@ -53,35 +53,18 @@ Tasks: TypeAlias = Mapping[str, bytes | str] | Iterable[str]
 Ending: TypeAlias = Literal["release", "finish"]
 
 
-class Submission(NamedTuple):
+@dataclass(frozen=True)
+class Submission:
     """The tasks that a commit submits. A plain pair of a queue's name and its tasks will do too."""
 
     queue: str
     tasks: Tasks
+    _: KW_ONLY
     delay: Duration | None = None
     max_attempts: int | None = None
 
 
 FollowUp: TypeAlias = Submission | tuple[str, Tasks]
-
-
-@dataclass(frozen=True)
-class Submitted:
-    """What became of some submitted tasks."""
-
-    added: list[str]
-    """The ids that were new."""
-    existing: list[str]
-    """The ids that the queue had already, in any state, and that were left alone."""
-
-
-@dataclass(frozen=True)
-class Committed:
-    """What a commit did."""
-
-    versions: list[int]
-    """Each changed entry's new version, in the order of the changes."""
-    submitted: Submitted
 
 
 def commit(
@@ -101,10 +84,12 @@ def commit(
     if listed := [_change(change, member) for change in changes]:
         command["changes"] = _within_limit("changes", listed)
     if submit is not None:
-        if not isinstance(submit, tuple) or not 2 <= len(submit) <= len(Submission._fields):
+        submission = (
+            Submission(*submit) if isinstance(submit, tuple) and len(submit) == 2 else submit
+        )
+        if not isinstance(submission, Submission):
             raise TypeError("submit must be a pair (queue, tasks), or a Submission")
-        submission = Submission(*submit)
-        _wire.check_text("the queue's name", submission.queue)
+        _arguments.check_text("the queue's name", submission.queue)
         if tasks := _new_tasks(submission):
             command["submit"] = {"queue": submission.queue, "tasks": _within_limit("tasks", tasks)}
     if then is not None:
@@ -133,7 +118,7 @@ def release(
     resources: Sequence[str], token: int, cool_down: Duration | None, reason: str | None
 ) -> Command:
     command = _wire.about_lease("RELEASE", resources, token)
-    command["coolDownMs"] = _wire.millis("cool_down", 0 if cool_down is None else cool_down)
+    command["coolDownMs"] = _arguments.millis("cool_down", 0 if cool_down is None else cool_down)
     if reason is not None and (line := _as_reason(reason)):
         command["reason"] = line
     return command
@@ -149,7 +134,7 @@ def under_shared_lease(command: Command) -> Command:
 
 
 def committed(outcome: Outcome) -> Committed:
-    return Committed(outcome["versions"], submitted([outcome]))
+    return Committed(versions=outcome["versions"], submitted=submitted([outcome]))
 
 
 def submitted(outcomes: Sequence[Outcome]) -> Submitted:
@@ -163,36 +148,33 @@ def _change(change: Change, member: str | None) -> Command:
     if not isinstance(change, Change):
         kind = type(change).__name__
         raise TypeError(f"changes must be a dict of values by key, or a list of Change, not {kind}")
-    _wire.check_text("each key", change.key)
-    named = _wire.record(
-        resource=member if change.resource is None else change.resource,
-        key=change.key,
-        expectedVersion=change.expected_version,
-    )
-    if change.value is None:
-        return named | {"delete": True}
-    return named | {"value": _wire.data(f"the value of {change.key!r}", change.value)}
+    return _wire.record(resource=member) | change._fields
+
+
+def _entry(resource: str | None, key: str, expected_version: int | None) -> Command:
+    _arguments.check_text("each key", key)
+    return _wire.record(resource=resource, key=key, expectedVersion=expected_version)
 
 
 def _new_tasks(submission: Submission) -> list[Command]:
-    _, tasks, delay, attempts = submission
+    tasks, delay, attempts = submission.tasks, submission.delay, submission.max_attempts
     # A string is iterable too, and each of its characters would become a task.
     if isinstance(tasks, str | bytes):
         raise TypeError(f"give a list of ids or a dict of values by id, not the one id {tasks!r}")
     terms = _wire.record(
-        delayMs=None if delay is None else _wire.millis("delay", delay), maxAttempts=attempts
+        delayMs=None if delay is None else _arguments.millis("delay", delay), maxAttempts=attempts
     )
     if attempts is not None and not 1 <= attempts <= _MOST_ATTEMPTS:
         raise ValueError(f"max_attempts must be from 1 to {_MOST_ATTEMPTS}, not {attempts}")
     pairs = tasks.items() if isinstance(tasks, Mapping) else ((name, b"") for name in tasks)
     return [
-        {"id": task_id(name), "value": _wire.data(f"the value of {name!r}", value), **terms}
+        {"id": task_id(name), "value": _arguments.data(f"the value of {name!r}", value), **terms}
         for name, value in pairs
     ]
 
 
 def task_id(name: str) -> str:
-    _wire.check_text("a task's id", name)
+    _arguments.check_text("a task's id", name)
     if not name or "/" in name:
         raise ValueError(f"a task's id must not be empty or contain '/', but one is {name!r}")
     return name

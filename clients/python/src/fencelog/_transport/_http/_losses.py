@@ -10,8 +10,8 @@ from time import monotonic
 from typing import TypeAlias
 
 from fencelog._errors import FencelogError
-from fencelog._failover import Spawn
-from fencelog._wire import Outcome
+from fencelog._protocol._wire import Outcome
+from fencelog._transport._http._failover import Spawn
 
 Held: TypeAlias = tuple[str, int]
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from random import uniform
 from uuid import uuid4
 
-from fencelog import _clock, _outcomes, _wire
 from fencelog._errors import (
     BusyError,
     FencelogError,
@@ -15,9 +14,12 @@ from fencelog._errors import (
     UnavailableError,
     lost,
 )
+from fencelog._leases._tenure import Tenure
+from fencelog._protocol import _outcomes, _wire
+from fencelog._protocol._wire import Command, Outcome
+from fencelog._runtime import _clock
+from fencelog._runtime._waiting import until
 from fencelog._session import Session, log
-from fencelog._tenure import Tenure
-from fencelog._wire import Command, Outcome, until
 
 _KEEP_ALIVE = 10 / 3
 _NOTICE_ALLOWANCE = 0.25

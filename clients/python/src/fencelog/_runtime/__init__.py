@@ -1,0 +1,1 @@
+"""Threads, event loops, clocks and signals."""

@@ -1,0 +1,1 @@
+"""The blocking API: a client, its leases and its queues."""

@@ -1,0 +1,1 @@
+"""The transport over HTTP, with failover between coordinator instances."""

@@ -1,0 +1,1 @@
+"""The transport over Kafka. It needs the extra `kafka`, so it is imported only on use."""
