@@ -1,5 +1,6 @@
 """The SQL fence, on real databases."""
 
+import asyncio
 import random
 import sqlite3
 import threading
@@ -9,7 +10,7 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 import aiosqlite
 import psycopg
 import pytest
-from psycopg.errors import SerializationFailure
+from psycopg.errors import LockNotAvailable, SerializationFailure
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
@@ -125,6 +126,28 @@ def test_on_postgres_a_holder_frozen_in_a_transaction_is_cut_off(
         worker.proceed()
         assert worker.finish() == ["disconnected"]
     assert count(postgres_database) == 0
+
+
+async def test_on_postgres_a_claim_gives_up_on_a_lock_that_it_cannot_break(
+    fencelog, resource, postgres_database, monkeypatch
+):
+    monkeypatch.setattr("fencelog.sql._postgres._TRIES", 2)
+    async with connect_async(postgres_database) as async_db:
+        with (
+            connect(postgres_database) as db,
+            connect(postgres_database) as migration,
+            fencelog.lease(resource) as lease,
+        ):
+            claim(db, lease)
+            migration.execute("LOCK TABLE fencelog_fences")
+            failures = await asyncio.gather(
+                asyncio.to_thread(claim, db, lease, stall_timeout=1),
+                aclaim(async_db, lease, stall_timeout=1),
+                return_exceptions=True,
+            )
+            assert [type(failure) for failure in failures] == [LockNotAvailable] * 2
+            migration.rollback()
+            assert claim(db, lease).once("afterwards", lambda _: None)
 
 
 def test_on_sqlite_a_holder_frozen_in_a_transaction_keeps_the_lock_until_it_goes_on(

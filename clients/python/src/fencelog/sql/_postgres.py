@@ -18,6 +18,7 @@ _RAISE_TOKEN = _claim.RAISE_TOKEN.replace("?", "%s")
 _RECORD_OPERATION = _claim.RECORD_OPERATION.replace("?", "%s")
 _READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
 _REPEATABLE_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+_LIMIT_LOCK_WAIT = "SELECT set_config('lock_timeout', %(stall)s, true)"
 _PREPARE_CLAIM = """
     SELECT to_regclass('fencelog_fences') IS NULL OR to_regclass('fencelog_operations') IS NULL,
            set_config('lock_timeout', %(stall)s, true),
@@ -32,8 +33,11 @@ _END_PREDECESSOR = """
     SELECT pg_terminate_backend(session.pid)
     FROM fencelog_fences fence JOIN pg_stat_activity session ON session.backend_xid = fence.xmax
     WHERE fence.resource = %s AND fence.token < %s"""
+# The blocker may have another role, or may have locked the whole table, as a migration does.
+_CANNOT_END = (errors.InsufficientPrivilege, errors.LockNotAvailable)
 # Two first claims can race to make the tables.
 _RACES = (errors.UniqueViolation, errors.DuplicateTable, errors.DuplicateObject)
+_TRIES = 6  # As in the Java fence.
 _BUSY = (TransactionStatus.ACTIVE, TransactionStatus.INTRANS, TransactionStatus.INERROR)
 
 
@@ -55,22 +59,19 @@ class Postgres:
         self._claim = claim
 
     def claim(self) -> None:
-        raced = False
-        while True:
+        for _ in range(_TRIES - 1):
             try:
                 return self._try_claim()
             except _RACES:
-                if raced:
-                    raise
-                raced = True
+                pass
             except errors.LockNotAvailable:
-                with suppress(errors.InsufficientPrivilege), self._begin() as cursor:
-                    cursor.execute(_END_PREDECESSOR, self._claim.row)
+                self._end_predecessor()
+        return self._try_claim()
 
     @contextmanager
     def transaction(self, repeatable_read: bool) -> Iterator[Connection[Any]]:
         guarded = False
-        while not guarded:
+        for tries in range(1, _TRIES + 1):
             try:
                 with self._begin() as cursor:
                     if repeatable_read:
@@ -78,9 +79,10 @@ class Postgres:
                     self._claim.judge(cursor.execute(_GUARD, _parameters(self._claim)).fetchone())
                     guarded = True
                     yield cursor.connection
+                return
             except errors.SerializationFailure:
                 # At the guard, it means that a claim has committed. A new snapshot shows whose.
-                if guarded:
+                if guarded or tries == _TRIES:
                     raise
 
     def record(self, connection: Connection[Any], operation: str) -> bool:
@@ -95,6 +97,11 @@ class Postgres:
                     cursor.execute(statement)
             cursor.execute(_RAISE_TOKEN, self._claim.row)
             self._claim.judge(cursor.execute(_GUARD, _parameters(self._claim)).fetchone())
+
+    def _end_predecessor(self) -> None:
+        with suppress(*_CANNOT_END), self._begin() as cursor:
+            cursor.execute(_LIMIT_LOCK_WAIT, _parameters(self._claim))
+            cursor.execute(_END_PREDECESSOR, self._claim.row)
 
     @contextmanager
     def _begin(self) -> Iterator[Cursor[tuple[Any, ...]]]:
@@ -120,23 +127,19 @@ class AsyncPostgres:
         self._claim = claim
 
     async def claim(self) -> None:
-        raced = False
-        while True:
+        for _ in range(_TRIES - 1):
             try:
                 return await self._try_claim()
             except _RACES:
-                if raced:
-                    raise
-                raced = True
+                pass
             except errors.LockNotAvailable:
-                with suppress(errors.InsufficientPrivilege):
-                    async with self._begin() as cursor:
-                        await cursor.execute(_END_PREDECESSOR, self._claim.row)
+                await self._end_predecessor()
+        return await self._try_claim()
 
     @asynccontextmanager
     async def transaction(self, repeatable_read: bool) -> AsyncIterator[AsyncConnection[Any]]:
         guarded = False
-        while not guarded:
+        for tries in range(1, _TRIES + 1):
             try:
                 async with self._begin() as cursor:
                     if repeatable_read:
@@ -145,8 +148,9 @@ class AsyncPostgres:
                     self._claim.judge(await cursor.fetchone())
                     guarded = True
                     yield cursor.connection
+                return
             except errors.SerializationFailure:
-                if guarded:
+                if guarded or tries == _TRIES:
                     raise
 
     async def record(self, connection: AsyncConnection[Any], operation: str) -> bool:
@@ -164,6 +168,12 @@ class AsyncPostgres:
             await cursor.execute(_RAISE_TOKEN, self._claim.row)
             await cursor.execute(_GUARD, _parameters(self._claim))
             self._claim.judge(await cursor.fetchone())
+
+    async def _end_predecessor(self) -> None:
+        with suppress(*_CANNOT_END):
+            async with self._begin() as cursor:
+                await cursor.execute(_LIMIT_LOCK_WAIT, _parameters(self._claim))
+                await cursor.execute(_END_PREDECESSOR, self._claim.row)
 
     @asynccontextmanager
     async def _begin(self) -> AsyncIterator[AsyncCursor[tuple[Any, ...]]]:
