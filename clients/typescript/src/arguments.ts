@@ -1,6 +1,10 @@
 // Checks the types of arguments, since JSON would drop or change a wrong one before the coordinator
 // saw it. The coordinator checks their lengths and ranges.
 
+export const WAIT_OPTIONS = ["waitMs", "signal", "onAtRisk", "onLost"] as const;
+export const TASK_OPTIONS = ["ttlMs", "graceMs", "maxHoldMs", "holder", ...WAIT_OPTIONS] as const;
+export const LEASE_OPTIONS = [...TASK_OPTIONS, "shared", "subtree"] as const;
+
 const GUARDS = ["expectedVersion", "ifToken", "finishedBefore"];
 const TEN_YEARS_MS = 3650 * 24 * 3600 * 1000;
 

@@ -1,4 +1,17 @@
-import { checkNames, checkOptions, checkText, checkWhole, kindOf } from "./arguments.js";
+import {
+  checkNames,
+  checkOptions,
+  checkText,
+  checkWhole,
+  kindOf,
+  LEASE_OPTIONS,
+  WAIT_OPTIONS,
+} from "./arguments.js";
+import { DEFAULT_URL, type Fetch } from "./http/instance.js";
+import { LossWatch } from "./http/losses.js";
+import { HttpTransport } from "./http/transport.js";
+import type { Work } from "./lease.js";
+import type * as model from "./model.js";
 import {
   type Changes,
   commitFields,
@@ -6,18 +19,14 @@ import {
   committed,
   entryFields,
   heldAs,
-} from "./commands.js";
-import { HttpTransport } from "./http.js";
-import { DEFAULT_URL, type Fetch } from "./instance.js";
-import { LossWatch } from "./losses.js";
-import type * as model from "./model.js";
+} from "./protocol/commands.js";
+import { decode, encode, type Fields, MOST_ITEMS } from "./protocol/wire.js";
 import { inspect, observe, read } from "./queries.js";
 import { TaskQueue } from "./queue.js";
-import { LEASE_OPTIONS, LeaseRequest, WAIT_OPTIONS, type Work } from "./request.js";
-import { environment, inCloudflareWorker } from "./runtime.js";
+import { LeaseRequest } from "./request.js";
+import { environment, inCloudflareWorker } from "./runtime/host.js";
+import { systemClock } from "./runtime/time.js";
 import { type Logger, Session } from "./session.js";
-import { systemClock } from "./time.js";
-import { decode, encode, type Fields, MOST_ITEMS } from "./wire.js";
 
 export interface ClientOptions {
   /** The API key. The default is `FENCELOG_KEY`. */
@@ -149,7 +158,11 @@ export class Fencelog {
   }
 
   /** Lists the entries of the resources that begin with the prefix, or only those under one key. */
-  async *entries(prefix = "", key?: string): AsyncGenerator<model.EntryInfo, void> {
+  async *entries(
+    prefix = "",
+    options: { key?: string | undefined } = {},
+  ): AsyncGenerator<model.EntryInfo, void> {
+    const { key } = checkOptions(options, ["key"]);
     if (key !== undefined) checkText("the key", key);
     const fields = { prefix: checkText("the prefix", prefix), key, limit: MOST_ITEMS };
     for await (const page of this.#session.pages("entries", fields))

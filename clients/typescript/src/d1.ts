@@ -2,23 +2,23 @@
 
 import { checkText, checkWhole } from "./arguments.js";
 import * as sql from "./d1-sql.js";
-import { FencelogError, LeaseLostError } from "./errors.js";
+import { FencelogError, lost } from "./errors.js";
 import { Lease } from "./lease.js";
 
 /** The part of a `D1PreparedStatement` that the fence uses. */
-export interface Statement<S> {
+interface Statement<S> {
   bind(...values: unknown[]): S;
   first(): Promise<unknown>;
 }
 
 /** The part of a `D1Database` that the fence uses. `R` is a statement's result. */
-export interface Database<S, R> {
+interface Database<S, R> {
   prepare(query: string): S;
   batch(statements: S[]): Promise<R[]>;
 }
 
 /** A resource and its token, from a lease that is held elsewhere. */
-export interface Claimant {
+interface Claimant {
   readonly resource: string;
   readonly token: number;
 }
@@ -77,7 +77,7 @@ export async function claim<S extends Statement<S>, R>(
       );
     }
     const note = `the database refused it, having seen token ${stored}`;
-    const loss = new LeaseLostError(resource, token, "STALE_TOKEN", note);
+    const loss = lost(resource, token, "STALE_TOKEN", note);
     lease?.keeper.lose(loss);
     return loss;
   }

@@ -11,8 +11,6 @@ export class UnavailableError extends FencelogError {
 /** Someone else has the resource, no task is ready, or a quota is used up. */
 export class BusyError extends FencelogError {
   override name = "BusyError";
-  /** `QUEUE_FULL` if the request could not even wait. */
-  readonly code: "HELD" | "QUEUE_FULL" = "HELD";
   readonly resource?: string;
   readonly holder?: string;
   /** How long the lease in the way lasts, unless it is renewed. */
@@ -24,6 +22,9 @@ export class BusyError extends FencelogError {
   /** The resource of the lease in the way, if that is another one. */
   readonly blockedBy?: string;
 }
+
+/** @internal The request could not even wait, which does not show that no task is ready. */
+export class FullError extends BusyError {}
 
 /** A queue or a pool has no unfinished task. */
 export class FinishedError extends FencelogError {
@@ -68,13 +69,18 @@ const LOSSES = {
   OTHER: "has ended",
 };
 
-/** How the loss of a lease came about, or came to light. */
-export type LossReason = keyof typeof LOSSES;
+/** One of these strings, or one that a later release adds. */
+export type OpenUnion<Known extends string> = Known | (string & {});
 
-/** The reason for a cause or a code from the coordinator, which may be newer than this client. */
-export function lossReason(cause = "OTHER"): LossReason {
+export type KnownReason = keyof typeof LOSSES;
+
+/** How the loss of a lease came about, or came to light. */
+export type LossReason = OpenUnion<KnownReason>;
+
+/** @internal The reason for a cause or a code from a coordinator, which may be a later release. */
+export function lossReason(cause = "OTHER"): KnownReason {
   if (cause === "UNCONFIRMED") return "EXPIRED";
-  return Object.hasOwn(LOSSES, cause) ? (cause as LossReason) : "OTHER";
+  return Object.hasOwn(LOSSES, cause) ? (cause as KnownReason) : "OTHER";
 }
 
 /**
@@ -85,12 +91,17 @@ export class LeaseLostError extends FencelogError {
   override name = "LeaseLostError";
 
   constructor(
+    message: string,
     readonly resource: string,
     readonly token: number,
     readonly reason: LossReason,
-    note?: string,
   ) {
-    super(`the lease on '${resource}' with token ${token} ${LOSSES[reason]}`);
-    if (note) this.message += `: ${note}`;
+    super(message);
   }
+}
+
+/** @internal */
+export function lost(resource: string, token: number, reason: KnownReason, note?: string) {
+  const message = `the lease on '${resource}' with token ${token} ${LOSSES[reason]}`;
+  return new LeaseLostError(note ? `${message}: ${note}` : message, resource, token, reason);
 }

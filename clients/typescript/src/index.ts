@@ -9,8 +9,6 @@
  */
 
 export { type ClientOptions, Fencelog } from "./client.js";
-export { Change } from "./commands.js";
-export type { Changes, CommitOptions, Submission, SubmitOptions, Tasks } from "./commands.js";
 export {
   BusyError,
   FencelogError,
@@ -22,7 +20,33 @@ export {
   VersionConflictError,
 } from "./errors.js";
 export type { Lease, ReleaseOptions, Task } from "./lease.js";
-export type * from "./model.js";
+export type { WorkOptions } from "./leases/work.js";
+export type {
+  Committed,
+  Entry,
+  EntryInfo,
+  LeaseInfo,
+  LeaseOptions,
+  LeaseState,
+  Observation,
+  ResourceStatus,
+  RevokeOptions,
+  Submitted,
+  TaskCounts,
+  TaskInfo,
+  TaskOptions,
+  TransferOptions,
+  Value,
+  WaitOptions,
+  WriteOptions,
+} from "./model.js";
+export { Change } from "./protocol/commands.js";
+export type {
+  Changes,
+  CommitOptions,
+  Submission,
+  SubmitOptions,
+  Tasks,
+} from "./protocol/commands.js";
 export type { TaskQueue } from "./queue.js";
 export type { LeaseRequest } from "./request.js";
-export type { WorkOptions } from "./work.js";

@@ -1,5 +1,7 @@
-import { sleep } from "./abort.js";
 import { checkDuration, checkOptions, checkText } from "./arguments.js";
+import { RefusedError } from "./errors.js";
+import type { Keeper } from "./leases/keeper.js";
+import type { Committed, Entry, LeaseState, Stored, Value, WriteOptions } from "./model.js";
 import {
   asReason,
   type Changes,
@@ -7,12 +9,12 @@ import {
   type CommitOptions,
   committed,
   entryFields,
-} from "./commands.js";
-import { RefusedError } from "./errors.js";
-import type { Keeper } from "./keeper.js";
-import type { Committed, Entry, LeaseState, Stored, Value, WriteOptions } from "./model.js";
+} from "./protocol/commands.js";
+import { decode, encode, naming } from "./protocol/wire.js";
 import { read } from "./queries.js";
-import { decode, encode, naming } from "./wire.js";
+import { sleep } from "./runtime/abort.js";
+
+export type Work<T, L extends Lease = Lease> = (lease: L) => T | PromiseLike<T>;
 
 export interface ReleaseOptions {
   /** Keeps the resource from everyone for this long. */

@@ -1,6 +1,6 @@
 // The plain values of the public API. Every duration is in milliseconds.
 
-import type { LeaseLostError } from "./errors.js";
+import type { LeaseLostError, OpenUnion } from "./errors.js";
 
 /** What can be stored. A string is stored as UTF-8. */
 export type Value = string | Uint8Array;
@@ -80,7 +80,7 @@ export interface TransferOptions extends RevokeOptions, Terms {
 
 /** Who holds a resource, and how many wait for it. */
 export interface ResourceStatus {
-  readonly state: "FREE" | "HELD" | "AT_RISK" | "GRACE";
+  readonly state: OpenUnion<"FREE" | "HELD" | "AT_RISK" | "GRACE">;
   /** The token of the lease that is described, or else the highest that was granted, or 0. */
   readonly token: number;
   readonly holder: string | undefined;
@@ -94,7 +94,7 @@ export interface ResourceStatus {
 
 export interface LeaseInfo {
   readonly resource: string;
-  readonly state: "HELD" | "AT_RISK" | "GRACE";
+  readonly state: OpenUnion<"HELD" | "AT_RISK" | "GRACE">;
   readonly token: number;
   readonly holder: string;
   readonly principal: string;
@@ -116,13 +116,18 @@ export interface Observation {
   readonly entries: ReadonlyMap<string, Entry>;
 }
 
-export type TaskState = "ready" | "delayed" | "running" | "finished" | "failed";
-
-export type TaskCounts = Readonly<Record<TaskState, number>>;
+/** How many of a queue's tasks are in each state. */
+export interface TaskCounts {
+  readonly ready: number;
+  readonly delayed: number;
+  readonly running: number;
+  readonly finished: number;
+  readonly failed: number;
+}
 
 export interface TaskInfo extends Stored {
   readonly id: string;
-  readonly state: TaskState;
+  readonly state: OpenUnion<keyof TaskCounts>;
   /** How many attempts have begun. */
   readonly attempts: number;
   readonly maxAttempts: number;

@@ -1,12 +1,12 @@
 // Looking at a resource, which needs no lease.
 
-import { sleep } from "./abort.js";
 import { checkText } from "./arguments.js";
 import { UnavailableError } from "./errors.js";
 import type { Entry, Observation, ResourceStatus } from "./model.js";
-import { accepted } from "./refusals.js";
+import { accepted } from "./protocol/refusals.js";
+import { decode, isRefusal } from "./protocol/wire.js";
+import { sleep } from "./runtime/abort.js";
 import type { Session } from "./session.js";
-import { decode, isRefusal } from "./wire.js";
 
 export async function read(
   session: Session,

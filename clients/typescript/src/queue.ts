@@ -1,11 +1,11 @@
-import { checkOptions, checkText } from "./arguments.js";
-import { batches, type SubmitOptions, taskId, type Tasks } from "./commands.js";
-import { Task } from "./lease.js";
-import type { Submitted, TaskCounts, TaskInfo, TaskOptions, TaskState } from "./model.js";
-import { obtain, TASK_OPTIONS, type Work } from "./request.js";
+import { checkOptions, checkText, TASK_OPTIONS } from "./arguments.js";
+import { Task, type Work } from "./lease.js";
+import { obtain } from "./leases/holding.js";
+import { WorkLoop, type WorkOptions } from "./leases/work.js";
+import type { Submitted, TaskCounts, TaskInfo, TaskOptions } from "./model.js";
+import { batches, type SubmitOptions, taskId, type Tasks } from "./protocol/commands.js";
+import { decode, MOST_ITEMS } from "./protocol/wire.js";
 import type { Session } from "./session.js";
-import { decode, MOST_ITEMS } from "./wire.js";
-import { WorkLoop, type WorkOptions } from "./work.js";
 
 /** A queue of tasks. It exists while it has tasks, and needs no setting up. */
 export class TaskQueue {
@@ -56,7 +56,7 @@ export class TaskQueue {
   }
 
   /** Lists the tasks by id, or those of one state in the queue's order. */
-  async *tasks(state?: TaskState): AsyncGenerator<TaskInfo, void> {
+  async *tasks(state?: keyof TaskCounts): AsyncGenerator<TaskInfo, void> {
     const fields = { queue: this.#queue, state, limit: MOST_ITEMS };
     for await (const page of this.#session.pages("tasks", fields)) {
       for (const { endedAt, ...task } of page.tasks) {

@@ -1,23 +1,12 @@
-import { sleep } from "./abort.js";
-import { acquire, adopt } from "./acquisition.js";
 import { checkWhole, checkWork } from "./arguments.js";
-import { BusyError, LeaseLostError, RefusedError, UnavailableError } from "./errors.js";
-import { Keeper } from "./keeper.js";
-import { Lease } from "./lease.js";
+import { BusyError, LeaseLostError, RefusedError } from "./errors.js";
+import { Lease, type Work } from "./lease.js";
+import { adopt } from "./leases/acquisition.js";
+import { guard, isSetback, obtain, pause } from "./leases/holding.js";
+import { Keeper } from "./leases/keeper.js";
 import type { LeaseOptions } from "./model.js";
-import { defaultHolder } from "./runtime.js";
+import { type Fields, naming } from "./protocol/wire.js";
 import type { Session } from "./session.js";
-import { jittered } from "./time.js";
-import { type Fields, naming } from "./wire.js";
-
-/** @internal */
-export const WAIT_OPTIONS = ["waitMs", "signal", "onAtRisk", "onLost"] as const;
-/** @internal */
-export const TASK_OPTIONS = ["ttlMs", "graceMs", "maxHoldMs", "holder", ...WAIT_OPTIONS] as const;
-/** @internal */
-export const LEASE_OPTIONS = [...TASK_OPTIONS, "shared", "subtree"] as const;
-
-export type Work<T, L extends Lease = Lease> = (lease: L) => T | PromiseLike<T>;
 
 /** The terms of a lease that is yet to be asked for. It can be used any number of times. */
 export class LeaseRequest {
@@ -103,61 +92,4 @@ export class LeaseRequest {
       }
     }
   }
-}
-
-/** @internal Acquires a lease on the subject, which is fields such as `resource` or `queue`. */
-export function obtain(session: Session, subject: Fields, options: LeaseOptions): Promise<Keeper> {
-  const { ttlMs, graceMs, maxHoldMs, shared, subtree, waitMs = 0 } = options;
-  const holder =
-    "handedTo" in subject ? undefined : (options.holder ?? (ownName ??= defaultHolder()));
-  const asking = { ...subject, holder, ttlMs, graceMs, maxHoldMs, shared, subtree };
-  return session.waiting(options.signal, async (signal) => {
-    return new Keeper(session, await acquire(session, asking, waitMs, signal), options);
-  });
-}
-
-let ownName: string | undefined;
-
-/** @internal Runs work under a lease, and then releases the lease. */
-export async function guard<T, L extends Lease>(lease: L, work: Work<T, L>): Promise<T> {
-  const { keeper } = lease;
-  const release = () => {
-    return keeper.release().catch((error: unknown) => {
-      if (error instanceof LeaseLostError) throw error;
-      keeper.session.warn("A lease is left to expire", error);
-    });
-  };
-  keeper.hasWork = true;
-  let result;
-  try {
-    lease.ensureHeld();
-    result = await work(lease);
-  } catch (error) {
-    // Work that is aborted throws whatever its libraries throw. The loss is what callers act on.
-    await release().catch((loss: unknown) => {
-      if (!stemsFrom(error, loss)) (loss as LeaseLostError).cause ??= error;
-      throw loss;
-    });
-    throw error;
-  }
-  await release();
-  return result;
-}
-
-/** Whether the loss is the error or one of its causes. As the loss's cause, it would form a cycle. */
-function stemsFrom(error: unknown, loss: unknown): boolean {
-  const seen = new Set();
-  for (let each = error; each instanceof Error && !seen.has(each); each = each.cause)
-    seen.add(each);
-  return seen.has(loss);
-}
-
-/** @internal Whether an acquire that failed like this may succeed later. */
-export function isSetback(error: unknown): boolean {
-  return [BusyError, LeaseLostError, UnavailableError].some((kind) => error instanceof kind);
-}
-
-/** @internal Waits a little after a setback. */
-export function pause(session: Session, stop: AbortSignal | undefined): Promise<void> {
-  return session.waiting(stop, (signal) => sleep(session.clock, jittered(1000), signal));
 }

@@ -1,9 +1,9 @@
-import { scoped } from "./abort.js";
-import { FencelogError, LeaseLostError, lossReason } from "./errors.js";
-import type { Keeper } from "./keeper.js";
-import { accepted } from "./refusals.js";
-import type { Clock } from "./time.js";
-import type { Answers, Fields, Page, Route, SendOptions, Transport } from "./wire.js";
+import { FencelogError, lossReason, lost } from "./errors.js";
+import type { Keeper } from "./leases/keeper.js";
+import { accepted } from "./protocol/refusals.js";
+import type { Answers, Fields, Page, Route, SendOptions, Transport } from "./protocol/wire.js";
+import { scoped } from "./runtime/abort.js";
+import type { Clock } from "./runtime/time.js";
 
 /** Where the client reports trouble that it deals with itself. */
 export interface Logger {
@@ -100,7 +100,7 @@ export class Session {
   notice(resource: string, isOver: (token: number) => boolean, cause: string, note?: string): void {
     for (const keeper of this.keepers) {
       if (isOver(keeper.token) && keeper.resources.includes(resource)) {
-        keeper.ended(new LeaseLostError(resource, keeper.token, lossReason(cause), note));
+        keeper.ended(lost(resource, keeper.token, lossReason(cause), note));
       }
     }
   }

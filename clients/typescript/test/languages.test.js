@@ -68,7 +68,7 @@ test("the Java, Python and TypeScript clients", { skip }, async (t) => {
         new Map(Array.from({ length: 30 }, () => [`${submitted}`, `ü${submitted++}`])),
       );
       await eventually(async () => (await queue.counts()).finished === submitted);
-      results = await all(fencelog.entries(`${name}/`, "result"));
+      results = await all(fencelog.entries(`${name}/`, { key: "result" }));
       return peers.every(({ language }) => results.some(({ text }) => text.startsWith(language)));
     });
     assert.equal(results.length, submitted);

@@ -43,7 +43,7 @@ describe("a queue", { concurrency: 4 }, () => {
     const task = await queue.acquire();
     assert.deepEqual([task.id, task.attempt, task.value], ["a", 2, Uint8Array.of(255)]);
     await task.finish({ result: `${(await task.read("notes")).text} and half` });
-    const [result] = await all(fencelog.entries(`${name}/`, "result"));
+    const [result] = await all(fencelog.entries(`${name}/`, { key: "result" }));
     assert.deepEqual([result.resource, result.text], [`${name}/a`, "half and half"]);
 
     const [{ endedAt }] = await all(queue.tasks());

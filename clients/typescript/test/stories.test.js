@@ -7,7 +7,7 @@ import { setImmediate as settle } from "node:timers/promises";
 import { LeaseLostError, UnavailableError } from "../dist/errors.js";
 import { LeaseRequest } from "../dist/request.js";
 import { Session } from "../dist/session.js";
-import { countingSuspends } from "../dist/time.js";
+import { countingSuspends } from "../dist/runtime/time.js";
 
 /** A keeper on a simulated clock, whose requests the story answers. */
 class Replay {

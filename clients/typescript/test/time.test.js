@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { HttpTransport } from "../dist/http.js";
-import { systemClock } from "../dist/time.js";
+import { HttpTransport } from "../dist/http/transport.js";
+import { systemClock } from "../dist/runtime/time.js";
 
 test("a sleep lasts its time, even past the 25 days that one timer can count", (t) => {
   const timers = [];

@@ -1,10 +1,10 @@
-import { onAbort } from "./abort.js";
-import { checkOptions, checkWork } from "./arguments.js";
-import { BusyError, FinishedError, RefusedError } from "./errors.js";
-import { Task } from "./lease.js";
-import type { TaskOptions } from "./model.js";
-import { guard, isSetback, obtain, pause, TASK_OPTIONS, type Work } from "./request.js";
-import { describe, type Session } from "./session.js";
+import { checkOptions, checkWork, TASK_OPTIONS } from "../arguments.js";
+import { BusyError, FinishedError, FullError, RefusedError } from "../errors.js";
+import { Task, type Work } from "../lease.js";
+import type { TaskOptions } from "../model.js";
+import { onAbort } from "../runtime/abort.js";
+import { describe, type Session } from "../session.js";
+import { guard, isSetback, obtain, pause } from "./holding.js";
 
 export interface WorkOptions extends TaskOptions {
   /** How many tasks run at once. The default is 1. */
@@ -114,10 +114,8 @@ export class WorkLoop {
         const options = { ...this.#options, waitMs, signal };
         return new Task(await obtain(this.#session, { queue: this.#queue }, options));
       } catch (error) {
-        if (
-          error instanceof FinishedError ||
-          (error instanceof BusyError && error.code === "HELD")
-        ) {
+        const isBusy = error instanceof BusyError && !(error instanceof FullError);
+        if (isBusy || error instanceof FinishedError) {
           if (this.#running > 0 && this.#slots === this.#running + 1) continue;
           this.#slots--;
           return undefined;

@@ -1,6 +1,6 @@
-import { UnavailableError } from "./errors.js";
-import type { Session, Watch } from "./session.js";
-import { MOST_ITEMS } from "./wire.js";
+import { UnavailableError } from "../errors.js";
+import { MOST_ITEMS } from "../protocol/wire.js";
+import type { Session, Watch } from "../session.js";
 
 /** A lease that is released sooner than this costs no request. */
 const SPACING_MS = 250;

@@ -2,11 +2,13 @@ import {
   BusyError,
   type FencelogError,
   FinishedError,
+  FullError,
   LeaseLostError,
   lossReason,
   RefusedError,
   VersionConflictError,
-} from "./errors.js";
+  lost,
+} from "../errors.js";
 import { type Fields, isRefusal, type Problem } from "./wire.js";
 
 /** Returns the answer to the fields that were sent, or throws the error for its refusal. */
@@ -35,8 +37,7 @@ export function errorFor(problem: Problem, sent: Fields): FencelogError {
   switch (code) {
     case "HELD":
     case "QUEUE_FULL":
-      return Object.assign(new BusyError(detail), {
-        code,
+      return Object.assign(code === "HELD" ? new BusyError(detail) : new FullError(detail), {
         resource,
         holder: problem.holder,
         remainingMs: problem.remainingMs,
@@ -53,7 +54,7 @@ export function errorFor(problem: Problem, sent: Fields): FencelogError {
     case "UNKNOWN_TOKEN":
     case "LEASE_ENDED": {
       const reason = lossReason(code === "LEASE_ENDED" ? problem.cause : code);
-      return new LeaseLostError(resource ?? "", asked.token ?? asked.ifToken ?? 0, reason);
+      return lost(resource ?? "", asked.token ?? asked.ifToken ?? 0, reason);
     }
     default:
       return new RefusedError(detail, code);

@@ -1,6 +1,6 @@
-import { onAbort, sleep } from "./abort.js";
+import { onAbort, sleep } from "../runtime/abort.js";
+import { type Clock, jittered } from "../runtime/time.js";
 import { type HttpRequest, type Instance, PROBE, Undecided } from "./instance.js";
-import { type Clock, jittered } from "./time.js";
 
 const PROBE_INTERVAL_MS = 5000;
 const PROBE_PATIENCE_MS = 2000;

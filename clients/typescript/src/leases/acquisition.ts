@@ -1,10 +1,10 @@
 // The first half of a lease's life: asking, waiting in the queue and confirming the grant.
 
-import { sleep } from "./abort.js";
-import { FencelogError, LeaseLostError, UnavailableError } from "./errors.js";
-import { accepted, errorFor } from "./refusals.js";
-import type { Session } from "./session.js";
-import { type Fields, isRefusal, naming, type Problem, type Renewal } from "./wire.js";
+import { FencelogError, UnavailableError, lost } from "../errors.js";
+import { accepted, errorFor } from "../protocol/refusals.js";
+import { type Fields, isRefusal, naming, type Problem, type Renewal } from "../protocol/wire.js";
+import { sleep } from "../runtime/abort.js";
+import type { Session } from "../session.js";
 
 /** A lease with at least half of its time left. Its `remainingMs` counts from `sentAt`. */
 export interface Grant extends Renewal {
@@ -98,7 +98,7 @@ async function confirm(
   const giveUpAt = session.clock.now() + session.timeoutMs;
   for (;;) {
     const sentAt = session.clock.now();
-    if (grant.remainingMs <= 0) throw new LeaseLostError(resources[0], token, "MAX_HOLD");
+    if (grant.remainingMs <= 0) throw lost(resources[0], token, "MAX_HOLD");
     if (sentAt - grant.sentAt <= grant.remainingMs / 2) return grant;
     if (sentAt > giveUpAt) {
       throw new UnavailableError("each answer took over half of the lease's time; raise the TTL");

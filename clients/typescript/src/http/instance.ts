@@ -1,6 +1,6 @@
-import { within } from "./abort.js";
-import { FencelogError } from "./errors.js";
-import type { Clock } from "./time.js";
+import { FencelogError } from "../errors.js";
+import { within } from "../runtime/abort.js";
+import type { Clock } from "../runtime/time.js";
 
 /** The part of `fetch` that the client uses. */
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;

@@ -1,11 +1,17 @@
+import { FencelogError, LeaseLostError, type KnownReason, lost } from "../errors.js";
+import type { LeaseState, WaitOptions } from "../model.js";
+import { asReason } from "../protocol/commands.js";
+import { accepted, errorFor, hadNoEffect } from "../protocol/refusals.js";
+import {
+  type Answers,
+  type Fields,
+  isRefusal,
+  naming,
+  type SendOptions,
+} from "../protocol/wire.js";
+import type { Session } from "../session.js";
 import type { Grant } from "./acquisition.js";
-import { asReason } from "./commands.js";
-import { FencelogError, LeaseLostError, type LossReason } from "./errors.js";
-import type { LeaseState, WaitOptions } from "./model.js";
-import { accepted, errorFor, hadNoEffect } from "./refusals.js";
-import type { Session } from "./session.js";
 import { Tenure } from "./tenure.js";
-import { type Answers, type Fields, isRefusal, naming, type SendOptions } from "./wire.js";
 
 type Changing = "write" | "delete" | "commit" | "release";
 
@@ -249,7 +255,7 @@ export class Keeper {
     return this.grant.attempt !== undefined;
   }
 
-  #error(reason: LossReason): LeaseLostError {
-    return new LeaseLostError(this.resources[0], this.token, reason);
+  #error(reason: KnownReason): LeaseLostError {
+    return lost(this.resources[0], this.token, reason);
   }
 }

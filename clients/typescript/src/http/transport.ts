@@ -1,11 +1,11 @@
-import { within } from "./abort.js";
-import { wholeMs } from "./arguments.js";
-import { UnavailableError } from "./errors.js";
+import { wholeMs } from "../arguments.js";
+import { UnavailableError } from "../errors.js";
+import { accepted } from "../protocol/refusals.js";
+import type { Answers, Fields, Problem, Route, SendOptions, Transport } from "../protocol/wire.js";
+import { within } from "../runtime/abort.js";
+import type { Clock } from "../runtime/time.js";
 import { type Call, Failover } from "./failover.js";
 import { type Fetch, Instance, PROBE } from "./instance.js";
-import { accepted } from "./refusals.js";
-import type { Clock } from "./time.js";
-import type { Answers, Fields, Problem, Route, SendOptions, Transport } from "./wire.js";
 
 const QUERIES: Route[] = ["read", "status", "leases", "entries", "tasks"];
 const LONGEST_CONNECT_MS = 10_000;

@@ -1,7 +1,7 @@
 // The HTTP API's answers, as /openapi.json describes them, and the form of values in them.
 
-import { checkText, kindOf } from "./arguments.js";
-import type * as model from "./model.js";
+import { checkText, kindOf } from "../arguments.js";
+import type * as model from "../model.js";
 
 export interface WireValue {
   value?: string;

@@ -1,7 +1,7 @@
 // Writes, commits and submissions: what users pass, and the fields that are sent for it.
 
-import { checkNames, checkOptions, checkText, checkWhole, kindOf } from "./arguments.js";
-import type { Committed, Value, WriteOptions } from "./model.js";
+import { checkNames, checkOptions, checkText, checkWhole, kindOf } from "../arguments.js";
+import type { Committed, Value, WriteOptions } from "../model.js";
 import { type Answers, encode, type Fields, MOST_ITEMS } from "./wire.js";
 
 const REASON_BYTES = 512;
