@@ -1,16 +1,18 @@
 """A real `fencelog dev` and a real PostgreSQL, on free loopback ports.
 
-Each process that runs tests starts its own, so a test may freeze the server or use a fixed name
-while pytest-xdist runs others beside it.
+Under pytest-xdist all processes share one `fencelog dev`, so a test must not stop it, or use a
+fixed name that another test uses.
 """
 
+import gc
 import os
-import re
 import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -18,7 +20,7 @@ import psycopg
 import pytest
 
 from fencelog import AsyncFencelog, Fencelog, Kafka
-from support import FENCELOG, PATIENCE, eventually, free_port, require
+from support import FENCELOG, PATIENCE, addresses, eventually, free_port, require
 from unaware import without_notices
 
 for name in ("FENCELOG_URL", "FENCELOG_KEY", "FENCELOG_CA_FILE"):
@@ -32,27 +34,40 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("long") is None)
 
 
+def pytest_collection_finish():
+    """Some tests run the collector again and again, which need not visit all that was imported."""
+    gc.freeze()
+
+
+@cache
+def start_server(config):
+    """Starts `fencelog dev` for the rest of the run, and returns the addresses that it prints."""
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    data = stack.enter_context(tempfile.TemporaryDirectory(prefix="fencelog-dev"))
+    command = [*FENCELOG, "dev", "--data", data, "--port", "0", "--kafka-port", "0"]
+    process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    stack.callback(process.kill)
+    return addresses(process)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["server"] = start_server(node.config)
+
+
 @dataclass
 class Server:
-    process: subprocess.Popen
     url: str
     kafka: Kafka
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    data = tmp_path_factory.mktemp("fencelog")
-    command = [*FENCELOG, "dev", "--data", str(data), "--port", "0", "--kafka-port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            ready = next((line for line in process.stdout if "ready" in line), None)
-            assert ready, "fencelog dev ended before it was ready"
-            told = dict(re.findall(r"(\w+)=(\S+)", ready))
-            os.environ["FENCELOG_URL"] = told["url"]
-            yield Server(process, told["url"], Kafka(told["kafka"], told["registry"]))
-        finally:
-            process.kill()
-    shutil.rmtree(data)
+def server(pytestconfig):
+    worker = getattr(pytestconfig, "workerinput", None)
+    told = worker["server"] if worker else start_server(pytestconfig)
+    os.environ["FENCELOG_URL"] = told["url"]
+    return Server(told["url"], Kafka(told["kafka"], told["registry"]))
 
 
 @pytest.fixture(scope="session", params=["http", "kafka"])

@@ -1,6 +1,7 @@
 """Processes, patience and outside programs."""
 
 import os
+import re
 import signal
 import socket
 import sqlite3
@@ -39,6 +40,13 @@ def eventually(condition: Callable[[], object]) -> None:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def addresses(server: subprocess.Popen) -> dict[str, str]:
+    """Waits until `fencelog dev` or `serve` is ready, and returns the addresses that it prints."""
+    ready = next((line for line in server.stdout if "ready" in line), None)
+    assert ready, "the server ended before it was ready"
+    return dict(re.findall(r"(\w+)=(\S+)", ready))
 
 
 @contextmanager

@@ -6,7 +6,9 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -15,6 +17,7 @@ from fencelog import (
     Entry,
     Fencelog,
     FencelogError,
+    Kafka,
     LeaseLostError,
     LeaseState,
     LossReason,
@@ -22,7 +25,8 @@ from fencelog import (
     UnavailableError,
     VersionConflictError,
 )
-from support import PATIENCE, eventually, frozen
+from stand_ins import relay
+from support import PATIENCE, eventually
 
 
 def test_writes_reads_and_deletes_under_a_lease(client, resource):
@@ -181,10 +185,19 @@ def test_closing_withdraws_waiters_and_releases_only_after_the_work_stops(target
         closing.read(resource)
 
 
-def test_a_holder_that_is_cut_off_hears_at_risk_then_lost_and_can_start_anew(
-    server, target, resource
-):
-    heard = []
+@pytest.fixture
+def relayed(server, target):
+    """The target behind a relay, and the event that lets bytes through."""
+    if isinstance(target, Kafka):
+        with relay(target.brokers) as (address, flowing):
+            yield replace(target, brokers=address), flowing
+    else:
+        with relay(urlsplit(server.url).netloc) as (address, flowing):
+            yield f"http://{address}", flowing
+
+
+def test_a_holder_that_is_cut_off_hears_at_risk_then_lost_and_can_start_anew(relayed, resource):
+    (target, flowing), heard = relayed, []
 
     def on_at_risk():
         heard.append("at risk")
@@ -193,8 +206,9 @@ def test_a_holder_that_is_cut_off_hears_at_risk_then_lost_and_can_start_anew(
     with Fencelog(target) as client:
         client.inspect(resource)
         lease = client.lease(resource, ttl=2, on_at_risk=on_at_risk, on_lost=heard.append).acquire()
-        with frozen(server.process):
-            eventually(lambda: heard and heard[-1] != "at risk")
+        flowing.clear()
+        eventually(lambda: heard and heard[-1] != "at risk")
+        flowing.set()
         assert (heard[0], heard[-1].reason) == ("at risk", LossReason.NOT_RENEWED)
         with pytest.raises(LeaseLostError):
             lease.release()

@@ -1,4 +1,7 @@
-"""LangGraph's own test suite for savers. It knows no leases, so a first write takes one."""
+"""LangGraph's own test suite for savers. It knows no leases, so a first write takes one.
+
+The suite is about what the database stores, so the leases come from the in-memory coordinator.
+"""
 
 from contextlib import AsyncExitStack
 
@@ -6,6 +9,7 @@ import pytest
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.conformance import checkpointer_test, validate
 
+from fencelog import Fencelog
 from graphs import async_fenced_saver, fenced_saver
 
 BASE = {"put", "put_writes", "get_tuple", "list", "delete_thread"}
@@ -58,9 +62,10 @@ def thread_of(config):
 
 
 @pytest.mark.parametrize("blocking", [True, False], ids=["blocking", "async"])
-async def test_passes_the_base_tests(fencelog, database, blocking):
+async def test_passes_the_base_tests(fencelog_coordinator, database, blocking):
     async with AsyncExitStack() as blocks:
         if blocking:
+            fencelog = blocks.enter_context(Fencelog())
             saver = blocks.enter_context(fenced_saver(database, fencelog))
         else:
             saver = await blocks.enter_async_context(async_fenced_saver(database))

@@ -3,10 +3,9 @@
 import dataclasses
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import BaseRequestHandler, TCPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import BaseRequestHandler
 from unittest.mock import patch
 
 import httpx
@@ -15,6 +14,7 @@ from confluent_kafka import Consumer
 
 from fencelog import Entry, Fencelog, FencelogError, Kafka, RefusedError, UnavailableError
 from fencelog._transport._kafka._topics import Topics
+from stand_ins import serving
 from support import PATIENCE, free_port
 
 
@@ -40,13 +40,9 @@ def proxy_that_loses_first_answers(url):
 
     with (
         httpx.Client(base_url=url, timeout=PATIENCE) as upstream,
-        ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy,
+        serving(Proxy) as address,
     ):
-        threading.Thread(target=proxy.serve_forever, args=[0.05]).start()
-        try:
-            yield f"http://127.0.0.1:{proxy.server_port}", keys
-        finally:
-            proxy.shutdown()
+        yield f"http://{address}", keys
 
 
 @pytest.mark.parametrize("wait", [0, 60])
@@ -81,16 +77,12 @@ def test_the_wrong_scheme_is_named(scheme, answer, advice):
             self.request.recv(65536)
             self.request.sendall(answer)
 
-    with TCPServer(("127.0.0.1", 0), Other) as other:
-        threading.Thread(target=other.serve_forever, args=[0.05]).start()
-        try:
-            with (
-                Fencelog(f"{scheme}://127.0.0.1:{other.server_address[1]}", timeout=3) as client,
-                pytest.raises(UnavailableError, match=advice),
-            ):
-                client.read("r")
-        finally:
-            other.shutdown()
+    with (
+        serving(Other) as address,
+        Fencelog(f"{scheme}://{address}", timeout=3) as client,
+        pytest.raises(UnavailableError, match=advice),
+    ):
+        client.read("r")
 
 
 def test_an_absent_broker_is_unavailable():
@@ -194,7 +186,7 @@ def test_bad_terms_fail_before_anything_is_sent(fencelog, options, error, messag
         fencelog.lease("r", **options)
 
 
-def test_bad_settings_fail_at_once(tmp_path):
+def test_bad_settings_fail_at_once(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="must look like http://"):
         Fencelog("localhost:7411")
     with pytest.raises(ValueError, match="must look like http://"):
@@ -205,6 +197,9 @@ def test_bad_settings_fail_at_once(tmp_path):
         Fencelog([7411])
     with pytest.raises(ValueError, match="cannot read certificates"):
         Fencelog(f"https://127.0.0.1:{free_port()}", ca_file=tmp_path / "absent.pem")
+    monkeypatch.setenv("FENCELOG_CA_FILE", str(tmp_path / "missing.pem"))
+    with pytest.raises(ValueError, match=r"missing\.pem"):
+        Fencelog(f"https://127.0.0.1:{free_port()}")
 
 
 def test_http_and_sqlite_need_none_of_the_extras(server, resource):

@@ -20,7 +20,9 @@ MODULES = (
     *(test_async_client, test_client, test_commits, test_langgraph),
     *(test_queues, test_sharing, test_swarm, test_work),
 )
-# These start other processes. Any test that takes the fixture `server` is left out too.
+# A test that takes one of these fixtures is left out.
+REAL_SERVERS = {"server", "relayed", "postgres_database"}
+# These start other processes.
 NEED_A_SERVER = {
     "test_a_paused_process_is_replaced_and_stores_nothing_more",
     "test_a_signal_lets_the_running_task_end",
@@ -67,7 +69,7 @@ def class_for(module):
         for name, test in vars(module).items()
         if name.startswith("test_")
         and name not in NEED_A_SERVER | SLOW
-        and not inspect.signature(test).parameters.keys() & {"server", "postgres_database"}
+        and not inspect.signature(test).parameters.keys() & REAL_SERVERS
     }
     return type("Tests", (), tests | {"pytestmark": getattr(module, "pytestmark", [])})
 

@@ -3,6 +3,7 @@
 They go over Kafka, where a waiter is answered at once. No time runs out, so the order is certain.
 """
 
+import asyncio
 import os
 import re
 from dataclasses import asdict
@@ -34,10 +35,20 @@ class Comparison:
         command = self.random.choice(self.menu(f"{self.root}#{number}"))
         self.compare(command)
         # A waiter's grant may come a few records later on the server.
-        granted = [each for each in self.waiting if each["ticket"] not in self.rules.waiting]
-        for waiter in granted + [each for each in self.waiting if each not in granted]:
-            self.waiting.remove(waiter)
-            self.compare(waiter, records=10)
+        waiting, self.waiting = self.waiting, []
+        others = [each for each in waiting if each["ticket"] in self.rules.waiting]
+        for granted in [each for each in waiting if each not in others]:
+            self.compare(granted, records=10)
+        # The others are asked about in one request, since round trips take most of the time.
+        for waiter, answer in zip(others, self.ask(*others), strict=True):
+            self.compare(waiter, answer, records=10)
+
+    def ask(self, *commands):
+        async def together():
+            sent = map(self.with_real_tokens, commands)
+            return await asyncio.gather(*map(self.session.ask, sent))
+
+        return self.session.block_on(together())
 
     def menu(self, ticket):
         pick, name = self.random.choice, self.random.choice(self.names)
@@ -95,11 +106,11 @@ class Comparison:
             ]
         return menu
 
-    def compare(self, command, records=1):
+    def compare(self, command, answer=None, records=1):
         ours = self.rules.decide(command)
         sent = self.with_real_tokens(command)
         for _ in range(records):
-            theirs = self.session.block_on(self.session.ask(sent))
+            theirs, answer = answer or self.ask(command)[0], None
             if theirs["kind"] != "QUEUED" or ours["kind"] == "QUEUED":
                 break
         print(command, ours, theirs, sep="\n  ")

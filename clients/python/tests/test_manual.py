@@ -30,12 +30,11 @@ def run_example(page, having, **given):
     return given
 
 
-def test_the_packages_own_page(fencelog):
+def test_a_lease_is_acquired_and_released(fencelog):
+    """These two examples are in one test because they lease the same name."""
     exec(example("clients/python/README.md", "Fencelog()"), {})
     assert fencelog.read("config/board", "layout").text == "two columns"
 
-
-def test_a_lease_is_acquired_and_released(fencelog):
     lease = run_example("leases", "config/board", fencelog=fencelog)["lease"]
     assert fencelog.read("config/board", "layout").token == lease.token
     assert fencelog.inspect("config/board").state == "FREE"

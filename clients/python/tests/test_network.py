@@ -4,18 +4,18 @@ import json
 import math
 import re
 import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
 from fencelog import AsyncFencelog, BusyError, Fencelog, LeaseLostError, LossReason
-from support import FENCELOG, PATIENCE, eventually, free_port, frozen
+from stand_ins import serving
+from support import FENCELOG, PATIENCE, addresses, eventually, free_port, frozen
 
 
 @contextmanager
@@ -51,13 +51,9 @@ def proxy(url, intercept=lambda path: None):
 
     with (
         httpx.Client(base_url=url, timeout=4) as upstream,
-        ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as listener,
+        serving(Proxy) as address,
     ):
-        threading.Thread(target=listener.serve_forever, args=[0.05]).start()
-        try:
-            yield f"http://127.0.0.1:{listener.server_port}", seen
-        finally:
-            listener.shutdown()
+        yield f"http://{address}", seen
 
 
 def bodies(seen, path):
@@ -179,12 +175,15 @@ def test_a_worker_keeps_its_lease_and_its_place_whichever_instance_fails(
     subprocess.run([*FENCELOG, "init", *cluster], check=True, timeout=PATIENCE)
     processes = {}
 
-    def serve(port):
-        command = [*FENCELOG, "serve", *cluster, f"--port={port}", f"--state-dir={tmp_path}/{port}"]
-        process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        stack.callback(process.kill)
-        ready = next(line for line in process.stdout if "ready" in line)
-        processes[re.search(r"url=(\S+)", ready)[1]] = process
+    def serve(*ports):
+        starting = []
+        for port in ports:
+            command = [*FENCELOG, "serve", *cluster, f"--port={port}"]
+            command.append(f"--state-dir={tmp_path}/{port}")
+            starting.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+            stack.enter_context(starting[-1])
+            stack.callback(starting[-1].kill)
+        processes.update({addresses(process)["url"]: process for process in starting})
 
     def role(url):
         health = httpx.get(f"{url}/healthz", trust_env=False, timeout=PATIENCE)
@@ -205,8 +204,7 @@ def test_a_worker_keeps_its_lease_and_its_place_whichever_instance_fails(
         yield
 
     with ExitStack() as stack:
-        serve(free_port())
-        serve(free_port())
+        serve(free_port(), free_port())
         with (
             proxy(instance("standby")) as (standby, _),
             proxy(instance("active")) as (active, seen),

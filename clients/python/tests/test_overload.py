@@ -1,14 +1,14 @@
 """How the client takes a server that asks it to come back later, or whose grant is unusable."""
 
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from time import monotonic, sleep
 
 import pytest
 
 from fencelog import BusyError, Fencelog, FencelogError, UnavailableError
+from stand_ins import serving
 from support import PATIENCE, eventually
 
 GRANT = {"resource": "r", "token": 7, "remainingMs": 600_000, "ttlMs": 600_000, "graceMs": 0}
@@ -34,12 +34,8 @@ def scripted(retry_after="1", **answers):
 
         do_GET = do_POST
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Server) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05]).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", requests
-        finally:
-            server.shutdown()
+    with serving(Server) as address:
+        yield f"http://{address}", requests
 
 
 def test_a_write_waits_as_long_as_it_is_told_and_keeps_its_key():

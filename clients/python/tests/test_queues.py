@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from unittest.mock import patch
 
 import httpx
@@ -22,6 +22,7 @@ from fencelog import (
     TaskCounts,
 )
 from fencelog._transport._kafka._topics import Topics
+from stand_ins import serving
 from support import PATIENCE, eventually
 
 
@@ -133,13 +134,9 @@ def registry_before_the_switch(url):
 
     with (
         httpx.Client(base_url=url, timeout=PATIENCE) as upstream,
-        ThreadingHTTPServer(("127.0.0.1", 0), Registry) as listener,
+        serving(Registry) as address,
     ):
-        threading.Thread(target=listener.serve_forever, args=[0.05]).start()
-        try:
-            yield f"http://127.0.0.1:{listener.server_port}", switched
-        finally:
-            listener.shutdown()
+        yield f"http://{address}", switched
 
 
 def test_over_kafka_a_set_polls_until_the_switch_to_version_2(server, resource):

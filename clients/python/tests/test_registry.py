@@ -1,10 +1,9 @@
 """Over Kafka, a request is written in the registry's latest schema, which anyone may have set."""
 
 import json
-import threading
 from contextlib import contextmanager
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from unittest.mock import patch
 
 import httpx
@@ -12,6 +11,7 @@ import pytest
 
 from fencelog import Change, Fencelog, FencelogError, Kafka, RefusedError, VersionConflictError
 from fencelog._transport._kafka._topics import Topics
+from stand_ins import serving
 from support import PATIENCE
 
 
@@ -47,13 +47,9 @@ def trimming_registry(kafka, trimmed):
 
     with (
         httpx.Client(base_url=kafka.schema_registry, timeout=PATIENCE) as upstream,
-        ThreadingHTTPServer(("127.0.0.1", 0), Registry) as listener,
+        serving(Registry) as address,
     ):
-        threading.Thread(target=listener.serve_forever, args=[0.05]).start()
-        try:
-            yield replace(kafka, schema_registry=f"http://127.0.0.1:{listener.server_port}")
-        finally:
-            listener.shutdown()
+        yield replace(kafka, schema_registry=f"http://{address}")
 
 
 def test_what_the_schema_would_drop_is_not_sent_until_the_registry_is_repaired(server, resource):

@@ -31,7 +31,7 @@ public final class Python {
   public static String pytest() throws IOException, InterruptedException {
     // The tests mostly wait, so more processes than cores still save time.
     Cli.Result pytest =
-        run(interpreter(), "-m", "pytest", "-q", "-pno:cacheprovider", "-n3", "--dist=worksteal");
+        run(interpreter(), "-m", "pytest", "-q", "-pno:cacheprovider", "-n4", "--dist=worksteal");
     assertSucceeded(pytest);
     return pytest.out();
   }
@@ -56,6 +56,8 @@ public final class Python {
   private static Cli.Result run(String... command) throws InterruptedException {
     var builder = new ProcessBuilder(command).directory(PACKAGE.toFile());
     builder.environment().put("FENCELOG_TEST_COMMAND", String.join("\n", Cli.command()));
+    // Container images often set this, and each of the tests' processes would compile the client.
+    builder.environment().remove("PYTHONDONTWRITEBYTECODE");
     try (Cli cli = Cli.start(builder)) {
       assertThat(cli.process().waitFor(20, MINUTES)).as("ended in time:%n%s", cli.out()).isTrue();
       return cli.awaitExit();
