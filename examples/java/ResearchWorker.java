@@ -24,7 +24,7 @@ public final class ResearchWorker {
           .queue("research")
           .ttl(Duration.ofSeconds(3))
           .coolDown(Duration.ofMillis(100), Duration.ofMinutes(1))
-          .parallel(4)
+          .parallel(16)
           .work(ResearchWorker::research);
     }
   }

@@ -23,4 +23,4 @@ def research(task: Task) -> None:
 
 with Fencelog() as fencelog:
     tasks = fencelog.queue("research")
-    tasks.work(research, parallel=4, ttl=3, cool_down=0.1, longest_cool_down=60)
+    tasks.work(research, parallel=16, ttl=3, cool_down=0.1, longest_cool_down=60)

@@ -18,7 +18,7 @@ const stop = new AbortController();
 process.once("SIGTERM", () => stop.abort());
 
 await new Fencelog().queue("research").work(research, {
-  parallel: 4,
+  parallel: 16,
   ttlMs: 3000,
   coolDownMs: 100,
   longestCoolDownMs: 60_000,

@@ -29,6 +29,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -55,11 +56,12 @@ class ResearchSwarmIT {
     List<Cli> killed = List.of(python("research_worker.py"), java());
     List<Cli> frozen = List.of(python("research_worker.py"), java());
     Cli orchestrator = python("research.py");
-    for (Cli worker : killed) {
-      freezeWithATask(worker);
-      worker.kill();
-    }
-    frozen.forEach(this::freezeWithATask);
+    // Each is stopped at its first task, so none works off the queue while another is starting.
+    Stream.concat(
+            killed.stream().map(worker -> onceFrozen(worker).thenRun(worker::kill)),
+            frozen.stream().map(this::onceFrozen))
+        .toList()
+        .forEach(CompletableFuture::join);
     List<Cli> fresh = List.of(python("research_worker.py"), java());
     for (Cli worker : frozen) {
       await().atMost(LONG).until(() -> !holdsATask(worker));
@@ -145,6 +147,11 @@ class ResearchSwarmIT {
     }
     assertThat(keys).contains("G");
     return keys.stream().map(key -> key.charAt(0)).collect(Collectors.toSet());
+  }
+
+  private CompletableFuture<Void> onceFrozen(Cli worker) {
+    return CompletableFuture.runAsync(
+        () -> freezeWithATask(worker), task -> new Thread(task).start());
   }
 
   /** A worker that was frozen between two tasks is thawed, and frozen again. */
