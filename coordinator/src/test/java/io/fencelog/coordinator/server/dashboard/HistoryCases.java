@@ -4,9 +4,11 @@ import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertTha
 import static io.fencelog.coordinator.server.access.Verb.ADMIN;
 import static io.fencelog.coordinator.server.access.Verb.LEASE;
 import static io.fencelog.coordinator.server.access.Verb.READ;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
 import io.fencelog.coordinator.testing.Http;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
@@ -123,6 +125,24 @@ abstract class HistoryCases extends BrowserCases {
     root.post("/v1/renew", "{'resource':'late/a','token':%s}", token).ok();
     assertThat(at(".history")).containsText("ada renewed late, in its grace period");
     assertThat(at(".history")).not().containsText("in time");
+
+    // No real renewal can be timed to the millisecond, so the boundary is given as events.
+    Object told =
+        page.evaluate(
+            """
+            async () => {
+              const { interpret, tell } = await import('./ui/assets/story.js');
+              const atRisk = { kind: 'AT_RISK', details: { logTime: 75, remainingMs: 25 } };
+              const renewal = (logTime) => ({ kind: 'RECOVERED', details: { logTime } });
+              return [[atRisk, renewal(99)], [atRisk, renewal(100)], [renewal(100)]]
+                .map((items) => tell(interpret(items).at(-1))[1]);
+            }""");
+    assertThat(told)
+        .isEqualTo(
+            List.of(
+                "renewed in time",
+                "renewed late, in its grace period",
+                "renewed after being at risk"));
   }
 
   @Test
