@@ -28,8 +28,6 @@ export function link(place) {
   return `#${new URLSearchParams(fields)}`;
 }
 
-export const go = (place) => location.assign(link(place));
-
 /** Moves without adding a step to the browser's history. */
 export const slide = (place) => location.replace(link(place));
 
