@@ -38,7 +38,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
  * Times {@code backup} and {@code audit} on a long log, each as a process with a 512 MB heap. It is
- * run by hand, as docs/backup.md says, with the number of commands as its argument.
+ * run by hand, as docs/performance.md says, with the number of commands as its argument.
  *
  * <p>To be cheap, it runs the rules itself in place of a coordinator. Each request acquires a
  * resource, writes seven values of 100 random bytes, is refused one write under a wrong token, and
