@@ -105,6 +105,18 @@ def test_a_waiter_that_is_turned_away_early_queues_again_and_says_so(caplog):
         assert "Lost a place in the queue" in caplog.text
 
 
+@pytest.mark.parametrize("holder", ["ann", None])
+def test_a_wait_that_ends_without_a_holders_name_asks_once_more(holder):
+    held = {"status": 409, "code": "HELD"}
+    with (
+        scripted(acquire=[held | {"after": 0.1}, held | {"holder": holder}]) as (url, _),
+        Fencelog(url) as client,
+        pytest.raises(BusyError) as busy,
+    ):
+        client.lease("r", wait=0.1).acquire()
+    assert busy.value.holder == holder
+
+
 def test_a_set_whose_wait_is_refused_polls_instead():
     invalid, held = {"status": 400, "code": "INVALID"}, {"status": 409, "code": "HELD"}
     with (

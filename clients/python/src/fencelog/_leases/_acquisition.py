@@ -61,6 +61,10 @@ async def acquire(session: Session, opening: Command, wait: float) -> Tenure:
                 )
                 await asyncio.sleep(_NOTICE_ALLOWANCE)
                 continue
+            if "holder" not in result and "queue" not in opening:
+                # A server that ends a wait ahead of a slow log names nobody, so ask once more.
+                wait, wait_ends = 0, _clock.now()
+                continue
         # UNKNOWN_TICKET, or a cause in _MISSED, leads to a new attempt. If the wait is over, that
         # attempt does not queue, and its refusal names the current holder.
         if result["code"] != "UNKNOWN_TICKET" and result.get("cause") not in _MISSED:
