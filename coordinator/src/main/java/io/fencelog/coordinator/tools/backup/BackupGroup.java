@@ -12,6 +12,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,9 @@ final class BackupGroup {
   /** Only the time of this offset means anything. */
   private final TopicPartition objection;
 
-  /** It is asked for only once, since a namespace stops if its log is replaced. */
+  /**
+   * The log's id, once it has one. It can be kept, since a namespace stops if its log is replaced.
+   */
   private volatile @Nullable String topicId;
 
   BackupGroup(Cluster cluster, Admin admin) {
@@ -67,8 +70,12 @@ final class BackupGroup {
   private String topicId() {
     String id = topicId;
     if (id == null) {
-      id = cluster.require(admin, progress.topic()).topicId().toString();
-      topicId = id;
+      Uuid current = cluster.require(admin, progress.topic()).topicId();
+      id = current.toString();
+      // An upgrade of old brokers gives the log an id, which the other instances' marks then carry.
+      if (!current.equals(Uuid.ZERO_UUID)) {
+        topicId = id;
+      }
     }
     return id;
   }
