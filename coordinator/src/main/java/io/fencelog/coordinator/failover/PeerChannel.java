@@ -36,15 +36,15 @@ import org.slf4j.LoggerFactory;
  */
 public final class PeerChannel implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PeerChannel.class);
-  private static final String HEARTBEAT = "fencelog.peer.heartbeat";
-  private static final String ACTIVES = "fencelog.peer.actives";
-  private static final String RESIGNED = "fencelog.peer.resigned";
+  static final String HEARTBEAT = "fencelog.peer.heartbeat";
+  static final String ACTIVES = "fencelog.peer.actives";
+  static final String RESIGNED = "fencelog.peer.resigned";
   private static final String PROBE = "fencelog.peer.probe";
-  private static final String LOSS = "fencelog.peer.loss";
-  private static final byte[] KEY = "fencelog.peer".getBytes(UTF_8);
+  static final String LOSS = "fencelog.peer.loss";
+  static final byte[] KEY = "fencelog.peer".getBytes(UTF_8);
 
   /** The last that `init` makes. It stays the same if an operator adds more. */
-  private static final int PARTITION = 15;
+  static final int PARTITION = 15;
 
   private static final Duration POLL = Duration.ofMillis(50);
 

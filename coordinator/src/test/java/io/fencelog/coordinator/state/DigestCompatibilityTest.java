@@ -32,4 +32,15 @@ class DigestCompatibilityTest {
                     new String(ReservedKeys.DIGEST, UTF_8),
                     HexFormat.of().formatHex(digest.encode(7)))));
   }
+
+  /** Under another key, an upgraded coordinator would overlook that its log is unusable. */
+  @Test
+  void theReservedRowsKeepTheirKeys() throws IOException {
+    Released.assertStillTrue(
+        "reserved-keys.txt",
+        List.of(
+            "the changelog's id is under " + new String(ReservedKeys.CHANGELOG_ID, UTF_8),
+            "the output watermark is under " + new String(ReservedKeys.PUBLISHED, UTF_8),
+            "why the log is unusable is under " + new String(ReservedKeys.LOG_UNUSABLE, UTF_8)));
+  }
 }
