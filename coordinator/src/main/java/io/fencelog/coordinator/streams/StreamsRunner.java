@@ -154,7 +154,10 @@ final class StreamsRunner implements AutoCloseable {
     return thrown instanceof MissingSourceTopicException || (cause != null && lacksLog(cause));
   }
 
-  /** An id that no other process has can be fenced only by this member's own earlier request. */
+  /**
+   * Whether this member was fenced although no other process can have its instance id. The cause is
+   * then its own earlier request, so it is safe to rejoin.
+   */
   private boolean wasOnlyRemoved(Throwable thrown) {
     Throwable cause = thrown.getCause();
     return thrown instanceof FencedInstanceIdException

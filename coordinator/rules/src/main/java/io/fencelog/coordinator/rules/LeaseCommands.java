@@ -263,7 +263,7 @@ final class LeaseCommands {
         old != null
             ? old.terms().getPrincipal()
             : coolDown != null ? coolDown.getPrincipal() : null;
-    // Whatever it replaces has kept all else out of that extent.
+    // If a lease or cool-down is being replaced, nothing else can conflict with its extent.
     Obstacle obstacle = replaced == null ? obstacles.holdingOrQuarantine(extent, step) : null;
     if (obstacle != null) {
       return obstacle.refusal(resource.name);

@@ -156,7 +156,9 @@ final class LiveLeases {
     announce(EventKind.AT_RISK, lease, step);
   }
 
-  /** Notes that a transferred lease is in use, or of no use, so that it is no longer claimed. */
+  /**
+   * Stops offering a transferred lease to its new holder, who has begun to use it or no longer can.
+   */
   void stopAwaitingHolder(LiveLease lease) {
     if (lease.row().getAwaitsHolder()) {
       change(lease, () -> lease.row().setAwaitsHolder(false));

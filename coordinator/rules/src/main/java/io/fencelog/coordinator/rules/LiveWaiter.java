@@ -112,8 +112,11 @@ final class LiveWaiter {
   }
 
   /**
-   * Whether it waits for any name beyond some claims with which it conflicts. If not, whichever
-   * exclusive lease it waits for is in their way too, so no exception can let them pass it.
+   * Whether it may wait for a name that a later, conflicting request does not claim. If not, any
+   * exclusive lease that blocks this waiter blocks that request too, so the exception in {@link
+   * Waiters#ahead} cannot let the request overtake it.
+   *
+   * @param others the later request's claims
    */
   boolean mayWantMoreThan(List<Claim> others) {
     return (claims.size() > 1 || claims.get(0).subtree()) && !claims.equals(others);

@@ -9,7 +9,7 @@ import io.fencelog.avro.Outcome;
  * @param claim the obstacle's own
  */
 record Obstacle(Claim claim, String holder, long remainingMs, boolean waiting) {
-  /** Stands for whatever a later step will have cleared up, so that it is worth asking again. */
+  /** A transient obstacle, which a later step will have removed. The refusal is TRY_AGAIN. */
   static final Obstacle PASSING = new Obstacle(Claim.plain(""), "", 0, false);
 
   boolean isPassing() {
@@ -20,7 +20,10 @@ record Obstacle(Claim claim, String holder, long remainingMs, boolean waiting) {
     return explain(Outcomes.refused(isPassing() ? Code.TRY_AGAIN : Code.HELD), asked);
   }
 
-  /** Describes it in an outcome about a resource. A token is left out, so that none is borrowed. */
+  /**
+   * Describes it in an outcome about a resource. It leaves out the token, so that the caller cannot
+   * use another holder's.
+   */
   Outcome explain(Outcome outcome, String asked) {
     if (!isPassing()) {
       Outcomes.flagged(claim, outcome).setHolder(holder);

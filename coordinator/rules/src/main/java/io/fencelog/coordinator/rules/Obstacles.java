@@ -40,7 +40,8 @@ record Obstacles(
   }
 
   /**
-   * What even a transfer yields to. A quarantine is for leases that may have survived a restore.
+   * As {@link #holding}, but the quarantine after a restore counts too, since a holder from before
+   * the restore may still rely on its lease. A transfer ignores waiters, but not these.
    */
   @Nullable Obstacle holdingOrQuarantine(Claim claim, Step step) {
     long leftMs = restore.quarantinedUntil() - step.now;

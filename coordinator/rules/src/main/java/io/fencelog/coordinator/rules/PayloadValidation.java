@@ -70,7 +70,7 @@ final class PayloadValidation {
     for (int i = 0; i < names.size(); i++) {
       String label = command.getResource() != null ? "resource" : "resources[" + i + "]";
       if (names.get(i).endsWith("/")) {
-        // It would cover only names with two slashes there, and not the ones that were meant.
+        // The subtree a/ would cover a//b but not a/b, which is never what was meant.
         return invalid(label + " must not end with /: the subtree a covers a and all of a/");
       }
       if (isBeneath(names.get(i), set)) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * step are deleted by later ones, and the resource is kept from everyone until then.
  */
 final class PurgeCommand {
-  /** What looking at a resource costs, in rows of the step's allowance. */
+  /** What looking at a resource costs, in rows of the step's budget. */
   private static final int ROWS_PER_RESOURCE = 4;
 
   private final State state;

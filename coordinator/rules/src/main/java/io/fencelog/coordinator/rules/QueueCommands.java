@@ -188,12 +188,18 @@ final class QueueCommands {
         && cover(queue, step) == null;
   }
 
-  /** What keeps all of a queue's tasks at once, so that they need not be passed over one by one. */
+  /**
+   * The subtree lease, cool-down or waiter that blocks all of a queue's tasks, or null. It spares
+   * the step from passing over them one by one.
+   */
   private @Nullable Obstacle cover(TaskQueue queue, Step step) {
     return resources.obstacles.above(queue.resource(""), step);
   }
 
-  /** The first ready task that may be granted in this step. It passes over those that are kept. */
+  /**
+   * The first ready task that may be granted in this step. It passes over those whose resource is
+   * held or awaited.
+   */
   private @Nullable String nextTask(TaskQueue queue, Step step) {
     while (hasCandidate(queue, step)) {
       String resource = queue.resource(queue.first());

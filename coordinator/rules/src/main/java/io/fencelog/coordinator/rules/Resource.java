@@ -113,7 +113,7 @@ final class Resource {
   /**
    * Applies the changes that have fallen due. It expires the exclusive lease or marks it at risk,
    * ends a cool-down or goes on with a purge, drops lapsed waiters, and then lets in the first
-   * remaining waiter if it can. Once the step has used up its allowance of lapses, a lapsed waiter
+   * remaining waiter if it can. Once the step has used up its budget of lapses, a lapsed waiter
    * keeps its place until a later step.
    */
   void settle() {

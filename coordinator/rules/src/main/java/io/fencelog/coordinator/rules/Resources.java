@@ -123,7 +123,7 @@ final class Resources {
     return Math.min(offer, Math.min(schedule.next(), tasks.nextDue()));
   }
 
-  /** Lets in the ready waiters, in their order of arrival, as far as the step's allowance goes. */
+  /** Lets in the ready waiters, in their order of arrival, as far as the step's budget goes. */
   private void offerToReadyWaiters(Step step) {
     LiveWaiter next = working.ready.readyAfter(null);
     while (next != null && step.turns.take(next.claims.size())) {

@@ -130,7 +130,7 @@ final class Step {
     return configuration.version().isAtLeast(version);
   }
 
-  /** Counts a waiter's lapse against this step's allowance, if there is any left. */
+  /** Counts a waiter's lapse against this step's budget, if there is any left. */
   boolean takeLapse() {
     return !since(V2) || lapses.take();
   }

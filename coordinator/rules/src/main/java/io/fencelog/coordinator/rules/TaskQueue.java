@@ -69,7 +69,7 @@ final class TaskQueue {
     return hasCandidate() || hasPassedOver() || row.getDelayed() + row.getRunning() > 0;
   }
 
-  /** Whether there is a ready task that is not known to be kept from being granted. */
+  /** Whether there is a ready task that is not known to be blocked. */
   boolean hasCandidate() {
     return row.getReturned() > 0 || row.getHead() < row.getTail();
   }
@@ -179,7 +179,8 @@ final class TaskQueue {
   }
 
   /**
-   * Notes that a subtree covers all its tasks. Nothing tells a queue when that ends, so it asks.
+   * Notes that a subtree blocks all its tasks. A queue is not notified when that ends, so this
+   * schedules another check.
    */
   void covered(Step step) {
     if (row.getCoveredUntil() <= step.now) {

@@ -32,7 +32,7 @@ final class Waiters {
 
   private final ClaimIndex<LiveWaiter> sets = new ClaimIndex<>();
 
-  /** For each resource, how many sets wait for it whose home is another. */
+  /** For each resource, how many waiting sets include it but are stored under another resource. */
   private final Map<String, Integer> visitors = new HashMap<>();
 
   Waiters(State state, QuotaUsage usage, LeaseCounts counts, ConflictIndex conflicts) {
@@ -84,7 +84,7 @@ final class Waiters {
     return single != null ? single : sets.above(name);
   }
 
-  /** The last waiter before one that is no set, and that has an equal claim. */
+  /** The nearest earlier waiter with an equal claim, or null. Waiters for sets are left out. */
   @Nullable LiveWaiter equalBefore(LiveWaiter waiter) {
     return waiter.isSet ? null : singles.last(waiter.claims.get(0), waiter.arrival());
   }

@@ -19,7 +19,7 @@ final class WorkBudget {
     return take(1);
   }
 
-  /** Spends some units if any are left, so the last piece of work may overdraw the allowance. */
+  /** Spends some units if any are left, so the last piece of work may overdraw the budget. */
   boolean take(int units) {
     if (left <= 0) {
       return false;
