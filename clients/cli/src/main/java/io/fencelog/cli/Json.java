@@ -69,17 +69,15 @@ public record Json(Map<String, Object> fields) {
   }
 
   /** Empty unless the field is an object. */
-  @SuppressWarnings("unchecked")
-  public // JsonText reads every object as such a map.
-  Json object(String name) {
+  @SuppressWarnings("unchecked") // JsonText reads every object as such a map.
+  public Json object(String name) {
     return fields.get(name) instanceof Map<?, ?> map
         ? new Json((Map<String, Object>) map)
         : new Json();
   }
 
-  @SuppressWarnings("unchecked")
-  public // JsonText reads every object as such a map.
-  List<Json> objects(String name) {
+  @SuppressWarnings("unchecked") // JsonText reads every object as such a map.
+  public List<Json> objects(String name) {
     return fields.get(name) instanceof List<?> list
         ? list.stream()
             .filter(Map.class::isInstance)
