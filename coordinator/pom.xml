@@ -226,7 +226,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- Each has its own broker, and mostly waits. This order starts the longest early. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
           <runOrder>reversealphabetical</runOrder>
         </configuration>
         <executions>

@@ -27,6 +27,8 @@ public final class Cli implements AutoCloseable {
   private final Path err;
 
   private Cli(ProcessBuilder builder) {
+    // Container images often set this, and each Python process would compile all that it imports.
+    builder.environment().remove("PYTHONDONTWRITEBYTECODE");
     try {
       out = Files.createTempFile("fencelog", ".out");
       err = Files.createTempFile("fencelog", ".err");

@@ -49,15 +49,15 @@ public final class Python {
             == 0,
         "python3 lacks its venv module, or is older than the 3.11 that LangGraph needs");
     assertSucceeded(run(python, "-m", "venv", "--clear", VENV.toString()));
-    assertSucceeded(run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]"));
+    // The tests import few of the installed modules, and Python compiles those on first use.
+    assertSucceeded(
+        run(PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", "--editable", ".[test]"));
     Files.copy(wanted, installed);
   }
 
   private static Cli.Result run(String... command) throws InterruptedException {
     var builder = new ProcessBuilder(command).directory(PACKAGE.toFile());
     builder.environment().put("FENCELOG_TEST_COMMAND", String.join("\n", Cli.command()));
-    // Container images often set this, and each of the tests' processes would compile the client.
-    builder.environment().remove("PYTHONDONTWRITEBYTECODE");
     try (Cli cli = Cli.start(builder)) {
       assertThat(cli.process().waitFor(20, MINUTES)).as("ended in time:%n%s", cli.out()).isTrue();
       return cli.awaitExit();
