@@ -54,7 +54,7 @@ public final class Balancer {
   private long setbackAt;
 
   /** Call this about once a second, with the coordinators that are running. */
-  public void look(Collection<Candidate> candidates, long now) {
+  public void check(Collection<Candidate> candidates, long now) {
     if (won.removeIf(candidate -> !candidate.isActive())) {
       backOff(now);
     } else if (now - setbackAt >= SETBACKS_REMEMBERED_MS) {

@@ -24,7 +24,7 @@ final class CommitPolicy {
 
   private static final long SHORTEST_WAIT_MS = 150;
   private static final int COMMANDS_THAT_ADD_A_MS = 20;
-  private static final Duration LOOK = Duration.ofMillis(50);
+  private static final Duration CHECK_INTERVAL = Duration.ofMillis(50);
 
   /** Above this many commands between two looks, throughput matters more than a short commit. */
   private static final int BUSY_COMMANDS = 1_000;
@@ -34,11 +34,11 @@ final class CommitPolicy {
   private final boolean fixedByOperator;
 
   /** The timer runs only while a commit is pending: Kafka Streams counts punctuations as work. */
-  private @Nullable Cancellable looking;
+  private @Nullable Cancellable timer;
 
   private long waitingSince;
   private long commands;
-  private long commandsAtLastLook;
+  private long commandsAtLastCheck;
 
   CommitPolicy(ProcessingContext context, Cluster cluster, Runnable flush) {
     this.flush = flush;
@@ -47,28 +47,28 @@ final class CommitPolicy {
   }
 
   void after(Decision decision) {
-    if (looking == null && !fixedByOperator) {
-      looking = context.schedule(LOOK, PunctuationType.WALL_CLOCK_TIME, this::look);
+    if (timer == null && !fixedByOperator) {
+      timer = context.schedule(CHECK_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::commitIfDue);
       waitingSince = System.currentTimeMillis();
       commands = 0;
-      commandsAtLastLook = 0;
+      commandsAtLastCheck = 0;
     }
     for (Decision.Delivery delivery : decision.deliveries()) {
       commands += delivery.reply().getOutcomes().size();
     }
   }
 
-  private void look(long now) {
+  private void commitIfDue(long now) {
     long wait = SHORTEST_WAIT_MS + commands / COMMANDS_THAT_ADD_A_MS;
-    if (looking != null && now - waitingSince >= Math.min(wait, LONGEST_WAIT_MS)) {
+    if (timer != null && now - waitingSince >= Math.min(wait, LONGEST_WAIT_MS)) {
       if (wait < LONGEST_WAIT_MS) {
         context.commit();
       }
-      looking.cancel();
-      looking = null;
-    } else if (commands - commandsAtLastLook <= BUSY_COMMANDS) {
+      timer.cancel();
+      timer = null;
+    } else if (commands - commandsAtLastCheck <= BUSY_COMMANDS) {
       flush.run();
     }
-    commandsAtLastLook = commands;
+    commandsAtLastCheck = commands;
   }
 }

@@ -178,7 +178,7 @@ public final class Coordinator implements AutoCloseable {
     streams.start();
 
     repeat(BETWEEN_CHECKS, this::check);
-    repeat(BETWEEN_CHECKS, watch::look);
+    repeat(BETWEEN_CHECKS, watch::check);
     repeat(
         BETWEEN_SCRUBS,
         () -> {

@@ -46,7 +46,7 @@ public final class CoordinatorHost implements AutoCloseable {
             ? null
             : Periodic.every(
                 Duration.ofSeconds(1),
-                () -> balancer.look(candidates, NANOSECONDS.toMillis(System.nanoTime() - origin)));
+                () -> balancer.check(candidates, NANOSECONDS.toMillis(System.nanoTime() - origin)));
   }
 
   /** It is made on first use, because that fails while no broker's name resolves. */

@@ -37,7 +37,7 @@ final class LagMonitor {
     this.log = new TopicPartition(cluster.namespace().commands(), 0);
   }
 
-  void look() {
+  void check() {
     Sample before = last;
     try {
       last = sample();

@@ -90,7 +90,7 @@ class BalancerTest {
   private void run(int seconds) {
     for (int i = 0; i < seconds; i++) {
       now += 1_000;
-      instances.forEach(instance -> instance.balancer().look(instance.copies(), now));
+      instances.forEach(instance -> instance.balancer().check(instance.copies(), now));
     }
   }
 

@@ -82,7 +82,7 @@ class LeaseCountsTest {
     State state = State.in(log.store);
     long now = log.rules().progress().orElseThrow().getLogTime();
     List<String> states = new ArrayList<>();
-    state.leases().forEach((name, lease) -> states.add(Leases.state(lease, now).name()));
+    state.leases().forEach((name, lease) -> states.add(LeaseTimeline.state(lease, now).name()));
     List<String> waiters = new ArrayList<>();
     state.waiters().forEach((key, waiter) -> waiters.add(key));
     return List.of(

@@ -34,7 +34,7 @@ final class ChoiceCommands {
 
   /** Grants the first listed resource that is free and has no entry under {@code unlessKey}. */
   Outcome acquireAny(Command command, Step step) {
-    Outcome again = again(command, step);
+    Outcome again = outcomeOfKnownTicket(command, step);
     if (again != null) {
       return again;
     }
@@ -79,7 +79,7 @@ final class ChoiceCommands {
       if (!replyHasRoom.test(name)) {
         return Outcomes.refused(Code.TRY_AGAIN);
       }
-      outcome = resources.with(name, step, resource -> takeUp(command, resource, step));
+      outcome = resources.with(name, step, resource -> claimTransfer(command, resource, step));
     }
     return outcome;
   }
@@ -94,12 +94,12 @@ final class ChoiceCommands {
    * Claims a transferred lease. Returns null if the lease has expired or is past its maximum hold,
    * in which case nobody can claim it any more.
    */
-  private @Nullable Outcome takeUp(Command command, Resource resource, Step step) {
+  private @Nullable Outcome claimTransfer(Command command, Resource resource, Step step) {
     LiveLease lease = resource.exclusive();
     if (lease == null || !lease.row().getAwaitsHolder()) {
       return null;
     }
-    if (Leases.deadlineFrom(lease.row(), step.now) <= step.now) {
+    if (LeaseTimeline.deadlineFrom(lease.row(), step.now) <= step.now) {
       resource.use(lease);
       return null;
     }
@@ -111,7 +111,7 @@ final class ChoiceCommands {
   }
 
   /** The outcome for a ticket that was already used or withdrawn, or null for a new ticket. */
-  private @Nullable Outcome again(Command command, Step step) {
+  private @Nullable Outcome outcomeOfKnownTicket(Command command, Step step) {
     String name = tickets.spentOn(command.getTicket(), step);
     if (name == null) {
       return null;

@@ -82,7 +82,7 @@ final class ConflictIndex {
   }
 
   /** Whether an owner has an exclusive lease that conflicts with a claim. */
-  boolean holdsUp(Owner owner, Claim claim) {
+  boolean holdsConflicting(Owner owner, Claim claim) {
     // Exclusive leases do not overlap, so one that covers the claim's name is the only one there.
     if (isLeaseOf(owner, claims.conflict(new Claim(claim.name(), true, false)))) {
       return true;

@@ -206,11 +206,11 @@ final class LeaseCommands {
       outcome = lease.describeWithHolder(OutcomeKind.INSPECTED, step);
       // Without a token, one lease among several says nothing of when the resource may be free.
       boolean isTheOne = token != null || !lease.claim().shared();
-      outcome.setState(isTheOne ? Leases.state(lease.row(), step.now) : ResourceState.HELD);
+      outcome.setState(isTheOne ? LeaseTimeline.state(lease.row(), step.now) : ResourceState.HELD);
       outcome.setBlockedBy(lease.claim().name().equals(asked) ? null : lease.claim().name());
     } else {
       outcome = Outcomes.of(OutcomeKind.INSPECTED);
-      Obstacle block = obstacles.holding(Claim.plain(asked), step);
+      Obstacle block = obstacles.heldAgainst(Claim.plain(asked), step);
       outcome.setState(block == null ? ResourceState.FREE : ResourceState.HELD);
       outcome = block == null ? outcome : block.explain(outcome, asked);
       EndedLease ended = resource.ended();

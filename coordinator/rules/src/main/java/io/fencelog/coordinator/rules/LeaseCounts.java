@@ -75,7 +75,7 @@ public final class LeaseCounts {
       warned.remove(new Warned(deadline, key));
     }
     // A maximum hold can put the deadline before the time of the at-risk event.
-    if (lease.getAtRisk() || (lease.getConfirmed() && deadline < Leases.atRiskAt(lease))) {
+    if (lease.getAtRisk() || (lease.getConfirmed() && deadline < LeaseTimeline.atRiskAt(lease))) {
       if (deadline <= now) {
         inGrace += sign;
       } else {

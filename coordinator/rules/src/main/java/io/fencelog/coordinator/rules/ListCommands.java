@@ -43,11 +43,11 @@ public final class ListCommands {
     Claim claim = Claim.ofKey(key);
     return new LeaseInfo(
         claim.name(),
-        Leases.state(lease, now),
+        LeaseTimeline.state(lease, now),
         lease.getToken(),
         terms.getHolder(),
         terms.getPrincipal(),
-        Leases.remainingMs(lease, now),
+        LeaseTimeline.remainingMs(lease, now),
         terms.getTtlMs(),
         terms.getGraceMs(),
         waiters,
@@ -155,7 +155,7 @@ public final class ListCommands {
   private boolean addLease(
       Page<LeaseInfo> page, String key, Lease lease, Command command, Step step) {
     String holder = lease.getTerms().getHolder();
-    if (step.now >= Leases.expiresAt(lease)
+    if (step.now >= LeaseTimeline.expiresAt(lease)
         || (command.getHolder() != null && !command.getHolder().equals(holder))) {
       return page.skip(key, null);
     }

@@ -29,9 +29,9 @@ record LiveLease(Claim claim, Lease row) {
   /** An outcome with the lease's token, terms and extent. */
   Outcome describe(OutcomeKind kind, Step step) {
     Outcome outcome = Outcomes.flagged(claim, Outcomes.of(kind, token()));
-    outcome.setRemainingMs(Leases.remainingMs(row, step.now));
+    outcome.setRemainingMs(LeaseTimeline.remainingMs(row, step.now));
     outcome.setTtlMs(terms().getTtlMs());
-    outcome.setGraceMs(Leases.graceMs(row));
+    outcome.setGraceMs(LeaseTimeline.graceMs(row));
     return outcome;
   }
 

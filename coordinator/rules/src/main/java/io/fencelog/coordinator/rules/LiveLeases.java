@@ -121,7 +121,7 @@ final class LiveLeases {
         new Lease(
             step.position, terms, step.now, step.now, 0L, waiter == null, false, false, address);
     row.setAwaitsHolder(terms.getTicket() == null); // Only a transfer has no ticket.
-    row.setDeadline(waiter == null ? Leases.deadlineFrom(row, step.now) : waiter.getAliveUntil());
+    row.setDeadline(waiter == null ? LeaseTimeline.deadlineFrom(row, step.now) : waiter.getAliveUntil());
     var lease = new LiveLease(claim, row);
     rows.put(lease.key(), row);
     add(lease);
@@ -143,7 +143,7 @@ final class LiveLeases {
           row.setAtRisk(false);
           row.setAwaitsHolder(false);
           row.setRenewedAt(step.now);
-          row.setDeadline(Leases.deadlineFrom(row, step.now));
+          row.setDeadline(LeaseTimeline.deadlineFrom(row, step.now));
           row.setAddress(step.address);
         });
     if (recovered) {
@@ -227,7 +227,7 @@ final class LiveLeases {
       handOvers.remove(handOver);
     }
     if (lease.claim().shared()) {
-      long due = Leases.nextChangeAt(lease.row());
+      long due = LeaseTimeline.nextChangeAt(lease.row());
       schedule.move(lease.key(), sign > 0 ? Schedule.NEVER : due, sign > 0 ? due : Schedule.NEVER);
     }
   }
@@ -244,8 +244,8 @@ final class LiveLeases {
 
   private static Event announce(EventKind kind, LiveLease lease, Step step) {
     Event event = step.event(kind, lease);
-    event.setRemainingMs(Leases.remainingMs(lease.row(), step.now));
-    event.setGraceMs(Leases.graceMs(lease.row()));
+    event.setRemainingMs(LeaseTimeline.remainingMs(lease.row(), step.now));
+    event.setGraceMs(LeaseTimeline.graceMs(lease.row()));
     return event;
   }
 }

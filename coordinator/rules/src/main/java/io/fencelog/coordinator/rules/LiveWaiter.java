@@ -65,7 +65,7 @@ final class LiveWaiter {
     notice.setTicket(offered.terms().getTicket());
     if (step.since(V2)) {
       // With the terms, the waiter can bound its deadline, and so start work before it confirms.
-      notice.setRemainingMs(Leases.deadlineFrom(offered.row(), step.now) - step.now);
+      notice.setRemainingMs(LeaseTimeline.deadlineFrom(offered.row(), step.now) - step.now);
       notice.setTtlMs(offered.terms().getTtlMs());
       notice.setGraceMs(offered.terms().getGraceMs());
     }
@@ -81,7 +81,7 @@ final class LiveWaiter {
       return false;
     }
     for (int tried = 0; tried < claims.size(); tried++) {
-      if (conflicts.holdsUp(owner, claims.get(lastMatch))) {
+      if (conflicts.holdsConflicting(owner, claims.get(lastMatch))) {
         return true;
       }
       lastMatch = (lastMatch + 1) % claims.size();

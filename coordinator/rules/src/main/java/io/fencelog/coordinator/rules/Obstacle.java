@@ -10,14 +10,14 @@ import io.fencelog.avro.Outcome;
  */
 record Obstacle(Claim claim, String holder, long remainingMs, boolean waiting) {
   /** A transient obstacle, which a later step will have removed. The refusal is TRY_AGAIN. */
-  static final Obstacle PASSING = new Obstacle(Claim.plain(""), "", 0, false);
+  static final Obstacle TRANSIENT = new Obstacle(Claim.plain(""), "", 0, false);
 
-  boolean isPassing() {
+  boolean isTransient() {
     return claim.name().isEmpty();
   }
 
   Outcome refusal(String asked) {
-    return explain(Outcomes.refused(isPassing() ? Code.TRY_AGAIN : Code.HELD), asked);
+    return explain(Outcomes.refused(isTransient() ? Code.TRY_AGAIN : Code.HELD), asked);
   }
 
   /**
@@ -25,7 +25,7 @@ record Obstacle(Claim claim, String holder, long remainingMs, boolean waiting) {
    * use another holder's.
    */
   Outcome explain(Outcome outcome, String asked) {
-    if (!isPassing()) {
+    if (!isTransient()) {
       Outcomes.flagged(claim, outcome).setHolder(holder);
       outcome.setRemainingMs(remainingMs);
       outcome.setWaiting(Outcomes.flag(waiting));

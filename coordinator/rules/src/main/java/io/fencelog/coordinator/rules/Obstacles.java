@@ -26,7 +26,7 @@ record Obstacles(
    */
   @Nullable Obstacle of(Claim claim, @Nullable Owner owner, Step step) {
     Obstacle found = of(List.of(claim), Long.MAX_VALUE, owner, step);
-    return found != null || step.mayGrant(claim) ? found : Obstacle.PASSING;
+    return found != null || step.mayGrant(claim) ? found : Obstacle.TRANSIENT;
   }
 
   @Nullable Obstacle of(LiveWaiter waiter, Step step) {
@@ -34,9 +34,9 @@ record Obstacles(
   }
 
   /** The lease, cool-down or purge that is in the way of a claim, or null. */
-  @Nullable Obstacle holding(Claim claim, Step step) {
+  @Nullable Obstacle heldAgainst(Claim claim, Step step) {
     String key = conflicts.inTheWayOf(claim);
-    return key == null ? null : holding(key, step);
+    return key == null ? null : heldAgainst(key, step);
   }
 
   /**
@@ -47,14 +47,14 @@ record Obstacles(
     long leftMs = restore.quarantinedUntil() - step.now;
     return leftMs > 0
         ? new Obstacle(Claim.plain(claim.name()), "(quarantine after a restore)", leftMs, false)
-        : holding(claim, step);
+        : heldAgainst(claim, step);
   }
 
   /** The subtree lease, cool-down or waiter that covers a name from above, or null. */
   @Nullable Obstacle above(String name, Step step) {
     String key = conflicts.above(name);
     if (key != null) {
-      return holding(key, step);
+      return heldAgainst(key, step);
     }
     LiveWaiter waiter = waiters.above(name);
     return waiter == null ? null : waiting(waiter, List.of(Claim.plain(name)), step);
@@ -78,15 +78,15 @@ record Obstacles(
     }
     LiveWaiter first = requireNonNull(waiters.first(ahead.home));
     return WaitList.hasLapsed(first.row, step) || ready.isReady(first, first.owner())
-        ? Obstacle.PASSING
+        ? Obstacle.TRANSIENT
         : waiting(ahead, asked, step);
   }
 
-  private Obstacle holding(String key, Step step) {
+  private Obstacle heldAgainst(String key, Step step) {
     Claim claim = Claim.ofKey(key);
     Lease lease = state.leases().get(key);
     if (lease != null) {
-      long leftMs = Leases.remainingMs(lease, step.now);
+      long leftMs = LeaseTimeline.remainingMs(lease, step.now);
       return new Obstacle(claim, lease.getTerms().getHolder(), leftMs, false);
     }
     Block block = requireNonNull(state.blocks().get(key));

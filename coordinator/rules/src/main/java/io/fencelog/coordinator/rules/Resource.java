@@ -151,11 +151,11 @@ final class Resource {
 
   /** Expires one of its leases, or marks it at risk, if that is due. Returns it if it lives on. */
   @Nullable LiveLease ifAlive(@Nullable LiveLease lease) {
-    if (lease == null || step.now < Leases.nextChangeAt(lease.row())) {
+    if (lease == null || step.now < LeaseTimeline.nextChangeAt(lease.row())) {
       return lease;
     }
-    if (step.now >= Leases.expiresAt(lease.row())) {
-      end(lease, Leases.causeOfExpiry(lease.row()), null, 0);
+    if (step.now >= LeaseTimeline.expiresAt(lease.row())) {
+      end(lease, LeaseTimeline.causeOfExpiry(lease.row()), null, 0);
       return null;
     }
     working.leases.markAtRisk(lease, step);

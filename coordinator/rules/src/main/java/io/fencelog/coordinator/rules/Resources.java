@@ -126,7 +126,7 @@ final class Resources {
   /** Lets in the ready waiters, in their order of arrival, as far as the step's budget goes. */
   private void offerToReadyWaiters(Step step) {
     LiveWaiter next = working.ready.readyAfter(null);
-    while (next != null && step.turns.take(next.claims.size())) {
+    while (next != null && step.offerAttempts.take(next.claims.size())) {
       if (!WaitList.hasLapsed(next.row, step) && next.claims.stream().allMatch(step::mayGrant)) {
         offer(next, step);
       }
@@ -176,7 +176,7 @@ final class Resources {
     LiveWaiter next = working.waiters.nextToLapse(name);
     long lapse = next == null ? NEVER : WaitList.lapsesAt(next.row);
     if (exclusive != null) {
-      return Math.min(lapse, Leases.nextChangeAt(exclusive.row()));
+      return Math.min(lapse, LeaseTimeline.nextChangeAt(exclusive.row()));
     }
     if (block != null) {
       return Math.min(lapse, block.getDueAt());

@@ -54,7 +54,7 @@ final class Step {
   final StepObserver observer;
   final WorkBudget promotions = new WorkBudget(MOVES);
   final WorkBudget offers = new WorkBudget(MOVES);
-  final WorkBudget turns = new WorkBudget(MOVES);
+  final WorkBudget offerAttempts = new WorkBudget(MOVES);
   final WorkBudget rows = new WorkBudget(ROWS);
 
   ReplyBudget replyBudget = new ReplyBudget(List.of());
@@ -98,7 +98,7 @@ final class Step {
     lapses.add(request.getCommands().size());
     promotions.add(request.getCommands().size());
     offers.add(request.getCommands().size());
-    turns.add(request.getCommands().size());
+    offerAttempts.add(request.getCommands().size());
   }
 
   /**

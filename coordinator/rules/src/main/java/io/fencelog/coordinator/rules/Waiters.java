@@ -33,7 +33,7 @@ final class Waiters {
   private final ClaimIndex<LiveWaiter> sets = new ClaimIndex<>();
 
   /** For each resource, how many waiting sets include it but are stored under another resource. */
-  private final Map<String, Integer> visitors = new HashMap<>();
+  private final Map<String, Integer> setsStoredElsewhere = new HashMap<>();
 
   Waiters(State state, QuotaUsage usage, LeaseCounts counts, ConflictIndex conflicts) {
     this.state = state;
@@ -60,7 +60,7 @@ final class Waiters {
   /** How many wait for this very name. */
   int countFor(String name) {
     WaitList list = lists.get(name);
-    return (list == null ? 0 : list.size()) + visitors.getOrDefault(name, 0);
+    return (list == null ? 0 : list.size()) + setsStoredElsewhere.getOrDefault(name, 0);
   }
 
   @Nullable LiveWaiter first(String home) {
@@ -163,7 +163,7 @@ final class Waiters {
     for (Claim claim : waiter.claims) {
       if (!claim.name().equals(waiter.home)) {
         usage.count(waiter.row.getTerms().getPrincipal(), sign);
-        visitors.merge(claim.name(), sign, (was, more) -> was + more == 0 ? null : was + more);
+        setsStoredElsewhere.merge(claim.name(), sign, (was, more) -> was + more == 0 ? null : was + more);
       }
     }
   }

@@ -2,7 +2,7 @@ package io.fencelog.coordinator.server.dashboard;
 
 import io.fencelog.avro.ResourceState;
 import io.fencelog.coordinator.rules.Claim;
-import io.fencelog.coordinator.rules.Leases;
+import io.fencelog.coordinator.rules.LeaseTimeline;
 import io.fencelog.coordinator.server.access.Caller;
 import io.fencelog.coordinator.server.http.StateAtPosition;
 import io.fencelog.coordinator.state.Selection;
@@ -50,7 +50,7 @@ record LeaseRow(
         claim.name(),
         claim.shared(),
         claim.subtree(),
-        Leases.state(lease, copy.logTime()),
+        LeaseTimeline.state(lease, copy.logTime()),
         lease.getToken(),
         shown ? terms.getHolder() : Caller.HIDDEN,
         shown ? terms.getPrincipal() : Caller.HIDDEN,

@@ -155,7 +155,7 @@ public final class Problem extends RuntimeException {
   void send(Context context) {
     if (status == 401) {
       context.header("WWW-Authenticate", CHALLENGE);
-    } else if (isPassing()) {
+    } else if (isTransient()) {
       context.header("Retry-After", "1");
     }
     context.status(status).contentType(CONTENT_TYPE).result(line(context.path()));
@@ -167,7 +167,7 @@ public final class Problem extends RuntimeException {
     response.getHeaders().put("Content-Type", CONTENT_TYPE);
     if (status == 401) {
       response.getHeaders().put("WWW-Authenticate", CHALLENGE);
-    } else if (isPassing()) {
+    } else if (isTransient()) {
       response.getHeaders().put("Retry-After", "1");
     }
     response.write(
@@ -183,7 +183,7 @@ public final class Problem extends RuntimeException {
     return body.line();
   }
 
-  private boolean isPassing() {
+  private boolean isTransient() {
     return status == 429 || status == 503;
   }
 }

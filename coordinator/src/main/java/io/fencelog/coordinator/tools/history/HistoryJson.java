@@ -9,7 +9,7 @@ import io.fencelog.avro.Event;
 import io.fencelog.avro.EventKind;
 import io.fencelog.avro.TaskInfo;
 import io.fencelog.avro.Write;
-import io.fencelog.coordinator.rules.Leases;
+import io.fencelog.coordinator.rules.LeaseTimeline;
 import io.fencelog.coordinator.state.Selection.Row;
 import io.fencelog.coordinator.state.StateQueries;
 import io.fencelog.schemas.Protocol;
@@ -93,12 +93,12 @@ final class HistoryJson {
     Lease lease = row.value();
     ObjectNode fact =
         start("LEASE", resource, position, last.getAppendTime())
-            .put("state", Leases.state(lease, last.getLogTime()).name())
+            .put("state", LeaseTimeline.state(lease, last.getLogTime()).name())
             .put("token", lease.getToken())
             .put("holder", lease.getTerms().getHolder())
             .put("principal", lease.getTerms().getPrincipal())
             .put("authenticated", lease.getTerms().getAuthenticated())
-            .put("remainingMs", Leases.remainingMs(lease, last.getLogTime()));
+            .put("remainingMs", LeaseTimeline.remainingMs(lease, last.getLogTime()));
     return withExtent(row, resource, fact);
   }
 

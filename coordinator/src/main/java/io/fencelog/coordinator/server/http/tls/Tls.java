@@ -60,7 +60,7 @@ public final class Tls {
           @Override
           public void lifeCycleStarted(LifeCycle started) {
             long ms = pause.toMillis();
-            var unused = thread.scheduleWithFixedDelay(() -> look(factory), ms, ms, MILLISECONDS);
+            var unused = thread.scheduleWithFixedDelay(() -> check(factory), ms, ms, MILLISECONDS);
           }
 
           @Override
@@ -72,7 +72,7 @@ public final class Tls {
   }
 
   /** A change counts once two looks agree, since a renewal replaces one file after the other. */
-  private synchronized void look(SslContextFactory factory) {
+  private synchronized void check(SslContextFactory factory) {
     try {
       PemPair before = seen;
       PemPair now = PemPair.read(certificates, key);

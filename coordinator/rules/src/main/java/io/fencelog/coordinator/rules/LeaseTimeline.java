@@ -11,8 +11,8 @@ import io.fencelog.state.Lease;
  * renewed ---- 3/4 of the TTL ---- at risk ---- deadline ---- grace ---- expiry
  * </pre>
  */
-public final class Leases {
-  private Leases() {}
+public final class LeaseTimeline {
+  private LeaseTimeline() {}
 
   public static ResourceState state(Lease lease, long now) {
     if (now >= lease.getDeadline()) {

@@ -38,7 +38,7 @@ import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-class UpkeepIT {
+class ServerBackupIT {
   private static final Duration PAUSE = ofMillis(20);
   private static final ServerBackupTuning QUICK =
       new ServerBackupTuning(PAUSE, ofMillis(100), 20, 1 << 20, size -> 0);
