@@ -45,7 +45,7 @@ public record Member(
     return cluster.await(requireNonNull(described)).members().stream().map(Member::of).toList();
   }
 
-  private static Member of(MemberDescription member) {
+  static Member of(MemberDescription member) {
     String host = member.host().replaceFirst("^/", "");
     Matcher said = SUFFIX.matcher(member.clientId());
     return said.find()

@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.TreeSet;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The backups that releases wrote. A snapshot has the rows of a coordinator's changelog, so these
@@ -93,6 +94,17 @@ class BackupCompatibilityTest {
     log.delete(Topic.EVENTS, 2, 4);
 
     SavedLog.write(log, Files.createDirectories(VERSION_2));
+  }
+
+  /** During an upgrade, a writer must be able to shut out one of the other release. */
+  @Test
+  void aWritersSubfolderKeepsItsName(@TempDir Path shared) throws IOException {
+    Path earlier = Files.createDirectory(shared.resolve(".writer-earlier"));
+
+    try (var unused = WriterFence.take(shared)) {
+      assertThat(earlier).doesNotExist();
+      assertThat(Backup.list(shared)).singleElement().asString().startsWith(".writer-");
+    }
   }
 
   @Test
