@@ -70,7 +70,7 @@ final class ChoiceCommands {
     if (!chosenBy(command.getTicket(), step).stream().allMatch(replyHasRoom)) {
       return Outcomes.refused(Code.TRY_AGAIN);
     }
-    Outcome outcome = again(command, step);
+    Outcome outcome = outcomeOfKnownTicket(command, step);
     while (outcome == null) {
       String name = live.handedTo(step.principal, command.getHolder());
       if (name == null) {

@@ -121,7 +121,8 @@ final class LiveLeases {
         new Lease(
             step.position, terms, step.now, step.now, 0L, waiter == null, false, false, address);
     row.setAwaitsHolder(terms.getTicket() == null); // Only a transfer has no ticket.
-    row.setDeadline(waiter == null ? LeaseTimeline.deadlineFrom(row, step.now) : waiter.getAliveUntil());
+    row.setDeadline(
+        waiter == null ? LeaseTimeline.deadlineFrom(row, step.now) : waiter.getAliveUntil());
     var lease = new LiveLease(claim, row);
     rows.put(lease.key(), row);
     add(lease);

@@ -163,7 +163,8 @@ final class Waiters {
     for (Claim claim : waiter.claims) {
       if (!claim.name().equals(waiter.home)) {
         usage.count(waiter.row.getTerms().getPrincipal(), sign);
-        setsStoredElsewhere.merge(claim.name(), sign, (was, more) -> was + more == 0 ? null : was + more);
+        setsStoredElsewhere.merge(
+            claim.name(), sign, (was, more) -> was + more == 0 ? null : was + more);
       }
     }
   }
