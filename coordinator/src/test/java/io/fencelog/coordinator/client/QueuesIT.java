@@ -43,6 +43,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -128,11 +129,9 @@ class QueuesIT {
                 .map(entry -> UTF_8.decode(entry.getValue()).toString()))
         .containsExactly("née");
     try (var events = client.events(start)) {
-      assertThat(Served.readUntil(events, event -> event.getKind() == EventKind.TASK_FAILED))
-          .filteredOn(
-              event ->
-                  event.getKind() == EventKind.RELEASED
-                      && event.getResource().equals("loop/broken"))
+      // A test that runs beside this one fails a task too.
+      assertThat(Served.readUntil(events, about("loop/broken", EventKind.TASK_FAILED)))
+          .filteredOn(about("loop/broken", EventKind.RELEASED))
           .extracting(Event::getCoolDownMs)
           .containsExactly(20L, 40L, null);
     }
@@ -341,6 +340,10 @@ class QueuesIT {
     assertThatThrownBy(() -> client.queue("slash/").parallel(3).work(task -> {}))
         .isInstanceOf(RefusedException.class)
         .hasMessageContaining("not end with /");
+  }
+
+  private static Predicate<Event> about(String resource, EventKind kind) {
+    return event -> event.getKind() == kind && event.getResource().equals(resource);
   }
 
   private Future<?> work(TaskQueue queue, TaskQueue.Handler handler) {

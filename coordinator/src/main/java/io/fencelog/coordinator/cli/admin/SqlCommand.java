@@ -11,9 +11,8 @@ import picocli.CommandLine.Spec;
 @Command(
     description = "Print the SQL with which any language can fence a database.",
     footer = "%nExample:%n  fencelog sql --dialect postgresql --tables | psql orders")
-@SuppressWarnings("NullAway.Init")
-public // Picocli sets the fields.
-final class SqlCommand implements Runnable {
+@SuppressWarnings("NullAway.Init") // Picocli sets the fields.
+public final class SqlCommand implements Runnable {
   private static final List<String> DIALECTS = List.of("postgresql", "mysql", "sqlite", "d1");
 
   @Spec CommandSpec spec;

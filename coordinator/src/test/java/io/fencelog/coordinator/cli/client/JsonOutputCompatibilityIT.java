@@ -10,6 +10,7 @@ import io.fencelog.coordinator.cli.Main;
 import io.fencelog.coordinator.compatibility.Released;
 import io.fencelog.coordinator.testing.Cli;
 import io.fencelog.coordinator.testing.Http;
+import io.fencelog.coordinator.testing.Programs;
 import io.fencelog.coordinator.testing.TestKafka;
 import io.fencelog.coordinator.testing.TestService;
 import java.io.ByteArrayOutputStream;
@@ -40,6 +41,7 @@ class JsonOutputCompatibilityIT {
   private final Set<String> facts = new TreeSet<>();
 
   JsonOutputCompatibilityIT(@TempDir Path folder) throws IOException {
+    Programs.require("git");
     shell = new Shell(folder, SERVICE.url());
     client = new Verbs(folder, SERVICE.url());
     operator = new Verbs(folder, "");

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fencelog.coordinator.testing.Cli;
+import io.fencelog.coordinator.testing.Programs;
 import io.fencelog.coordinator.testing.TestService;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -105,6 +106,7 @@ class McpIT {
 
   @Test
   void twoAgentsShareARepositoryFromTheirOwnWorktrees() throws IOException {
+    Programs.require("git");
     shell.output(
         """
         git init -q app; cd app; mkdir src; touch src/app.py README; git add .; git commit -qm first

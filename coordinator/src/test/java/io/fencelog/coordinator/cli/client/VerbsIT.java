@@ -51,6 +51,7 @@ class VerbsIT {
 
   @Test
   void theExamplesForRepositoriesPrintWhatTheySay() throws IOException {
+    Programs.require("git");
     Programs.require("jq");
     shell.output(
         "git init -q app; cd app; mkdir src docs; touch src/app.py docs/a; git add .; git commit -qm a");
@@ -79,6 +80,7 @@ class VerbsIT {
 
   @Test
   void aCheckNamesEveryHolderAndAStatusLooksInside() {
+    Programs.require("git");
     shell.output(
         """
         git init -q ann; cd ann; git commit -q --allow-empty -m a; git worktree add -q ../bob
