@@ -17,9 +17,7 @@ import io.fencelog.state.Waiter;
 import io.fencelog.state.Wanted;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -124,29 +122,25 @@ public final class StateQueries {
   }
 
   /**
-   * The waiters that name each of these resources, alone or in a set, in order of arrival. A set is
-   * stored under only one of its names, so each call reads all the sets that wait.
+   * Counts the waiters that name each of these resources, alone or in a set, up to a positive
+   * maximum. A set is stored under only one of its names, so each call reads all of {@link
+   * #wanted}.
    */
-  public Map<String, List<Waiter>> waitersFor(Collection<String> resources) {
-    Map<String, List<Waiter>> lines = new HashMap<>();
-    for (String resource : new HashSet<>(resources)) {
-      List<Waiter> line = new ArrayList<>();
-      waiters().of(List.of(resource), List.of()).forEach(row -> line.add(row.value()));
-      lines.put(resource, line);
+  public Map<String, Integer> countWaiters(Collection<String> resources, int max) {
+    Map<String, Integer> counts = new HashMap<>();
+    for (String resource : resources) {
+      counts.computeIfAbsent(resource, name -> waiters().of(List.of(name), List.of()).count(max));
     }
     wanted()
         .forEach(
             row -> {
               for (String member : row.value().getResources()) {
-                List<Waiter> line = member.equals(row.resource()) ? null : lines.get(member);
-                Waiter waiter = line == null ? null : state.waiters().get(row.cursor());
-                if (line != null && waiter != null) {
-                  line.add(waiter);
+                if (!member.equals(row.resource())) {
+                  counts.computeIfPresent(member, (name, count) -> Math.min(count + 1, max));
                 }
               }
             });
-    lines.values().forEach(line -> line.sort(Comparator.comparingLong(Waiter::getArrival)));
-    return lines;
+    return counts;
   }
 
   /** The cool-down or purge whose row has this key. A purge's is its resource. */

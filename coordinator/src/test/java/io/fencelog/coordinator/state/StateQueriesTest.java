@@ -50,7 +50,7 @@ class StateQueriesTest {
     assertThat(state.entries().page(4).rows())
         .extracting(Row::resource)
         .containsExactly("job", "job", "job", "job2");
-    assertThat(state.waitersFor(List.of("job")).get("job")).hasSize(1);
+    assertThat(state.countWaiters(List.of("job"), 10)).containsEntry("job", 1);
     assertThat(state.waiter("job", "", "next")).isNotNull();
   }
 }

@@ -12,12 +12,16 @@ import io.fencelog.state.Lease;
 import io.fencelog.state.Waiter;
 import io.fencelog.state.Wanted;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +56,9 @@ final class Blockers {
   private final boolean quarantined;
   private final Caller caller;
   private final Map<String, Wanted> targets = new HashMap<>();
-  private final List<Waiting> sets = new ArrayList<>();
+
+  /** The sets that wait, under the {@linkplain Selection#prefixOf key prefix} of each member. */
+  private final NavigableMap<String, List<Waiting>> sets = new TreeMap<>();
 
   // Waiters for one resource mostly have equal claims, so each scan is made once.
   private final Map<Claim, Optional<Blocker>> held = new HashMap<>();
@@ -68,7 +74,10 @@ final class Blockers {
         (cursor, target) -> {
           Waiter waiter = target.getResources().isEmpty() ? null : state.waiter(cursor);
           if (waiter != null) {
-            sets.add(new Waiting(waiter, claims(target.getResources(), target)));
+            var set = new Waiting(waiter, claims(target.getResources(), target));
+            for (String member : target.getResources()) {
+              sets.computeIfAbsent(Selection.prefixOf(member), key -> new ArrayList<>()).add(set);
+            }
           }
         });
   }
@@ -150,9 +159,17 @@ final class Blockers {
     return waiters(prefixes, claim::conflictsWith);
   }
 
-  /** Of all sets, and of the other waiters under some keys, those that have a matching claim. */
+  /** Of the waiters and the sets with a member under some keys, those with a matching claim. */
   private List<Waiting> waiters(List<String> keyPrefixes, Predicate<Claim> matches) {
-    List<Waiting> found = new ArrayList<>(sets);
+    Set<Waiting> found = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (String prefix : keyPrefixes) {
+      for (var member : sets.tailMap(prefix).entrySet()) {
+        if (!member.getKey().startsWith(prefix)) {
+          break;
+        }
+        found.addAll(member.getValue());
+      }
+    }
     var plain = new Wanted(List.of(), false, false);
     state
         .waiters()

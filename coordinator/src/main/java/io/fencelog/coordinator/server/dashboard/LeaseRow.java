@@ -34,9 +34,10 @@ record LeaseRow(
 
   /** These leases as a caller may see them. */
   static List<LeaseRow> of(StateAtPosition copy, List<Selection.Row<Lease>> rows, Caller caller) {
-    var lines = copy.state().waitersFor(rows.stream().map(Selection.Row::resource).toList());
+    List<String> resources = rows.stream().map(Selection.Row::resource).toList();
+    var waiters = copy.state().countWaiters(resources, MANY_WAITERS);
     return rows.stream()
-        .map(row -> of(copy, row, lines.getOrDefault(row.resource(), List.of()).size(), caller))
+        .map(row -> of(copy, row, waiters.getOrDefault(row.resource(), 0), caller))
         .toList();
   }
 
@@ -60,6 +61,6 @@ record LeaseRow(
         lease.getDeadline(),
         terms.getTtlMs(),
         terms.getGraceMs(),
-        Math.min(waiters, MANY_WAITERS));
+        waiters);
   }
 }

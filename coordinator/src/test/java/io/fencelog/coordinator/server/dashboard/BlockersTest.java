@@ -5,7 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fencelog.avro.Code;
 import io.fencelog.avro.Outcome;
 import io.fencelog.avro.OutcomeKind;
+import io.fencelog.coordinator.rules.Claim;
 import io.fencelog.coordinator.server.access.Caller;
+import io.fencelog.coordinator.server.access.Scope;
+import io.fencelog.coordinator.server.access.Verb;
 import io.fencelog.coordinator.server.dashboard.Blockers.Blocker;
 import io.fencelog.coordinator.server.dashboard.Blockers.Kind;
 import io.fencelog.coordinator.server.http.StateAtPosition;
@@ -14,6 +17,7 @@ import io.fencelog.coordinator.testing.MemoryLog;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class BlockersTest {
@@ -77,5 +81,58 @@ class BlockersTest {
     assertThat(blockerOf("a/2", "cy").holder()).isEqualTo("tree");
     assertThat(blockerOf("a/2", "set").holder()).isEqualTo("bob");
     assertThat(blockerOf("a", "tree").holder()).isEqualTo("ada");
+  }
+
+  @Test
+  void aSetIsInTheWayOfASubtreeThatHoldsAnyOfItsMembers() {
+    log.ask("acquire a holder=ada");
+    log.ask("acquire_all resources=a,b/1,b/2 holder=set waitMs=60000");
+    log.ask("acquire b holder=tree subtree=true waitMs=60000");
+
+    assertThat(blockerOf("b", "tree"))
+        .isEqualTo(new Blocker(Kind.WAITER, new Claim("b/1", false, false), "set"));
+  }
+
+  @Test
+  void aPurgeIsInTheWayOfItsResourceAndOfASubtreeAbove() {
+    long token = log.ask("acquire a/1 holder=ada").getToken();
+    // So many entries take a purge more than the steps of this test.
+    for (int n = 0; n < 5_000; n++) {
+      log.ask("write a/1 token=%s key=k%s value=v".formatted(token, n));
+    }
+    log.ask(
+        "release a/1 token=" + token,
+        "purge a/1",
+        "acquire a/1 holder=bob waitMs=60000",
+        "acquire a holder=tree subtree=true waitMs=60000");
+
+    var purge = new Blocker(Kind.PURGE, new Claim("a/1", false, false), null);
+    assertThat(blockerOf("a/1", "bob")).isEqualTo(purge);
+    assertThat(blockerOf("a", "tree")).isEqualTo(purge);
+  }
+
+  @Test
+  void aQuarantineIsInTheWayOnlyUntilItEnds() {
+    log = new MemoryLog();
+    log.genesis(1_800_000_000_000_000L, MemoryLog.settings());
+    log.ask("open waitMs=5000");
+    log.ask("acquire a holder=ada waitMs=60000");
+    log.ask("acquire a holder=bob waitMs=60000");
+    assertThat(blockerOf("a", "bob").kind()).isEqualTo(Kind.QUARANTINE);
+
+    log.pass(5_000);
+    assertThat(blockerOf("a", "bob").holder()).isEqualTo("ada");
+  }
+
+  @Test
+  void aKeyIsToldOfNoCoolDownOutsideItsPrefixes() {
+    long token = log.ask("acquire b holder=ada").getToken();
+    log.ask("release b token=%s coolDownMs=5000".formatted(token));
+    log.ask("acquire_all resources=a/1,b holder=set waitMs=60000");
+    assertThat(blockerOf("a/1", "set").kind()).isEqualTo(Kind.COOL_DOWN);
+
+    var scoped = new Caller("p", true, Set.of(Verb.READ), new Scope(List.of("a/")), Set.of());
+    var blockers = new Blockers(StateAtPosition.of(new StateQueries(log.store)), scoped);
+    assertThat(blockers.of(blockers.waitersFor("a/1").get(0))).isEmpty();
   }
 }

@@ -132,10 +132,11 @@ final class LeaseListRoute implements Routes {
             .page((int) query.limit());
     // The time is read after the leases, so that no lease was renewed later than it.
     long now = requireNonNullElse(StateAtPosition.of(state), copy).logTime();
-    var lines = state.waitersFor(page.rows().stream().map(Selection.Row::resource).toList());
+    List<String> resources = page.rows().stream().map(Selection.Row::resource).toList();
+    var counts = state.countWaiters(resources, Integer.MAX_VALUE);
     List<LeaseInfo> leases = new ArrayList<>();
     for (Selection.Row<Lease> row : page.rows()) {
-      int waiters = lines.getOrDefault(row.resource(), List.of()).size();
+      int waiters = counts.getOrDefault(row.resource(), 0);
       LeaseInfo lease = ListCommands.describe(row.cursor(), row.value(), waiters, now);
       if (!showsHolder(row, query)) {
         lease.setHolder(Caller.HIDDEN);
