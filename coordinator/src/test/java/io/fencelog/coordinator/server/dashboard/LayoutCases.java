@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.ColorScheme;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -26,8 +27,10 @@ abstract class LayoutCases extends BrowserCases {
             .map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4));
           return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
         };
-        const behind = (element) => {
-          if (element.parentElement) behind(element.parentElement);
+        // A token's label is a child of its bar in the timeline, but lies above it.
+        const behind = (element, text = element.getBoundingClientRect()) => {
+          const parent = element.parentElement && behind(element.parentElement, text);
+          if (text.bottom <= element.getBoundingClientRect().top + 0.5 && parent) return parent;
           return luminance(getComputedStyle(element).backgroundColor);
         };
         return [...document.body.querySelectorAll('*')]
@@ -84,6 +87,7 @@ abstract class LayoutCases extends BrowserCases {
     long first = grant("aim/b", "ada");
     grant("aim/c", "bob");
     grant("aim/d", "cy");
+    page.setViewportSize(1280, 1000);
     open(key("aim/", READ, ADMIN));
     Locator target = at("tr[data-key='aim/c'] .revoke");
     assertThat(resources()).hasCount(3);
@@ -98,6 +102,13 @@ abstract class LayoutCases extends BrowserCases {
     assertThat(at(".gone .revoke")).isHidden();
     assertThat(resources()).hasText(new String[] {"aim/b", "aim/c", "aim/d"});
     assertThat(target.boundingBox().y).isEqualTo(top);
+
+    // This page is too short to be scrolled by the height of a banner.
+    page.route("**/ui/leases*", Route::abort);
+    assertThat(at("#banner")).containsText("Disconnected");
+    assertThat(at("#banner")).isInViewport();
+    assertThat(target.boundingBox().y).isEqualTo(top);
+    page.unrouteAll();
 
     page.mouse().move(0, 0);
     assertThat(resources()).hasText(new String[] {"aim/d", "aim/a", "aim/c"});
@@ -122,6 +133,7 @@ abstract class LayoutCases extends BrowserCases {
     assertThat(at(".entries tbody .value")).hasText("red\\x1b[0m");
     assertThat(at(".entries tbody .token")).isVisible();
     assertThat(at(".history .token").first()).isVisible();
+    assertTheLastTickKeepsItsWholeLabel();
     assertContrast();
   }
 
@@ -130,5 +142,32 @@ abstract class LayoutCases extends BrowserCases {
       page.emulateMedia(new Page.EmulateMediaOptions().setColorScheme(scheme));
       assertThat(page.evaluate(FAINT_TEXTS)).as("in %s", scheme).isEqualTo(List.of());
     }
+  }
+
+  @Test
+  void aDirectionControlIsShownAsItsEscapeAndReordersNothing() {
+    // Obeyed, the first would make this read "agent-12", and the second would end its isolation.
+    grant("bidi/50%#?", "agent-\\u202e21\\u2069");
+    open(key("bidi/", READ));
+
+    assertThat(at("tbody .holder")).hasText("agent-\\u202e21\\u2069");
+    click(at("tbody .holder a"));
+    assertThat(at("h1 .control")).hasCount(2);
+    click(resources().locator("a"));
+    assertThat(at("h1")).hasText("bidi/50%#?");
+    assertThat(at(".title .badge")).hasText("Held");
+  }
+
+  /** Moves a label of the timeline to the furthest place at which one is drawn. */
+  private void assertTheLastTickKeepsItsWholeLabel() {
+    String script =
+        """
+        () => {
+          const label = document.querySelector('.ticks span:not(.minor)');
+          label.style.setProperty('--at', 0.969);
+          return (%s)(label);
+        }"""
+            .formatted(END_IS_IN_SIGHT);
+    assertThat(page.evaluate(script)).isEqualTo(true);
   }
 }

@@ -64,9 +64,12 @@ abstract class OutageCases extends BrowserCases {
 
     page.waitForCondition(
         () -> held.stream().anyMatch(route -> route.request().url().contains("page=2")));
+    // The rows that were asked for do not wait for the pointer to leave.
+    resources().last().hover();
     holding.set(false);
     held.forEach(Route::resume);
     assertThat(at(".leases .pager")).containsText("51–60 of 60");
+    assertThat(resources()).hasCount(10);
     assertThat(at(".old-rows")).hasCount(0);
     assertThat(at("#connection")).hasText("Live");
   }
@@ -100,6 +103,7 @@ abstract class OutageCases extends BrowserCases {
       click(at("tbody .queue a"));
       assertThat(at(".reason")).hasText("no");
       click(at("#tabs a").first());
+      assertThat(at(".incidents")).containsText("None under standby/");
 
       (service.equals(first) ? second : first).close();
       share(service);
@@ -114,7 +118,8 @@ abstract class OutageCases extends BrowserCases {
     assertThat(at("#connection")).hasText("Disconnected");
     assertThat(at("#banner")).containsText("This is how things stood at");
     at("#search").fill("standby/a");
-    assertThat(at(".old-rows")).isVisible();
+    assertThat(at(".leases .old-rows")).isVisible();
+    assertThat(at(".incidents .old-rows")).isVisible();
     assertThat(resources()).hasCount(3);
     assertThat(at(".shortcuts")).hasCount(0);
 

@@ -106,6 +106,10 @@ abstract class QueueCases extends BrowserCases {
     assertThat(at("tbody .queue a")).hasText(new String[] {"many/149", "many/150"});
     at("#search").fill("many/15");
     assertThat(at("tbody .queue a")).hasText(new String[] {"many/150"});
+    click(at("tbody .queue a"));
+    click(at("a.back"));
+    assertThat(at("#search")).hasValue("many/15");
+    assertThat(at("tbody .queue a")).isFocused();
 
     page.navigate(service.url() + "/#queue=many");
     assertThat(tasks()).hasCount(25);

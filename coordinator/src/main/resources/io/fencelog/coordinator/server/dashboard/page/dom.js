@@ -27,8 +27,23 @@ export function h(selector, ...parts) {
   return element;
 }
 
+/**
+ * Characters that are invisible or reorder text. Even in a bdi element, a direction control can
+ * make one name look like another, or end the isolation and reverse the words that follow.
+ */
+const CONTROL = /([^\P{Cc}\t\n\r]|[\u2028-\u202e\u2066-\u2069])/u;
+
+function escaped(control) {
+  const hex = control.charCodeAt(0).toString(16);
+  return h('span.control', hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, '0')}`);
+}
+
+/** A user's text, with each of those characters written as its escape. */
+export const visible = (text) =>
+  text.split(CONTROL).map((part, i) => (i % 2 ? escaped(part) : part));
+
 /** A user's text, kept from reordering the words around it. */
-export const named = (text) => h('bdi', text);
+export const named = (text) => h('bdi', visible(String(text)));
 
 /**
  * Gives an element these children by changing only what differs, so that focus, selection and

@@ -1,15 +1,14 @@
 // One page of a resource's entries.
 
-import { h, named } from './dom.js';
+import { h, named, visible } from './dom.js';
 import { size } from './format.js';
 import { link } from './place.js';
-import { card, step } from './widgets.js';
+import { card, column, step } from './widgets.js';
 
 /** A longer value is folded. */
 const SHORT = 120;
 
 export function entries({ entries: rows, nextKey }, place, aside) {
-  const column = (name, title) => h(`th.${name}`, { scope: 'col' }, title);
   const from = (fromKey) => link({ ...place, fromKey });
   return card(
     'entries',
@@ -56,13 +55,6 @@ const row = (entry) =>
     h('td.token', h('code', entry.token)),
     h('td.size', entry.bytes === undefined ? '–' : size(entry.bytes)),
   );
-
-/** Text with each control character that has no effect on the page written as its escape. */
-const visible = (text) =>
-  text.split(/([^\P{Cc}\t\n\r])/u).map((part, i) => (i % 2 ? escaped(part) : part));
-
-const escaped = (control) =>
-  h('span.control', `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
 function value({ bytes, text, hex, cut }) {
   if (!bytes) return h('i.quiet', bytes === 0 ? 'empty' : 'deleted');

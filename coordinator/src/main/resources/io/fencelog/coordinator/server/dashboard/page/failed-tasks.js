@@ -5,7 +5,7 @@ import { command } from './api.js';
 import { h, named } from './dom.js';
 import { moment, plural } from './format.js';
 import { link } from './place.js';
-import { holderLink } from './widgets.js';
+import { column, holderLink } from './widgets.js';
 
 /**
  * @typedef {object} FailedTask
@@ -85,8 +85,6 @@ export class FailedTasks {
       ...[...this.#retries.values()].map(({ task }) => task),
     ].sort((a, b) => (a.cursor < b.cursor ? -1 : 1));
     if (tasks.length === 0) return null;
-    /** @type {(name: string, title: unknown) => Element} */
-    const column = (name, title) => h(`th.${name}`, { scope: 'col' }, title);
     return h(
       'table.failed-table',
       h(

@@ -6,7 +6,7 @@ import { count, moment } from './format.js';
 import { slide } from './place.js';
 import { Poll } from './poll.js';
 import { interpret, story } from './story.js';
-import { card, sentence, underPrefixes } from './widgets.js';
+import { card, oldRows, sentence, underPrefixes } from './widgets.js';
 
 /** @typedef {ReturnType<typeof import('./place.js').here>} Place */
 
@@ -47,11 +47,12 @@ export class Incidents {
     const { items, matches, since } = data;
     const more = () => slide({ ...place, depth: place.depth + 1 });
     return frame(
-      h(
-        'span.quiet',
-        Boolean(answered.search) && ['matching “', named(answered.search), '” '],
-        (failure || slow) && h('span.chip', `as of ${moment(answeredAt)}`),
-      ),
+      oldRows(this.#poll) ||
+        h(
+          'span.quiet',
+          Boolean(answered.search) && ['matching “', named(answered.search), '” '],
+          (failure || slow) && h('span.chip', `as of ${moment(answeredAt)}`),
+        ),
       items.length
         ? story(interpret(items), { withResource: true })
         : h(

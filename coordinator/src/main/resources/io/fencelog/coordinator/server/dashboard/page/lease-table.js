@@ -5,6 +5,7 @@ import { term } from './format.js';
 import {
   badge,
   chips,
+  column,
   holderLink,
   isInScope,
   mayRevoke,
@@ -12,13 +13,10 @@ import {
   revokeButton,
   timeLeft,
   toneOf,
+  waiterCount,
 } from './widgets.js';
 
-/** The server stops counting here. */
-const MANY_WAITERS = 100;
-
 export function leaseTable({ header, leases }, logTime, refresh, { ofOneHolder = false } = {}) {
-  const column = (name, title) => h(`th.${name}`, { scope: 'col' }, title);
   return h(
     'table.lease-table',
     h(
@@ -57,7 +55,7 @@ function row(lease, header, logTime, revoked, ofOneHolder) {
     h('td.token', h('code', token)),
     h('td.state', badge(lease)),
     h('td.left', { title: `TTL ${term(lease.ttlMs)}` }, timeLeft(lease, logTime)),
-    h(waiters ? 'td.waiters' : 'td.waiters.nobody', waiters < MANY_WAITERS ? waiters : '99+'),
+    h(waiters ? 'td.waiters' : 'td.waiters.nobody', waiterCount(waiters)),
     header.admin && h('td.action', mayRevoke(header, lease) && revokeButton(lease, revoked)),
   );
 }

@@ -37,3 +37,12 @@ export const leftOverviewAt = (place) => (overview = link(place));
 
 /** The address of all leases, with the search and the page that the reader last had there. */
 export const overviewLink = () => overview;
+
+export const ALL_QUEUES = { list: 'queues' };
+
+let queues = link(ALL_QUEUES);
+
+export const leftQueuesAt = (place) => (queues = link(place));
+
+/** The address of all queues, likewise. */
+export const queuesLink = () => queues;

@@ -31,11 +31,16 @@ export function keepingRowInPlace(redraw) {
   if (target?.isConnected) scrollBy(0, target.getBoundingClientRect().top - top);
 }
 
+/** Lets the lists change again, until the pointer next moves over a row. */
+export function unpause() {
+  row = null;
+}
+
 addEventListener('pointermove', ({ target, pointerType }) => {
   const aiming = pointerType !== 'touch' && target instanceof Element;
   row = aiming ? target.closest('[data-steady] > *') : null;
   movedAt = performance.now();
 });
-document.documentElement.addEventListener('pointerleave', () => (row = null));
+document.documentElement.addEventListener('pointerleave', unpause);
 // The reader has asked for other rows, or has turned to the keyboard.
-for (const type of ['hashchange', 'keydown']) addEventListener(type, () => (row = null));
+for (const type of ['hashchange', 'keydown']) addEventListener(type, unpause);

@@ -1,6 +1,7 @@
 // Asks the server the same question over and over, while the tab is in view.
 
 import { read } from './api.js';
+import { unpause } from './pointer.js';
 
 /** After this long without an answer, the last one no longer counts as current. */
 const SLOW_MS = 2_500;
@@ -65,6 +66,8 @@ export class Poll {
         (failure) => ({ failure }),
       );
       if (round !== this.#round) return;
+      // The reader asked for these rows, so they must not wait for the pointer to leave the old ones.
+      if (this.outdated && !outcome.failure) unpause();
       Object.assign(this, outcome);
     }
     this.#waitingSince = null;

@@ -2,7 +2,6 @@
 // What the list of queues and the view of one queue have in common.
 
 import { h } from './dom.js';
-import { count } from './format.js';
 import { link } from './place.js';
 import { step } from './widgets.js';
 
@@ -17,14 +16,6 @@ export const STATES = [
   { state: 'finished', title: 'Finished', note: 'and not yet purged' },
   { state: 'failed', title: 'Failed', note: 'out of attempts' },
 ];
-
-export const ALL_QUEUES = { list: 'queues' };
-
-/** The server stops counting here. */
-const MANY_WAITERS = 100;
-
-/** @param {Counts} queue */
-export const idleWorkers = ({ waiters }) => (waiters < MANY_WAITERS ? count(waiters) : '99+');
 
 /**
  * Warns of ready tasks that nobody works on or asks for.

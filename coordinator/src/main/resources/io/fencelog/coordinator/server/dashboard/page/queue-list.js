@@ -3,11 +3,11 @@
 
 import { h, named } from './dom.js';
 import { count } from './format.js';
-import { link } from './place.js';
+import { ALL_QUEUES, leftQueuesAt, link } from './place.js';
 import { Poll } from './poll.js';
-import { ALL_QUEUES, cursorPager, idleWorkers, STATES, unservedBadge } from './queue-counts.js';
+import { cursorPager, STATES, unservedBadge } from './queue-counts.js';
 import { SearchField } from './search-field.js';
-import { card, oldRows, underPrefixes } from './widgets.js';
+import { card, column, oldRows, underPrefixes, waiterCount } from './widgets.js';
 
 /** @typedef {import('./queue-counts.js').Counts} Counts */
 /** @typedef {{header: {prefixes: string[]}, queues: Counts[], next?: string}} Answer */
@@ -35,6 +35,7 @@ export class QueueList {
 
   /** @param {{search: string, after: string}} place */
   show({ search, after }) {
+    leftQueuesAt({ ...ALL_QUEUES, search, after });
     this.#search.show(search);
     void this.poll.ask({ search, after });
   }
@@ -81,9 +82,9 @@ const table = (queues) =>
       'thead',
       h(
         'tr',
-        h('th.queue', { scope: 'col' }, 'Queue'),
-        STATES.map(({ title }) => h('th.count', { scope: 'col' }, title)),
-        h('th.count', { scope: 'col' }, 'Idle workers'),
+        column('queue', 'Queue'),
+        STATES.map(({ title }) => column('count', title)),
+        column('count', 'Idle workers'),
       ),
     ),
     h('tbody', { 'data-steady': true }, queues.map(row)),
@@ -101,7 +102,7 @@ const row = (queue) =>
       unservedBadge(queue),
     ),
     STATES.map(({ state, title }) => cell(state, title, count(queue[state]))),
-    cell('workers', 'Idle workers', idleWorkers(queue)),
+    cell('workers', 'Idle workers', waiterCount(queue.waiters)),
   );
 
 /**

@@ -4,10 +4,10 @@
 import { h, named } from './dom.js';
 import { FailedTasks } from './failed-tasks.js';
 import { count } from './format.js';
-import { link } from './place.js';
+import { queuesLink } from './place.js';
 import { Poll } from './poll.js';
-import { ALL_QUEUES, cursorPager, idleWorkers, STATES, unservedBadge } from './queue-counts.js';
-import { card, fact, oldRows } from './widgets.js';
+import { cursorPager, STATES, unservedBadge } from './queue-counts.js';
+import { card, fact, oldRows, waiterCount } from './widgets.js';
 
 /** @typedef {import('./queue-counts.js').Counts} Counts */
 
@@ -60,14 +60,14 @@ export class QueueView {
     const { counts, failed, next, mayRetry } = this.#answer;
     const none = this.#after ? 'There are no more.' : 'None.';
     return [
-      h('a.back', { href: link(ALL_QUEUES) }, '← All queues'),
+      h('a.back', { href: queuesLink() }, '← All queues'),
       h('div.title', h('h1', named(this.#name)), h('span.chip', 'queue'), unservedBadge(counts)),
       h(
         `dl.card.facts.queue-facts${counts.failed > 0 ? '.with-failures' : ''}`,
         STATES.map(({ state, title, note }) =>
           fact(title, h(`span.${state}`, count(counts[state])), note),
         ),
-        fact('Idle workers', idleWorkers(counts), 'waiting for a task'),
+        fact('Idle workers', waiterCount(counts.waiters), 'waiting for a task'),
       ),
       card(
         'failed-tasks',

@@ -3,7 +3,16 @@
 
 import { h, named } from './dom.js';
 import { count, duration } from './format.js';
-import { card, chips, holderLink, isInScope, kindOf, pager, resourceLink } from './widgets.js';
+import {
+  card,
+  chips,
+  column,
+  holderLink,
+  isInScope,
+  kindOf,
+  pager,
+  resourceLink,
+} from './widgets.js';
 
 /**
  * @typedef {{name: string, shared: boolean, subtree: boolean}} Claim
@@ -31,8 +40,6 @@ import { card, chips, holderLink, isInScope, kindOf, pager, resourceLink } from 
  */
 export function waiterTable({ header, waiters }, place, logTime, aside) {
   const { rows, page, pageSize } = waiters;
-  /** @type {(name: string, title: string) => Element} */
-  const column = (name, title) => h(`th.${name}`, { scope: 'col' }, title);
   /** @type {(waiter: Waiter, index: number) => Element} */
   const row = (waiter, index) =>
     h(

@@ -63,6 +63,11 @@ export const backLink = () => h('a.back', { href: overviewLink() }, '← All lea
 export const fact = (name, value, note) =>
   h('div', h('dt', name), h('dd', value), h('dd.note', note));
 
+export const column = (name, title) => h(`th.${name}`, { scope: 'col' }, title);
+
+/** The server stops counting waiters at 100. */
+export const waiterCount = (waiters) => (waiters < 100 ? count(waiters) : '99+');
+
 /** A bar of the TTL that is left. In grace, it shows what is left of that. */
 export function timeLeft(lease, logTime) {
   const inGrace = lease.state === 'GRACE';
