@@ -52,13 +52,13 @@ class ServerBackupIT {
 
   private final class Instance implements AutoCloseable {
     final MeterRegistry meters = new SimpleMeterRegistry();
-    final ServerBackup upkeep;
+    final ServerBackup backup;
 
     Instance(Path root, Duration trimAfter, ServerBackupTuning tuning, BooleanSupplier active) {
-      upkeep =
+      backup =
           ServerBackup.start(
               cluster, admin, new ServerBackup.Options(root, trimAfter, true), tuning, active);
-      upkeep.bindTo(meters);
+      backup.bindTo(meters);
     }
 
     /** The time as of which the gauge says that the folder is complete. */
@@ -83,7 +83,7 @@ class ServerBackupIT {
 
     @Override
     public void close() {
-      upkeep.close();
+      backup.close();
     }
   }
 
@@ -132,7 +132,7 @@ class ServerBackupIT {
     assertThat(Backup.list(folder)).filteredOn(name -> name.startsWith("state")).hasSizeLessThan(3);
   }
 
-  /** Adds to all three topics, and returns the number of writes. */
+  /** Adds to all three topics, leaves the namespace idle, and returns the number of writes. */
   private long work(AtomicBoolean stop) throws InterruptedException {
     long token = client.ask("acquire job holder=A ttlMs=600000").getToken();
     byte[] request =
@@ -143,6 +143,9 @@ class ServerBackupIT {
       client.send(request);
       Thread.sleep(10);
     }
+    // A live lease would add a tick each second, and a slow trim would never reach the log's end.
+    client.ask("release job token=" + token);
+    client.ask("revoke other reason=test");
     return writes;
   }
 
