@@ -24,7 +24,7 @@ final class CommandRows {
     boolean lists = command.getKind() == CommandKind.LIST_LEASES;
     return HistoryJson.start(
             kind(outcome), subject(command, outcome, filter), at.position(), at.time())
-        .put("resources", command.getResources() == null ? null : command.getResources().size())
+        .put("resourceCount", command.getResources() == null ? null : command.getResources().size())
         .put("command", command.getKind().name())
         .put("key", key(command, outcome))
         .put("code", Objects.toString(outcome.getCode(), null))

@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 public final class HistoryCsv {
   public static final String HEADER =
       "time,position,index,kind,resource,via,shared,subtree,token,holder,principal,actor,"
-          + "authenticated,state,command,resources,code,cause,reason,message,attempt,attempts,"
+          + "authenticated,state,command,resourceCount,code,cause,reason,message,attempt,attempts,"
           + "maxAttempts,remainingMs,delayMs,coolDownMs,key,version,inGrace,lastInCommit,value,"
           + "valueBase64";
 

@@ -17,7 +17,7 @@ public final class HistoryText {
 
   private static final List<String> FIELDS =
       List.of(
-          "resources",
+          "resourceCount",
           "state",
           "command",
           "code",

@@ -105,7 +105,7 @@ class SearchTest {
             3 RELEASED resource=src cause=RELEASED token=1 holder=A principal=p [subtree]
             3 LISTED resource="" command=LIST_ENTRIES principal=p
             4 REFUSED resource=src/app/b command=COMMIT code=LEASE_ENDED cause=RELEASED token=1 holder=A via=src principal=p
-            5 QUEUED resource=src/apple resources=2 command=ACQUIRE_ALL holder=D principal=p\
+            5 QUEUED resource=src/apple resourceCount=2 command=ACQUIRE_ALL holder=D principal=p\
             """);
   }
 
