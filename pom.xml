@@ -34,7 +34,7 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- No test lives long enough for the optimizing compiler to repay the core that it takes. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC</argLine>
-    <!-- What the compatibility tests of several modules have in common. -->
+    <!-- What the tests of several modules have in common. -->
     <shared.test.sources>${maven.multiModuleProjectDirectory}/coordinator/src/shared-test/java</shared.test.sources>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
   </properties>

@@ -3,6 +3,7 @@ package io.fencelog.cli.paths;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fencelog.coordinator.testing.Programs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -12,6 +13,7 @@ record Sandbox(Path folder) {
   record Result(int exit, String output) {}
 
   static Sandbox in(Path folder) throws IOException {
+    Programs.require("git");
     var sandbox = new Sandbox(folder.toRealPath());
     sandbox.run(
         """
