@@ -5,10 +5,12 @@ import sys
 
 from fencelog import Fencelog, LeaseLostError
 from fencelog.sql import claim
+from unaware import without_notices
 
+without_notices().start()
 database, resource = sys.argv[1:]
 try:
-    # No renewal falls due, so only the database can tell this holder that it was replaced.
+    # No notice comes and no renewal falls due, so only the database can refuse this holder.
     with Fencelog() as fencelog, fencelog.lease(resource, ttl=3600) as lease:
         fence = claim(sqlite3.connect(database), lease)
         with fence.transaction() as db:

@@ -302,6 +302,7 @@ class SqlFenceIT {
             database.url().replaceAll("^jdbc:sqlite:|\\?.*", ""),
             resource);
     python.environment().put("FENCELOG_URL", SERVICE.url());
+    python.environment().put("PYTHONPATH", "../clients/python/tests");
     try (Cli holder = Cli.start(python)) {
       holder.awaitOutput("pausing");
       assertThatThrownBy(() -> before.transaction(db -> write(db, -1)))
