@@ -226,7 +226,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- Each has its own broker, and mostly waits. This order starts the longest early. -->
-          <forkCount>3</forkCount>
+          <forkCount>2</forkCount>
           <runOrder>reversealphabetical</runOrder>
         </configuration>
         <executions>
