@@ -4,18 +4,20 @@ import asyncio
 import random
 import sqlite3
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
 import aiosqlite
 import psycopg
 import pytest
-from psycopg.errors import LockNotAvailable, SerializationFailure
+from psycopg.errors import SerializationFailure
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
-from fencelog import AsyncFencelog, FencelogError, LeaseLostError, LeaseState, LossReason
-from fencelog.sql import aclaim, claim
+from fencelog import AsyncFencelog, Fencelog, FencelogError, LeaseLostError, LeaseState, LossReason
+from fencelog.sql import AsyncFence, Fence, _postgres, aclaim, claim
+from fencelog.sql._claim import Claim
 from support import PATIENCE, WORKERS, Script, connect, eventually, frozen, is_postgres, query
 
 pytestmark = pytest.mark.usefixtures("unaware_holders")
@@ -128,26 +130,46 @@ def test_on_postgres_a_holder_frozen_in_a_transaction_is_cut_off(
     assert count(postgres_database) == 0
 
 
-async def test_on_postgres_a_claim_gives_up_on_a_lock_that_it_cannot_break(
-    fencelog, resource, postgres_database, monkeypatch
+@pytest.mark.parametrize("is_lost", [False, True])
+async def test_on_postgres_a_claim_waits_behind_a_migration_while_its_lease_is_held(
+    fencelog_coordinator, postgres_database, monkeypatch, is_lost
 ):
-    monkeypatch.setattr("fencelog.sql._postgres._TRIES", 2)
+    failed_tries, blame_loss = Counter(), Claim.blame_loss
+
+    def count_failure(made, error):
+        failed_tries[id(made)] += 1
+        blame_loss(made, error)
+
+    monkeypatch.setattr(Claim, "blame_loss", count_failure)
+    # Only the lock timeout may be short, since a busy machine can leave a transaction idle.
+    idle = "set_config('idle_in_transaction_session_timeout', %(stall)s, true)"
+    for name in ("_PREPARE_CLAIM", "_GUARD"):
+        monkeypatch.setattr(_postgres, name, getattr(_postgres, name).replace(idle, "NULL"))
+
     async with connect_async(postgres_database) as async_db:
         with (
+            Fencelog() as fencelog,
             connect(postgres_database) as db,
             connect(postgres_database) as migration,
-            fencelog.lease(resource) as lease,
         ):
+            lease = fencelog.lease("orders").acquire()
             claim(db, lease)
             migration.execute("LOCK TABLE fencelog_fences")
-            failures = await asyncio.gather(
-                asyncio.to_thread(claim, db, lease, stall_timeout=1),
-                aclaim(async_db, lease, stall_timeout=1),
+            claims = asyncio.gather(
+                asyncio.to_thread(claim, db, lease, stall_timeout=0.01),
+                aclaim(async_db, lease, stall_timeout=0.01),
                 return_exceptions=True,
             )
-            assert [type(failure) for failure in failures] == [LockNotAvailable] * 2
-            migration.rollback()
-            assert claim(db, lease).once("afterwards", lambda _: None)
+            while not claims.done() and sum(n > 20 for n in failed_tries.values()) < 2:
+                await asyncio.sleep(0.01)
+            if is_lost:
+                fencelog_coordinator.revoke("orders")
+                with pytest.raises(LeaseLostError):
+                    lease.write("k", "v")  # The holder gets no notice, so this shows it the loss.
+            else:
+                migration.rollback()
+            expected = [LeaseLostError] * 2 if is_lost else [Fence, AsyncFence]
+            assert [type(result) for result in await claims] == expected
 
 
 def test_on_sqlite_a_holder_frozen_in_a_transaction_keeps_the_lock_until_it_goes_on(

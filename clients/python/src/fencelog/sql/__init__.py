@@ -104,7 +104,7 @@ def claim(database: Any, lease: Handle, *, stall_timeout: Duration = 10) -> Fenc
     `database` is a sqlite3 or psycopg connection, or a psycopg pool. The fence's tables are made
     if they are missing. On PostgreSQL, `stall_timeout` bounds both how long a guarded transaction
     may sit idle and how long a claim waits before it ends an earlier holder's transaction.
-    A claim that is still blocked after six tries raises psycopg's LockNotAvailable.
+    Behind a lock that it cannot break, a claim waits for as long as the lease is held.
 
     A claim is for one name, so a subtree's holder claims `lease.on(name)` for each that it writes.
     """

@@ -37,7 +37,7 @@ _END_PREDECESSOR = """
 _CANNOT_END = (errors.InsufficientPrivilege, errors.LockNotAvailable)
 # Two first claims can race to make the tables.
 _RACES = (errors.UniqueViolation, errors.DuplicateTable, errors.DuplicateObject)
-_TRIES = 6  # As in the Java fence.
+_GUARD_TRIES = 6  # As in the Java fence.
 _BUSY = (TransactionStatus.ACTIVE, TransactionStatus.INTRANS, TransactionStatus.INERROR)
 
 
@@ -59,19 +59,21 @@ class Postgres:
         self._claim = claim
 
     def claim(self) -> None:
-        for _ in range(_TRIES - 1):
+        raced = False
+        while True:  # Once the lease is lost, a failed try raises LeaseLostError.
             try:
                 return self._try_claim()
             except _RACES:
-                pass
+                if raced:
+                    raise
+                raced = True
             except errors.LockNotAvailable:
                 self._end_predecessor()
-        return self._try_claim()
 
     @contextmanager
     def transaction(self, repeatable_read: bool) -> Iterator[Connection[Any]]:
         guarded = False
-        for tries in range(1, _TRIES + 1):
+        for tries in range(1, _GUARD_TRIES + 1):
             try:
                 with self._begin() as cursor:
                     if repeatable_read:
@@ -82,7 +84,7 @@ class Postgres:
                 return
             except errors.SerializationFailure:
                 # At the guard, it means that a claim has committed. A new snapshot shows whose.
-                if guarded or tries == _TRIES:
+                if guarded or tries == _GUARD_TRIES:
                     raise
 
     def record(self, connection: Connection[Any], operation: str) -> bool:
@@ -127,19 +129,21 @@ class AsyncPostgres:
         self._claim = claim
 
     async def claim(self) -> None:
-        for _ in range(_TRIES - 1):
+        raced = False
+        while True:  # Once the lease is lost, a failed try raises LeaseLostError.
             try:
                 return await self._try_claim()
             except _RACES:
-                pass
+                if raced:
+                    raise
+                raced = True
             except errors.LockNotAvailable:
                 await self._end_predecessor()
-        return await self._try_claim()
 
     @asynccontextmanager
     async def transaction(self, repeatable_read: bool) -> AsyncIterator[AsyncConnection[Any]]:
         guarded = False
-        for tries in range(1, _TRIES + 1):
+        for tries in range(1, _GUARD_TRIES + 1):
             try:
                 async with self._begin() as cursor:
                     if repeatable_read:
@@ -150,7 +154,7 @@ class AsyncPostgres:
                     yield cursor.connection
                 return
             except errors.SerializationFailure:
-                if guarded or tries == _TRIES:
+                if guarded or tries == _GUARD_TRIES:
                     raise
 
     async def record(self, connection: AsyncConnection[Any], operation: str) -> bool:
