@@ -37,6 +37,7 @@ def function_facts(name, function):
 def class_facts(name, kind):
     if issubclass(kind, Enum):
         yield from (f"{name}.{member}" for member in kind.__members__)
+        yield from (f"{name}.{member.name} is stored as {member.value!r}" for member in kind)
         return
     if is_typeddict(kind):
         yield f"{name} requires {sorted(kind.__required_keys__)}"

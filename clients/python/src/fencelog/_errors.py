@@ -70,6 +70,7 @@ class RefusedError(FencelogError):
 class LossReason(Enum):
     """How the loss of a lease came about, or came to light."""
 
+    # Pickles and LangGraph checkpoints store a member by its value, so no value may change.
     NOT_RENEWED = "was not renewed in time: this process was paused, or no coordinator answered"
     EXPIRED = "expired"
     MAX_HOLD = "reached its maximum hold"
@@ -78,7 +79,7 @@ class LossReason(Enum):
     RELEASED = "was released"
     RESTORED = "ended when the namespace was restored"
     STALE_TOKEN = "is stale, since the resource has been granted again"
-    UNKNOWN_TOKEN = "was never granted in this namespace, or its resource was purged since"
+    UNKNOWN_TOKEN = "was never granted in this namespace"
     CLIENT_CLOSED = "ended as its client closed"
     OTHER = "has ended"
 
@@ -107,6 +108,8 @@ class LeaseLostError(FencelogError):
 
 def lost(resource: str, token: int, reason: LossReason, note: str | None = None) -> LeaseLostError:
     message = f"the lease on {resource!r} with token {token} {reason.value}"
+    if reason is LossReason.UNKNOWN_TOKEN:
+        message += ", or its resource was purged since"
     return LeaseLostError(f"{message}: {note}" if note else message, resource, token, reason)
 
 
