@@ -24,7 +24,7 @@ describe("over a bad network", { concurrency: 6 }, () => {
       const [a, b, name, order] = [await proxy(t), await proxy(t), unique(), []];
       const fencelog = client(t, `${a.url}, ${b.url}/`);
       const turns = [];
-      await fencelog.withLease(name, { ttlMs: 6000, graceMs: 0 }, async (lease) => {
+      await fencelog.withLease(name, { ttlMs: 10_000, graceMs: 0 }, async (lease) => {
         for (const holder of ["first", "second"]) {
           turns.push(
             fencelog.withLease(name, { holder, waitMs: PATIENCE }, () => order.push(holder)),
@@ -120,6 +120,22 @@ describe("over a bad network", { concurrency: 6 }, () => {
     await client(t, instance.url).withLease(name, terms, (lease) => lease.write("k", "v"));
     assert.equal(new Set(instance.sent("acquire").map(({ body }) => body.ticket)).size, 2);
   });
+
+  for (const holder of ["ann", undefined]) {
+    test(`a wait that ends without a holder's name asks once more, and hears ${holder}`, async (t) => {
+      const instance = await proxy(t, async ({ path, body }, forward) => {
+        if (path !== "/v1/acquire") return forward();
+        await sleep(body.waitMs ?? 0);
+        const isFirst = instance.sent("acquire").length === 1;
+        const held = { code: "HELD", holder: isFirst ? undefined : holder };
+        return Response.json(held, { status: 409 });
+      });
+      const request = client(t, instance.url).lease(unique(), { waitMs: 100 });
+      await assert.rejects(request.acquire(), { name: "BusyError", holder });
+      const [, ...later] = instance.sent("acquire").map(({ body }) => body.waitMs);
+      assert.deepEqual(later, [undefined]);
+    });
+  }
 
   test("Retry-After is heeded, and the key is sent", async (t) => {
     let pause;

@@ -25,7 +25,7 @@ export async function acquire(
   signal: AbortSignal,
 ): Promise<Grant> {
   await session.transport.connect(signal);
-  const waitEnds = session.clock.now() + waitMs;
+  let waitEnds = session.clock.now() + waitMs;
   for (let misses = 0; ;) {
     const ticket = crypto.randomUUID();
     const withdraw = () => {
@@ -51,6 +51,10 @@ export async function acquire(
     if (result.code === "HELD" && leftMs > ALLOWANCE_MS) {
       session.warn("Lost a place in a queue, so joining it again", result.detail);
       await sleep(session.clock, ALLOWANCE_MS, signal);
+    } else if (result.code === "HELD" && waitMs > 0 && !result.holder && !("queue" in asking)) {
+      // A server that ends a wait ahead of a slow log names nobody, so ask once more.
+      waitMs = 0;
+      waitEnds = session.clock.now();
     } else if (!missed) {
       // Only a request at the very end of a wait can learn that its queue is finished.
       const isIdle = result.code === "FINISHED" && waitMs > 0 && "queue" in asking;
