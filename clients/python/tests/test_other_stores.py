@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from fencelog import Fencelog, LeaseLostError, LossReason
-from support import ROOT, eventually, free_port, require
+from support import PATIENCE, ROOT, eventually, free_port, require
 from test_manual import example
 
 BUCKET = "my-bucket"
@@ -143,5 +143,6 @@ def test_the_manuals_counter_counts(store, fencelog):
     for _ in range(2):
         code = example("docs/stores.md", f"{store.name}_fence")
         exec(code, {"fencelog": fencelog, store.name: store.client})
-    with fencelog.lease("visits") as lease:
+    # This test may be running for the other store too, under the same name.
+    with fencelog.lease("visits", wait=PATIENCE) as lease:
         assert store.claim(lease) == b"2"
