@@ -185,9 +185,13 @@ public final class SqlFence {
   /** Ends the sessions that block a claim. */
   private void evict(SQLException blocked) {
     try {
-      inTransaction(db -> Optional.ofNullable(script.run(db, "evict", values)));
-    } catch (SQLException notAllowed) {
-      blocked.addSuppressed(notAllowed); // Only the idle timeout can then end the blocker.
+      inTransaction(
+          db -> {
+            script.run(db, "impatient", values); // A migration may have locked the whole table.
+            return Optional.ofNullable(script.run(db, "evict", values));
+          });
+    } catch (SQLException failed) {
+      blocked.addSuppressed(failed); // Only the idle timeout can then end the blocker.
     }
   }
 

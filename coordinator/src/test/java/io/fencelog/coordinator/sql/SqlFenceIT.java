@@ -129,6 +129,28 @@ class SqlFenceIT {
   }
 
   @Test
+  void aBlockedClaimStillGivesUpWhenAMigrationLocksTheWholeTable() throws Exception {
+    Database database = Database.POSTGRESQL;
+    var source = database.source();
+    SqlFence.claim(source, resource, 1, PATIENT);
+    var claim = new FutureTask<>(() -> SqlFence.claim(source, resource, 2, Duration.ofMillis(100)));
+    try (var db = source.getConnection();
+        var migration = db.createStatement()) {
+      db.setAutoCommit(false);
+      migration.execute("LOCK TABLE fencelog_fences IN SHARE MODE");
+      new Thread(claim).start();
+      String waits = "SELECT 1 FROM pg_locks WHERE NOT granted";
+      await()
+          .atMost(PATIENT)
+          .pollInterval(Duration.ofMillis(10))
+          .until(() -> claim.isDone() || !database.sql(waits).isEmpty());
+      migration.execute("LOCK TABLE fencelog_fences IN ACCESS EXCLUSIVE MODE");
+
+      assertThatThrownBy(() -> claim.get(1, MINUTES)).hasCauseInstanceOf(SQLException.class);
+    }
+  }
+
+  @Test
   void aLeaseThatOnlyTheDatabaseRefusesIsStillReleased() throws Exception {
     var source = Database.SQLITE.source();
     try (Lease lease = fencelog.lease(resource).ttl(Duration.ofHours(1)).acquire()) {

@@ -16,7 +16,7 @@ CREATE TABLE IF NOT EXISTS fencelog_operations (
 SELECT set_config('idle_in_transaction_session_timeout', CAST(:stall_ms AS TEXT), true);
 
 -- name: impatient
--- Before a claim. If the claim then fails with 55P03, roll back, evict, and claim again.
+-- Before a claim or an evict. If a claim then fails with 55P03, roll back, evict, and claim again.
 SELECT set_config('lock_timeout', CAST(:stall_ms AS TEXT), true);
 
 -- name: claim
