@@ -76,7 +76,7 @@ final class ConflictIndex {
     return claim == null || claim.shared() ? Claim.plain(name) : claim;
   }
 
-  /** A count that rises whenever {@link #holdsUp} may have turned true. */
+  /** A count that rises whenever {@link #holdsConflicting} may have turned true. */
   long exclusiveGrants() {
     return exclusiveGrants;
   }
