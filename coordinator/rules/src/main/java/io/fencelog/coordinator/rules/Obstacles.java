@@ -40,8 +40,8 @@ record Obstacles(
   }
 
   /**
-   * As {@link #holding}, but the quarantine after a restore counts too, since a holder from before
-   * the restore may still rely on its lease. A transfer ignores waiters, but not these.
+   * As {@link #heldAgainst}, but the quarantine after a restore counts too, since a holder from
+   * before the restore may still rely on its lease. A transfer ignores waiters, but not these.
    */
   @Nullable Obstacle holdingOrQuarantine(Claim claim, Step step) {
     long leftMs = restore.quarantinedUntil() - step.now;
