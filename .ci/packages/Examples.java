@@ -1,7 +1,10 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fencelog.avro.EntryInfo;
+import io.fencelog.avro.TaskState;
 import io.fencelog.avro.Write;
 import io.fencelog.client.*;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
