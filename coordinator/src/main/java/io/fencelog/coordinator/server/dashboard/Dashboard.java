@@ -45,6 +45,10 @@ import java.util.function.Function;
  */
 public final class Dashboard implements Routes, AutoCloseable {
   private static final int PATIENCE_SECONDS = 3;
+
+  /** The page abandons a request after this long. */
+  private static final int PAGE_TIMEOUT_SECONDS = 6;
+
   private static final Duration LINGER = Duration.ofMinutes(5);
   private static final ObjectMapper JSON =
       new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
@@ -245,6 +249,10 @@ public final class Dashboard implements Routes, AutoCloseable {
                 .orTimeout(PATIENCE_SECONDS, SECONDS)
                 .exceptionallyCompose(failure -> CompletableFuture.failedFuture(notYet(failure)))
                 .thenApplyAsync(query, thread)
+                // A query that times out in the thread's queue is skipped, so no backlog outlasts
+                // this.
+                .orTimeout(PAGE_TIMEOUT_SECONDS, SECONDS)
+                .exceptionallyCompose(Dashboard::tooBusy)
                 .thenAccept(body -> context.contentType("application/json").result(json(body))));
   }
 
@@ -254,6 +262,13 @@ public final class Dashboard implements Routes, AutoCloseable {
     }
     return Problem.unavailable(
         String.valueOf(requireNonNullElse(failure.getCause(), failure).getMessage()));
+  }
+
+  private static <T> CompletableFuture<T> tooBusy(Throwable failure) {
+    return CompletableFuture.failedFuture(
+        failure instanceof TimeoutException
+            ? Problem.unavailable("the dashboard is too busy to answer")
+            : failure);
   }
 
   private static byte[] json(Record body) {

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.server.dashboard;
 
 import io.fencelog.coordinator.server.access.Caller;
+import io.fencelog.coordinator.server.dashboard.Blockers.Kind;
 import io.fencelog.coordinator.server.http.StateAtPosition;
 import io.fencelog.coordinator.state.Selection;
 import io.fencelog.coordinator.state.StateQueries;
@@ -42,8 +43,26 @@ record ResourceDetail(
     }
   }
 
-  /** A purge that is under way, or else a cool-down that ends at a time on the log's clock. */
-  record Blocked(String resource, boolean purging, long until) {}
+  /**
+   * A purge that is under way, or a cool-down or quarantine that ends at a time on the log's clock.
+   */
+  record Blocked(Kind kind, String resource, long until) {
+    static @Nullable Blocked of(StateAtPosition copy, String resource) {
+      long quarantinedUntil = copy.state().quarantinedUntil();
+      if (quarantinedUntil > copy.logTime()) {
+        return new Blocked(Kind.QUARANTINE, resource, quarantinedUntil);
+      }
+      return copy.state().blocksCovering(resource).page(1).rows().stream()
+          .map(
+              row ->
+                  new Blocked(
+                      row.value().getPurging() ? Kind.PURGE : Kind.COOL_DOWN,
+                      row.resource(),
+                      row.value().getDueAt()))
+          .findFirst()
+          .orElse(null);
+    }
+  }
 
   record Ended(long token, String cause) {}
 
@@ -53,13 +72,6 @@ record ResourceDetail(
     List<Selection.Row<Lease>> leases = new ArrayList<>();
     state.leasesCovering(resource, List.of()).forEach(leases::add);
     var blockers = new Blockers(copy, caller);
-    Blocked blocked =
-        state.blocksCovering(resource).page(1).rows().stream()
-            .map(
-                row ->
-                    new Blocked(row.resource(), row.value().getPurging(), row.value().getDueAt()))
-            .findFirst()
-            .orElse(null);
     Selection.Page<Entry> entries =
         state.isBeingPurged(resource)
             ? new Selection.Page<>(List.of(), null)
@@ -74,7 +86,7 @@ record ResourceDetail(
                 rows.stream()
                     .map(row -> WaiterRow.of(row, resource, blockers, caller.scope()))
                     .toList()),
-        blocked,
+        Blocked.of(copy, resource),
         ended == null ? null : new Ended(ended.getToken(), ended.getCause()),
         entries.rows().stream().map(row -> EntryRow.of(row.key(), row.value())).toList(),
         entries.next() == null ? null : entries.next().key());

@@ -34,6 +34,10 @@ class BlockersTest {
         .orElseThrow();
   }
 
+  private ResourceDetail.Blocked blocked(String resource) {
+    return ResourceDetail.Blocked.of(StateAtPosition.of(new StateQueries(log.store)), resource);
+  }
+
   @Test
   void aWaiterIsBlockedByTheKindOfThingThatTheRulesNameWhenTheyRefuseItsRequest() {
     var random = new Random(21);
@@ -119,8 +123,10 @@ class BlockersTest {
     log.ask("acquire a holder=ada waitMs=60000");
     log.ask("acquire a holder=bob waitMs=60000");
     assertThat(blockerOf("a", "bob").kind()).isEqualTo(Kind.QUARANTINE);
+    assertThat(blocked("untouched").kind()).isEqualTo(Kind.QUARANTINE);
 
     log.pass(5_000);
+    assertThat(blocked("untouched")).isNull();
     assertThat(blockerOf("a", "bob").holder()).isEqualTo("ada");
   }
 

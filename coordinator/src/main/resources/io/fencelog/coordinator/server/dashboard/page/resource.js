@@ -193,7 +193,9 @@ function otherFacts(resource, { leases, blocked, last }, logTime) {
   const cause = last?.cause.toLowerCase().replace('_', ' ');
   return [
     fact('Holder', 'Nobody', last ? `the last lease ended: ${cause}` : 'no lease is remembered'),
-    blocked?.purging === false &&
+    blocked?.kind === 'QUARANTINE' &&
+      fact('Quarantine left', duration(blocked.until - logTime), 'it follows a restore'),
+    blocked?.kind === 'COOL_DOWN' &&
       fact(
         'Cool-down left',
         duration(blocked.until - logTime),

@@ -11,12 +11,13 @@ const STATES = {
   GRACE: ['grace', 'In grace'],
   OFFERED: ['offered', 'Offered'],
   FREE: ['free', 'Free'],
-  COOLING: ['offered', 'Cooling down'],
-  PURGING: ['offered', 'Being purged'],
+  COOL_DOWN: ['offered', 'Cooling down'],
+  PURGE: ['offered', 'Being purged'],
+  QUARANTINE: ['offered', 'In quarantine'],
 };
 
 function stateOf(lease, blocked) {
-  if (blocked) return blocked.purging ? STATES.PURGING : STATES.COOLING;
+  if (blocked) return STATES[blocked.kind];
   if (!lease) return STATES.FREE;
   return lease.confirmed ? STATES[lease.state] : STATES.OFFERED;
 }
