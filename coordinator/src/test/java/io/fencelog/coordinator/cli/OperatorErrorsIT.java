@@ -3,6 +3,7 @@ package io.fencelog.coordinator.cli;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.coordinator.dev.embedded.Ports;
 import io.fencelog.coordinator.testing.Cli;
@@ -21,7 +22,9 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 
+@Execution(CONCURRENT)
 class OperatorErrorsIT {
   @TempDir Path folder;
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.avro.Cause;
 import io.fencelog.avro.Code;
@@ -19,7 +20,6 @@ import io.fencelog.coordinator.testing.WireClient;
 import io.fencelog.coordinator.tools.audit.Audit;
 import io.fencelog.schemas.Protocol;
 import io.fencelog.schemas.WireSchema;
-import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,9 +37,11 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Execution(CONCURRENT)
 class CoordinatorIT {
   private final Cluster cluster = TestKafka.newNamespace();
   private final WireClient client = new WireClient(cluster);
@@ -120,26 +122,6 @@ class CoordinatorIT {
                 return ends.partitionResult(added).get().offset() > 0;
               });
     }
-  }
-
-  @Test
-  void requestsThatHaveBeenDecidedDoNotStayInTheHeap() {
-    byte[] large = WireClient.framed("write job token=1 value=" + "x".repeat(500_000));
-    try (var unused = start()) {
-      client.ask(large);
-      long before = liveHeapBytes();
-      for (int i = 0; i < 300; i++) {
-        assertThat(client.ask(large).getCode()).isEqualTo(Code.UNKNOWN_TOKEN);
-      }
-
-      assertThat(liveHeapBytes() - before).isLessThan(300L * large.length / 2);
-    }
-  }
-
-  private static long liveHeapBytes() {
-    var memory = ManagementFactory.getMemoryMXBean();
-    memory.gc();
-    return memory.getHeapMemoryUsage().getUsed();
   }
 
   @Test

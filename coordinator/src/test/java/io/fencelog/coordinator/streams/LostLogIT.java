@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.avro.Command;
 import io.fencelog.avro.CommandKind;
@@ -37,10 +38,12 @@ import org.apache.kafka.common.Uuid;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way in which a log can stop being the one that issued the tokens. */
+@Execution(CONCURRENT)
 class LostLogIT {
   private final Cluster cluster = TestKafka.newNamespace();
   private final String commands = cluster.namespace().commands();

@@ -3,6 +3,7 @@ package io.fencelog.coordinator.tools.backup;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.client.Fencelog;
 import io.fencelog.coordinator.log.Cluster;
@@ -31,7 +32,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 
+@Execution(CONCURRENT)
 public class BackupIT {
   /** On a busy machine, a new process can spend the default timeout loading classes. */
   public static final String PATIENT = "--property=default.api.timeout.ms=60000";

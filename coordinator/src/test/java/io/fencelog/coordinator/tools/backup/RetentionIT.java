@@ -2,6 +2,7 @@ package io.fencelog.coordinator.tools.backup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.streams.Coordinator;
@@ -26,8 +27,10 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** Retention on the output topics. Deleting records moves a topic's start just as it does. */
+@Execution(CONCURRENT)
 class RetentionIT {
   private final Cluster cluster = TestKafka.newNamespace();
   private final String writes = cluster.namespace().writes();
