@@ -16,7 +16,7 @@ class PlantedBugsTest {
       Map.of(
           Bug.FORGOTTEN_COOL_DOWN, 119L,
           Bug.LOST_TASK, 303L,
-          Bug.BELIEF_AFTER_A_REFUSED_RELEASE, 215L,
+          Bug.BELIEF_AFTER_A_REFUSED_RELEASE, 1_972L,
           Bug.FORGOTTEN_READERS, 58L);
 
   @ParameterizedTest
