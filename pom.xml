@@ -32,8 +32,10 @@
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
-    <!-- No test lives long enough for the optimizing compiler to repay the core that it takes. -->
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC</argLine>
+    <!-- No test lives long enough for the optimizing compiler to repay the core that it takes. The
+         JDK's HTTP client does not retry a POST on a connection that the server is just closing, so
+         it must drop an idle connection before the server's 30 s are over. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Djdk.httpclient.keepalive.timeout=20</argLine>
     <!-- What the tests of several modules have in common. -->
     <shared.test.sources>${maven.multiModuleProjectDirectory}/coordinator/src/shared-test/java</shared.test.sources>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
