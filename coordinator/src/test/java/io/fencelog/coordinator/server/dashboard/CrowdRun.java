@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Times the page with many live leases, and counts what it adds to the log. Its name keeps it out
- * of the ordinary build: it is run by hand, as docs/dashboard.md says.
+ * of the ordinary build: it is run by hand, as docs/performance.md says.
  */
 class CrowdRun {
   private static final int LEASES = 100_000;
