@@ -158,12 +158,15 @@ abstract class LayoutCases extends BrowserCases {
     assertThat(at(".title .badge")).hasText("Held");
   }
 
-  /** Moves a label of the timeline to the furthest place at which one is drawn. */
+  /**
+   * Moves the timeline's last label to the furthest place at which one is drawn. An earlier label
+   * would, depending on the time, end up beneath the last.
+   */
   private void assertTheLastTickKeepsItsWholeLabel() {
     String script =
         """
         () => {
-          const label = document.querySelector('.ticks span:not(.minor)');
+          const label = [...document.querySelectorAll('.ticks span:not(.minor)')].at(-1);
           label.style.setProperty('--at', 0.969);
           return (%s)(label);
         }"""
