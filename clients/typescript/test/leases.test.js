@@ -25,7 +25,7 @@ describe("a lease", { concurrency: 4 }, () => {
     const [name, renewals] = [unique(), []];
     const fencelog = client(t, SERVER, { onRenewal: (ms) => renewals.push(ms) });
     let kept;
-    const result = await fencelog.withLease(name, { ttlMs: 4000, graceMs: 0 }, async (lease) => {
+    const result = await fencelog.withLease(name, { ttlMs: 12_000, graceMs: 0 }, async (lease) => {
       kept = lease;
       await eventually(() => renewals.length >= 4);
       assert.equal((await fencelog.inspect(name)).holder, lease.holder);

@@ -12,7 +12,7 @@ export default {
     const name = await request.text();
     if (request.method === "DELETE") return Response.json(await fencelog.revoke(name));
     if (!name) return Response.json(renewals);
-    const holding = fencelog.withLease(name, { ttlMs: 4000 }, (lease) => lease.sleep(60_000));
+    const holding = fencelog.withLease(name, { ttlMs: 9000 }, (lease) => lease.sleep(60_000));
     return new Response(await holding.catch((error) => error.reason ?? error.stack));
   },
 };

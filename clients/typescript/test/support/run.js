@@ -6,6 +6,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { Fencelog } from "fencelog";
 
 const named = process.argv.slice(2);
 const all = readdirSync("test").filter((name) => name.endsWith(".test.js"));
@@ -22,6 +23,11 @@ try {
   }
   if (!url) throw new Error("fencelog dev ended before it was ready");
   server.stdout.resume();
+
+  // A server's first commands are slow, which must not count against a test's lease.
+  const fencelog = new Fencelog(url, { key: "" });
+  await fencelog.withLease("warm-up", {}, (lease) => lease.write("k", "v"));
+  await fencelog.close();
 
   // The tests mostly wait, so more files run at once than a small machine has cores.
   const options = ["--test-concurrency=4", "--test-timeout=300000", "--test-reporter=spec"];
