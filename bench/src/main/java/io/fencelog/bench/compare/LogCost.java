@@ -23,7 +23,8 @@ public record LogCost(String what, double commands, double writes, double events
     Waits.sleep(COMMIT);
     for (Cell cell : plan.cells(SystemName.FENCELOG)) {
       if (Set.of(1, 1_000).contains(cell.level()) && cell.workload() != Workload.PACED) {
-        String what = "a " + cell.workload() + (cell.level() == 1 ? ", alone" : ", batched");
+        String operation = cell.workload() == Workload.TASKS ? "task" : cell.workload().toString();
+        String what = "a " + operation + (cell.level() == 1 ? ", alone" : ", batched");
         Supplier<Sample> load = () -> cell.measure(fencelog, Duration.ZERO, Duration.ofSeconds(1));
         costs.add(of(what, dev, () -> load.get().operations()));
       }

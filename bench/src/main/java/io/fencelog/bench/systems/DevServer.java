@@ -20,15 +20,17 @@ import java.util.stream.Stream;
  * @param kafka the broker's address
  */
 public record DevServer(Site site, Server server, Path data, String kafka, URI url) {
+  static final String PREVIOUS = "0.1.0";
+
   /** Flags for its Java go after any in FENCELOG_JAVA_OPTS. */
   public static DevServer start(Site site, String javaOptions) {
     return start(site, "fencelog", ROOT, javaOptions);
   }
 
-  /** Builds 0.1.0 from the repository's history if need be, and starts that. */
+  /** Builds the previous release from the repository's history if need be, and starts that. */
   public static DevServer startPrevious(Site site) {
-    site.run("release", List.of(ROOT.resolve(".ci/release").toString(), "0.1.0"));
-    return start(site, "fencelog-previous", ROOT.resolve("target/releases/0.1.0"), "");
+    site.run("release", List.of(ROOT.resolve(".ci/release").toString(), PREVIOUS));
+    return start(site, "fencelog-previous", ROOT.resolve("target/releases/" + PREVIOUS), "");
   }
 
   /** With three brokers, {@code init} chooses three replicas, of which two must be in sync. */

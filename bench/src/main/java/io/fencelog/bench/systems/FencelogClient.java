@@ -27,6 +27,10 @@ final class FencelogClient implements Client {
     String versions =
         "Fencelog %s on Kafka %s"
             .formatted(Programs.version(Fencelog.class), Programs.version(KafkaProducer.class));
+    return overKafka(dev, versions);
+  }
+
+  static Subject overKafka(DevServer dev, String versions) {
     return new LeaseSubject(
         dev.server(), versions, 'a', () -> new FencelogClient(dev.kafka(), () -> new Wire(dev)));
   }

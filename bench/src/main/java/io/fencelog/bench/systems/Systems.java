@@ -20,7 +20,8 @@ public final class Systems {
   public Subject start(SystemName system) {
     return switch (system) {
       case FENCELOG -> FencelogClient.overKafka(dev());
-      case FENCELOG_PREVIOUS -> FencelogClient.overKafka(DevServer.startPrevious(site));
+      case FENCELOG_PREVIOUS ->
+          FencelogClient.overKafka(DevServer.startPrevious(site), "Fencelog " + DevServer.PREVIOUS);
       case FENCELOG_HTTP -> FencelogClient.overHttp(dev());
       case KAFKA_FLOOR -> new KafkaFloor(dev());
       case ETCD -> EtcdClient.subject(Peers.etcd(site, replicas));
