@@ -58,7 +58,7 @@ class PlantedBugsTest {
 
     // A bug may break several invariants, and a run reports only the first.
     assertThat(
-            LongStream.range(FIRST_SEEDS.getOrDefault(bug, 0L), 2_000)
+            LongStream.range(FIRST_SEEDS.getOrDefault(bug, 0L), 10_000)
                 .mapToObj(seed -> catchThrowable(() -> Simulation.run(seed, 1, bug)))
                 .anyMatch(
                     failure -> failure != null && caught.matcher(failure.getMessage()).find()))

@@ -52,9 +52,8 @@ public final class Cli implements AutoCloseable {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m"));
-    // These spare a short-lived JVM the collections that grow its heap, and the bytecode's checks.
+    // These spare a short-lived JVM the collections that grow its heap.
     command.addAll(List.of("-Xmn128m", "-XX:MetaspaceSize=256m"));
-    command.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"));
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
     command.add(main);
     command.addAll(List.of(arguments));
