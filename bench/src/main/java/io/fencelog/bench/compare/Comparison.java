@@ -7,6 +7,7 @@ import io.fencelog.bench.load.Waits;
 import io.fencelog.bench.process.Hardware;
 import io.fencelog.bench.process.Server;
 import io.fencelog.bench.process.Site;
+import io.fencelog.bench.process.Usage;
 import io.fencelog.bench.systems.Subject;
 import io.fencelog.bench.systems.SystemName;
 import io.fencelog.bench.systems.Systems;
@@ -100,6 +101,7 @@ public final class Comparison {
     awaitQuiet(subject.server());
     long start = System.nanoTime();
     double bystanders = site.cpuSecondsBeside(subject.server());
+    double stealBefore = Usage.stealSeconds();
     for (Cell cell : plan.cells(system)) {
       site.requireAlive();
       Sample sample = cell.measure(subject, plan.leadIn(cell), plan.window());
@@ -114,6 +116,8 @@ public final class Comparison {
     }
     double used = site.cpuSecondsBeside(subject.server()) - bystanders;
     results.bystanderCores.merge(system, used / Waits.secondsSince(start), Math::max);
+    double stolen = Usage.stealSeconds() - stealBefore;
+    results.steal.merge(system, stolen / Waits.secondsSince(start), Math::max);
   }
 
   /** Lets the others finish their compactions and compilations, and write out their dirty pages. */

@@ -23,6 +23,9 @@ public final class Results {
   /** In each system's worst round, the cores that the other systems' idle servers used. */
   public final Map<SystemName, Double> bystanderCores = new EnumMap<>(SystemName.class);
 
+  /** In each system's worst round, the share of the cores' time that was steal time. */
+  public final Map<SystemName, Double> steal = new EnumMap<>(SystemName.class);
+
   public final List<LogCost> logCosts = new ArrayList<>();
   public Optional<Audit> audit = Optional.empty();
 

@@ -40,6 +40,12 @@ public final class Usage {
     }
   }
 
+  /** How long, on average, each core has been kept waiting by the hypervisor since boot. */
+  public static double stealSeconds() {
+    long ticks = Long.parseLong(field("/proc/stat", "^cpu(?: +\\d+){7} (\\d+)", "0"));
+    return ticks / TICKS_A_SECOND / Runtime.getRuntime().availableProcessors();
+  }
+
   public static long residentBytes(long pid) {
     return 1024 * Long.parseLong(field("/proc/" + pid + "/status", "VmRSS:\\s*(\\d+)", "0"));
   }

@@ -105,12 +105,14 @@ public final class Table {
         - Versions: %s.
         - Warm-up: %s.
         - The share of a core that the other, idle servers used in each system's worst round: %s.
+        - Steal time in each system's worst round: %s.
         """
         .formatted(
             results.hardware,
             String.join("; ", results.versions.values()),
             bySystem(results.warmUps, WarmUp::toString),
-            bySystem(results.bystanderCores, Figures::percent));
+            bySystem(results.bystanderCores, Figures::percent),
+            bySystem(results.steal, Figures::percent));
   }
 
   private static String coldStarts(Results results) {
