@@ -41,16 +41,23 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
   /** Short enough that an unreachable broker is reported while the operator still watches. */
   private static final int ADMIN_TIMEOUT_MS = 8_000;
 
+  private static final int ADMIN_METADATA_AGE_MS = 3_000;
+
   /**
    * Short timeouts, for failing over between brokers. A broker that froze or lost power does not
    * close its connections, so a client looks for the new leader only after a timeout. Kafka's
    * default of 30 s would outlast a lease at the default TTL.
+   *
+   * <p>The reconnect backoff must exceed the 0.1 to 1 s after which a client asks for metadata
+   * again. Otherwise it is connecting to the frozen broker by then, and asks that broker.
    */
   private static final Map<String, Object> SHORT_TIMEOUTS =
       Map.of(
           CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, 5_000,
           CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG, 5_000,
-          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG, 5_000);
+          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG, 5_000,
+          CommonClientConfigs.RECONNECT_BACKOFF_MS_CONFIG, 250,
+          CommonClientConfigs.RECONNECT_BACKOFF_MAX_MS_CONFIG, 1_500);
 
   public Cluster {
     properties = Map.copyOf(properties);
@@ -99,7 +106,18 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
     config.putIfAbsent(
         AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
         config.get(AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG));
-    return Admin.create(config);
+    return newAdmin(config);
+  }
+
+  /**
+   * An admin client that refreshes its list of brokers often. It caches each partition's leader,
+   * and keeps trying a frozen one for as long as that broker is on the list. With Kafka's default
+   * age, a takeover could wait minutes for the changelog's end offset.
+   */
+  public static Admin newAdmin(Map<String, Object> config) {
+    var fresh = new HashMap<>(config);
+    fresh.put(AdminClientConfig.METADATA_MAX_AGE_CONFIG, ADMIN_METADATA_AGE_MS);
+    return Admin.create(fresh);
   }
 
   /** A read_committed consumer that is in no group and never resets its offset. */

@@ -283,6 +283,6 @@ final class StreamsClients implements KafkaClientSupplier {
 
   @Override
   public Admin getAdmin(Map<String, Object> config) {
-    return Admin.create(config);
+    return Cluster.newAdmin(config);
   }
 }

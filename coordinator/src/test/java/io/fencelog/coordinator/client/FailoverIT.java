@@ -17,6 +17,7 @@ import io.fencelog.client.FencelogException;
 import io.fencelog.client.Lease;
 import io.fencelog.client.Task;
 import io.fencelog.coordinator.service.Service;
+import io.fencelog.coordinator.testing.Relay;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;

@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.client;
 
+import io.fencelog.coordinator.testing.Relay;
 import io.fencelog.schemas.Namespace;
 import java.util.List;
 import java.util.Map;

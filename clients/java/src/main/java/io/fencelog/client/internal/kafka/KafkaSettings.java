@@ -110,6 +110,10 @@ public final class KafkaSettings {
     config.putIfAbsent("request.timeout.ms", 5000);
     config.putIfAbsent("socket.connection.setup.timeout.ms", 5000);
     config.putIfAbsent("socket.connection.setup.timeout.max.ms", 5000);
+    // The client asks for the new leader 0.1 to 1 s after that timeout. If it were already
+    // reconnecting to the frozen broker by then, it would ask that broker.
+    config.putIfAbsent("reconnect.backoff.ms", 250);
+    config.putIfAbsent("reconnect.backoff.max.ms", 1500);
     // Kafka's JMX names clash unless client ids differ. An id that the user chose is kept, because
     // a quota may be attached to it.
     config.putIfAbsent(

@@ -1,4 +1,4 @@
-package io.fencelog.coordinator.client;
+package io.fencelog.coordinator.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,10 +15,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** A TCP relay on loopback in front of an HTTP server, which a test can break or freeze. */
-final class Relay implements AutoCloseable {
+/** A TCP relay on loopback in front of a server, which a test can break or freeze. */
+public final class Relay implements AutoCloseable {
   /** Decides about each piece of data. A piece that is not carried breaks its connection. */
-  interface Filter {
+  public interface Filter {
     boolean carries(boolean toServer, String text);
   }
 
@@ -28,11 +28,11 @@ final class Relay implements AutoCloseable {
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
   private volatile CompletableFuture<Void> thawed = CompletableFuture.completedFuture(null);
 
-  Relay(String url) {
+  public Relay(String url) {
     this(url, (toServer, text) -> true);
   }
 
-  Relay(String url, Filter filter) {
+  public Relay(String url, Filter filter) {
     this.server = URI.create(url);
     this.filter = filter;
     try {
@@ -43,21 +43,21 @@ final class Relay implements AutoCloseable {
     Threads.named("relay").newThread(this::accept).start();
   }
 
-  String url() {
+  public String url() {
     return "http://127.0.0.1:" + listener.getLocalPort();
   }
 
   /** Accepts connections, but passes nothing on, as a paused server does. */
-  void freeze() {
+  public void freeze() {
     thawed = new CompletableFuture<>();
   }
 
-  void thaw() {
+  public void thaw() {
     thawed.complete(null);
   }
 
   /** Breaks the connections that are open, and goes on accepting new ones. */
-  void cut() {
+  public void cut() {
     sockets.forEach(Relay::close);
   }
 
