@@ -43,7 +43,8 @@ public final class Usage {
   /** How long, on average, each core has been kept waiting by the hypervisor since boot. */
   public static double stealSeconds() {
     long ticks = Long.parseLong(field("/proc/stat", "^cpu(?: +\\d+){7} (\\d+)", "0"));
-    return ticks / TICKS_A_SECOND / Runtime.getRuntime().availableProcessors();
+    long cores = read(Path.of("/proc/stat")).lines().filter(l -> l.matches("cpu\\d.*")).count();
+    return ticks / TICKS_A_SECOND / cores;
   }
 
   public static long residentBytes(long pid) {
