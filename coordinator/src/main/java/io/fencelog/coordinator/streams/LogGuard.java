@@ -148,7 +148,7 @@ final class LogGuard {
 
   /** The changelog's last committed record, if it has one. */
   Optional<RowChange> lastChange() {
-    try (var changelog = new TopicReader(cluster, cluster.changelog())) {
+    try (var changelog = new TopicReader(cluster.withShortTimeouts(), cluster.changelog())) {
       return Optional.ofNullable(changelog.lastBefore(changelog.end()))
           .map(record -> new RowChange(record.key(), record.value()));
     }

@@ -53,7 +53,7 @@ class FrozenBrokerIT {
           Admin own = cluster.admin()) {
         try (var unused = broker(2, ports[1], relayPort)) {
           var ledByTwo = new NewTopic(TOPIC, Map.of(0, List.of(2, 1)));
-          cluster.await(own.createTopics(List.of(ledByTwo)).all());
+          cluster.await(ofStreams.createTopics(List.of(ledByTwo)).all());
           awaitEndOffset(cluster, own);
           awaitEndOffset(cluster, ofStreams);
           assertThat(firstOffset(consumer)).isZero();
