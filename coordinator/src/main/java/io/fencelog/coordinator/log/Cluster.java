@@ -1,5 +1,6 @@
 package io.fencelog.coordinator.log;
 
+import io.fencelog.client.internal.kafka.properties.ShortTimeouts;
 import io.fencelog.schemas.Namespace;
 import io.fencelog.schemas.RegistryClient;
 import io.fencelog.schemas.SchemaIds;
@@ -10,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -43,31 +43,13 @@ public record Cluster(Map<String, Object> properties, Namespace namespace) {
 
   private static final int ADMIN_METADATA_AGE_MS = 3_000;
 
-  /**
-   * Short timeouts, for failing over between brokers. A broker that froze or lost power does not
-   * close its connections, so a client looks for the new leader only after a timeout. Kafka's
-   * default of 30 s would outlast a lease at the default TTL.
-   *
-   * <p>The reconnect backoff must exceed the 0.1 to 1 s after which a client asks for metadata
-   * again. Otherwise it is connecting to the frozen broker by then, and asks that broker.
-   */
-  private static final Map<String, Object> SHORT_TIMEOUTS =
-      Map.of(
-          CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, 5_000,
-          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MS_CONFIG, 5_000,
-          CommonClientConfigs.SOCKET_CONNECTION_SETUP_TIMEOUT_MAX_MS_CONFIG, 5_000,
-          CommonClientConfigs.RECONNECT_BACKOFF_MS_CONFIG, 250,
-          CommonClientConfigs.RECONNECT_BACKOFF_MAX_MS_CONFIG, 1_500);
-
   public Cluster {
     properties = Map.copyOf(properties);
   }
 
-  /** The same cluster with short timeouts, except where the operator has chosen others. */
+  /** The same cluster with {@link ShortTimeouts}, except where the operator has chosen others. */
   public Cluster withShortTimeouts() {
-    var merged = new HashMap<>(SHORT_TIMEOUTS);
-    merged.putAll(properties);
-    return new Cluster(merged, namespace);
+    return new Cluster(ShortTimeouts.under(properties), namespace);
   }
 
   /** The coordinators' consumer group, and the prefix of their transactional ids. */

@@ -2,6 +2,7 @@ package io.fencelog.client.internal.kafka;
 
 import io.fencelog.client.FencelogException;
 import io.fencelog.client.internal.ContextLoader;
+import io.fencelog.client.internal.kafka.properties.ShortTimeouts;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -100,20 +101,10 @@ public final class KafkaSettings {
    * knows are kept, because they may be for a login handler or a provider.
    */
   private Map<String, Object> base(Set<String> own, Set<String> others, String role) {
-    var config = new HashMap<>(properties);
+    var config = ShortTimeouts.under(properties);
     config
         .keySet()
         .removeIf(n -> n.startsWith("fencelog.") || (others.contains(n) && !own.contains(n)));
-    // A broker that froze or lost power does not close its connections, so the client looks for the
-    // new leader only after a timeout. Kafka's default of 30 s would outlast a lease at the default
-    // TTL.
-    config.putIfAbsent("request.timeout.ms", 5000);
-    config.putIfAbsent("socket.connection.setup.timeout.ms", 5000);
-    config.putIfAbsent("socket.connection.setup.timeout.max.ms", 5000);
-    // The client asks for the new leader 0.1 to 1 s after that timeout. If it were already
-    // reconnecting to the frozen broker by then, it would ask that broker.
-    config.putIfAbsent("reconnect.backoff.ms", 250);
-    config.putIfAbsent("reconnect.backoff.max.ms", 1500);
     // Kafka's JMX names clash unless client ids differ. An id that the user chose is kept, because
     // a quota may be attached to it.
     config.putIfAbsent(

@@ -37,6 +37,18 @@ class KafkaSettingsTest {
     }
   }
 
+  @Test
+  void timeoutsAreShortUnlessTheUserChoseOthers() {
+    var distant =
+        new KafkaSettings(Map.of("bootstrap.servers", "kafka:9092", "request.timeout.ms", "9000"));
+    for (var config : List.of(distant.forProducer(), distant.forReplies(), distant.forTail())) {
+      assertThat(config)
+          .containsEntry("request.timeout.ms", "9000")
+          .containsEntry("socket.connection.setup.timeout.ms", 5_000)
+          .containsEntry("reconnect.backoff.ms", 250);
+    }
+  }
+
   interface Tracer extends ProducerInterceptor<byte[], byte[]> {}
 
   @Test
