@@ -68,9 +68,9 @@ public final class ReservedProperties {
               "a busy coordinator is deposed too soon, or a stuck one too late"),
           new SafeRange(
               "transaction.timeout.ms",
-              5_000,
               10_000,
-              "a slow commit fails, or a dead coordinator's transaction holds up readers for longer"),
+              30_000,
+              "a broker's failover makes the coordinator reload its state, or a dead coordinator's transaction holds up readers for longer"),
           new SafeRange(
               "fetch.max.wait.ms", 0, 4_000, "an idle fetch may outlast the request timeout"),
           new SafeRange("delivery.timeout.ms", 10_000, Long.MAX_VALUE, OUTAGE),

@@ -4,21 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.fencelog.coordinator.failover.Membership;
 import io.fencelog.coordinator.failover.RoleClaim;
+import io.fencelog.coordinator.failover.TransactionAborter;
 import io.fencelog.coordinator.log.Cluster;
 import io.fencelog.coordinator.tools.admin.Member;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ListTransactionsOptions;
-import org.apache.kafka.clients.admin.TransactionListing;
-import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.CloseOptions.GroupMembershipOperation;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -32,7 +28,6 @@ import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -42,8 +37,6 @@ import org.apache.kafka.streams.KafkaClientSupplier;
 import org.apache.kafka.streams.StreamsConfig.InternalConfig;
 import org.apache.kafka.streams.processor.internals.assignment.ReferenceContainer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The clients that Kafka Streams runs on. They are the stock ones, except for the consumer of the
@@ -61,20 +54,16 @@ import org.slf4j.LoggerFactory;
  * </ul>
  */
 final class StreamsClients implements KafkaClientSupplier {
-  private static final Logger LOG = LoggerFactory.getLogger(StreamsClients.class);
-
   /** How long to wait before a record that was held back is fetched again. */
   private static final long HELD_PAUSE_MS = 100;
 
-  private final Cluster cluster;
-  private final Admin admin;
+  private final TransactionAborter aborter;
   private final LogGuard guard;
   private final DecisionGate gate;
   private final Membership membership;
   private final String memberSuffix;
   private final BooleanSupplier folderFailed;
   private final TopicPartition log;
-  private final Set<Object> ownTransactionalIds = ConcurrentHashMap.newKeySet();
   private volatile @Nullable LogConsumer consumer;
 
   /** Where the state left off when the task last started. */
@@ -88,8 +77,7 @@ final class StreamsClients implements KafkaClientSupplier {
       Membership membership,
       String memberSuffix,
       BooleanSupplier folderFailed) {
-    this.cluster = cluster;
-    this.admin = admin;
+    this.aborter = new TransactionAborter(cluster, admin);
     this.guard = guard;
     this.gate = gate;
     this.membership = membership;
@@ -142,7 +130,9 @@ final class StreamsClients implements KafkaClientSupplier {
         membership.resigned(id);
       }
       if (assigned && !before) {
-        abortPredecessor();
+        aborter.start();
+      } else if (assigned) {
+        aborter.retryIfFailed();
       }
       return admitted(records);
     }
@@ -208,43 +198,6 @@ final class StreamsClients implements KafkaClientSupplier {
     }
   }
 
-  /**
-   * Aborts the previous coordinator's open transaction. The state cannot be restored past that
-   * transaction, and the broker would take up to 20 s to abort it. If this call fails, the only
-   * cost is that wait.
-   */
-  private void abortPredecessor() {
-    var ongoing = new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING));
-    // Each broker's answer is handled separately, because a broker may have died together with the
-    // previous coordinator.
-    var unused =
-        admin
-            .listTransactions(ongoing)
-            .byBrokerId()
-            .toCompletionStage()
-            .thenAccept(brokers -> brokers.values().forEach(this::abortOthers));
-  }
-
-  private void abortOthers(KafkaFuture<Collection<TransactionListing>> ongoing) {
-    var unused =
-        ongoing
-            .toCompletionStage()
-            .thenApply(
-                open ->
-                    open.stream()
-                        .map(TransactionListing::transactionalId)
-                        .filter(id -> id.startsWith(cluster.applicationId() + "-"))
-                        .filter(id -> !ownTransactionalIds.contains(id))
-                        .toList())
-            .thenCompose(ids -> admin.fenceProducers(ids).all().toCompletionStage())
-            .whenComplete(
-                (done, failure) -> {
-                  if (failure != null) {
-                    LOG.info("An open transaction may have to time out: {}", failure.toString());
-                  }
-                });
-  }
-
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
     var strict = new HashMap<>(config);
@@ -267,7 +220,7 @@ final class StreamsClients implements KafkaClientSupplier {
 
   @Override
   public Producer<byte[], byte[]> getProducer(Map<String, Object> config) {
-    ownTransactionalIds.add(config.getOrDefault(ProducerConfig.TRANSACTIONAL_ID_CONFIG, ""));
+    aborter.spare(String.valueOf(config.get(ProducerConfig.TRANSACTIONAL_ID_CONFIG)));
     return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
   }
 

@@ -1,6 +1,7 @@
 package io.fencelog.coordinator.streams;
 
 import io.fencelog.coordinator.failover.StickyAssignor;
+import io.fencelog.coordinator.failover.TransactionAborter;
 import io.fencelog.coordinator.log.Cluster;
 import java.nio.file.Path;
 import java.util.Properties;
@@ -19,6 +20,9 @@ final class StreamsProperties {
     // The shortest session that a stock broker allows, for when no standby can remove a dead
     // member.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 6_000);
+    properties.put(
+        ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
+        (int) TransactionAborter.TRANSACTION_TIMEOUT.toMillis());
 
     properties.put(ProducerConfig.BATCH_SIZE_CONFIG, 512 << 10);
     // The broker may defer a transaction's first batch while the previous transaction ends. It

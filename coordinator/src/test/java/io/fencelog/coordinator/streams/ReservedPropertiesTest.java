@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.streams.StreamsConfig;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -49,6 +50,14 @@ class ReservedPropertiesTest {
 
     assertThat(clients(unsafe)).isEqualTo(clients(Map.of()));
     assertThat(warned).containsExactlyInAnyOrderElementsOf(unsafe.keySet());
+  }
+
+  @Test
+  void aTransactionOutlastsABrokersFailoverUnlessTheOperatorShortensIt() {
+    String name = "transaction.timeout.ms";
+    assertThat(clients(Map.of()).get(2)).containsEntry(name, 20_000);
+    assertThat(clients(Map.of(name, "5000")).get(2)).containsEntry(name, "5000");
+    assertThat(warned).containsExactly(name);
   }
 
   @ParameterizedTest
