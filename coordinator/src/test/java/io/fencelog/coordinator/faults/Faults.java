@@ -150,9 +150,12 @@ final class Faults {
     cut(node, List.of(any(site.brokers)));
   }
 
-  /** On either side of a short lease, a coordinator's 6 s session and a broker's 9 s one. */
+  /**
+   * Most faults end on either side of a short lease, a coordinator's 6 s session and a broker's 9 s
+   * one. Some outlast a transaction.
+   */
   private void endure(Runnable heal) throws InterruptedException {
-    Thread.sleep(random.nextInt(3_000, 16_000));
+    Thread.sleep(random.nextInt(8) == 0 ? 32_000 : random.nextInt(3_000, 16_000));
     heal.run();
   }
 
