@@ -68,13 +68,13 @@ public final class ReservedProperties {
               "a busy coordinator is deposed too soon, or a stuck one too late"),
           new SafeRange(
               "transaction.timeout.ms",
-              10_000,
+              20_000,
               30_000,
               "a broker's failover makes the coordinator reload its state, or a dead coordinator's transaction holds up readers for longer"),
           new SafeRange(
               "fetch.max.wait.ms", 0, 4_000, "an idle fetch may outlast the request timeout"),
-          new SafeRange("delivery.timeout.ms", 10_000, Long.MAX_VALUE, OUTAGE),
-          new SafeRange("max.block.ms", 10_000, Long.MAX_VALUE, OUTAGE),
+          new SafeRange("delivery.timeout.ms", 20_000, Long.MAX_VALUE, OUTAGE),
+          new SafeRange("max.block.ms", 20_000, Long.MAX_VALUE, OUTAGE),
           new SafeRange(
               "max.request.size",
               1 << 20,

@@ -77,7 +77,7 @@ final class StreamsClients implements KafkaClientSupplier {
       Membership membership,
       String memberSuffix,
       BooleanSupplier folderFailed) {
-    this.aborter = new TransactionAborter(cluster, admin);
+    this.aborter = new TransactionAborter(cluster, admin, System::nanoTime);
     this.guard = guard;
     this.gate = gate;
     this.membership = membership;
@@ -89,6 +89,7 @@ final class StreamsClients implements KafkaClientSupplier {
   /** Only for the processing thread, while its task starts. */
   void readLogFrom(long offset) {
     resumedAt = offset;
+    aborter.stop();
     requireNonNull(consumer).seek(log, offset);
   }
 
@@ -128,6 +129,7 @@ final class StreamsClients implements KafkaClientSupplier {
       }
       if (before && !assigned) {
         membership.resigned(id);
+        aborter.stop();
       }
       if (assigned && !before) {
         aborter.start();

@@ -56,7 +56,7 @@ class ReservedPropertiesTest {
   void aTransactionOutlastsABrokersFailoverUnlessTheOperatorShortensIt() {
     String name = "transaction.timeout.ms";
     assertThat(clients(Map.of()).get(2)).containsEntry(name, 20_000);
-    assertThat(clients(Map.of(name, "5000")).get(2)).containsEntry(name, "5000");
+    assertThat(clients(Map.of(name, "10000")).get(2)).containsEntry(name, "10000");
     assertThat(warned).containsExactly(name);
   }
 
